@@ -1,0 +1,417 @@
+// Generated from server/src/protocol by `THRESH_BLESS=1 cargo test`.
+
+export type ActiveFile = { uri: string, cursor?: Position, selection?: Range, };
+
+export type Activity = "idle" | "working" | "compacting";
+
+export type ApplyEditParams = { uri: string,
+/**
+ * What the buffer must hold before anything is done, with line endings set aside.
+ */
+expectedText: string,
+/**
+ * In order, not overlapping, all against `expectedText`.
+ */
+edits: Array<TextEdit>,
+/**
+ * Read the file from disk again. Such a request has no edits.
+ */
+reload: boolean, save: boolean, };
+
+export type ApplyEditResult = { applied: boolean,
+/**
+ * What the buffer holds now.
+ */
+text: string, saved: boolean,
+/**
+ * Why it was not applied, or not saved.
+ */
+reason?: string, };
+
+export type Attachment = { uri: string,
+/**
+ * The lines that this range touches; the whole file when absent.
+ */
+range?: Range, };
+
+export type BufferState = { uri: string, dirty: boolean, };
+
+export type CancelParams = { sessionId: string,
+/**
+ * When absent, the running turn and all queued ones.
+ */
+turnId?: number, };
+
+/**
+ * What each side announces under `capabilities.experimental.thresh`.
+ */
+export type Capabilities = { version: number, requests: Array<string>, };
+
+export type ChangesParams = { sessionId: string,
+/**
+ * When absent, the last turn that changed a file.
+ */
+turnId?: number,
+/**
+ * When absent, every file of the turn.
+ */
+path?: string, };
+
+export type CompactParams = { sessionId: string, focus?: string, };
+
+export type Conflict = { path: string, reason: string, };
+
+export type ContextReport = {
+/**
+ * Largest first.
+ */
+files: Array<FileSize>,
+/**
+ * In the order that the model reads them.
+ */
+entries: Array<EntrySize>, totals: Totals,
+/**
+ * The size over the session, thinned to a few hundred points.
+ */
+timeline: Array<SizePoint>, canUndo: boolean, sessionId: string, tokens: number,
+/**
+ * 0 until a model is known.
+ */
+window: number,
+/**
+ * Where the server makes room.
+ */
+threshold: number,
+/**
+ * What `thresh/prune` would free now.
+ */
+reclaimable: number,
+/**
+ * Whether `tokens` lacks a provider's report to rest on.
+ */
+estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSize>, model?: string,
+/**
+ * The session's cost in US dollars, when prices are known.
+ */
+cost?: number,
+/**
+ * Why the last automatic compaction failed, until room is made.
+ */
+warning?: string, };
+
+export type CopySize = { entryId: number, state: CopyState, tokens: number,
+/**
+ * Where the lines were when they were shown, from 1.
+ */
+firstLine: number, lastLine: number, };
+
+export type CopyState = "fresh" | "stale" | "superseded";
+
+export type Decision = "once" | "session" | "always" | "deny";
+
+export type Diagnostic = { uri: string,
+/**
+ * From 0.
+ */
+line: number,
+/**
+ * As in LSP: 1 is an error, 2 a warning.
+ */
+severity: number, message: string, source?: string, };
+
+export type EditorState = { active?: ActiveFile, diagnostics: Array<Diagnostic>, };
+
+export type EditorStateParams = {
+/**
+ * Give diagnostics for these files only; for all files when absent.
+ */
+uris?: Array<string>, };
+
+export type EntryKind = "system" | "checkpoint" | "user" | "assistant" | "files" | "edits" | "commands" | "other";
+
+export type EntrySize = { entryId: number, kind: EntryKind, label: string, tokens: number, pinned: boolean, pruned: boolean, };
+
+export type Event = { sessionId: string,
+/**
+ * 0 for an event outside any turn.
+ */
+turnId: number,
+/**
+ * Increases within a session, with gaps.
+ */
+seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, text: string, isError: boolean, location?: Location,
+/**
+ * A unified diff, when a file was changed.
+ */
+diff?: string, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
+/**
+ * Absent when the checkpoint has only its computed parts.
+ */
+summary?: string,
+/**
+ * The whole text that replaced the past.
+ */
+checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string,
+/**
+ * The text of a prompt that never reached the model, to put back in the input.
+ */
+prompt?: string,
+/**
+ * The files that the turn changed through the file tools.
+ */
+changed: Array<string>, });
+
+export type EventBody = { "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, text: string, isError: boolean, location?: Location,
+/**
+ * A unified diff, when a file was changed.
+ */
+diff?: string, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
+/**
+ * Absent when the checkpoint has only its computed parts.
+ */
+summary?: string,
+/**
+ * The whole text that replaced the past.
+ */
+checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string,
+/**
+ * The text of a prompt that never reached the model, to put back in the input.
+ */
+prompt?: string,
+/**
+ * The files that the turn changed through the file tools.
+ */
+changed: Array<string>, };
+
+export type FileDiff = { path: string, uri: string, created: boolean, reverted: boolean,
+/**
+ * A unified diff.
+ */
+diff: string,
+/**
+ * The file without and with the turn's changes. Both are absent when later changes overlap them.
+ */
+oldText?: string, newText?: string, };
+
+export type FileSize = { path: string, uri: string, tokens: number,
+/**
+ * `stale` if any copy is; else `fresh` if any copy is.
+ */
+state: CopyState, pinned: boolean, copies: Array<CopySize>, };
+
+export type FindFilesParams = { query: string, limit?: number, };
+
+export type FoundFiles = {
+/**
+ * As they are written after `@` in a prompt; best match first.
+ */
+paths: Array<string>, };
+
+export type History = {
+/**
+ * Oldest first.
+ */
+events: Array<Event>,
+/**
+ * Whether older events exist.
+ */
+more: boolean, };
+
+export type HistoryParams = { sessionId: string,
+/**
+ * Only events whose `seq` is lower.
+ */
+before?: number, limit?: number, };
+
+export type KindSize = { kind: EntryKind, tokens: number, };
+
+export type Level = "info" | "warning" | "error";
+
+export type ListModelsParams = { sessionId?: string, };
+
+export type Location = { path: string, uri: string,
+/**
+ * From 1.
+ */
+line: number, };
+
+export type Mode = "act" | "plan";
+
+export type ModeParams = { sessionId: string, mode: Mode, };
+
+export type ModelChoice = {
+/**
+ * `default`, or the name of a profile.
+ */
+profile: string, provider?: string, name?: string, current: boolean, };
+
+export type ModelList = { models: Array<ModelChoice>,
+/**
+ * Why the current model cannot be used, and how to set one up.
+ */
+problem?: string, };
+
+export type Outcome = "completed" | "cancelled" | "failed";
+
+export type PermissionParams = { sessionId: string, turnId: number, callId: string, tool: string,
+/**
+ * One line to show, such as `Edit src/main.rs`.
+ */
+title: string,
+/**
+ * Why this asks even though the settings allow the tool.
+ */
+caution?: string, command?: string, path?: string, uri?: string,
+/**
+ * The whole file before and after.
+ */
+oldText?: string, newText?: string,
+/**
+ * The same change as a unified diff.
+ */
+diff?: string,
+/**
+ * The answers to offer.
+ */
+options: Array<Decision>,
+/**
+ * The commands that `session` and `always` would allow, such as `cargo test`.
+ */
+rule?: string, };
+
+export type PermissionResult = { decision: Decision,
+/**
+ * With `deny`: what to tell the model.
+ */
+reason?: string, };
+
+/**
+ * As in LSP: from 0, in the negotiated position encoding.
+ */
+export type Position = { line: number, character: number, };
+
+/**
+ * How near the context is to the threshold.
+ */
+export type Pressure = "normal" | "warning" | "critical";
+
+export type Preview = { previewId: number, summary: string, before: number, after: number,
+/**
+ * The entries that the checkpoint would replace.
+ */
+dropped: Array<EntrySize>, };
+
+export type PreviewParams = { sessionId: string, previewId: number,
+/**
+ * Replaces the model's summary.
+ */
+summary?: string, };
+
+export type PromptParams = { sessionId: string, text: string, attachments?: Array<Attachment>,
+/**
+ * Join the running turn at its next step instead of waiting in the queue.
+ */
+steer?: boolean, };
+
+export type Range = { start: Position, end: Position, };
+
+export type Resized = { before: number, after: number, };
+
+export type Reverted = { reverted: Array<string>,
+/**
+ * Files that were left as they are.
+ */
+conflicts: Array<Conflict>, };
+
+export type RewindParams = { sessionId: string,
+/**
+ * This turn and all later ones leave the conversation.
+ */
+turnId: number, revertFiles?: boolean, };
+
+export type Rewound = {
+/**
+ * The prompt of that turn, to change and send again.
+ */
+text: string, reverted: Array<string>, conflicts: Array<Conflict>, };
+
+export type SessionInfo = { sessionId: string, logPath: string, mode: Mode, };
+
+export type SessionList = {
+/**
+ * Newest first.
+ */
+sessions: Array<SessionListing>, };
+
+export type SessionListing = { sessionId: string, title: string,
+/**
+ * RFC 3339.
+ */
+updated: string, logPath: string, };
+
+export type SessionParams = { sessionId: string, };
+
+export type SetModelParams = { sessionId: string, profile: string, };
+
+export type SizeMark = "pruned" | "compacted" | "undone";
+
+export type SizePoint = {
+/**
+ * How many requests had been made.
+ */
+request: number, tokens: number, mark?: SizeMark, };
+
+/**
+ * Names an entry by `entryId` or a file by `path`.
+ */
+export type TargetParams = { sessionId: string, entryId?: number, path?: string,
+/**
+ * For `thresh/pin`: false unpins.
+ */
+pinned?: boolean, };
+
+export type TextEdit = { range: Range, newText: string, };
+
+export type Totals = { requests: number, cached: number,
+/**
+ * Input that was not read from the cache; it includes cache writes.
+ */
+uncached: number, output: number, };
+
+/**
+ * What caused a prune or a compaction.
+ */
+export type Trigger = "manual" | "window" | "overflow" | "cost" | "cacheExpired";
+
+export type TurnDiff = { turnId?: number, files: Array<FileDiff>, };
+
+export type TurnStarted = { turnId: number, };
+
+/**
+ * The parameters of `thresh/usage`.
+ */
+export type Usage = { sessionId: string, tokens: number,
+/**
+ * 0 until a model is known.
+ */
+window: number,
+/**
+ * Where the server makes room.
+ */
+threshold: number,
+/**
+ * What `thresh/prune` would free now.
+ */
+reclaimable: number,
+/**
+ * Whether `tokens` lacks a provider's report to rest on.
+ */
+estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSize>, model?: string,
+/**
+ * The session's cost in US dollars, when prices are known.
+ */
+cost?: number,
+/**
+ * Why the last automatic compaction failed, until room is made.
+ */
+warning?: string, };

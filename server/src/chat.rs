@@ -1,0 +1,119 @@
+//! A conversation as every provider sees it, before it takes the shape of one API.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Request {
+    pub system: Arc<str>,
+    pub tools: Arc<[ToolSpec]>,
+    /// Starts with a user message. User messages may follow each other, and may follow tool results.
+    pub messages: Vec<Message>,
+    pub max_output_tokens: u64,
+    /// Groups the requests of a session in a provider's cache. `None` for a one-off request not worth caching.
+    pub cache_key: Option<String>,
+    /// How many leading messages the next prune is expected to leave as they are.
+    pub stable_messages: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON schema.
+    pub parameters: Value,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Message {
+    User(Arc<str>),
+    /// `origin` names the API and model that wrote it: sealed data goes back to that one alone.
+    Assistant {
+        parts: Vec<Part>,
+        origin: Arc<str>,
+    },
+    ToolResult {
+        call_id: Arc<str>,
+        text: Arc<str>,
+        is_error: bool,
+    },
+}
+
+/// A piece of a message. It is stored in the log as it is here.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Part {
+    Text { text: Arc<str>, sealed: Option<Sealed> },
+    Reasoning { text: Arc<str>, sealed: Option<Sealed> },
+    ToolCall(ToolCall),
+}
+
+/// What only the provider understands and wants back: signatures, ciphertext, item ids.
+/// Once the history before a message is rewritten, it loses its reasoning and the seals of its tool calls.
+pub type Sealed = Arc<Value>;
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Unique in the session, at most 40 characters of `[a-zA-Z0-9_-]`.
+    pub id: Arc<str>,
+    pub name: Arc<str>,
+    /// Always a JSON object, so that it can be sent back.
+    pub arguments: Arc<str>,
+    /// What the model sent, if that was cut off or no JSON object. Such a call is never run.
+    pub invalid: Option<Arc<str>>,
+    pub sealed: Option<Sealed>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reply {
+    pub parts: Vec<Part>,
+    pub stop: Stop,
+    pub usage: Option<TokenUsage>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Stop {
+    /// The model finished, with or without tool calls.
+    Done,
+    /// The output limit or the window cut the reply off.
+    Length,
+    /// The model or a filter refused.
+    Filtered,
+    /// The provider wants the conversation sent again to go on.
+    Paused,
+    /// The user cancelled, or the process died, while the reply was streaming.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TokenUsage {
+    /// The whole prompt, with the two cache figures counted in it once.
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    pub output: u64,
+}
+
+impl Part {
+    pub fn text(text: impl Into<Arc<str>>) -> Self {
+        Self::Text { text: text.into(), sealed: None }
+    }
+
+    pub fn as_call(&self) -> Option<&ToolCall> {
+        match self {
+            Self::ToolCall(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+/// The text parts, without reasoning or calls.
+pub fn text_of(parts: &[Part]) -> String {
+    parts.iter().filter_map(|part| if let Part::Text { text, .. } = part { Some(&**text) } else { None }).collect()
+}

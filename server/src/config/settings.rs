@@ -1,0 +1,139 @@
+//! Every setting, as `config.toml` and the editors give it. `docs/configuration.md` describes them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The name under which `[model]` is listed among the profiles.
+pub const DEFAULT_PROFILE: &str = "default";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The profile that new sessions start with.
+    pub profile: Option<String>,
+    pub model: ModelSettings,
+    pub profiles: BTreeMap<String, ModelSettings>,
+    pub discovery: DiscoverySettings,
+    pub compaction: CompactionSettings,
+    pub permissions: PermissionSettings,
+    pub limits: LimitSettings,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModelSettings {
+    pub provider: Option<ProviderKind>,
+    pub name: Option<String>,
+    pub base_url: Option<String>,
+    pub api_key_env: Option<String>,
+    pub context_window: Option<u64>,
+    pub max_output_tokens: Option<u64>,
+    pub reasoning_effort: Option<String>,
+    /// As a multiple of the price of an uncached input token.
+    pub cache_read_price: Option<f64>,
+    pub cache_write_price: Option<f64>,
+    pub cache_ttl_seconds: Option<u64>,
+    /// In US dollars per million tokens.
+    pub input_price: Option<f64>,
+    pub output_price: Option<f64>,
+    pub idle_timeout_seconds: Option<f64>,
+    pub max_retries: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProviderKind {
+    #[serde(rename = "openai-compatible")]
+    OpenAiCompatible,
+    #[serde(rename = "anthropic")]
+    Anthropic,
+    #[serde(rename = "openai")]
+    OpenAi,
+}
+
+impl ProviderKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::OpenAiCompatible => "openai-compatible",
+            Self::Anthropic => "anthropic",
+            Self::OpenAi => "openai",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DiscoverySettings {
+    /// The servers to try when nothing else names a model.
+    pub local_urls: Vec<String>,
+}
+
+impl Default for DiscoverySettings {
+    fn default() -> Self {
+        // Ollama, llama.cpp and LM Studio.
+        Self { local_urls: [11434, 8080, 1234].map(|port| format!("http://127.0.0.1:{port}/v1")).into() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CompactionSettings {
+    pub auto: bool,
+    pub prune: PruneMode,
+    pub reserve_tokens: u64,
+    pub keep_recent_tokens: u64,
+    /// A share of the window up to 1, or a number of tokens above it.
+    pub trigger: Option<f64>,
+    /// The profile that writes summaries.
+    pub profile: Option<String>,
+    pub instructions: Option<String>,
+}
+
+impl Default for CompactionSettings {
+    fn default() -> Self {
+        Self {
+            auto: true,
+            prune: PruneMode::Auto,
+            reserve_tokens: 16_384,
+            keep_recent_tokens: 20_000,
+            trigger: None,
+            profile: None,
+            instructions: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PruneMode {
+    Auto,
+    WhenFull,
+    Off,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PermissionSettings {
+    pub edit: Policy,
+    pub bash: Policy,
+    /// Commands that run without asking, by their leading words.
+    pub allow: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Policy {
+    #[default]
+    Ask,
+    Allow,
+    Deny,
+}
+
+/// Limits on one turn.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LimitSettings {
+    pub max_steps: Option<u64>,
+    /// In US dollars.
+    pub max_cost: Option<f64>,
+}

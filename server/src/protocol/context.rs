@@ -1,0 +1,166 @@
+//! The meter, the view of the context, and the user's controls over it.
+
+use super::{wire_structs, wire_words};
+
+wire_words! {
+    pub enum CopyState {
+        Fresh,
+        Stale,
+        Superseded,
+    }
+
+    pub enum EntryKind {
+        /// The system prompt, tool definitions and instruction files.
+        System,
+        Checkpoint,
+        User,
+        Assistant,
+        /// Copies of file text: reads, attachments and refreshed lines.
+        Files,
+        /// The arguments and results of edits and writes.
+        Edits,
+        Commands,
+        /// Searches, recalls and notices.
+        Other,
+    }
+
+    pub enum Activity {
+        Idle,
+        Working,
+        Compacting,
+    }
+
+    /// How near the context is to the threshold.
+    pub enum Pressure {
+        Normal,
+        Warning,
+        Critical,
+    }
+
+    pub enum SizeMark {
+        Pruned,
+        Compacted,
+        Undone,
+    }
+}
+
+wire_structs! {
+    /// The parameters of `thresh/usage`.
+    pub struct Usage {
+        pub session_id: String,
+        pub tokens: u64,
+        /// 0 until a model is known.
+        pub window: u64,
+        /// Where the server makes room.
+        pub threshold: u64,
+        /// What `thresh/prune` would free now.
+        pub reclaimable: u64,
+        /// Whether `tokens` lacks a provider's report to rest on.
+        pub estimated: bool,
+        pub pressure: Pressure,
+        pub activity: Activity,
+        pub kinds: Vec<KindSize>,
+        pub model: Option<String>,
+        /// The session's cost in US dollars, when prices are known.
+        pub cost: Option<f64>,
+        /// Why the last automatic compaction failed, until room is made.
+        pub warning: Option<String>,
+    }
+
+    pub struct KindSize {
+        pub kind: EntryKind,
+        pub tokens: u64,
+    }
+
+    pub struct ContextReport {
+        #[serde(flatten)]
+        pub usage: Usage,
+        /// Largest first.
+        pub files: Vec<FileSize>,
+        /// In the order that the model reads them.
+        pub entries: Vec<EntrySize>,
+        pub totals: Totals,
+        /// The size over the session, thinned to a few hundred points.
+        pub timeline: Vec<SizePoint>,
+        pub can_undo: bool,
+    }
+
+    pub struct FileSize {
+        pub path: String,
+        pub uri: String,
+        pub tokens: u64,
+        /// `stale` if any copy is; else `fresh` if any copy is.
+        pub state: CopyState,
+        pub pinned: bool,
+        pub copies: Vec<CopySize>,
+    }
+
+    pub struct CopySize {
+        pub entry_id: u64,
+        pub state: CopyState,
+        pub tokens: u64,
+        /// Where the lines were when they were shown, from 1.
+        pub first_line: u32,
+        pub last_line: u32,
+    }
+
+    pub struct EntrySize {
+        pub entry_id: u64,
+        pub kind: EntryKind,
+        pub label: String,
+        pub tokens: u64,
+        pub pinned: bool,
+        pub pruned: bool,
+    }
+
+    #[derive(Default)]
+    pub struct Totals {
+        pub requests: u64,
+        pub cached: u64,
+        /// Input that was not read from the cache; it includes cache writes.
+        pub uncached: u64,
+        pub output: u64,
+    }
+
+    pub struct SizePoint {
+        /// How many requests had been made.
+        pub request: u64,
+        pub tokens: u64,
+        pub mark: Option<SizeMark>,
+    }
+
+    pub struct CompactParams {
+        pub session_id: String,
+        pub focus: Option<String>,
+    }
+
+    pub struct Preview {
+        pub preview_id: u64,
+        pub summary: String,
+        pub before: u64,
+        pub after: u64,
+        /// The entries that the checkpoint would replace.
+        pub dropped: Vec<EntrySize>,
+    }
+
+    pub struct PreviewParams {
+        pub session_id: String,
+        pub preview_id: u64,
+        /// Replaces the model's summary.
+        pub summary: Option<String>,
+    }
+
+    pub struct Resized {
+        pub before: u64,
+        pub after: u64,
+    }
+
+    /// Names an entry by `entryId` or a file by `path`.
+    pub struct TargetParams {
+        pub session_id: String,
+        pub entry_id: Option<u64>,
+        pub path: Option<String>,
+        /// For `thresh/pin`: false unpins.
+        pub pinned: Option<bool>,
+    }
+}

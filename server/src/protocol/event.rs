@@ -1,0 +1,159 @@
+//! The parameters of `thresh/event`.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Mode, wire_structs, wire_words};
+
+wire_words! {
+    pub enum Outcome {
+        Completed,
+        Cancelled,
+        Failed,
+    }
+
+    pub enum Level {
+        Info,
+        Warning,
+        Error,
+    }
+
+    /// What caused a prune or a compaction.
+    pub enum Trigger {
+        Manual,
+        /// The context passed the threshold.
+        Window,
+        /// The provider refused a request as too long.
+        Overflow,
+        /// Keeping the text had come to cost as much as rewriting the cache.
+        Cost,
+        /// The cache had expired, so the rewrite was free.
+        CacheExpired,
+    }
+}
+
+wire_structs! {
+    pub struct Event {
+        pub session_id: String,
+        /// 0 for an event outside any turn.
+        pub turn_id: u64,
+        /// Increases within a session, with gaps.
+        pub seq: u64,
+        #[serde(flatten)]
+        pub body: EventBody,
+    }
+
+    pub struct Location {
+        pub path: String,
+        pub uri: String,
+        /// From 1.
+        pub line: u32,
+    }
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum EventBody {
+    /// A prompt was accepted. A `prompt` event follows when the model is given it.
+    Queued {
+        text: String,
+        steering: bool,
+    },
+    Prompt {
+        entry_id: u64,
+        text: String,
+        steering: bool,
+        attachments: Vec<String>,
+    },
+    /// A piece of the reply `replyId`, as Markdown.
+    Text {
+        reply_id: u64,
+        text: String,
+    },
+    Reasoning {
+        reply_id: u64,
+        text: String,
+    },
+    /// The request is sent again. What was streamed for `replyId` no longer counts.
+    Retry {
+        reply_id: u64,
+        attempt: u32,
+        delay_ms: u64,
+        message: String,
+    },
+    ToolCall {
+        call_id: String,
+        name: String,
+        title: String,
+        #[cfg_attr(test, ts(type = "unknown"))]
+        arguments: serde_json::Value,
+    },
+    /// A piece of a running command's output. The `toolResult` replaces all pieces.
+    ToolOutput {
+        call_id: String,
+        text: String,
+    },
+    ToolResult {
+        call_id: String,
+        entry_id: u64,
+        name: String,
+        text: String,
+        is_error: bool,
+        #[cfg_attr(test, ts(optional))]
+        location: Option<Location>,
+        /// A unified diff, when a file was changed.
+        #[cfg_attr(test, ts(optional))]
+        diff: Option<String>,
+    },
+    Pruned {
+        before: u64,
+        after: u64,
+        entries: usize,
+        trigger: Trigger,
+    },
+    Compacted {
+        before: u64,
+        after: u64,
+        trigger: Trigger,
+        /// Absent when the checkpoint has only its computed parts.
+        #[cfg_attr(test, ts(optional))]
+        summary: Option<String>,
+        /// The whole text that replaced the past.
+        checkpoint: String,
+    },
+    /// The last prune or compaction was taken back.
+    Undone {
+        before: u64,
+        after: u64,
+    },
+    /// The turn `toTurnId` and all later ones left the conversation.
+    Rewound {
+        to_turn_id: u64,
+    },
+    Reverted {
+        path: String,
+        of_turn_id: u64,
+    },
+    Mode {
+        mode: Mode,
+    },
+    Model {
+        profile: String,
+        name: String,
+    },
+    Notice {
+        level: Level,
+        message: String,
+    },
+    TurnEnded {
+        outcome: Outcome,
+        #[cfg_attr(test, ts(optional))]
+        error: Option<String>,
+        /// The text of a prompt that never reached the model, to put back in the input.
+        #[cfg_attr(test, ts(optional))]
+        prompt: Option<String>,
+        /// The files that the turn changed through the file tools.
+        changed: Vec<String>,
+    },
+}

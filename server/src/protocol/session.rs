@@ -1,0 +1,172 @@
+//! Sessions, turns, models and the review of changes.
+
+use super::{Event, Range, wire_structs, wire_words};
+
+wire_words! {
+    #[derive(Default)]
+    pub enum Mode {
+        #[default]
+        Act,
+        /// Nothing can be changed.
+        Plan,
+    }
+}
+
+wire_structs! {
+    /// What each side announces under `capabilities.experimental.thresh`.
+    pub struct Capabilities {
+        pub version: u32,
+        #[serde(default)]
+        pub requests: Vec<String>,
+    }
+
+    pub struct SessionParams {
+        pub session_id: String,
+    }
+
+    pub struct SessionInfo {
+        pub session_id: String,
+        pub log_path: String,
+        pub mode: Mode,
+    }
+
+    pub struct SessionList {
+        /// Newest first.
+        pub sessions: Vec<SessionListing>,
+    }
+
+    pub struct SessionListing {
+        pub session_id: String,
+        pub title: String,
+        /// RFC 3339.
+        pub updated: String,
+        pub log_path: String,
+    }
+
+    pub struct HistoryParams {
+        pub session_id: String,
+        /// Only events whose `seq` is lower.
+        pub before: Option<u64>,
+        pub limit: Option<usize>,
+    }
+
+    pub struct History {
+        /// Oldest first.
+        pub events: Vec<Event>,
+        /// Whether older events exist.
+        pub more: bool,
+    }
+
+    pub struct PromptParams {
+        pub session_id: String,
+        pub text: String,
+        pub attachments: Option<Vec<Attachment>>,
+        /// Join the running turn at its next step instead of waiting in the queue.
+        pub steer: Option<bool>,
+    }
+
+    pub struct Attachment {
+        pub uri: String,
+        /// The lines that this range touches; the whole file when absent.
+        pub range: Option<Range>,
+    }
+
+    pub struct TurnStarted {
+        pub turn_id: u64,
+    }
+
+    pub struct CancelParams {
+        pub session_id: String,
+        /// When absent, the running turn and all queued ones.
+        pub turn_id: Option<u64>,
+    }
+
+    pub struct ModeParams {
+        pub session_id: String,
+        pub mode: Mode,
+    }
+
+    pub struct ListModelsParams {
+        pub session_id: Option<String>,
+    }
+
+    pub struct ModelList {
+        pub models: Vec<ModelChoice>,
+        /// Why the current model cannot be used, and how to set one up.
+        pub problem: Option<String>,
+    }
+
+    pub struct ModelChoice {
+        /// `default`, or the name of a profile.
+        pub profile: String,
+        pub provider: Option<String>,
+        pub name: Option<String>,
+        pub current: bool,
+    }
+
+    pub struct SetModelParams {
+        pub session_id: String,
+        pub profile: String,
+    }
+
+    pub struct FindFilesParams {
+        pub query: String,
+        pub limit: Option<usize>,
+    }
+
+    pub struct FoundFiles {
+        /// As they are written after `@` in a prompt; best match first.
+        pub paths: Vec<String>,
+    }
+
+    pub struct ChangesParams {
+        pub session_id: String,
+        /// When absent, the last turn that changed a file.
+        pub turn_id: Option<u64>,
+        /// When absent, every file of the turn.
+        pub path: Option<String>,
+    }
+
+    pub struct TurnDiff {
+        pub turn_id: Option<u64>,
+        pub files: Vec<FileDiff>,
+    }
+
+    pub struct FileDiff {
+        pub path: String,
+        pub uri: String,
+        pub created: bool,
+        pub reverted: bool,
+        /// A unified diff.
+        pub diff: String,
+        /// The file without and with the turn's changes. Both are absent when later changes overlap them.
+        pub old_text: Option<String>,
+        pub new_text: Option<String>,
+    }
+
+    #[derive(Default)]
+    pub struct Reverted {
+        pub reverted: Vec<String>,
+        /// Files that were left as they are.
+        pub conflicts: Vec<Conflict>,
+    }
+
+    pub struct Conflict {
+        pub path: String,
+        pub reason: String,
+    }
+
+    pub struct RewindParams {
+        pub session_id: String,
+        /// This turn and all later ones leave the conversation.
+        pub turn_id: u64,
+        pub revert_files: Option<bool>,
+    }
+
+    pub struct Rewound {
+        /// The prompt of that turn, to change and send again.
+        pub text: String,
+        pub reverted: Vec<String>,
+        pub conflicts: Vec<Conflict>,
+    }
+}
