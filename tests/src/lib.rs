@@ -1,1 +1,3 @@
+//! What the end-to-end tests share.
 
+pub mod fake;

@@ -1,0 +1,160 @@
+//! Chat Completions. The model's name picks a vendor's dialect.
+
+use serde_json::{Value, json};
+
+use super::api::{Answer, Events, halves, pieces};
+use super::reply::Ending;
+use super::seen::{check_arguments, check_identifier, items, only_keys, require, string};
+use super::{Seen, SeenMessage};
+
+const UNSIGNED_CALL: &str = "skip_thought_signature_validator";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    Plain,
+    /// Wants `reasoning_content` on every assistant message, and counts the output limit against the window.
+    DeepSeek,
+    /// Signs its calls, gives them no index, and says `stop` after them.
+    Gemini,
+    /// Signs its reasoning in `reasoning_details`, and sends comments.
+    OpenRouter,
+}
+
+impl Dialect {
+    pub fn of(model: &str) -> Self {
+        match model {
+            _ if model.contains('/') => Self::OpenRouter,
+            _ if model.starts_with("deepseek") => Self::DeepSeek,
+            _ if model.starts_with("gemini") => Self::Gemini,
+            _ => Self::Plain,
+        }
+    }
+}
+
+pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
+    let dialect = Dialect::of(string(body, "model")?);
+    let extra = if dialect == Dialect::OpenRouter { "plugins reasoning cache_control" } else { "reasoning_effort" };
+    only_keys(body, &format!("model messages tools stream stream_options max_tokens {extra}"))?;
+    require(body["max_tokens"].as_u64() != Some(0), "max_tokens must be at least 1")?;
+    require(body["tools"] != json!([]), "tools: [] is too short")?;
+    for tool in items(&body["tools"]) {
+        check_identifier(string(&tool["function"], "name")?, 64)?;
+        require(tool["type"] == "function" && tool["function"]["parameters"].is_object(), "tools: not a function")?;
+    }
+    let messages = items(&body["messages"]);
+    let last_user = messages.iter().rposition(|message| message["role"] == "user");
+    let last_user = last_user.ok_or("No user query found in messages")?;
+    for (index, message) in messages.iter().enumerate() {
+        match string(message, "role")? {
+            "system" if index == 0 => seen.system = string(message, "content")?.into(),
+            "user" => seen.messages.push(SeenMessage::new("user", string(message, "content")?)),
+            "tool" => {
+                seen.messages.push(SeenMessage::result(string(message, "tool_call_id")?, string(message, "content")?));
+            }
+            "assistant" => {
+                if dialect == Dialect::DeepSeek && seen.has_tools {
+                    let passed_back = message["reasoning_content"].is_string();
+                    require(passed_back, "The `reasoning_content` in the thinking mode must be passed back")?;
+                }
+                if let (Dialect::Gemini, Some(call)) = (dialect, items(&message["tool_calls"]).first()) {
+                    let signed = index < last_user || thought_signature(call).is_some();
+                    require(signed, "Function call is missing a thought_signature")?;
+                }
+                seen.messages.push(read_assistant(message, dialect)?);
+            }
+            role => return Err(format!("messages.{index}: the role {role} is not allowed here")),
+        }
+    }
+    Ok(())
+}
+
+fn read_assistant(message: &Value, dialect: Dialect) -> Result<SeenMessage, String> {
+    let extra = if dialect == Dialect::OpenRouter { "reasoning reasoning_details" } else { "reasoning_content" };
+    only_keys(message, &format!("role content tool_calls {extra}"))?;
+    require(message["tool_calls"] != json!([]), "tool_calls: [] is too short")?;
+    let mut seen = SeenMessage::new("assistant", message["content"].as_str().unwrap_or_default());
+    for call in items(&message["tool_calls"]) {
+        only_keys(
+            call,
+            if dialect == Dialect::Gemini { "id type function extra_content" } else { "id type function" },
+        )?;
+        let (id, arguments) = (string(call, "id")?, string(&call["function"], "arguments")?);
+        check_identifier(id, 40)?;
+        check_identifier(string(&call["function"], "name")?, 64)?;
+        check_arguments(arguments)?;
+        seen.text.push_str(arguments);
+        seen.call_ids.push(id.into());
+        if let Some(signature) = thought_signature(call).filter(|signature| *signature != UNSIGNED_CALL) {
+            seen.signature = Some(signature.into());
+        }
+    }
+    require(!seen.text.is_empty(), "an assistant message needs content or tool_calls")?;
+    seen.reasoning = message["reasoning_content"].as_str().unwrap_or_default().into();
+    if let [detail, rest @ ..] = items(&message["reasoning_details"]) {
+        require(rest.is_empty(), "reasoning_details: the pieces of one block must be joined")?;
+        seen.reasoning = string(detail, "text")?.into();
+        seen.signature = Some(string(detail, "signature")?.into());
+    }
+    Ok(seen)
+}
+
+fn thought_signature(call: &Value) -> Option<&str> {
+    call["extra_content"]["google"]["thought_signature"].as_str()
+}
+
+pub(super) fn events(seen: &Seen, answer: &Answer) -> Events {
+    let dialect = Dialect::of(seen.model());
+    let mut deltas = vec![json!({"role": "assistant", "content": null})];
+    match (&answer.reasoning, dialect) {
+        (None, _) | (_, Dialect::Gemini) => {}
+        (Some(reasoning), Dialect::OpenRouter) => {
+            deltas.extend(pieces(reasoning).iter().map(|text| {
+                json!({"reasoning": text, "reasoning_details": [{"type": "reasoning.text", "index": 0, "text": text}]})
+            }));
+            let signature = json!({"type": "reasoning.text", "index": 0, "signature": answer.signature});
+            deltas.push(json!({"reasoning_details": [signature]}));
+        }
+        (Some(reasoning), _) => deltas.extend(pieces(reasoning).iter().map(|text| json!({"reasoning_content": text}))),
+    }
+    deltas.extend(pieces(&answer.text).iter().map(|text| json!({"content": text})));
+    for (index, call) in answer.calls.iter().enumerate() {
+        if dialect == Dialect::Gemini {
+            let function = json!({"name": call.name, "arguments": call.arguments});
+            let mut whole = json!({"id": call.id, "type": "function", "function": function});
+            if index == 0 {
+                whole["extra_content"] = json!({"google": {"thought_signature": answer.signature}});
+            }
+            deltas.push(json!({"tool_calls": [whole]}));
+            continue;
+        }
+        let [first, second] = halves(&call.arguments);
+        let function = json!({"name": call.name, "arguments": first});
+        deltas.push(json!({"tool_calls": [{"index": index, "id": call.id, "type": "function", "function": function}]}));
+        deltas.push(json!({"tool_calls": [{"index": index, "function": {"arguments": second}}]}));
+    }
+    let finish = match answer.ending {
+        Ending::CutOff => "length",
+        Ending::Filtered => "content_filter",
+        _ if answer.calls.is_empty() || dialect == Dialect::Gemini => "stop",
+        _ => "tool_calls",
+    };
+    let chunk = |delta: Value, finish: Option<&str>| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
+        format!("data: {}\n\n", json!({"object": "chat.completion.chunk", "choices": [choice]}))
+    };
+    let mut content: Vec<_> = deltas.into_iter().map(|delta| chunk(delta, None)).collect();
+    if dialect == Dialect::OpenRouter {
+        content.insert(0, ": OPENROUTER PROCESSING\n\n".into());
+    }
+    let mut end = vec![chunk(json!({}), Some(finish))];
+    if let Some(usage) = answer.usage.as_ref().filter(|_| seen.body["stream_options"]["include_usage"] == true) {
+        let mut counts = json!({"prompt_tokens": usage.input, "completion_tokens": usage.output});
+        match dialect {
+            Dialect::DeepSeek => counts["prompt_cache_hit_tokens"] = usage.cache_read.into(),
+            _ => counts["prompt_tokens_details"] = json!({"cached_tokens": usage.cache_read}),
+        }
+        end.push(format!("data: {}\n\n", json!({"choices": [], "usage": counts})));
+    }
+    end.push("data: [DONE]\n\n".into());
+    Events { content, end }
+}
