@@ -1,0 +1,301 @@
+//! Chat Completions, as the many compatible servers speak it.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
+
+use super::draft::{Draft, Kind, count, is_object, items, text};
+use super::endpoint::Vendor;
+use super::error::Failure;
+use super::stream::{Decoder, Flow};
+use super::{CacheControl, Target, cache_points};
+use crate::chat::{Message, Part, Request, Stop, TokenUsage};
+
+/// Servers stream reasoning under one of these names, and want it back under the same.
+const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    stream: bool,
+    stream_options: Option<Value>,
+    max_tokens: Option<u64>,
+    max_completion_tokens: Option<u64>,
+    reasoning_effort: Option<&'a str>,
+    reasoning: Option<Value>,
+    plugins: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    messages: Vec<WireMessage<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    function: &'a crate::chat::ToolSpec,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize)]
+struct WireMessage<'a> {
+    role: &'static str,
+    tool_call_id: Option<&'a str>,
+    content: Option<Content<'a>>,
+    reasoning_content: Option<&'a str>,
+    reasoning: Option<&'a str>,
+    reasoning_details: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<Call<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Plain(Cow<'a, str>),
+    Cached([CachedText<'a>; 1]),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct CachedText<'a> {
+    text: &'a str,
+    cache_control: CacheControl,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Call<'a> {
+    id: &'a str,
+    function: Function<'a>,
+    extra_content: Option<Cow<'a, Value>>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
+pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
+    let is_openrouter = target.vendor == Some(Vendor::OpenRouter);
+    let newer_limit = target.vendor == Some(Vendor::OpenAi) || target.adaptations.max_completion_tokens;
+    let limit = request.max_output_tokens.max(1);
+    serde_json::to_vec(&Body {
+        model: target.name,
+        stream: true,
+        stream_options: (!target.adaptations.no_stream_options).then(|| json!({"include_usage": true})),
+        max_tokens: (!newer_limit).then_some(limit),
+        max_completion_tokens: newer_limit.then_some(limit),
+        reasoning_effort: target.reasoning_effort.filter(|_| !is_openrouter),
+        reasoning: target.reasoning_effort.filter(|_| is_openrouter).map(|effort| json!({"effort": effort})),
+        // OpenRouter would otherwise cut the middle out of a prompt that overflows a small model.
+        plugins: is_openrouter.then(|| json!([{"id": "context-compression", "enabled": false}])),
+        tools: request.tools.iter().map(|function| Tool { function }).collect(),
+        messages: messages(request, target),
+    })
+}
+
+fn messages<'a>(request: &'a Request, target: &Target<'_>) -> Vec<WireMessage<'a>> {
+    // Claude caches only on request, through OpenRouter too.
+    let marks_cache = target.vendor == Some(Vendor::OpenRouter) && target.name.contains("anthropic/");
+    let mut cache_points = if marks_cache { cache_points(request) } else { Vec::new() };
+    for point in &mut cache_points {
+        *point -=
+            request.messages.iter().take(*point).rev().take_while(|m| matches!(m, Message::Assistant { .. })).count();
+    }
+    let plain = |role, text: &'a str, cached: bool| {
+        let content = match cached && !text.trim().is_empty() {
+            true => Content::Cached([CachedText { text, cache_control: CacheControl::Ephemeral }]),
+            false => Content::Plain(text.into()),
+        };
+        WireMessage { role, content: Some(content), ..WireMessage::default() }
+    };
+    let system = (!request.system.is_empty()).then(|| plain("system", &request.system, !cache_points.is_empty()));
+    let conversation = request.messages.iter().enumerate().filter_map(|(index, message)| {
+        let cached = cache_points.contains(&(index + 1));
+        match message {
+            Message::User(text) => Some(plain("user", text, cached)),
+            Message::ToolResult { call_id, text, .. } => {
+                Some(WireMessage { tool_call_id: Some(call_id), ..plain("tool", text, cached) })
+            }
+            Message::Assistant { parts, origin } => assistant(parts, origin, target),
+        }
+    });
+    system.into_iter().chain(conversation).collect()
+}
+
+fn assistant<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) -> Option<WireMessage<'a>> {
+    let mut message = WireMessage { role: "assistant", ..WireMessage::default() };
+    let mut content = Cow::Borrowed("");
+    for part in parts {
+        match part {
+            Part::Text { text, .. } => content += &**text,
+            Part::Reasoning { text, sealed } => match target.own(origin, sealed) {
+                Some(sealed) if sealed["details"].is_array() => message.reasoning_details = Some(&sealed["details"]),
+                Some(sealed) if sealed["field"] == "reasoning" => message.reasoning = Some(text),
+                Some(_) => message.reasoning_content = Some(text),
+                None => {}
+            },
+            Part::ToolCall(call) => message.tool_calls.push(Call {
+                id: &call.id,
+                function: Function { name: &call.name, arguments: &call.arguments },
+                extra_content: target
+                    .own(origin, &call.sealed)
+                    .and_then(|sealed| sealed.get("extra_content"))
+                    .map(Cow::Borrowed),
+            }),
+        }
+    }
+    if content.trim().is_empty() && message.tool_calls.is_empty() {
+        return None;
+    }
+    message.content = (!content.is_empty()).then_some(Content::Plain(content));
+    // The name counts too, because these two are often reached through a gateway.
+    match (target.vendor.or(Vendor::of_model(target.name)), message.tool_calls.first_mut()) {
+        (Some(Vendor::DeepSeek), _) => message.reasoning_content = message.reasoning_content.or(Some("")),
+        (Some(Vendor::Gemini), Some(Call { extra_content: unsigned @ None, .. })) => {
+            *unsigned = Some(Cow::Owned(json!({"google": {"thought_signature": "skip_thought_signature_validator"}})));
+        }
+        _ => {}
+    }
+    Some(message)
+}
+
+#[derive(Default)]
+pub(super) struct Reader {
+    text: Option<usize>,
+    reasoning: Option<usize>,
+    /// The index that the stream gave each call, and its position in the draft.
+    calls: Vec<(Option<u64>, usize)>,
+    refused: bool,
+}
+
+impl Decoder for Reader {
+    fn event(&mut self, chunk: &Value, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
+        let choice = &chunk["choices"][0];
+        let delta = choice.get("delta").unwrap_or(&choice["message"]);
+        self.read_reasoning(delta, draft);
+        self.refused |= !text(&delta["refusal"]).is_empty();
+        let typed_parts = items(&delta["content"]).iter().map(|part| &part["text"]);
+        for piece in typed_parts.chain([&delta["content"], &delta["refusal"]]).map(text).filter(|text| !text.is_empty())
+        {
+            let position = *self.text.get_or_insert_with(|| draft.open(Kind::Text));
+            draft.append(position, piece);
+        }
+        for call in items(&delta["tool_calls"]) {
+            self.read_call(call, draft);
+            draft.check_size()?;
+        }
+        read_usage(&chunk["usage"], &mut draft.usage);
+        draft.stop = match text(&choice["finish_reason"]).to_lowercase().as_str() {
+            "" => draft.stop,
+            "error" if choice["error"].is_object() => return Err(Failure::from_event(choice)),
+            reason @ ("error" | "abort" | "insufficient_system_resource" | "malformed_function_call") => {
+                return Err(Failure::from_event(&format!("the reply ended with \"{reason}\"").into()));
+            }
+            "length" | "max_tokens" | "model_length" => Some(Stop::Length),
+            reason if self.refused || reason.starts_with("content_filter") || reason == "safety" => {
+                Some(Stop::Filtered)
+            }
+            _ => draft.stop.or(Some(Stop::Done)),
+        };
+        Ok(Flow::More)
+    }
+}
+
+impl Reader {
+    fn read_reasoning(&mut self, delta: &Value, draft: &mut Draft<'_>) {
+        let field = REASONING_FIELDS.into_iter().find(|field| !text(&delta[field]).is_empty());
+        let details = items(&delta["reasoning_details"]);
+        if field.is_none() && details.is_empty() {
+            return;
+        }
+        let position = *self.reasoning.get_or_insert_with(|| draft.open(Kind::Reasoning));
+        if let Some(field) = field {
+            draft.append(position, text(&delta[field]));
+            draft.blocks[position].sealed.entry("field").or_insert_with(|| field.into());
+        }
+        for detail in details.iter().filter(|detail| detail.is_object()) {
+            let kept = draft.blocks[position].sealed.entry("details").or_insert_with(|| json!([]));
+            if let Some(added) = kept.as_array_mut().map(|kept| merge_detail(kept, detail)) {
+                draft.charge(added);
+            }
+        }
+    }
+
+    fn read_call(&mut self, delta: &Value, draft: &mut Draft<'_>) {
+        let (index, id, name) = (delta["index"].as_u64(), text(&delta["id"]), text(&delta["function"]["name"]));
+        let arguments = match &delta["function"]["arguments"] {
+            object @ Value::Object(_) => Cow::Owned(object.to_string()),
+            other => Cow::Borrowed(text(other)),
+        };
+        let candidates =
+            || self.calls.iter().rev().filter(|call| index.is_none() || call.0 == index).map(|call| call.1);
+        let same_id = candidates().find(|position| !id.is_empty() && draft.blocks[*position].call_id == id);
+        let continued = same_id.or_else(|| candidates().next()).filter(|position| {
+            // Some servers give every call the same index, or none. Others repeat the name or make up a new id for
+            // each piece. So a call is new if it has a name, and the last one is complete or has another id.
+            let last = &draft.blocks[*position];
+            let has_other_id = same_id.is_none() && !id.is_empty() && !last.call_id.is_empty();
+            let starts_again = || (same_id.is_none() || !arguments.trim().is_empty()) && is_object(&last.text);
+            name.is_empty() || last.name.is_empty() || !(has_other_id || starts_again())
+        });
+        // A closing piece that repeats the whole call adds nothing.
+        if same_id.is_some_and(|position| continued.is_none() && draft.blocks[position].text == arguments) {
+            return;
+        }
+        let position = continued.unwrap_or_else(|| {
+            self.calls.push((index, draft.blocks.len()));
+            draft.open(Kind::Call)
+        });
+        draft.identify(position, id, name);
+        draft.append(position, &arguments);
+        draft.seal(position, "extra_content", &delta["extra_content"]);
+    }
+}
+
+/// OpenRouter streams a reasoning block in pieces, and its signature holds only for the whole. Returns what was added.
+fn merge_detail<'a>(kept: &mut Vec<Value>, piece: &'a Value) -> &'a Value {
+    let key = match text(&piece["type"]) {
+        "reasoning.text" => "text",
+        "reasoning.summary" => "summary",
+        _ => "",
+    };
+    let continues = |last: &&mut Value| {
+        let is_closed = !text(&last["signature"]).is_empty() && !text(&piece[key]).is_empty();
+        !key.is_empty() && !is_closed && last["type"] == piece["type"] && last["index"] == piece["index"]
+    };
+    let (Some(Value::Object(last)), Some(fields)) = (kept.last_mut().filter(continues), piece.as_object()) else {
+        kept.push(piece.clone());
+        return piece;
+    };
+    let mut added = &piece[key];
+    for (name, value) in fields.iter().filter(|(_, value)| !value.is_null() && **value != "") {
+        match last.get_mut(name) {
+            Some(Value::String(so_far)) if name == key => so_far.push_str(text(value)),
+            Some(known) if known == value => {}
+            _ => {
+                last.insert(name.clone(), value.clone());
+                added = piece;
+            }
+        }
+    }
+    added
+}
+
+fn read_usage(report: &Value, usage: &mut TokenUsage) {
+    let Some(input) = count(&report["prompt_tokens"]).filter(|input| *input > 0) else { return };
+    let details = &report["prompt_tokens_details"];
+    // Gemini counts reasoning in the total alone.
+    let beyond_input = count(&report["total_tokens"]).unwrap_or(0).saturating_sub(input);
+    *usage = TokenUsage {
+        input,
+        cache_read: count(&details["cached_tokens"]).or(count(&report["prompt_cache_hit_tokens"])).unwrap_or(0),
+        cache_write: count(&details["cache_write_tokens"]).unwrap_or(0),
+        output: count(&report["completion_tokens"]).unwrap_or(0).max(beyond_input),
+    };
+}

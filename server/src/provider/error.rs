@@ -1,0 +1,254 @@
+//! Tells the providers' errors apart, and says what to do about each.
+
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::endpoint::Endpoint;
+use super::retry;
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: ErrorKind,
+    /// Written for the user. It never holds a key.
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    NotConfigured,
+    /// The prompt is too large. `limit` is in tokens, if the server named it.
+    Overflow {
+        limit: Option<u64>,
+    },
+    RateLimit,
+    Auth,
+    Quota,
+    Network,
+    Other,
+}
+
+impl Error {
+    pub(super) fn not_configured(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::NotConfigured, message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// How one attempt went wrong.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Failure {
+    pub kind: ErrorKind,
+    /// The HTTP status, unless the failure came before or after it.
+    pub status: Option<u16>,
+    pub detail: String,
+    pub retry: Retry,
+    pub retry_after: Option<Duration>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Retry {
+    Never,
+    /// For what rarely heals by waiting, such as a local server that is not running.
+    Briefly,
+    Patiently,
+}
+
+const LONGEST_DETAIL: usize = 600;
+
+const OVERFLOW: &[&str] = &[
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "request too large for",
+    "prompt is too long",
+    "prompt too long",
+    "exceed context limit",
+    "exceeds the context window",
+    "exceed the configured limit",
+    "maximum context length",
+    "exceeds the maximum number of tokens",
+    "exceeds the available context size",
+    "context size has been exceeded",
+    "than the context length",
+    "trying to keep the first",
+];
+
+/// The words before the limit in an overflow message.
+const BEFORE_LIMIT: &[&str] = &[
+    "maximum context length is ",
+    "available context size (",
+    "configured limit of ",
+    "tokens allowed (",
+    "tokens allowed ",
+    "context length of only ",
+    "n_ctx: ",
+    "(tpm): limit ",
+    " > ",
+];
+
+const QUOTA: &[&str] = &[
+    "insufficient_quota",
+    "billing_error",
+    "credit balance is too low",
+    "credit_balance_exhausted",
+    "spend_limit_",
+    "usage_limit_exceeded",
+];
+
+const BAD_KEY: &[&str] =
+    &["authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "pass a valid api key"];
+
+impl Failure {
+    pub fn fatal(detail: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Other, status: None, detail: detail.into(), retry: Retry::Never, retry_after: None }
+    }
+
+    pub fn network(detail: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Network, retry: Retry::Patiently, ..Self::fatal(detail) }
+    }
+
+    pub fn from_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
+        let body = serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)));
+        let mut failure = Self { status: Some(status), ..Self::classify(status, &body) };
+        failure.retry_after = retry::requested_wait(headers, SystemTime::now());
+        let is_transient = matches!(failure.kind, ErrorKind::Other | ErrorKind::RateLimit);
+        match headers.get("x-should-retry").map(|value| value.as_bytes()) {
+            Some(b"false") => failure.retry = Retry::Never,
+            Some(b"true") if is_transient => failure.retry = Retry::Patiently,
+            // OpenRouter holds credit back for requests in flight, and says when it will be free.
+            _ if status == 402 && headers.contains_key("retry-after") => failure.retry = Retry::Patiently,
+            _ => {}
+        }
+        if let Some(location) = headers.get("location").and_then(|value| value.to_str().ok()) {
+            failure.detail = format!("it redirects to {location}");
+        }
+        failure
+    }
+
+    /// An error that came after a status of 200.
+    pub fn from_event(event: &Value) -> Self {
+        let error = innermost(event);
+        let labels = format!("{} {}", error["type"], error["code"]);
+        let status = match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
+            Some(status @ 400..600) => status,
+            _ if labels.contains("rate_limit") => 429,
+            _ if labels.contains("invalid") => 400,
+            _ => 500,
+        };
+        Self::classify(status, event)
+    }
+
+    fn classify(status: u16, body: &Value) -> Self {
+        let detail = detail(innermost(body));
+        let everything = body.to_string().to_lowercase();
+        let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| everything.contains(fragment));
+        let kind = match status {
+            _ if status == 413 || mentions(OVERFLOW) => ErrorKind::Overflow { limit: limit(&detail) },
+            _ if status == 402 || mentions(QUOTA) => ErrorKind::Quota,
+            _ if status == 401 || status == 403 || mentions(BAD_KEY) => ErrorKind::Auth,
+            429 => ErrorKind::RateLimit,
+            _ => ErrorKind::Other,
+        };
+        let is_transient = matches!(kind, ErrorKind::Other | ErrorKind::RateLimit)
+            && matches!(status, 408 | 409 | 429 | 500..)
+            // llama.cpp answers 500 to a history that it will never accept.
+            && !everything.contains("failed to parse tool call arguments");
+        Self { kind, retry: if is_transient { Retry::Patiently } else { Retry::Never }, ..Self::fatal(detail) }
+    }
+
+    /// Removes the key, which some servers repeat, and then clips the detail to one short line.
+    pub fn redacted(self, endpoint: &Endpoint) -> Self {
+        let detail = endpoint.redact(&self.detail);
+        let words: Vec<_> =
+            detail.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
+        let mut detail = words.join(" ");
+        if detail.len() > LONGEST_DETAIL {
+            detail.truncate(detail.floor_char_boundary(LONGEST_DETAIL));
+            detail.push('…');
+        }
+        Self { detail, ..self }
+    }
+
+    /// What happened, in one sentence.
+    pub fn describe(&self, endpoint: &Endpoint) -> String {
+        let server = endpoint.label();
+        let what = match self.kind {
+            ErrorKind::Overflow { .. } => format!("The request is too large for {server}"),
+            ErrorKind::RateLimit => format!("The rate limit of {server} is reached"),
+            ErrorKind::Auth if endpoint.key.is_some() => format!("The API key was refused by {server}"),
+            ErrorKind::Auth => format!("An API key is needed for {server}"),
+            ErrorKind::Quota => format!("The credit or quota at {server} is spent"),
+            ErrorKind::Network => format!("The connection to {server} failed"),
+            ErrorKind::NotConfigured | ErrorKind::Other => format!("The request to {server} failed"),
+        };
+        let status = self.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+        match self.detail.trim_end_matches('.') {
+            "" => format!("{what}{status}."),
+            detail => format!("{what}{status}: {detail}."),
+        }
+    }
+
+    /// What happened, and what to do.
+    pub fn explain(&self, endpoint: &Endpoint) -> Error {
+        let long_wait = self.retry_after.filter(|wait| *wait > retry::LONGEST_WAIT);
+        let advice = match (self.kind, &endpoint.key, long_wait) {
+            (ErrorKind::Overflow { .. }, ..) => {
+                "Compact the session, or set `model.context_window` to what the server accepts.".into()
+            }
+            (ErrorKind::Auth, Some(key), _) => {
+                format!("Check the key in {}, and that it may use this model.", key.variable)
+            }
+            (ErrorKind::Auth, None, _) => "Set `model.api_key_env` to the name of the variable that holds it.".into(),
+            (ErrorKind::Quota, ..) => {
+                "Add credit or raise the spending limit there, or switch to another model.".into()
+            }
+            (.., Some(wait)) => {
+                format!("Try again in {} minutes, or switch to another model.", wait.as_secs().div_ceil(60))
+            }
+            (ErrorKind::RateLimit, ..) => "Wait a little and try again, or switch to another model.".into(),
+            (ErrorKind::Network, ..) if self.detail.contains("certificate") => {
+                "Add its certificate authority to the system's certificates.".into()
+            }
+            (ErrorKind::Network, ..) => format!("Check that {} is running and reachable.", endpoint.shown_url()),
+            _ if matches!(self.status, Some(300..400 | 404 | 405)) => {
+                "Check `model.base_url`, `model.provider` and `model.name`.".into()
+            }
+            _ if self.retry == Retry::Never => "Run `thresh doctor` to check the model's settings.".into(),
+            _ => String::from("Try again later, or switch to another model."),
+        };
+        Error { kind: self.kind, message: format!("{} {advice}", self.describe(endpoint)) }
+    }
+}
+
+/// The error object itself. Gemini wraps it in an array, and some servers give only a string.
+fn innermost(body: &Value) -> &Value {
+    let body = body.get(0).unwrap_or(body);
+    body.get("error").filter(|error| !error.is_null()).unwrap_or(body)
+}
+
+fn detail(error: &Value) -> String {
+    let message = error.as_str().or(error["message"].as_str()).map_or_else(|| error.to_string(), String::from);
+    match error["metadata"]["raw"].as_str() {
+        Some(upstream) => format!("{message}: {upstream}"),
+        None => message,
+    }
+}
+
+fn limit(detail: &str) -> Option<u64> {
+    let detail = detail.to_lowercase();
+    BEFORE_LIMIT.iter().find_map(|words| {
+        let after = detail.split_once(words)?.1.chars();
+        let digits: String = after.take_while(|c| c.is_ascii_digit() || *c == ',').filter(|c| *c != ',').collect();
+        digits.parse().ok().filter(|limit| *limit > 0)
+    })
+}

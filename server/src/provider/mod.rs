@@ -1,0 +1,194 @@
+//! Talks to a model: finds it, sends a [`chat::Request`] in its API's shape, and reads the reply.
+//!
+//! `docs/providers.md` describes the behaviour. Nothing outside this module knows a wire format.
+
+mod adapt;
+mod anthropic;
+mod completions;
+mod discover;
+mod draft;
+mod endpoint;
+mod error;
+mod http;
+mod resolve;
+mod responses;
+mod retry;
+mod stream;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+pub use self::endpoint::KEY_VARIABLES;
+pub use self::error::{Error, ErrorKind};
+pub use self::resolve::resolve;
+
+use self::adapt::Adaptations;
+use self::endpoint::Vendor;
+use self::error::Failure;
+use self::stream::Decoder;
+use crate::chat::{self, Message};
+use crate::config::ProviderKind;
+
+pub struct Model {
+    pub info: ModelInfo,
+    /// What the user should know about how the model was set up.
+    pub warnings: Vec<String>,
+    origin: Arc<str>,
+    client: http::Client,
+    reasoning_effort: Option<String>,
+    idle_timeout: Duration,
+    max_retries: u32,
+    adaptations: Mutex<Arc<Adaptations>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelInfo {
+    pub provider: ProviderKind,
+    pub name: String,
+    /// Without credentials or a query, so that it can be shown and logged.
+    pub base_url: String,
+    pub window: u64,
+    pub window_source: WindowSource,
+    pub max_output_tokens: u64,
+    /// As multiples of the price of an uncached input token.
+    pub cache_read_price: f64,
+    pub cache_write_price: f64,
+    /// `None` if it is unknown, or if the cache never expires.
+    pub cache_ttl: Option<Duration>,
+    /// In US dollars per million tokens.
+    pub input_price: Option<f64>,
+    pub output_price: Option<f64>,
+    /// Discovery identified a local inference server.
+    pub local: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowSource {
+    Setting,
+    Server,
+    Table,
+    Assumed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// What was streamed so far no longer counts.
+    Retry {
+        attempt: u32,
+        delay: Duration,
+        message: &'a str,
+    },
+}
+
+type OnProgress<'a> = &'a mut (dyn FnMut(Progress<'_>) + Send);
+
+/// What shapes a request's body, besides the conversation.
+struct Target<'a> {
+    name: &'a str,
+    origin: &'a str,
+    vendor: Option<Vendor>,
+    reasoning_effort: Option<&'a str>,
+    adaptations: &'a Adaptations,
+}
+
+impl Model {
+    /// Names the API and the model. Sealed data goes back only to the origin that wrote it.
+    pub fn origin(&self) -> Arc<str> {
+        self.origin.clone()
+    }
+
+    /// The environment variable whose key is sent, if one is.
+    pub fn key_variable(&self) -> Option<&str> {
+        self.client.endpoint.key.as_ref().map(|key| key.variable.as_str())
+    }
+
+    /// Gets one reply, with retries. Dropping the future cancels it.
+    pub async fn complete(
+        &self,
+        request: &chat::Request,
+        on: &mut (dyn FnMut(Progress<'_>) + Send),
+    ) -> Result<chat::Reply, Error> {
+        let mut attempt = 0;
+        loop {
+            let adaptations = self.adaptations.lock().clone();
+            let failure = match self.attempt(request, &adaptations, on).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure.redacted(&self.client.endpoint),
+            };
+            if let Some(adapted) = adaptations.after(&failure, request) {
+                tracing::warn!("sending the request in another form, after: {}", failure.detail);
+                *self.adaptations.lock() = Arc::new(adapted);
+                continue;
+            }
+            attempt += 1;
+            let Some(delay) = retry::delay(&failure, attempt, self.max_retries) else {
+                return Err(failure.explain(&self.client.endpoint));
+            };
+            on(Progress::Retry { attempt, delay, message: &failure.describe(&self.client.endpoint) });
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    async fn attempt(
+        &self,
+        request: &chat::Request,
+        adaptations: &Adaptations,
+        on: OnProgress<'_>,
+    ) -> Result<chat::Reply, Failure> {
+        let target = Target {
+            name: &self.info.name,
+            origin: &self.origin,
+            vendor: self.client.endpoint.vendor,
+            reasoning_effort: self.reasoning_effort.as_deref(),
+            adaptations,
+        };
+        let (path, body) = match self.info.provider {
+            ProviderKind::Anthropic => ("messages", anthropic::body(request, &target)),
+            ProviderKind::OpenAi => ("responses", responses::body(request, &target)),
+            ProviderKind::OpenAiCompatible => ("chat/completions", completions::body(request, &target)),
+        };
+        let body = body.map_err(|error| Failure::fatal(format!("the request cannot be encoded: {error}")))?;
+        let response = self.client.post_for_stream(path, body, self.idle_timeout).await?;
+        stream::read(http::chunks(response), decoder(self.info.provider), self.idle_timeout, on).await
+    }
+}
+
+fn decoder(provider: ProviderKind) -> Box<dyn Decoder> {
+    match provider {
+        ProviderKind::Anthropic => Box::<anthropic::Reader>::default(),
+        ProviderKind::OpenAi => Box::<responses::Reader>::default(),
+        ProviderKind::OpenAiCompatible => Box::<completions::Reader>::default(),
+    }
+}
+
+impl Target<'_> {
+    /// The seal, if this model wrote it and has not refused it since.
+    fn own<'a>(&self, origin: &str, sealed: &'a Option<chat::Sealed>) -> Option<&'a serde_json::Value> {
+        let sealed = sealed.as_ref().filter(|_| origin == self.origin)?;
+        (!self.adaptations.refused_seals.contains(sealed)).then_some(sealed)
+    }
+}
+
+/// The lengths of the prefixes worth caching where the cache must be asked for: what the next prune leaves alone, the
+/// previous request (a breakpoint looks back only so far for it), and this one.
+fn cache_points(request: &chat::Request) -> Vec<usize> {
+    if request.cache_key.is_none() {
+        return Vec::new();
+    }
+    let previous = request.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
+    vec![request.stable_messages, previous.unwrap_or(0), request.messages.len()]
+}
+
+/// Serializes as Anthropic's mark for a cache breakpoint.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum CacheControl {
+    Ephemeral,
+}

@@ -1,0 +1,278 @@
+//! OpenAI's Responses API, used without storage: reasoning comes back to it as ciphertext.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
+
+use super::draft::{Draft, Kind, count, items, text};
+use super::error::Failure;
+use super::stream::{Decoder, Flow};
+use super::{Target, table};
+use crate::chat::{Message, Part, Request, Stop, TokenUsage};
+
+const FIRST_REASONING_VERSION: (u32, u32) = (5, 0);
+const FIRST_BREAKPOINT_VERSION: (u32, u32) = (5, 6);
+const SMALLEST_OUTPUT_LIMIT: u64 = 16;
+const LONGEST_CACHE_KEY: usize = 64;
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    stream: bool,
+    store: bool,
+    max_output_tokens: u64,
+    reasoning: Option<Reasoning<'a>>,
+    include: Option<[&'static str; 1]>,
+    prompt_cache_key: Option<&'a str>,
+    instructions: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    input: Vec<Item<'a>>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Reasoning<'a> {
+    effort: Option<&'a str>,
+    summary: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: &'a Value,
+    /// Strict mode is the default, and it forbids optional arguments.
+    strict: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message { id: Option<&'a str>, role: &'static str, phase: Option<&'a str>, content: [Content<'a>; 1] },
+    Reasoning { id: Option<&'a str>, summary: &'a [Value], encrypted_content: &'a str },
+    FunctionCall { id: Option<&'a str>, call_id: &'a str, name: &'a str, arguments: &'a str },
+    FunctionCallOutput { call_id: &'a str, output: &'a str },
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Content<'a> {
+    InputText { text: &'a str, prompt_cache_breakpoint: Option<Value> },
+    OutputText { text: &'a str, annotations: [(); 0] },
+}
+
+pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
+    let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
+    let reasons = is_o_series || table::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
+    let reasoning = (reasons || target.reasoning_effort.is_some()).then(|| Reasoning {
+        effort: target.reasoning_effort,
+        summary: (!target.adaptations.no_reasoning_summary).then_some("auto"),
+    });
+    serde_json::to_vec(&Body {
+        model: target.name,
+        stream: true,
+        store: false,
+        max_output_tokens: request.max_output_tokens.max(SMALLEST_OUTPUT_LIMIT),
+        include: reasoning.as_ref().map(|_| ["reasoning.encrypted_content"]),
+        reasoning,
+        prompt_cache_key: request.cache_key.as_deref().map(|key| &key[..key.floor_char_boundary(LONGEST_CACHE_KEY)]),
+        instructions: &request.system,
+        tools: (request.tools.iter())
+            .map(|tool| Tool {
+                name: &tool.name,
+                description: &tool.description,
+                parameters: &tool.parameters,
+                strict: false,
+            })
+            .collect(),
+        input: input(request, target),
+    })
+}
+
+fn input<'a>(request: &'a Request, target: &Target<'_>) -> Vec<Item<'a>> {
+    let breakpoint = breakpoint(request, target);
+    let mut input = Vec::with_capacity(request.messages.len());
+    for (index, message) in request.messages.iter().enumerate() {
+        match message {
+            Message::User(text) => {
+                let prompt_cache_breakpoint = (breakpoint == Some(index)).then(|| json!({"mode": "explicit"}));
+                let content = [Content::InputText { text, prompt_cache_breakpoint }];
+                input.push(Item::Message { id: None, role: "user", phase: None, content });
+            }
+            Message::ToolResult { call_id, text, .. } => input.push(Item::FunctionCallOutput { call_id, output: text }),
+            Message::Assistant { parts, origin } => push_output(&mut input, parts, origin, target),
+        }
+    }
+    input
+}
+
+/// The last user message that the next prune leaves alone. The cache is searched only so far back without a mark.
+fn breakpoint(request: &Request, target: &Target<'_>) -> Option<usize> {
+    let supported = table::version(target.name, "gpt") >= Some(FIRST_BREAKPOINT_VERSION);
+    if !supported || request.cache_key.is_none() || target.adaptations.no_cache_breakpoint {
+        return None;
+    }
+    request.messages.iter().take(request.stable_messages).rposition(|message| matches!(message, Message::User(_)))
+}
+
+fn push_output<'a>(input: &mut Vec<Item<'a>>, parts: &'a [Part], origin: &str, target: &Target<'_>) {
+    let field = |sealed: &'a Option<_>, key| target.own(origin, sealed)?[key].as_str();
+    // An item's id ties it to the reasoning before it, so it goes back only together with that.
+    let mut has_reasoning = false;
+    for part in parts {
+        match part {
+            Part::Reasoning { sealed, .. } => {
+                let Some(encrypted_content) = field(sealed, "encrypted_content") else { continue };
+                let summary = sealed.as_ref().map_or(&[][..], |sealed| items(&sealed["summary"]));
+                input.push(Item::Reasoning { id: field(sealed, "id"), summary, encrypted_content });
+                has_reasoning = true;
+            }
+            Part::Text { text, .. } if text.is_empty() => {}
+            Part::Text { text, sealed } => input.push(Item::Message {
+                id: field(sealed, "id").filter(|_| has_reasoning),
+                role: "assistant",
+                phase: field(sealed, "phase"),
+                content: [Content::OutputText { text, annotations: [] }],
+            }),
+            Part::ToolCall(call) => input.push(Item::FunctionCall {
+                id: field(&call.sealed, "id").filter(|_| has_reasoning),
+                call_id: &call.id,
+                name: &call.name,
+                arguments: &call.arguments,
+            }),
+        }
+    }
+    // Reasoning with nothing after it is refused.
+    while input.pop_if(|item| matches!(item, Item::Reasoning { .. })).is_some() {}
+}
+
+#[derive(Default)]
+pub(super) struct Reader {
+    /// One for each block of the draft, in the same order.
+    items: Vec<OpenItem>,
+    refused: bool,
+}
+
+/// How the stream refers to an item. llama.cpp sends no indexes, and names a call by its `call_id`.
+struct OpenItem {
+    index: Option<u64>,
+    names: [String; 2],
+}
+
+impl Decoder for Reader {
+    fn event(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
+        let (index, item) = (event["output_index"].as_u64(), &event["item"]);
+        let name = text(&event["type"]).trim_start_matches("response.");
+        let kind = match name {
+            "output_text.delta" | "refusal.delta" => Kind::Text,
+            "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning_summary_part.added" => Kind::Reasoning,
+            "function_call_arguments.delta" => Kind::Call,
+            "completed" | "incomplete" | "failed" => return self.end(name, &event["response"], draft),
+            _ => {
+                match (name, kind_of(item)) {
+                    ("output_item.added", Some(kind)) => {
+                        let position = self.open(kind, index, names(item), draft);
+                        draft.identify(position, text(&item["call_id"]), text(&item["name"]));
+                    }
+                    ("output_item.done", _) => self.finish_item(index, item, draft),
+                    _ => {}
+                }
+                return Ok(Flow::More);
+            }
+        };
+        self.refused |= name == "refusal.delta";
+        let position = self.find_or_open(kind, index, [text(&event["item_id"]), ""], draft);
+        let starts_paragraph = name == "reasoning_summary_part.added" && !draft.blocks[position].text.is_empty();
+        draft.append(position, if starts_paragraph { "\n\n" } else { text(&event["delta"]) });
+        Ok(Flow::More)
+    }
+}
+
+impl Reader {
+    fn open(&mut self, kind: Kind, index: Option<u64>, names: [&str; 2], draft: &mut Draft<'_>) -> usize {
+        draft.charge(&names.as_slice().into());
+        self.items.push(OpenItem { index, names: names.map(String::from) });
+        draft.open(kind)
+    }
+
+    fn find_or_open(&mut self, kind: Kind, index: Option<u64>, names: [&str; 2], draft: &mut Draft<'_>) -> usize {
+        let last = |test: &dyn Fn(&OpenItem) -> bool| {
+            self.items.iter().zip(&draft.blocks).rposition(|(item, block)| block.kind == kind && test(item))
+        };
+        let named = last(&|item| item.names.iter().any(|name| !name.is_empty() && names.contains(&name.as_str())));
+        let found = named.or_else(|| last(&|item| item.index == index && (index.is_some() || names == ["", ""])));
+        found.unwrap_or_else(|| self.open(kind, index, names, draft))
+    }
+
+    /// The finished item has the last word on arguments and ciphertext.
+    fn finish_item(&mut self, index: Option<u64>, item: &Value, draft: &mut Draft<'_>) {
+        let Some(kind) = kind_of(item) else { return };
+        let position = self.find_or_open(kind, index, names(item), draft);
+        let was_streamed = !draft.blocks[position].text.is_empty();
+        let (parts, separator, seals): (_, _, &[&str]) = match kind {
+            Kind::Text => (&item["content"], "", &["id", "phase"]),
+            Kind::Reasoning if text(&item["encrypted_content"]).is_empty() => (&item["summary"], "\n\n", &[]),
+            Kind::Reasoning => (&item["summary"], "\n\n", &["id", "summary", "encrypted_content"]),
+            Kind::Call => (&Value::Null, "", &["id"]),
+        };
+        for key in seals {
+            draft.seal(position, key, &item[key]);
+        }
+        if kind == Kind::Call {
+            draft.identify(position, text(&item["call_id"]), text(&item["name"]));
+            let arguments = text(&item["arguments"]);
+            if !arguments.is_empty() && arguments != draft.blocks[position].text {
+                draft.blocks[position].text.clear();
+                draft.append(position, arguments);
+            }
+        } else if !was_streamed {
+            self.refused |= items(parts).iter().any(|part| part["type"] == "refusal");
+            let texts: Vec<_> =
+                items(parts).iter().filter_map(|part| part["text"].as_str().or(part["refusal"].as_str())).collect();
+            draft.append(position, &texts.join(separator));
+        }
+    }
+
+    fn end(&mut self, status: &str, response: &Value, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
+        if status == "failed" {
+            return Err(Failure::from_event(&response["error"]));
+        }
+        if draft.blocks.is_empty() {
+            for (index, item) in (0..).zip(items(&response["output"])) {
+                self.finish_item(Some(index), item, draft);
+                draft.check_size()?;
+            }
+        }
+        let (usage, details) = (&response["usage"], &response["usage"]["input_tokens_details"]);
+        draft.usage = TokenUsage {
+            input: count(&usage["input_tokens"]).unwrap_or(0),
+            cache_read: count(&details["cached_tokens"]).unwrap_or(0),
+            cache_write: count(&details["cache_write_tokens"]).unwrap_or(0),
+            output: count(&usage["output_tokens"]).unwrap_or(0),
+        };
+        draft.stop = Some(match text(&response["incomplete_details"]["reason"]) {
+            reason if self.refused || reason == "content_filter" => Stop::Filtered,
+            _ if status == "incomplete" || response["status"] == "incomplete" => Stop::Length,
+            _ => Stop::Done,
+        });
+        Ok(Flow::End)
+    }
+}
+
+fn kind_of(item: &Value) -> Option<Kind> {
+    match text(&item["type"]) {
+        "message" => Some(Kind::Text),
+        "reasoning" => Some(Kind::Reasoning),
+        "function_call" => Some(Kind::Call),
+        _ => None,
+    }
+}
+
+fn names(item: &Value) -> [&str; 2] {
+    [text(&item["id"]), text(&item["call_id"])]
+}
