@@ -1,0 +1,109 @@
+use std::time::{Duration, UNIX_EPOCH};
+
+use reqwest::header::HeaderMap;
+use serde_json::{Value, json};
+
+use super::fixture;
+use crate::provider::endpoint::{Endpoint, Key};
+use crate::provider::error::{Failure, Retry};
+use crate::provider::{ErrorKind, retry};
+
+fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
+    pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
+}
+
+fn failure(status: u16, body: impl ToString) -> Failure {
+    Failure::from_response(status, &HeaderMap::new(), body.to_string().as_bytes())
+}
+
+fn saying(message: &str) -> Value {
+    json!({"error": {"message": message}})
+}
+
+#[test]
+fn knows_each_servers_overflow_and_its_limit() {
+    let routed =
+        json!({"message": "Provider returned error", "metadata": {"raw": "prompt is too long: 9 tokens > 8 maximum"}});
+    for (status, body, limit) in [
+        (400, fixture("overflow.json").parse().unwrap(), Some(2048)),
+        (400, saying("prompt is too long: 210000 tokens > 200000 maximum"), Some(200_000)),
+        (400, saying("input length and `max_tokens` exceed context limit: 190000 + 20000 > 200000"), Some(200_000)),
+        (413, json!("<html>"), None),
+        (400, json!({"error": {"code": "context_length_exceeded", "message": "Your input is long"}}), None),
+        (400, saying("Input tokens exceed the configured limit of 922,000 tokens"), Some(922_000)),
+        (429, saying("Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 40000"), Some(30_000)),
+        (400, json!({"message": "This model's maximum context length is 4096 tokens"}), Some(4096)),
+        (400, json!({"error": routed}), Some(8)),
+        (400, json!([saying("The input token count (9) exceeds the maximum number of tokens allowed (8).")]), Some(8)),
+        (400, json!({"error": "The number of tokens to keep is greater than the context length"}), None),
+        (500, saying("the prompt is longer than the context length"), None),
+        (400, saying("prompt too long; exceeded max context length by 12 tokens"), None),
+    ] {
+        let failure = failure(status, &body);
+        assert_eq!((failure.kind, failure.retry), (ErrorKind::Overflow { limit }, Retry::Never), "{body}");
+    }
+}
+
+#[test]
+fn retries_only_what_can_heal() {
+    let spent =
+        json!({"error": {"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}});
+    for (status, body, kind, retried) in [
+        (429, saying("You exceeded your current quota of requests per minute"), ErrorKind::RateLimit, true),
+        (429, json!({"error": {"type": "insufficient_quota"}}), ErrorKind::Quota, false),
+        (429, json!({"error": {"code": "project_spend_limit_exceeded"}}), ErrorKind::Quota, false),
+        (429, spent, ErrorKind::Quota, false),
+        (400, saying("Your credit balance is too low"), ErrorKind::Quota, false),
+        (402, saying("Insufficient Balance"), ErrorKind::Quota, false),
+        (401, saying("No"), ErrorKind::Auth, false),
+        (400, json!([saying("API key not valid")]), ErrorKind::Auth, false),
+        (400, saying("No"), ErrorKind::Other, false),
+        (408, saying("Timeout"), ErrorKind::Other, true),
+        (529, saying("Overloaded"), ErrorKind::Other, true),
+        (500, fixture("bad-arguments.json").parse().unwrap(), ErrorKind::Other, false),
+    ] {
+        let failure = failure(status, &body);
+        assert_eq!((failure.kind, retry::delay(&failure, 1, 1).is_some()), (kind, retried), "{body}");
+    }
+}
+
+#[test]
+fn headers_overrule_the_status() {
+    let delay = |status, pairs: &[_]| retry::delay(&Failure::from_response(status, &headers(pairs), b""), 1, 1);
+    assert_eq!(delay(500, &[("x-should-retry", "false")]), None);
+    assert!(delay(400, &[("x-should-retry", "true")]).is_some());
+    assert_eq!(delay(402, &[("retry-after", "2")]), Some(Duration::from_secs(2)));
+    assert_eq!(delay(429, &[("retry-after", "2"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
+    assert_eq!(delay(429, &[("retry-after", "3600")]), None);
+}
+
+#[test]
+fn reads_retry_after_as_a_date_and_ignores_nonsense() {
+    let wait = |value| retry::requested_wait(&headers(&[("retry-after", value)]), UNIX_EPOCH + Duration::from_secs(10));
+    assert_eq!(wait("Thu, 01 Jan 1970 00:00:40 GMT"), Some(Duration::from_secs(30)));
+    assert_eq!(wait("Thu, 01 Jan 1970 00:00:01 GMT"), Some(Duration::ZERO));
+    assert_eq!(["-1", "NaN", "1e99", "soon"].map(wait), [None; 4]);
+}
+
+#[test]
+fn backoff_doubles_up_to_a_ceiling_and_then_gives_up() {
+    let seconds = |attempt| retry::delay(&Failure::network(""), attempt, 99).map(|delay| delay.as_secs_f64());
+    for (attempt, longest) in [(1, 0.5), (2, 1.0), (5, 8.0), (99, 30.0)] {
+        assert!((longest * 0.75..=longest).contains(&seconds(attempt).unwrap()), "attempt {attempt}");
+    }
+    assert_eq!(seconds(100), None);
+}
+
+#[test]
+fn a_message_is_one_short_line_without_the_key() {
+    let key = Some(Key { variable: "MY_KEY".into(), value: "s3cret-key".into() });
+    let endpoint = Endpoint { key, ..Endpoint::new("base_url", "http://host/v1", None).unwrap() };
+    let message = |body| failure(401, body).redacted(&endpoint).explain(&endpoint).message;
+    assert_eq!(
+        message(saying("Bad key:\n\u{1b}s3cret-key.")),
+        "The API key was refused by host (HTTP 401): Bad key: [redacted]. \
+         Check the key in MY_KEY, and that it may use this model."
+    );
+    let clipped = message(saying(&"s3cret-key é".repeat(999)));
+    assert!(clipped.len() < 800 && !clipped.contains("s3"), "{clipped}");
+}
