@@ -1,0 +1,88 @@
+---Lets code that waits for the server read from top to bottom.
+local M = {}
+
+---@param thread thread
+local function resume(thread, ...)
+  local ok, failure = coroutine.resume(thread, ...)
+  if not ok then
+    require("thresh.notify").error(type(failure) == "table" and failure.message or debug.traceback(thread, failure))
+  end
+end
+
+---Starts a task. If it fails, the user is told.
+---@param task async fun(...)
+function M.run(task, ...)
+  resume(coroutine.create(task), ...)
+end
+
+---Ends the task with a message for the user, where a plain error would show a stack trace.
+---@param message string
+function M.fail(message)
+  error({ message = message })
+end
+
+---Waits until `start` calls back, and returns the callback's arguments.
+---@async
+---@param start fun(done: fun(...))
+---@return any ...
+function M.await(start)
+  local thread = coroutine.running()
+  local waiting, early = false, nil
+  start(function(...)
+    if waiting then
+      waiting = false
+      resume(thread, ...)
+    else
+      early = vim.F.pack_len(...)
+    end
+  end)
+  if early then
+    return vim.F.unpack_len(early)
+  end
+  waiting = true
+  return coroutine.yield()
+end
+
+---Makes a function that runs the tasks given to it one at a time, in order.
+---@return async fun(task: async fun())
+function M.serializer()
+  local held, queue = false, {}
+  ---@async
+  return function(task)
+    if held then
+      M.await(function(done)
+        table.insert(queue, done)
+      end)
+    end
+    held = true
+    local ok, failure = pcall(task)
+    if #queue > 0 then
+      vim.schedule(table.remove(queue, 1))
+    else
+      held = false
+    end
+    if not ok then
+      error(failure, 0)
+    end
+  end
+end
+
+---Makes a function that runs `action` once, `delay` milliseconds after the first of a burst of calls.
+---@param delay integer
+---@param action fun()
+---@return fun()
+function M.coalesce(delay, action)
+  local pending = false
+  return function()
+    if pending then
+      return
+    end
+    pending = true
+    vim.defer_fn(function()
+      pending = false
+      action()
+    end, delay)
+  end
+end
+
+return M

@@ -1,0 +1,191 @@
+---The keys of the chat's two buffers.
+local async = require("thresh.async")
+local input = require("thresh.chat.input")
+local permission = require("thresh.permission")
+local scratch = require("thresh.scratch")
+local session = require("thresh.session")
+local state = require("thresh.state")
+local turns = require("thresh.turns")
+local view = require("thresh.chat.view")
+
+local M = {}
+
+---@return thresh.Block? block
+---@return table target
+local function under_cursor()
+  if vim.bo.filetype ~= "thresh" then
+    return nil, {}
+  end
+  return view.at(vim.fn.line("."))
+end
+
+---@return integer? turn_id Nil outside any turn, which to the server means the last.
+local function turn_under_cursor()
+  local block = under_cursor()
+  return block and block.turnId ~= 0 and block.turnId or nil
+end
+
+---@async
+local function show_diff()
+  if state.question and state.question.newText then
+    require("thresh.views.compare").question(state.question)
+  else
+    require("thresh.views.changes").open(turn_under_cursor())
+  end
+end
+
+---@return boolean jumped
+local function jump_to_file()
+  local windows = require("thresh.editor.windows")
+  local location = select(2, under_cursor()).location
+  local client = require("thresh.server").client()
+  local reference = location and { path = vim.uri_to_fname(location.uri), line = location.line }
+    or require("thresh.chat.references").find(
+      vim.api.nvim_get_current_line(),
+      vim.fn.col("."),
+      client and client.root_dir or vim.fn.getcwd()
+    )
+  if reference then
+    windows.jump(reference.path, reference.line)
+  end
+  return reference ~= nil
+end
+
+local function toggle_fold()
+  vim.cmd("silent! normal! za")
+end
+
+---@param target { lines: string[], language: string }
+local function show_in_full(target)
+  local options = { bufhidden = "wipe", filetype = target.language }
+  local buffer = scratch.buffer("output", options, { { "q", scratch.close, "Close" } })
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, target.lines)
+  vim.bo[buffer].modifiable = false
+  vim.cmd("tab sbuffer " .. buffer)
+end
+
+---@async
+local function activate()
+  local _, target = under_cursor()
+  if vim.fn.foldclosed(".") ~= -1 then
+    vim.cmd("normal! zo")
+  elseif target.earlier then
+    local window, from_end = vim.api.nvim_get_current_win(), vim.fn.line("$") - vim.fn.line(".")
+    session.load_earlier()
+    view.draw()
+    pcall(vim.api.nvim_win_set_cursor, window, { math.max(1, vim.fn.line("$", window) - from_end), 0 })
+  elseif target.lines then
+    show_in_full(target)
+  elseif target.diff then
+    require("thresh.views.changes").open(turn_under_cursor())
+  elseif target.header or not jump_to_file() then
+    toggle_fold()
+  end
+end
+
+---@async
+local function cancel_queued()
+  local block = under_cursor()
+  if not (block and block.kind == "queued" and not block.steering) then
+    return async.fail("the cursor is not on a queued prompt.")
+  end
+  session.request("thresh/cancel", { turnId = block.turnId })
+end
+
+---@param step 1|-1
+---@return fun()
+local function to_prompt(step)
+  return function()
+    local lines = vim.iter(view.prompt_lines())
+    local line = (step == 1 and lines or lines:rev()):find(function(candidate)
+      return (candidate - vim.fn.line(".")) * step > 0
+    end)
+    if line then
+      vim.cmd(("normal! %dG"):format(line))
+    end
+  end
+end
+
+---@param steer boolean
+---@return async fun()
+local function sender(steer)
+  ---@async
+  return function()
+    if vim.trim(input.text()) ~= "" then
+      -- The keys that answer a permission are in Normal mode.
+      vim.cmd.stopinsert()
+      turns.send(input.take(), { steer = steer })
+    end
+  end
+end
+
+---@param step 1|-1
+---@return fun()
+local function recaller(step)
+  return function()
+    input.recall(step)
+  end
+end
+
+---@param own thresh.Key[]
+---@return thresh.Key[]
+local function with_shared(own)
+  return vim.list_extend(vim.list_extend(own, permission.keys()), {
+    { "q", "close", "Close the chat" },
+    { "<C-c>", "cancel", "Cancel the turn and the queue" },
+    { "<S-Tab>", "plan", "Switch between plan and act mode", mode = { "n", "i" } },
+    { "gC", "context", "Show the context" },
+    { "gm", "model", "Pick a model" },
+    { "gd", show_diff, "Show the proposed edit, or the turn's changes" },
+    {
+      "gR",
+      ---@async
+      function()
+        require("thresh.views.changes").confirm_revert(turn_under_cursor())
+      end,
+      "Revert the turn's changes",
+    },
+    {
+      "g?",
+      function()
+        vim.cmd.help("thresh-keys")
+      end,
+      "List the keys",
+    },
+  })
+end
+
+---@return thresh.Key[]
+function M.transcript()
+  return with_shared({
+    { "<CR>", activate, "Open the fold, file or diff under the cursor" },
+    { "gf", jump_to_file, "Go to the file under the cursor" },
+    { "<Tab>", toggle_fold, "Open or close the fold" },
+    { "]]", to_prompt(1), "Next prompt" },
+    { "[[", to_prompt(-1), "Previous prompt" },
+    { "x", cancel_queued, "Cancel this queued prompt" },
+    { "i", "open", "Write a prompt" },
+    { "a", "open", "Write a prompt" },
+    {
+      "gE",
+      ---@async
+      function()
+        turns.rewind(turn_under_cursor())
+      end,
+      "Go back to this prompt and edit it",
+    },
+  })
+end
+
+---@return thresh.Key[]
+function M.input()
+  return with_shared({
+    { "<CR>", sender(false), "Send" },
+    { "<C-s>", sender(false), "Send", mode = { "n", "i" } },
+    { "<C-g><C-s>", sender(true), "Steer the running turn", mode = { "n", "i" } },
+    { "<C-p>", recaller(1), "Earlier prompt" },
+    { "<C-n>", recaller(-1), "Later prompt" },
+  })
+end
+
+return M

@@ -1,0 +1,304 @@
+---Turns one block of the transcript into lines of Markdown.
+local Page = require("thresh.page")
+local format = require("thresh.format")
+local scratch = require("thresh.scratch")
+
+local M = {}
+
+---A longer body is cut in the middle: the Markdown parser reads all of the buffer, folded or not.
+local BODY_LINES = 120
+local LIVE_LINES = 6
+local LEVEL_GROUPS = { info = "ThreshMuted", warning = "ThreshWarning", error = "ThreshError" }
+local DIFF_GROUPS = { ["+"] = "ThreshAdded", ["-"] = "ThreshRemoved", ["@"] = "ThreshMuted" }
+local TRIGGERS = {
+  window = "the window was filling",
+  overflow = "the request was too long",
+  cost = "cheaper than keeping them",
+  cacheExpired = "the cache had expired",
+}
+
+---@param text string
+---@param least integer
+---@return string backticks More of them in a row than the text has.
+local function delimiter(text, least)
+  for run in text:gmatch("`+") do
+    least = math.max(least, #run + 1)
+  end
+  return ("`"):rep(least)
+end
+
+---Keeps Markdown from reading, and hiding, the `*` and `_` of a path or a command.
+---@param text string
+---@return string
+local function literal(text)
+  if not text:find("[*_`~%[<\\&]") then
+    return text
+  end
+  local ticks = delimiter(text, 1)
+  return #ticks > 1 and ("%s %s %s"):format(ticks, text, ticks) or ticks .. text .. ticks
+end
+
+---@param diff string
+---@return string[] lines Without the header that names the file.
+local function hunks(diff)
+  return format.lines(diff:match("^@@.*") or diff:match("\n(@@.*)") or diff)
+end
+
+---@param page thresh.Page
+---@param lines string[]
+---@param language string
+local function add_code(page, lines, language)
+  local fence = delimiter(table.concat(lines, "\n"), 3)
+  page:add(fence .. language)
+  for _, line in ipairs(lines) do
+    local group = language == "diff" and DIFF_GROUPS[line:sub(1, 1)] or language == "" and "ThreshMuted" or nil
+    page:add({ { line, group } })
+  end
+  page:add(fence)
+end
+
+---Folds the lines under the last line of the page.
+---@param page thresh.Page
+---@param lines string[]
+---@param language string
+local function add_fold(page, lines, language)
+  page.fold = #page.lines
+  if #lines <= BODY_LINES then
+    return add_code(page, lines, language)
+  end
+  local half = BODY_LINES / 2
+  local shown = vim.list_slice(lines, 1, half)
+  table.insert(shown, ("… %d more lines: press Enter here for all …"):format(#lines - BODY_LINES))
+  add_code(page, vim.list_extend(shown, lines, #lines - half + 1), language)
+  page.targets[page.fold + half + 2] = { lines = lines, language = language }
+end
+
+---@param page thresh.Page
+---@param text string
+local function add_live_tail(page, text)
+  local lines = format.lines(text)
+  add_code(page, vim.list_slice(lines, math.max(1, #lines - LIVE_LINES + 1)), "")
+end
+
+---Adds Markdown, and closes a code block that it leaves open, which would swallow the rest of the chat.
+---@param page thresh.Page
+---@param text string
+---@param margin? string The highlight group of a bar beside each line.
+local function add_markdown(page, text, margin)
+  local open, indent
+  for _, line in ipairs(format.lines((text:gsub("^%s*\n", ""):gsub("\n%s*$", "")))) do
+    page:add(line)
+    if margin then
+      page:decorate({ sign_text = "▌", sign_hl_group = margin })
+    end
+    local spaces, fence, rest = line:match("^(%s*)([`~][`~][`~]+)(.*)")
+    if fence and not open and not rest:find("`") then
+      open, indent = fence, spaces
+    elseif fence and open and vim.startswith(fence, open) and vim.trim(rest) == "" then
+      open = nil
+    end
+  end
+  if open then
+    page:add(indent .. open)
+  end
+end
+
+---@param page thresh.Page
+---@param text string
+---@param group string
+local function add_message(page, text, group)
+  for _, line in ipairs(format.lines(text)) do
+    page:add({ { line, group } })
+  end
+end
+
+---@param page thresh.Page
+---@param what string
+---@param block thresh.Block
+local function add_resized(page, what, block)
+  local why = TRIGGERS[block.trigger]
+  page:add({
+    {
+      ("◆ %s: %s"):format(what, format.resized(block --[[@as any]])),
+      "ThreshResized",
+    },
+    { why and (" (%s)"):format(why) or "", "ThreshMuted" },
+  })
+end
+
+---@type table<string, fun(page: thresh.Page, block: thresh.Block)>
+local renderers = {}
+
+function renderers.start(page, block)
+  if block.more then
+    return page:add({ { "↑ Earlier messages: press Enter here", "ThreshMuted" } }, { earlier = true })
+  end
+  page:add({ { "Thresh", "ThreshHeading" }, { "  " .. literal(block.workspace), "ThreshMuted" } })
+  if block.empty then
+    page:add("")
+    add_message(
+      page,
+      block.problem or "Type a request below. @ attaches a file, and g? lists the keys.",
+      block.problem and "ThreshWarning" or "ThreshMuted"
+    )
+  end
+end
+
+function renderers.prompt(page, block)
+  page:add({ { "You", "ThreshUser" }, { block.steering and " (steering)" or "", "ThreshMuted" } })
+  page:decorate({ sign_text = "▌", sign_hl_group = "ThreshUser" })
+  add_markdown(page, block.text, "ThreshUser")
+  for _, attachment in ipairs(block.attachments) do
+    page:add({ { "+ " .. literal(attachment), "ThreshMuted" } })
+    page:decorate({ sign_text = "▌", sign_hl_group = "ThreshUser" })
+  end
+end
+
+function renderers.queued(page, block)
+  page:add({ { block.steering and "Steering, at the next step" or "Queued (x cancels)", "ThreshMuted" } })
+  page:decorate({ sign_text = "▌", sign_hl_group = "ThreshMuted" })
+  add_markdown(page, block.text, "ThreshMuted")
+end
+
+function renderers.text(page, block)
+  add_markdown(page, block.text)
+end
+
+function renderers.reasoning(page, block)
+  page:add({ { block.live and "… Thinking" or "· Thought", "ThreshMuted" } })
+  if block.live then
+    add_live_tail(page, block.text)
+  else
+    add_fold(page, format.lines(block.text), "")
+  end
+end
+
+---@param lines string[]
+---@param sign string
+---@return integer
+local function count_starting(lines, sign)
+  return #vim.tbl_filter(function(line)
+    return vim.startswith(line, sign)
+  end, lines)
+end
+
+function renderers.toolCall(page, block)
+  local result = block.result
+  local title = { " " .. literal(format.clip(block.title, 200)), "ThreshTool" }
+  if not result then
+    page:add({ { block.live and "…" or "✗", block.live and "ThreshBusy" or "ThreshMuted" }, title })
+    if block.live and block.output then
+      add_live_tail(page, block.output)
+    end
+    return
+  end
+  local header = { result.isError and { "✗", "ThreshError" } or { "✓", "ThreshOk" }, title }
+  local lines = result.diff and hunks(result.diff) or format.lines(result.text)
+  if result.diff then
+    table.insert(header, { " +" .. count_starting(lines, "+"), "ThreshAdded" })
+    table.insert(header, { " -" .. count_starting(lines, "-"), "ThreshRemoved" })
+    -- The result also tells of new errors, and of a buffer that was left unsaved.
+    vim.list_extend(lines, format.lines(result.text:gsub("[^\n]+", " %0") --[[@as string]]))
+  elseif result.isError and block.name ~= "bash" then
+    table.insert(header, { "  " .. literal(format.clip(lines[1], 100)), "ThreshError" })
+  end
+  local command = type(block.arguments) == "table" and block.arguments.command
+  if type(command) == "string" then
+    lines = vim.list_extend(format.lines("$ " .. command), lines)
+  end
+  page:add(header, { header = true, location = result.location })
+  add_fold(page, lines, result.diff and "diff" or "")
+end
+
+function renderers.question(page, block)
+  local question = block.question ---@type thresh.Permission
+  local permission = require("thresh.permission")
+  page:add({ { "? " .. literal(format.clip(question.title, 200)), "ThreshWarning" } })
+  if question.command then
+    add_code(page, format.lines(question.command), "sh")
+  elseif question.diff then
+    add_code(page, hunks(question.diff), "diff")
+  end
+  if question.caution then
+    add_message(page, question.caution, "ThreshWarning")
+  end
+  if question.rule then
+    page:add({ { "A lasting answer covers: " .. literal(question.rule), "ThreshMuted" } })
+  end
+  local choices = permission.choices(question)
+  if question.newText then
+    table.insert(choices, { key = "gd", label = "side by side" })
+  end
+  page:add(scratch.hints(choices))
+end
+
+function renderers.pruned(page, block)
+  add_resized(page, "Pruned " .. format.count(block.entries, "entry", "entries"), block)
+end
+
+function renderers.compacted(page, block)
+  add_resized(page, block.summary and "Compacted" or "Compacted without a summary", block)
+  add_fold(page, format.lines(block.checkpoint), "")
+end
+
+function renderers.undone(page, block)
+  add_resized(page, "Undone", block)
+end
+
+function renderers.reverted(page, block)
+  page:add({ { "↶ Reverted " .. literal(block.path), "ThreshResized" } })
+end
+
+function renderers.mode(page, block)
+  page:add({ { block.mode == "plan" and "· Plan mode: nothing can be changed" or "· Act mode", "ThreshMuted" } })
+end
+
+function renderers.model(page, block)
+  page:add({ { "· Model: " .. literal(block.name), "ThreshMuted" } })
+end
+
+function renderers.notice(page, block)
+  add_message(page, block.message, LEVEL_GROUPS[block.level] or "ThreshMuted")
+end
+
+function renderers.retry(page, block)
+  local text = ("↻ Retry %d after %.1f s: %s"):format(block.attempt, block.delayMs / 1000, block.message)
+  add_message(page, text, "ThreshWarning")
+end
+
+function renderers.turnEnded(page, block)
+  if block.outcome == "failed" then
+    add_message(page, "✗ " .. (block.error or "The turn failed."), "ThreshError")
+  elseif block.outcome == "cancelled" then
+    page:add({ { "■ Cancelled", "ThreshMuted" } })
+  end
+  if #block.changed > 0 then
+    local files = #block.changed > 3 and format.count(#block.changed, "file") or table.concat(block.changed, ", ")
+    local hints = scratch.hints({ { key = "gd", label = "diff" }, { key = "gR", label = "revert" } })
+    page:add(vim.list_extend({ { "± Changed " .. literal(files) .. "  ", "ThreshResized" } }, hints), { diff = true })
+  end
+end
+
+local ONE_LINERS = { toolCall = true, reasoning = true }
+
+---Whether the block follows the one before it without a blank line.
+---@param block thresh.Block
+---@param previous? thresh.Block
+---@return boolean
+function M.is_tight(block, previous)
+  return not previous or (ONE_LINERS[block.kind] and ONE_LINERS[previous.kind]) == true
+end
+
+---@param block thresh.Block
+---@param tight boolean
+---@return thresh.Page
+function M.block(block, tight)
+  local page = Page.new()
+  if not tight then
+    page:add("")
+  end
+  renderers[block.kind](page, block)
+  return page
+end
+
+return M

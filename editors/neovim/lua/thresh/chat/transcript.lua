@@ -1,0 +1,225 @@
+---Folds a session's events into the blocks that the chat shows. It knows nothing of buffers.
+local M = {}
+
+---Only the end of a running command's output is shown.
+local LIVE_OUTPUT_BYTES = 4000
+
+---The event that began a block, with what later events added to it.
+---@class thresh.Block: thresh.Event
+---@field revision? integer Grows whenever the block changes.
+---@field live? boolean Whether more is to come.
+
+---@type thresh.Block[]
+M.blocks = {}
+---The prompts that the model has not been given yet.
+---@type thresh.Block[]
+M.waiting = {}
+---Whether the session has events before the first block.
+M.more = false
+---Why no model can be used.
+---@type string?
+M.problem = nil
+M.on_change = function() end
+
+---@type thresh.Event[]
+local events = {}
+---The blocks that later events may add to.
+---@type table<string, thresh.Block>
+local unfinished = {}
+
+---@param block thresh.Block
+---@param fields table
+local function update(block, fields)
+  for name, value in pairs(fields) do
+    block[name] = value
+  end
+  block.revision = (block.revision or 0) + 1
+end
+
+---@param event thresh.Event
+---@return thresh.Block
+local function append(event)
+  local last = M.blocks[#M.blocks]
+  if last and last.kind == "reasoning" and last.live then
+    update(last, { live = false })
+  end
+  local block = vim.tbl_extend("keep", event, {})
+  table.insert(M.blocks, block)
+  return block
+end
+
+---@param blocks thresh.Block[]
+---@param unwanted fun(block: thresh.Block): boolean
+---@return thresh.Block[]
+local function without(blocks, unwanted)
+  return vim.tbl_filter(function(block)
+    return not unwanted(block)
+  end, blocks)
+end
+
+---@param blocks thresh.Block[]
+---@param turn_id integer
+---@return integer?
+local function first_of_turn(blocks, turn_id)
+  for index, block in ipairs(blocks) do
+    if block.turnId == turn_id then
+      return index
+    end
+  end
+end
+
+---@param turn_id? integer Every turn when absent.
+local function finish(turn_id)
+  for key, block in pairs(unfinished) do
+    if not turn_id or block.turnId == turn_id then
+      unfinished[key] = nil
+      if block.live then
+        update(block, { live = false })
+      end
+    end
+  end
+  M.waiting = without(M.waiting, function(block)
+    return not turn_id or block.turnId == turn_id
+  end)
+end
+
+---@param event thresh.Event
+local function stream(event)
+  local key = event.kind .. event.replyId
+  local block = unfinished[key]
+  if block then
+    update(block, { text = block.text .. event.text })
+  else
+    unfinished[key] = append(event)
+    unfinished[key].live = event.kind == "reasoning"
+  end
+end
+
+---@type table<string, fun(event: thresh.Event)>
+local reducers = {
+  text = stream,
+  reasoning = stream,
+  pruned = append,
+  compacted = append,
+  undone = append,
+  reverted = append,
+  mode = append,
+  model = append,
+  notice = append,
+}
+
+function reducers.queued(event)
+  table.insert(M.waiting, event)
+end
+
+function reducers.prompt(event)
+  local index = first_of_turn(M.waiting, event.turnId)
+  if index then
+    table.remove(M.waiting, index)
+  end
+  append(event)
+end
+
+function reducers.retry(event)
+  unfinished["text" .. event.replyId], unfinished["reasoning" .. event.replyId] = nil, nil
+  M.blocks = without(M.blocks, function(block)
+    return block.replyId == event.replyId and block.turnId == event.turnId
+  end)
+  append(event)
+end
+
+function reducers.toolCall(event)
+  local block = append(event)
+  block.live = true
+  unfinished["call" .. event.callId] = block
+end
+
+function reducers.toolOutput(event)
+  local block = unfinished["call" .. event.callId]
+  if block then
+    update(block, { output = ((block.output or "") .. event.text):sub(-LIVE_OUTPUT_BYTES) })
+  end
+end
+
+function reducers.toolResult(event)
+  -- The call may be on an earlier page of the history.
+  local block = unfinished["call" .. event.callId]
+    or append({ kind = "toolCall", turnId = event.turnId, name = event.name, title = event.name })
+  unfinished["call" .. event.callId] = nil
+  update(block, { result = event, live = false })
+end
+
+function reducers.rewound(event)
+  M.blocks = vim.list_slice(M.blocks, 1, (first_of_turn(M.blocks, event.toTurnId) or #M.blocks + 1) - 1)
+end
+
+function reducers.turnEnded(event)
+  finish(event.turnId)
+  if event.outcome ~= "completed" or #event.changed > 0 then
+    append(event)
+  end
+end
+
+---@param event thresh.Event
+function M.add(event)
+  if not reducers[event.kind] then
+    return
+  end
+  if event.kind ~= "toolOutput" then
+    table.insert(events, event)
+  end
+  reducers[event.kind](event)
+  M.on_change()
+end
+
+---@param page { events: thresh.Event[], more: boolean }
+function M.reset(page)
+  events, unfinished, M.blocks, M.waiting, M.more = {}, {}, {}, {}, page.more
+  vim.iter(page.events):each(M.add)
+  M.on_change()
+end
+
+---@param page { events: thresh.Event[], more: boolean }
+function M.prepend(page)
+  M.reset({ events = vim.list_extend(page.events, events), more = page.more })
+end
+
+---Ends every turn, as the server is gone.
+---@return string[] texts The prompts that were still waiting.
+function M.abandon_turns()
+  local texts = vim.tbl_map(function(block)
+    return block.text
+  end, M.waiting)
+  finish()
+  M.on_change()
+  return texts
+end
+
+---@param problem? string
+function M.set_problem(problem)
+  M.problem = problem
+  M.on_change()
+end
+
+---@return boolean
+function M.is_empty()
+  return #events == 0
+end
+
+---@return integer?
+function M.first_seq()
+  return events[1] and events[1].seq
+end
+
+---@return thresh.Block[] prompts Those that began a turn, newest first.
+function M.prompts()
+  return vim
+    .iter(M.blocks)
+    :filter(function(block)
+      return block.kind == "prompt" and not block.steering
+    end)
+    :rev()
+    :totable()
+end
+
+return M

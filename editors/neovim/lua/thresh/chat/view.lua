@@ -1,0 +1,178 @@
+---Keeps the chat buffer in step with the transcript, rewriting only the blocks that have changed.
+local Page = require("thresh.page")
+local render = require("thresh.chat.render")
+local state = require("thresh.state")
+local transcript = require("thresh.chat.transcript")
+local api = vim.api
+
+local M = {}
+
+local FRAME_MS = 30
+
+---@class thresh.Drawn
+---@field block thresh.Block
+---@field revision? integer
+---@field tight boolean
+---@field page thresh.Page
+
+---@type integer?
+local buffer
+---The buffer holds these in order, and then one empty line for the cursor to follow.
+---@type thresh.Drawn[]
+local drawn = {}
+---@type table<string, thresh.Block>
+local own_blocks = {}
+
+---A block that no event made. It stays the same table while its fields do, so that it is not drawn again.
+---@param fields table
+---@return thresh.Block
+local function own_block(fields)
+  if not vim.deep_equal(own_blocks[fields.kind], fields) then
+    own_blocks[fields.kind] = fields
+  end
+  return own_blocks[fields.kind]
+end
+
+---@return thresh.Block[]
+local function wanted_blocks()
+  local client = require("thresh.server").client()
+  local blocks = {
+    own_block({
+      kind = "start",
+      workspace = vim.fs.basename(client and client.root_dir or vim.fn.getcwd(-1)),
+      more = transcript.more,
+      empty = transcript.is_empty(),
+      problem = transcript.problem,
+    }),
+  }
+  vim.list_extend(blocks, transcript.blocks)
+  vim.list_extend(blocks, transcript.waiting)
+  if state.question then
+    table.insert(blocks, own_block({ kind = "question", turnId = state.question.turnId, question = state.question }))
+  end
+  return blocks
+end
+
+---The folds are manual because Neovim does not update computed ones while the user is in Insert mode.
+---@param window integer
+---@param row integer
+---@param page thresh.Page
+local function fold(window, row, page)
+  if page.fold and vim.wo[window].foldmethod == "manual" then
+    api.nvim_win_call(window, function()
+      vim.cmd(("%d,%dfold"):format(row + page.fold, row + #page.lines))
+    end)
+  end
+end
+
+---@param row integer
+---@param old? thresh.Page
+---@param new thresh.Page
+local function replace(row, old, new)
+  assert(buffer)
+  local last = row + (old and #old.lines or 0)
+  if old and old.fold then
+    -- Deleting a fold's lines is the one way to remove it without leaving the user's mode.
+    Page.new():write(buffer, row, last)
+    last = row
+  end
+  new:write(buffer, row, last)
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    fold(window, row, new)
+  end
+end
+
+local function rewrite()
+  local blocks, wanted = wanted_blocks(), {}
+  for _, block in ipairs(blocks) do
+    wanted[block] = true
+  end
+  local before, next_old, row = drawn, 1, 0
+  local function remove_unwanted()
+    while before[next_old] and not wanted[before[next_old].block] do
+      replace(row, before[next_old].page, Page.new())
+      next_old = next_old + 1
+    end
+  end
+  drawn = {}
+  for index, block in ipairs(blocks) do
+    remove_unwanted()
+    local old, tight = before[next_old], render.is_tight(block, blocks[index - 1])
+    local current = old and old.block == block and old or nil
+    next_old = next_old + (current and 1 or 0)
+    if not current or current.revision ~= block.revision or current.tight ~= tight then
+      local page = render.block(block, tight)
+      replace(row, current and current.page, page)
+      current = { block = block, revision = block.revision, tight = tight, page = page }
+    end
+    drawn[index] = current
+    row = row + #current.page.lines
+  end
+  remove_unwanted()
+end
+
+---@param window integer
+function M.scroll_to_end(window)
+  api.nvim_win_set_cursor(window, { api.nvim_buf_line_count(api.nvim_win_get_buf(window)), 0 })
+end
+
+---A window follows the end of the chat for as long as its cursor is on the last line.
+function M.draw()
+  if not (buffer and api.nvim_buf_is_loaded(buffer)) then
+    return
+  end
+  local last_line = api.nvim_buf_line_count(buffer)
+  local following = vim.tbl_filter(function(window)
+    return api.nvim_win_get_cursor(window)[1] == last_line
+  end, vim.fn.win_findbuf(buffer))
+  rewrite()
+  vim.iter(following):each(M.scroll_to_end)
+end
+
+M.draw_soon = require("thresh.async").coalesce(FRAME_MS, M.draw)
+
+---@param empty_buffer integer
+function M.attach(empty_buffer)
+  buffer, drawn = empty_buffer, {}
+  transcript.on_change = M.draw_soon
+end
+
+---Folds the blocks in a window that has just been given the buffer.
+---@param window integer
+function M.fold_all(window)
+  api.nvim_win_call(window, function()
+    vim.cmd("normal! zE")
+  end)
+  local row = 0
+  for _, item in ipairs(drawn) do
+    fold(window, row, item.page)
+    row = row + #item.page.lines
+  end
+end
+
+---@param line integer
+---@return thresh.Block? block
+---@return table target What the line stands for.
+function M.at(line)
+  for _, item in ipairs(drawn) do
+    if line <= #item.page.lines then
+      return item.block, item.page.targets[line] or {}
+    end
+    line = line - #item.page.lines
+  end
+  return nil, {}
+end
+
+---@return integer[] lines Where each prompt starts.
+function M.prompt_lines()
+  local lines, row = {}, 0
+  for _, item in ipairs(drawn) do
+    if item.block.kind == "prompt" then
+      table.insert(lines, row + 2)
+    end
+    row = row + #item.page.lines
+  end
+  return lines
+end
+
+return M

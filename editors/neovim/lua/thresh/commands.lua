@@ -1,0 +1,234 @@
+---The subcommands of `:Thresh`.
+local async = require("thresh.async")
+local chat = require("thresh.chat")
+local format = require("thresh.format")
+local input = require("thresh.chat.input")
+local mentions = require("thresh.chat.mentions")
+local notify = require("thresh.notify")
+local permission = require("thresh.permission")
+local pickers = require("thresh.pickers")
+local session = require("thresh.session")
+local state = require("thresh.state")
+local turns = require("thresh.turns")
+
+local M = {}
+
+---@class thresh.Call
+---@field text? string What follows the subcommand.
+---@field selection? string The range's lines, as they are written in a prompt.
+---@field bang boolean
+
+---@type table<string, async fun(call: thresh.Call)>
+local commands = {}
+
+function commands.open()
+  chat.focus()
+  session.ensure()
+end
+
+commands.close = chat.close
+
+function commands.toggle(call)
+  (chat.is_visible() and commands.close or commands.open)(call)
+end
+
+function commands.add(call)
+  local window = require("thresh.editor.windows").with_file()
+  local path = call.text and vim.fs.abspath(vim.fs.normalize((call.text:gsub("\\ ", " "))))
+    or window and vim.api.nvim_buf_get_name(vim.api.nvim_win_get_buf(window))
+  local mention = call.selection or path and mentions.of_file(path)
+  if not mention then
+    return async.fail("there is no file to attach.")
+  end
+  input.append(mention)
+  commands.open(call)
+end
+
+---@param steer boolean
+---@return async fun(call: thresh.Call)
+local function prompter(steer)
+  ---@async
+  return function(call)
+    if not call.text then
+      return (call.selection and commands.add or commands.open)(call)
+    end
+    turns.send(table.concat({ call.text, call.selection }, "\n"), { steer = steer })
+  end
+end
+
+commands.ask = prompter(false)
+commands.steer = prompter(true)
+
+function commands.cancel()
+  require("thresh.views.preview").cancel()
+  if require("thresh.server").client() then
+    session.request("thresh/cancel")
+  end
+end
+
+function commands.plan(call)
+  session.ensure()
+  local mode = ({ on = "plan", off = "act" })[call.text or (state.session.mode == "plan" and "off" or "on")]
+  if not mode then
+    async.fail("plan takes on or off.")
+  end
+  session.request("thresh/setMode", { mode = mode })
+  if not chat.is_visible() then
+    notify.brief(mode .. " mode")
+  end
+end
+
+function commands.allow(call)
+  permission.answer(permission.current(), call.text or "once")
+end
+
+function commands.deny(call)
+  if call.text or call.bang then
+    permission.answer(permission.current(), "deny", call.text)
+  else
+    permission.deny_with_reason()
+  end
+end
+
+function commands.context()
+  require("thresh.views.context").open()
+end
+
+function commands.compact(call)
+  session.request("thresh/compact", { focus = call.text })
+end
+
+function commands.preview(call)
+  require("thresh.views.preview").open(call.text)
+end
+
+function commands.prune()
+  local sizes = session.request("thresh/prune")
+  notify.brief(sizes.after < sizes.before and "pruned, " .. format.resized(sizes) or "nothing to prune.")
+end
+
+function commands.undo()
+  notify.brief("undone, " .. format.resized(session.request("thresh/undo")))
+end
+
+function commands.diff(call)
+  require("thresh.views.changes").open(nil, call.text)
+end
+
+function commands.revert(call)
+  require("thresh.views.changes").revert(nil, call.text)
+end
+
+function commands.rewind()
+  turns.rewind()
+end
+
+---@param pick async fun(call: thresh.Call): string|false|nil A session's id, false for a new one, or nil to stay.
+---@return async fun(call: thresh.Call)
+local function switcher(pick)
+  ---@async
+  return function(call)
+    if state.is_busy() and not call.bang then
+      async.fail("a turn is running. Cancel it first, or use :Thresh!")
+    end
+    local id = pick(call)
+    if id ~= nil then
+      session.switch(id or nil)
+      chat.follow()
+      chat.focus()
+    end
+  end
+end
+
+commands.new = switcher(function()
+  return false
+end)
+
+commands.sessions = switcher(pickers.session)
+
+---@async
+commands.resume = switcher(function(call)
+  return call.text or pickers.past_sessions()[1].sessionId
+end)
+
+function commands.model(call)
+  local profile = call.text or pickers.model()
+  if profile then
+    session.request("thresh/setModel", { profile = profile })
+    session.check_model()
+  end
+end
+
+commands.restart = session.restart
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.run(call)
+  local name, text = vim.trim(call.args):match("^(%S*)%s*(.*)$")
+  local command = commands[name ~= "" and name or call.range > 0 and "add" or "toggle"]
+  if not command then
+    return notify.error(("there is no subcommand `%s`. See :help :Thresh"):format(name))
+  end
+  async.run(command, {
+    text = text ~= "" and text or nil,
+    selection = call.range > 0 and mentions.of_lines(vim.api.nvim_get_current_buf(), call.line1, call.line2) or nil,
+    bang = call.bang,
+  })
+end
+
+---@param words string[]
+---@return fun(lead: string): string[]
+local function one_of(words)
+  return function(lead)
+    return vim.tbl_filter(function(word)
+      return vim.startswith(word, lead)
+    end, words)
+  end
+end
+
+---Completes from a list that the server gives, if it is running.
+---@param method string
+---@param list string
+---@param field string
+---@return fun(lead: string): string[]
+local function from_server(method, list, field)
+  return function(lead)
+    local client = require("thresh.server").client()
+    local params = state.session and { sessionId = state.session.sessionId } or vim.empty_dict()
+    local answer = client and client:request_sync(method --[[@as any]], params, 3000)
+    return one_of(vim.tbl_map(function(item)
+      return item[field]
+    end, answer and answer.result and answer.result[list] or {}))(lead)
+  end
+end
+
+local changed_file = from_server("thresh/turnDiff", "files", "path")
+
+---@type table<string, fun(lead: string): string[]>
+local completers = {
+  ask = mentions.complete_word,
+  steer = mentions.complete_word,
+  add = function(lead)
+    return vim.fn.getcompletion(lead, "file")
+  end,
+  plan = one_of({ "on", "off" }),
+  allow = one_of({ "once", "session", "always" }),
+  diff = changed_file,
+  revert = changed_file,
+  resume = from_server("thresh/listSessions", "sessions", "sessionId"),
+  model = from_server("thresh/listModels", "models", "profile"),
+}
+
+---@param lead string
+---@param line string The command line up to the cursor.
+---@return string[]
+function M.complete(lead, line)
+  local name = line:match("T%a*!?%s+(%S+)%s")
+  if name then
+    return completers[name] and completers[name](lead) or {}
+  end
+  local names = vim.tbl_keys(commands)
+  table.sort(names)
+  return one_of(names)(lead)
+end
+
+return M

@@ -1,0 +1,84 @@
+---`:checkhealth thresh`
+local health = vim.health
+
+local M = {}
+
+local TIMEOUT_MS = 10000
+
+---@param config thresh.Config
+---@return boolean found
+local function check_binary(config)
+  local path = vim.fn.exepath(config.cmd[1])
+  if path == "" then
+    health.error(("`%s` was not found"):format(config.cmd[1]), {
+      "Install the server: `:help thresh-install`",
+      'Or name it: `vim.g.thresh = { cmd = { "/path/to/thresh", "lsp" } }`',
+    })
+    return false
+  end
+  health.ok("Command: " .. table.concat(vim.list_extend({ path }, config.cmd, 2), " "))
+  return true
+end
+
+---@async
+local function ask_server()
+  local session = require("thresh.session")
+  session.connect()
+  local state = require("thresh.state")
+  return require("thresh.server").request("thresh/listModels", { sessionId = state.usage and state.usage.sessionId })
+end
+
+local function check_server()
+  local ok, answer
+  require("thresh.async").run(function()
+    ok, answer = pcall(ask_server)
+  end)
+  vim.wait(TIMEOUT_MS, function()
+    return ok ~= nil
+  end, 10)
+  local client, log = require("thresh.server").client(), "What the server printed is in " .. vim.lsp.log.get_filename()
+  if not (ok and client) then
+    local message = ok == nil and "The server does not answer" or answer.message or tostring(answer)
+    return health.error((message:gsub("%. See :checkhealth thresh", "")), log)
+  end
+  health.ok(("Server %s runs in %s"):format(vim.tbl_get(client, "server_info", "version") or "", client.root_dir))
+  health.info(log)
+  local current = vim.iter(answer.models):find(function(model)
+    return model.current
+  end)
+  if answer.problem or not current then
+    health.error(answer.problem or "No model is set up")
+  else
+    health.ok(("Model: %s (%s)"):format(current.name, current.provider))
+  end
+  local session = require("thresh.state").session
+  if session then
+    health.info("The session's log is " .. session.logPath)
+  end
+end
+
+function M.check()
+  health.start("Editor")
+  if vim.fn.has("nvim-0.11") == 0 then
+    return health.error("Thresh needs Neovim 0.11 or later")
+  end
+  health.ok("Neovim " .. tostring(vim.version()))
+  if vim.treesitter.language.add("markdown") then
+    health.ok("The Markdown parser is installed")
+  else
+    health.warn("Without the Markdown parser that Neovim ships, the chat is not highlighted")
+  end
+  local config, problems = require("thresh.config").get()
+  vim.iter(problems):each(health.error)
+  if #problems > 0 then
+    return
+  end
+  health.ok("vim.g.thresh is valid")
+
+  health.start("Server")
+  if check_binary(config) then
+    check_server()
+  end
+end
+
+return M

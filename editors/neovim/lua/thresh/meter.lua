@@ -1,0 +1,132 @@
+---Draws the token meter.
+local format = require("thresh.format")
+local state = require("thresh.state")
+require("thresh.highlights")
+
+local M = {}
+
+local SPINNER = { "⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏" }
+local FRAME_MS = 120
+local BAR_CELLS = 10
+local PRESSURE_GROUPS = { warning = "ThreshMeterWarning", critical = "ThreshMeterCritical" }
+
+---@alias thresh.Chunk { [1]: string, [2]: string? } Text and its highlight group.
+
+---@param usage thresh.Usage
+---@return string
+local function pressure_group(usage)
+  return PRESSURE_GROUPS[usage.pressure] or "ThreshMeter"
+end
+
+---@param usage thresh.Usage
+---@return string
+function M.size(usage)
+  local used = (usage.estimated and "~" or "") .. format.tokens(usage.tokens)
+  if usage.window == 0 then
+    return used .. " tokens"
+  end
+  return ("%s/%s %d%%"):format(used, format.tokens(usage.window), math.floor(100 * usage.tokens / usage.window + 0.5))
+end
+
+---The parts of the meter, the most important first.
+---@return thresh.Chunk[]
+function M.chunks()
+  local usage = state.usage
+  if not usage then
+    return {}
+  end
+  local chunks = {}
+  if state.question then
+    table.insert(chunks, { "? allow", "ThreshWarning" })
+  elseif state.is_busy() then
+    local frame = SPINNER[math.floor(vim.uv.now() / FRAME_MS) % #SPINNER + 1]
+    table.insert(chunks, { usage.activity == "compacting" and frame .. " compacting" or frame, "ThreshBusy" })
+  end
+  table.insert(chunks, { M.size(usage), pressure_group(usage) })
+  if usage.warning then
+    table.insert(chunks, { "! not compacted", "ThreshMeterCritical" })
+  end
+  if usage.reclaimable > 0 then
+    table.insert(chunks, { format.tokens(usage.reclaimable) .. " reclaimable", "ThreshReclaimable" })
+  end
+  if usage.cost then
+    table.insert(chunks, { format.cost(usage.cost), "ThreshMuted" })
+  end
+  return chunks
+end
+
+---@return string
+function M.plain()
+  local texts = vim.tbl_map(function(chunk)
+    return chunk[1]
+  end, M.chunks())
+  return table.concat(texts, " ")
+end
+
+---@param items string
+---@return string
+local function clickable(items)
+  return items == "" and "" or "%@v:lua.require'thresh.meter'.click@" .. items .. "%X"
+end
+
+---@return string
+function M.statusline()
+  local items = vim.tbl_map(function(chunk)
+    return format.item(chunk[1], chunk[2])
+  end, M.chunks())
+  return clickable(table.concat(items, " "))
+end
+
+---The meter for the chat window, with a bar where there is room for one.
+---@return string
+function M.winbar()
+  local usage, bar = state.usage, ""
+  if not usage then
+    return " Thresh"
+  end
+  if usage.window > 0 and vim.api.nvim_strwidth(M.plain()) + BAR_CELLS + 3 <= vim.api.nvim_win_get_width(0) then
+    local used = math.min(BAR_CELLS, math.ceil(BAR_CELLS * usage.tokens / usage.window))
+    bar = format.item(("█"):rep(used), pressure_group(usage))
+      .. format.item(("░"):rep(BAR_CELLS - used) .. " ", "ThreshMuted")
+  end
+  return " " .. clickable(bar) .. M.statusline() .. "%<"
+end
+
+---@param button string
+function M.click(_, _, button)
+  -- Windows cannot be opened while the click is being handled.
+  vim.schedule(function()
+    vim.cmd.Thresh(button == "l" and "compact" or "context")
+  end)
+end
+
+local redraw_listeners = {}
+
+---For status line plugins that cache their text, and so must be told of each frame of the spinner.
+---@param name string
+---@param listener fun()
+function M.on_redraw(name, listener)
+  redraw_listeners[name] = listener
+end
+
+local function redraw()
+  for _, listener in pairs(redraw_listeners) do
+    listener()
+  end
+  vim.api.nvim__redraw({ statusline = true, winbar = true, flush = false })
+end
+
+local spin
+spin = require("thresh.async").coalesce(FRAME_MS, function()
+  redraw()
+  if state.is_busy() and not state.question then
+    spin()
+  end
+end)
+
+state.subscribe("thresh.meter", function()
+  redraw()
+  spin()
+end)
+
+return M

@@ -1,0 +1,24 @@
+local M = {}
+
+---@param message string
+---@param level integer
+local function show(message, level)
+  vim.notify("Thresh: " .. message, level)
+end
+
+---@param message string
+function M.error(message)
+  -- From inside a command, an error would abort the caller and come with a stack trace.
+  vim.schedule(function()
+    show(message, vim.log.levels.ERROR)
+  end)
+end
+
+---Keeps to one screen line: a longer message would stop the editor at a hit-enter prompt.
+---@param message string
+---@param level? integer
+function M.brief(message, level)
+  show(require("thresh.format").clip(message, vim.v.echospace - #"Thresh: "), level or vim.log.levels.INFO)
+end
+
+return M

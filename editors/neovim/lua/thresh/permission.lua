@@ -1,0 +1,100 @@
+---The questions that wait for the user. They never take the focus, so a key meant for something else cannot answer.
+local async = require("thresh.async")
+local state = require("thresh.state")
+
+local M = {}
+
+---@type { question: thresh.Permission, answer: fun(result: table) }[]
+local waiting = {}
+
+local function show_first()
+  state.question = waiting[1] and waiting[1].question
+  state.changed()
+end
+
+---Answers `thresh/permission`.
+---@async
+---@param question thresh.Permission
+---@return { decision: thresh.Decision, reason?: string }
+function M.ask(question)
+  return async.await(function(answer)
+    table.insert(waiting, { question = question, answer = answer })
+    show_first()
+  end)
+end
+
+---@param matches fun(question: thresh.Permission): boolean
+---@param result { decision: thresh.Decision, reason?: string }
+local function settle(matches, result)
+  for index = #waiting, 1, -1 do
+    if matches(waiting[index].question) then
+      table.remove(waiting, index).answer(result)
+      show_first()
+    end
+  end
+end
+
+---Takes down the questions that the server no longer waits on.
+---@param matches fun(question: thresh.Permission): boolean
+function M.lapse(matches)
+  settle(matches, { decision = "deny" })
+end
+
+---@return thresh.Permission
+function M.current()
+  if not state.question then
+    async.fail("nothing is waiting for permission.")
+  end
+  return state.question
+end
+
+---@param question thresh.Permission
+---@param decision thresh.Decision
+---@param reason? string
+function M.answer(question, decision, reason)
+  if not vim.list_contains(question.options, decision) then
+    async.fail(("the answers to this question are: %s."):format(table.concat(question.options, ", ")))
+  end
+  settle(function(other)
+    return other == question
+  end, { decision = decision, reason = reason ~= "" and reason or nil })
+end
+
+---@async
+function M.deny_with_reason()
+  local question = M.current()
+  local reason = async.await(function(done)
+    vim.ui.input({ prompt = "Deny, and tell the agent why (optional): " }, done)
+  end)
+  if reason then
+    M.answer(question, "deny", reason)
+  end
+end
+
+---@type { key: string, decision: thresh.Decision, label: string }[]
+M.CHOICES = {
+  { key = "gy", decision = "once", label = "allow" },
+  { key = "gs", decision = "session", label = "for this session" },
+  { key = "gA", decision = "always", label = "always" },
+  { key = "gn", decision = "deny", label = "deny" },
+}
+
+---@param question thresh.Permission
+---@return { key: string, label: string }[]
+function M.choices(question)
+  return vim.tbl_filter(function(choice)
+    return vim.list_contains(question.options, choice.decision)
+  end, M.CHOICES)
+end
+
+---@return thresh.Key[]
+function M.keys()
+  return vim.tbl_map(function(choice)
+    local function allow()
+      M.answer(M.current(), choice.decision)
+    end
+    return { choice.key, choice.decision == "deny" and M.deny_with_reason or allow, "Permission: " .. choice.label }
+  end, M.CHOICES)
+end
+
+return M

@@ -1,0 +1,194 @@
+---The server process, and requests to it.
+local async = require("thresh.async")
+local documents = require("thresh.editor.documents")
+
+local M = {}
+
+M.PROTOCOL_VERSION = 1
+
+---@class thresh.Connection
+---@field client? vim.lsp.Client Set once the server has answered `initialize`.
+---@field pending table<fun(failure?: { message: string }, result?: any), true>
+---@field stopping? boolean
+
+---@type thresh.Connection?
+local connection
+
+---@class thresh.Listeners
+---@field notifications table<string, fun(params: any)>
+---@field requests table<string, async fun(params: any): any>
+---@field on_exit fun(crash?: string) `crash` says how the process ended, unless it was asked to.
+
+---@param listeners thresh.Listeners
+---@return table<string, lsp.Handler>
+local function lsp_handlers(listeners)
+  local handlers = {}
+  for method, listener in pairs(vim.tbl_extend("error", listeners.notifications, listeners.requests)) do
+    handlers[method] = function(_, params)
+      return listener(params)
+    end
+  end
+  return handlers
+end
+
+---@param ended thresh.Connection
+---@param how string
+---@param listeners thresh.Listeners
+local function handle_exit(ended, how, listeners)
+  if vim.v.exiting ~= vim.NIL then
+    return
+  end
+  connection = nil
+  documents.stop()
+  if ended.client then
+    listeners.on_exit(not (ended.stopping or ended.client._is_stopping) and how or nil)
+  end
+  for callback in pairs(ended.pending) do
+    callback({ message = ("the server %s. See :checkhealth thresh"):format(how) })
+  end
+end
+
+---@async
+---@param config thresh.Config
+---@param listeners thresh.Listeners
+---@return { message: string }? failure
+---@return vim.lsp.Client client
+local function spawn(config, listeners)
+  local started = { pending = {} } ---@type thresh.Connection
+  local root = vim.fn.getcwd(-1)
+  return async.await(function(done)
+    connection = started
+    started.pending[done] = true
+    local id = vim.lsp.start({
+      name = "thresh",
+      root_dir = root,
+      cmd = function(dispatchers)
+        local report_exit = dispatchers.on_exit
+        dispatchers.on_exit = function(code, signal)
+          -- Told of a clean exit, Neovim does not add a message of its own to ours.
+          report_exit(0, 0)
+          local how = signal ~= 0 and "was ended by signal " .. signal or "exited with status " .. code
+          vim.schedule_wrap(handle_exit)(started, how, listeners)
+        end
+        return vim.lsp.rpc.start(config.cmd, dispatchers, { cwd = root })
+      end,
+      init_options = next(config.settings) and config.settings or nil,
+      capabilities = {
+        -- UTF-16 is what most other servers use, and Neovim warns when the servers of a buffer differ.
+        general = { positionEncodings = { "utf-16" } },
+        experimental = { thresh = { version = M.PROTOCOL_VERSION, requests = vim.tbl_keys(listeners.requests) } },
+      },
+      handlers = lsp_handlers(listeners),
+      on_init = function(client)
+        started.pending[done] = nil
+        done(nil, client)
+      end,
+    }, {
+      attach = false,
+      silent = true,
+      reuse_client = function()
+        return false
+      end,
+    })
+    if not id then
+      connection = nil
+      done({ message = ("could not start %s. See :checkhealth thresh"):format(config.cmd[1]) })
+    end
+  end)
+end
+
+---Starts the server for the current directory, unless it runs. Callers take turns.
+---@async
+---@param listeners thresh.Listeners
+function M.start(listeners)
+  if connection then
+    return
+  end
+  local config, problems = require("thresh.config").get()
+  if #problems > 0 then
+    async.fail(problems[1])
+  end
+  if vim.fn.executable(config.cmd[1]) == 0 then
+    async.fail(("cannot find `%s`. See :help thresh-install"):format(config.cmd[1]))
+  end
+  local failure, client = spawn(config, listeners)
+  if failure then
+    async.fail(failure.message)
+  end
+  local version = vim.tbl_get(client.server_capabilities, "experimental", "thresh", "version")
+  if version ~= M.PROTOCOL_VERSION then
+    client:stop(true)
+    local mismatch = "the server speaks protocol %s and the plugin %d. Update both."
+    async.fail(mismatch:format(version or "none", M.PROTOCOL_VERSION))
+  end
+  assert(connection).client = client
+  documents.start(client)
+end
+
+---Returns once the process has ended, and so has released its session.
+---@async
+function M.stop()
+  local stopped = connection
+  if not (stopped and stopped.client) then
+    return
+  end
+  stopped.stopping = true
+  async.await(function(done)
+    stopped.pending[done] = true
+    stopped.client:stop()
+    vim.defer_fn(function()
+      if connection == stopped then
+        stopped.client.rpc.terminate()
+      end
+    end, 3000)
+  end)
+end
+
+---@return vim.lsp.Client?
+function M.client()
+  return connection and connection.client
+end
+
+---@param method string
+---@param params table
+---@param callback fun(failure?: { message: string }, result?: any) Called exactly once.
+---@return fun() cancel Calls back with neither a failure nor a result.
+function M.send(method, params, callback)
+  local pending = connection and connection.pending or {}
+  local function finish(failure, result)
+    if pending[finish] then
+      pending[finish] = nil
+      callback(failure, result)
+    end
+  end
+  pending[finish] = true
+  documents.flush()
+  local client = M.client()
+  local id = client and select(2, client:request(method, next(params) and params or vim.empty_dict(), finish))
+  if not id then
+    finish({ message = "the server is not running. Try :Thresh restart" })
+  end
+  return function()
+    if client and id and pending[finish] then
+      client:cancel_request(id)
+      finish()
+    end
+  end
+end
+
+---Returns the result, or fails the task with the server's message.
+---@async
+---@param method string
+---@param params table
+---@return any
+function M.request(method, params)
+  local failure, result = async.await(function(done)
+    M.send(method, params, done)
+  end)
+  if failure then
+    async.fail(failure.message)
+  end
+  return result
+end
+
+return M

@@ -1,0 +1,252 @@
+---The open session: opening and resuming it, and following what the server says about it.
+local async = require("thresh.async")
+local disk = require("thresh.editor.disk")
+local notify = require("thresh.notify")
+local permission = require("thresh.permission")
+local server = require("thresh.server")
+local state = require("thresh.state")
+local transcript = require("thresh.chat.transcript")
+
+local M = {}
+
+---A server that crashes again within this time is not restarted.
+local RESTART_PAUSE_MS = 10000
+
+local in_turn = async.serializer()
+---Whether the running server has `state.session` open.
+local is_open = false
+---What arrived while a session was being opened, when its id or its history was not known yet.
+---@type { listener: fun(params: any), params: any }[]?
+local held
+local last_seq = -1
+---@type integer?
+local last_crash
+
+---@param level "info"|"warning"|"error"
+---@param message string
+local function notify_if_hidden(level, message)
+  if not require("thresh.chat").is_visible() then
+    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level])
+  end
+end
+
+---What a live event does, beyond appearing in the chat.
+---@type table<string, fun(event: thresh.Event)>
+local effects = {
+  toolResult = function(event)
+    permission.lapse(function(question)
+      return question.callId == event.callId
+    end)
+    if event.name == "bash" then
+      disk.reload_changed()
+    end
+  end,
+  turnEnded = function(event)
+    permission.lapse(function(question)
+      return question.turnId == event.turnId
+    end)
+    if event.prompt then
+      require("thresh.chat.input").restore(event.prompt)
+    end
+    if event.outcome == "failed" then
+      notify_if_hidden("error", event.error or "the turn failed.")
+    end
+  end,
+  notice = function(event)
+    notify_if_hidden(event.level, event.message)
+  end,
+  compacted = function(event)
+    notify_if_hidden("info", "compacted, " .. require("thresh.format").resized(event --[[@as any]]))
+  end,
+  mode = function(event)
+    state.session.mode = event.mode
+    state.changed()
+  end,
+}
+
+---@param event thresh.Event
+local function on_event(event)
+  if event.seq <= last_seq then
+    return
+  end
+  transcript.add(event)
+  if effects[event.kind] then
+    effects[event.kind](event)
+  end
+  vim.api.nvim_exec_autocmds("User", { pattern = "ThreshEvent", data = event, modeline = false })
+end
+
+---@param usage thresh.Usage
+local function on_usage(usage)
+  state.usage = usage
+  state.changed()
+end
+
+---@param listener fun(params: any)
+---@return fun(params: any)
+local function for_this_session(listener)
+  local function filtered(params)
+    if held then
+      table.insert(held, { listener = filtered, params = params })
+    elseif state.session and params.sessionId == state.session.sessionId then
+      listener(params)
+    end
+  end
+  return filtered
+end
+
+local function lapse_all_questions()
+  permission.lapse(function()
+    return true
+  end)
+end
+
+---@param crash? string
+local function on_exit(crash)
+  is_open, state.usage = false, nil
+  lapse_all_questions()
+  for _, text in ipairs(transcript.abandon_turns()) do
+    require("thresh.chat.input").restore(text)
+  end
+  state.changed()
+  if not crash then
+    return
+  end
+  local again = last_crash and vim.uv.now() - last_crash < RESTART_PAUSE_MS
+  last_crash = vim.uv.now()
+  if again then
+    notify.brief("the server crashed again. See :checkhealth thresh", vim.log.levels.ERROR)
+  elseif state.session then
+    async.run(function()
+      M.ensure()
+      notify.brief(("the server %s. The session has resumed."):format(crash), vim.log.levels.WARN)
+    end)
+  end
+end
+
+---@type thresh.Listeners
+local listeners = {
+  notifications = { ["thresh/event"] = for_this_session(on_event), ["thresh/usage"] = for_this_session(on_usage) },
+  requests = {
+    ["thresh/applyEdit"] = require("thresh.editor.edits").handle,
+    ["thresh/editorState"] = require("thresh.editor.snapshot").handle,
+    ["thresh/permission"] = permission.ask,
+  },
+  on_exit = on_exit,
+}
+
+---Shows what to do when no model works.
+---@async
+function M.check_model()
+  transcript.set_problem(M.request("thresh/listModels").problem)
+end
+
+---@async
+---@param id? string The session to resume; a new one when absent.
+local function load(id)
+  local info = server.request(id and "thresh/resumeSession" or "thresh/newSession", { sessionId = id })
+  local page = id and server.request("thresh/history", { sessionId = id }) or { events = {}, more = false }
+  if is_open then
+    server.send("thresh/closeSession", { sessionId = state.session.sessionId }, function() end)
+  end
+  lapse_all_questions()
+  is_open, state.session, state.usage = true, info, nil
+  last_seq = #page.events > 0 and page.events[#page.events].seq or -1
+  transcript.reset(page)
+  state.changed()
+end
+
+---@async
+---@param id? string
+local function open(id)
+  server.start(listeners)
+  held = {}
+  local ok, failure = pcall(load, id)
+  local arrived = held
+  held = nil
+  for _, message in ipairs(arrived) do
+    message.listener(message.params)
+  end
+  if not ok then
+    error(failure, 0)
+  end
+  async.run(M.check_model)
+end
+
+---Starts the server and opens a session if need be. After a restart, that is the session from before.
+---@async
+function M.ensure()
+  in_turn(function()
+    if not is_open then
+      open(state.session and not transcript.is_empty() and state.session.sessionId or nil)
+    end
+  end)
+end
+
+---Sends a request about the open session.
+---@async
+---@param method string
+---@param params? table
+---@return any
+function M.request(method, params)
+  M.ensure()
+  return server.request(method, vim.tbl_extend("error", params or {}, { sessionId = state.session.sessionId }))
+end
+
+---A server has one workspace, so leaving it with `:cd` takes another server.
+---@async
+local function follow_directory()
+  if server.client() and not require("thresh.editor.documents").relative(vim.fn.getcwd(-1)) then
+    server.stop()
+    state.session = nil
+    transcript.reset({ events = {}, more = false })
+  end
+end
+
+---Leaves the open session for another.
+---@async
+---@param id? string A new session when absent.
+function M.switch(id)
+  in_turn(function()
+    follow_directory()
+    if not (is_open and id == state.session.sessionId) then
+      open(id)
+    end
+  end)
+end
+
+---Starts the server without opening a session.
+---@async
+function M.connect()
+  in_turn(function()
+    server.start(listeners)
+  end)
+end
+
+---@async
+---@return { sessionId: string, title: string, updated: string }[] sessions Newest first.
+function M.list()
+  in_turn(follow_directory)
+  M.connect()
+  return server.request("thresh/listSessions", {}).sessions
+end
+
+---@async
+function M.restart()
+  in_turn(function()
+    follow_directory()
+    server.stop()
+  end)
+  M.ensure()
+end
+
+---@async
+function M.load_earlier()
+  local before = transcript.first_seq()
+  local page = M.request("thresh/history", { before = before })
+  if before == transcript.first_seq() then
+    transcript.prepend(page)
+  end
+end
+
+return M

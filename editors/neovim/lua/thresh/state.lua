@@ -1,0 +1,30 @@
+---What the meter and the windows show. Loading this starts nothing.
+---@class thresh.State
+---@field session? thresh.SessionInfo
+---@field usage? thresh.Usage
+---@field question? thresh.Permission The permission that is being asked for.
+local M = {}
+
+---Tells everything that draws the state, the user's own autocommands included.
+function M.changed()
+  vim.api.nvim_exec_autocmds("User", { pattern = "ThreshUpdate", modeline = false })
+end
+
+---@param group string An autocommand group that holds only this listener.
+---@param listener fun()
+function M.subscribe(group, listener)
+  vim.api.nvim_create_autocmd("User", {
+    pattern = "ThreshUpdate",
+    group = vim.api.nvim_create_augroup(group, {}),
+    callback = function()
+      listener()
+    end,
+  })
+end
+
+---@return boolean
+function M.is_busy()
+  return M.usage ~= nil and M.usage.activity ~= "idle"
+end
+
+return M

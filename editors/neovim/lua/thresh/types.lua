@@ -1,0 +1,88 @@
+---@meta
+-- The parts of docs/protocol.md that the plugin reads.
+
+---@alias thresh.Mode "act"|"plan"
+---@alias thresh.Decision "once"|"session"|"always"|"deny"
+
+---@class thresh.SessionInfo
+---@field sessionId string
+---@field logPath string
+---@field mode thresh.Mode
+
+---@class thresh.Usage
+---@field sessionId string
+---@field tokens integer
+---@field window integer 0 until a model is known.
+---@field threshold integer
+---@field reclaimable integer
+---@field estimated boolean
+---@field pressure "normal"|"warning"|"critical"
+---@field activity "idle"|"working"|"compacting"
+---@field kinds { kind: string, tokens: integer }[]
+---@field model? string
+---@field cost? number
+---@field warning? string
+
+---@class thresh.Entry
+---@field entryId integer
+---@field kind string
+---@field label string
+---@field tokens integer
+---@field pinned boolean
+---@field pruned boolean
+
+---@class thresh.FileSize
+---@field path string
+---@field uri string
+---@field tokens integer
+---@field state "fresh"|"stale"|"superseded"
+---@field pinned boolean
+---@field copies { state: string, firstLine: integer }[]
+
+---@class thresh.ContextReport: thresh.Usage
+---@field files thresh.FileSize[]
+---@field entries thresh.Entry[]
+---@field totals { requests: integer, cached: integer, uncached: integer, output: integer }
+---@field timeline { tokens: integer, mark?: string }[]
+---@field canUndo boolean
+
+---@class thresh.Preview
+---@field previewId integer
+---@field summary string
+---@field before integer
+---@field after integer
+---@field dropped thresh.Entry[]
+
+---@class thresh.Event
+---@field kind string
+---@field turnId integer
+---@field sessionId? string Absent, like `seq`, from the plugin's own notices.
+---@field seq? integer
+---@field [string] any The fields of that kind.
+
+---@class thresh.Change
+---@field path? string
+---@field uri? string
+---@field diff? string
+---@field oldText? string
+---@field newText? string
+
+---@class thresh.FileDiff: thresh.Change
+---@field created boolean
+---@field reverted boolean
+
+---@class thresh.Permission: thresh.Change
+---@field turnId integer
+---@field callId string
+---@field title string
+---@field options thresh.Decision[]
+---@field caution? string
+---@field command? string
+---@field rule? string
+
+---@class thresh.ApplyEdit
+---@field uri string
+---@field expectedText string
+---@field edits lsp.TextEdit[]
+---@field reload boolean
+---@field save boolean

@@ -1,0 +1,68 @@
+---A file before and after a change, side by side in diff mode, in a tab page of its own.
+local format = require("thresh.format")
+local permission = require("thresh.permission")
+local scratch = require("thresh.scratch")
+local state = require("thresh.state")
+local api = vim.api
+
+local M = {}
+
+---@param change thresh.Change
+---@param keys thresh.Key[]
+---@param hints { key: string, label: string }[]
+---@return fun() close
+function M.open(change, keys, hints)
+  local origin, buffers = api.nvim_get_current_win(), {}
+  local function close()
+    local was_inside = vim.list_contains(buffers, api.nvim_get_current_buf())
+    for _, buffer in ipairs(buffers) do
+      pcall(api.nvim_buf_delete, buffer, { force = true })
+    end
+    if was_inside and api.nvim_win_is_valid(origin) then
+      api.nvim_set_current_win(origin)
+    end
+  end
+  table.insert(keys, { "q", close, "Close" })
+  table.insert(hints, { key = "q", label = "close" })
+
+  local filetype = vim.filetype.match({ filename = change.path, contents = format.lines(change.newText) }) or ""
+  for _, side in ipairs({
+    {
+      name = "before",
+      text = change.oldText or "",
+      command = "tab sbuffer ",
+      winbar = scratch.winbar("Before: " .. change.path, {}),
+    },
+    {
+      name = "after",
+      text = change.newText,
+      command = "rightbelow vertical sbuffer ",
+      winbar = scratch.winbar("After", hints),
+    },
+  }) do
+    local buffer = scratch.buffer(side.name .. "/" .. change.path, { bufhidden = "wipe", filetype = filetype })
+    table.insert(buffers, buffer)
+    api.nvim_buf_set_lines(buffer, 0, -1, true, format.lines(side.text))
+    vim.bo[buffer].modifiable = false
+    scratch.map(buffer, keys)
+    vim.cmd(side.command .. buffer)
+    vim.cmd.diffthis()
+    vim.wo[0][0].winbar = side.winbar
+    api.nvim_create_autocmd("BufWipeout", { buffer = buffer, callback = vim.schedule_wrap(close) })
+  end
+  vim.cmd("silent! normal! gg]c[c")
+  return close
+end
+
+---Shows a proposed edit until its question is answered.
+---@param question thresh.Permission
+function M.question(question)
+  local close = M.open(question, permission.keys(), permission.choices(question))
+  state.subscribe("thresh.compare", function()
+    if state.question ~= question then
+      close()
+    end
+  end)
+end
+
+return M

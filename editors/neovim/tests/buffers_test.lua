@@ -1,0 +1,94 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local function attached(world)
+  return world:lua([[
+    local buffers = vim.tbl_keys(vim.lsp.get_clients({ name = "thresh" })[1].attached_buffers)
+    return vim.fn.sort(vim.tbl_map(vim.fn.bufname, buffers))
+  ]])
+end
+
+local function start_other_server(world)
+  world:command("luafile " .. vim.fn.fnameescape(world.plugin .. "/tests/support/other_server.lua"))
+end
+
+return {
+  {
+    "nothing starts before the first use; then every file of the workspace is attached, whatever its type",
+    function(world)
+      world:start({ files = { ["a.rs"] = "", LICENSE = "", ["../outside.txt"] = "" }, open = "a.rs" })
+      expect.equal(world:lua([[return { require("thresh").statusline(), #vim.lsp.get_clients() }]]), { "", 0 })
+      world:command("edit ../outside.txt | help")
+      world:ask("hello")
+      world:command("close | edit LICENSE | edit unborn.xyz")
+      expect.eventually("the buffers to be attached", function()
+        return vim.deep_equal(attached(world), { "LICENSE", "a.rs", "unborn.xyz" })
+      end)
+    end,
+  },
+  {
+    "the server follows a buffer through :edit!, :saveas and :bdelete",
+    function(world)
+      world:start({ files = { ["a.txt"] = "disk\n" }, open = "a.txt" })
+      world:ask("hello")
+      for index, step in ipairs({
+        { "cclost<Esc>:edit!<CR>ccafter-reload<Esc>", "a.txt", "after-reload" },
+        { ":silent saveas b.txt<CR>ccafter-rename<Esc>", "b.txt", "after-rename" },
+        { "ccdiscarded<Esc>:new<CR>:bdelete! b.txt<CR>", "b.txt", "after-reload" },
+      }) do
+        world:type(step[1])
+        world:ask("step" .. index, { reply.read(step[2]) })
+        expect.contains(world.model:last_read():match("step" .. index .. ".*"), step[3])
+      end
+    end,
+  },
+  {
+    "buffers reload after a command changes, creates or deletes their files, unless they have unsaved changes",
+    function(world)
+      local files =
+        { ["shown.txt"] = "old\n", ["hidden.txt"] = "old\n", ["dirty.txt"] = "old\n", ["gone.txt"] = "old\n" }
+      world:start({ files = files })
+      world:command("set noautoread | edit hidden.txt | edit gone.txt | edit born.txt | edit dirty.txt")
+      world:type("cctyped<Esc>:edit shown.txt<CR>")
+      world:ask("run", { reply.bash("for f in shown hidden dirty born; do echo changed > $f.txt; done; rm gone.txt") })
+      for name, text in pairs({ shown = "changed", hidden = "changed", born = "changed", dirty = "typed", gone = "old" }) do
+        expect.equal({ name, world:text_of(name .. ".txt") }, { name, text })
+      end
+    end,
+  },
+  {
+    "another language server stays attached, hears of the agent's save, and of no other file",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n", ["b.txt"] = "" }, open = "a.txt" })
+      start_other_server(world)
+      world:ask("edit", { reply.edit("a.txt", "one", "two") })
+      world:command("split b.txt")
+      world:ask("hello")
+      world:command("silent write | close")
+      local heard = world:lua([[return require("seen").other_server]])
+      expect.equal(heard, { "didOpen a.txt", "didChange a.txt", "didSave a.txt" })
+      world:ask("run", { reply.bash("echo three > a.txt") })
+      expect.equal(world:lua([[return #vim.lsp.get_clients({ bufnr = 0 })]]), 2)
+    end,
+  },
+  {
+    "the model is told of the errors that another server reports after an edit",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" }, open = "a.txt" })
+      start_other_server(world)
+      world:ask("edit", { reply.edit("a.txt", "one", "BROKEN") })
+      expect.contains(world.model:last_read(), "this cannot compile")
+    end,
+  },
+  {
+    "a prompt from the chat carries the file and the cursor that the user left",
+    function(world)
+      world:start({ files = { ["src/where.txt"] = ("line\n"):rep(500) }, open = "src/where.txt" })
+      world:type("437G")
+      world:open_chat()
+      world:type("hello<C-s>")
+      world:await_turn()
+      assert(world.model:last_read():find("src/where.txt[^\n]*437"), world.model:last_read():sub(-500))
+    end,
+  },
+}

@@ -1,0 +1,220 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local CHAT = "thresh://chat"
+
+return {
+  {
+    "a multi-line prompt is sent, and the reply is shown while it streams",
+    function(world)
+      world:start()
+      world.model:script({
+        replies = { { reasoning = "hidden thought", text = "Partly **done**\n```lua\nx", hang = true } },
+      })
+      world:open_chat()
+      world:type("first line<CR>second line<C-s>")
+      world:await("screen", "Partly done")
+      expect.contains(world.model:last_read(), "first line\nsecond line")
+      expect.equal(world:input(), "")
+      expect.lacks(world:screen(), "hidden thought")
+      world:type("<C-c>")
+      world:await_turn("cancelled")
+      expect.contains(world:chat(), "```lua\nx\n```\n\n■ Cancelled")
+    end,
+  },
+  {
+    "tool calls are folded, also while the user types, and open with Enter",
+    function(world)
+      world:start({ files = { ["a.txt"] = "alpha\n", ["b.txt"] = "beta\n" } })
+      world:open_chat()
+      world:type("draft")
+      world:ask("look", { { calls = { reply.read("a.txt").calls[1], reply.read("b.txt").calls[1] } } })
+      expect.equal(world:eval("mode()"), "i")
+      expect.contains(world:chat(), "alpha")
+      expect.lacks(world:screen(), "alpha")
+      world:type("<Esc>:Thresh<CR>:Thresh<CR>")
+      world:point_at(CHAT, "b.txt")
+      world:type("<CR>")
+      expect.contains(world:screen(), "beta")
+      expect.lacks(world:screen(), "alpha")
+      expect.equal(world:input(), "draft")
+    end,
+  },
+  {
+    "a running command shows its output, and a long result opens in full",
+    function(world)
+      world:start()
+      world:begin("run", { reply.bash("seq 1000 1300; until [ -e go ]; do sleep 0.05; done") })
+      world:await("screen", "1299")
+      world:write("go", "")
+      world:await_turn()
+      expect.lacks(world:chat(), "1150")
+      world:point_at(CHAT, "more lines")
+      world:type("zv<CR>")
+      expect.contains(world:text_of("thresh://output"), "1150")
+    end,
+  },
+  {
+    "the chat follows new text unless the user has moved up",
+    function(world)
+      world:start()
+      world:ask("first", { { text = reply.long_text("early") } })
+      expect.contains(world:screen(), "early line 300")
+      world:begin("second", { reply.pause(), { text = reply.long_text("late") } })
+      world:point_at(CHAT, "early line 20 ")
+      world:write("go", "")
+      world:await_turn()
+      expect.contains(world:screen(), "early line 20 ")
+    end,
+  },
+  {
+    "file references and tool calls lead to their place",
+    function(world)
+      world:start({ files = { ["src/a b.txt"] = "1\n2\n3\n", ["src/c.txt"] = "1\n2\n3\n" } })
+      local read = reply.call("read", { path = "src/c.txt", offset = 3 })
+      world:ask("where", { read, { text = "See (src/c.txt:2), and `src/a b.txt:3`." } })
+      for _, case in ipairs({
+        { "c.txt:2", "<CR>", { "src/c.txt", 2 } },
+        { "b.txt:3", "gf", { "src/a b.txt", 3 } },
+        { "✓", "gf", { "src/c.txt", 3 } },
+      }) do
+        world:point_at(CHAT, case[1])
+        world:type(case[2])
+        expect.equal(world:eval("[expand('%:.'), line('.')]"), case[3])
+      end
+    end,
+  },
+  {
+    "prompts queue, and a cancelled one returns to the input",
+    function(world)
+      world:start()
+      world:begin("first", { reply.pause() })
+      world:command("Thresh ask second")
+      world:command("Thresh ask third")
+      world:await("chat", "Queued (x cancels)\nthird")
+      world:point_at(CHAT, "second")
+      world:type("x")
+      world:await("input", "second")
+      world:write("go", "")
+      world:await("chat", "You\nthird\n\nDone.")
+      expect.lacks(world.model:last_read():match("first.*"), "second")
+      expect.lacks(world:chat(), "Queued")
+    end,
+  },
+  {
+    "steering reaches the model within the running turn",
+    function(world)
+      world:start()
+      world:begin("first", { reply.pause() })
+      world:await("chat", "paused\n")
+      world:open_chat()
+      world:type("use tabs<C-g><C-s>")
+      world:await("chat", "Steering, at the next step\nuse tabs")
+      world:write("go", "")
+      world:await_turn()
+      expect.equal(#world.model:log().requests, 2)
+      expect.contains(world.model:last_read(), "use tabs")
+      expect.contains(world:chat(), "You (steering)\nuse tabs")
+    end,
+  },
+  {
+    "a failed turn shows its error, and its prompt is a key away",
+    function(world)
+      world:start()
+      world:begin("precious words", { { error = { status = 400, message = "the model objects" } } })
+      world:await_turn("failed")
+      expect.contains(world:chat(), "the model objects")
+      world:open_chat()
+      world:type("<Esc><C-p>")
+      expect.equal(world:input(), "precious words")
+    end,
+  },
+  {
+    "a retried request is marked",
+    function(world)
+      world:start()
+      world:ask("hello", { { error = { status = 500, message = "try later" } }, { text = "Second try." } })
+      assert(world:chat():find("Retry 1.*try later.*Second try"), world:chat())
+    end,
+  },
+  {
+    "the visual selection is attached, with unsaved text",
+    function(world)
+      world:start({ files = { ["a b.txt"] = "first-row\nsecond-row\nthird-row\nfourth-row\n" }, open = "a b.txt" })
+      world:command("xmap ga <Plug>(thresh-add)")
+      world:type("2GA!<Esc>Vjga")
+      world:await("input", '@"a b.txt":2-3 ')
+      world:type("explain<C-s>")
+      world:await_turn()
+      expect.contains(world.model:last_read(), "second-row!\nthird-row")
+      expect.lacks(world.model:last_read(), "fourth-row")
+    end,
+  },
+  {
+    "a range of a buffer without a file is quoted",
+    function(world)
+      world:start()
+      world:type("ialpha<CR>beta<Esc>:2Thresh ask explain<CR>")
+      world:await_turn()
+      expect.contains(world.model:last_read(), "explain\n````\nbeta\n````")
+    end,
+  },
+  {
+    "@path is completed and attached",
+    function(world)
+      world:start({ files = { ["src/parser.txt"] = "the parser's text\n", ["src/other.txt"] = "" } })
+      world:open_chat()
+      world:type("see @pars")
+      world:await_value("map(complete_info().items, 'v:val.word')", { "src/parser.txt" })
+      world:type("<C-n> please<C-s>")
+      world:await_turn()
+      expect.contains(world:chat(), "see @src/parser.txt please")
+      expect.contains(world.model:last_read(), "the parser's text")
+    end,
+  },
+  {
+    "the command completes subcommands and their arguments",
+    function(world)
+      world:start({ files = { ["src/parser.txt"] = "" } })
+      for line, words in pairs({
+        ["Thresh co"] = { "compact", "context" },
+        ["Thresh allow s"] = { "session" },
+        ["Thresh add src/p"] = { "src/parser.txt" },
+        ["Thresh ask about @pars"] = { "@src/parser.txt" },
+      }) do
+        expect.equal(world:lua("return vim.fn.getcompletion(..., 'cmdline')", line), words)
+      end
+      world:command("Thresh frobnicate")
+      world:await("notices", "no subcommand `frobnicate`")
+    end,
+  },
+  {
+    "plan mode shows, and stops edits",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" } })
+      world:open_chat()
+      world:type("<S-Tab>")
+      world:await("screen", "Plan · fake")
+      world:ask("edit", { reply.edit("a.txt", "one", "two") })
+      expect.equal(world:read("a.txt"), "one\n")
+      world:type("<S-Tab>")
+      world:await("screen", "Act · fake")
+    end,
+  },
+  {
+    "the two windows close together, even as the last ones, and come back after a wipe",
+    function(world)
+      world:start()
+      world:ask("hello", { { text = "Kept." } })
+      world:point_at(CHAT, "Kept")
+      world:command("quit")
+      world:await_value("winnr('$')", 1)
+      world:open_chat()
+      world:type("<Esc>:1close<CR>q")
+      world:await_value("[winnr('$'), &buftype]", { 1, "" })
+      world:command("%bwipeout!")
+      world:open_chat()
+      world:await("screen", "Kept.")
+    end,
+  },
+}

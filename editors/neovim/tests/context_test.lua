@@ -1,0 +1,175 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local CONTEXT, SUMMARY = "thresh://context", "thresh://summary"
+
+local function fill_context(world, settings)
+  world:start({ files = { ["big.txt"] = reply.long_text("big") }, open = "big.txt", settings = settings })
+  world:ask("study big.txt", { reply.read("big.txt"), { text = reply.long_text("answer") } })
+  world:ask("and then", { { text = ("A recent answer. "):rep(80) } })
+  world:ask("thanks")
+end
+
+local function open_preview(world)
+  world.model:script({ summaries = { { text = "The model's summary." } } })
+  world:command("Thresh preview")
+  world:await_value("bufname()", SUMMARY)
+end
+
+local function statusline(world)
+  return world:lua([[
+    local drawn = vim.api.nvim_eval_statusline("%{%v:lua.require'thresh'.statusline()%}", { highlights = true })
+    return { text = drawn.str, groups = vim.iter(drawn.highlights):map(function(item) return item.group end):join(" ") }
+  ]])
+end
+
+return {
+  {
+    "the whole path: unsaved text, an edit, stale text in the meter, a compaction and its undo",
+    function(world)
+      local text = reply.long_text("big")
+      world:start({ files = { ["big.txt"] = text }, open = "big.txt" })
+      world:type("Ounsaved 😀<Esc>")
+      world:ask("read it", { reply.read("big.txt"), reply.edit("big.txt", "unsaved", "edited") })
+      expect.contains(world.model:last_read(), "unsaved 😀")
+      expect.equal({ world:eval("getline(1)"), world:read("big.txt") }, { "edited 😀", text })
+      world:ask("explain", { { text = reply.long_text("answer") } })
+      world:ask("thanks", { { text = ("A recent answer. "):rep(80) } })
+
+      local reclaimable = world:usage().reclaimable
+      world:type(":silent 2,$delete<CR>")
+      expect.eventually("more to be reclaimable", function()
+        return world:usage().reclaimable > reclaimable
+      end)
+      expect.contains(statusline(world).text, "reclaimable")
+
+      local before = world:usage().tokens
+      world.model:script({ summaries = { { text = "We read big.txt." } } })
+      world:command("Thresh compact the emoji")
+      world:await_turn()
+      expect.contains(world.model:last_read(), "the emoji")
+      assert(world:usage().tokens < before / 2, vim.inspect(world:usage()))
+      assert(world:chat():find("Compacted: [%d.]+k → [%d.]+k? tokens"), world:chat())
+      world:ask("go on")
+      expect.contains(world.model:last_read(), "We read big.txt.")
+      expect.lacks(world.model:last_read(), "answer line 150")
+
+      world:command("Thresh undo")
+      world:await("chat", "Undone: ")
+      world:ask("once more")
+      expect.contains(world.model:last_read(), "answer line 150")
+    end,
+  },
+  {
+    "the meter shows size, cost and work in progress, in the winbar too",
+    function(world)
+      world:start({ settings = { model = { input_price = 1000, output_price = 1000 } } })
+      world:ask("hello")
+      local text = statusline(world).text
+      assert(text:find("^~?[%d.]+k?/100k %d+%% %$[%d.]+$"), text)
+      expect.equal(world:lua([[return require("thresh").statusline({ plain = true })]]), text)
+      expect.contains(world:screen():match("[^\n]*"), text)
+      world:begin("wait", { { hang = true } })
+      expect.eventually("the spinner", function()
+        return statusline(world).groups:find("ThreshBusy")
+      end)
+    end,
+  },
+  {
+    "the meter changes colour as the threshold nears",
+    function(world)
+      world:start({ settings = { compaction = { auto = false, prune = "off", trigger = 10000 } } })
+      local seen = {}
+      repeat
+        world:ask("more", { { text = ("word "):rep(500) } })
+        local group = statusline(world).groups:match("ThreshMeter%a*")
+        seen[#seen + 1] = seen[#seen] ~= group and group or nil
+      until world:usage().tokens > 10000
+      expect.equal(seen, { "ThreshMeter", "ThreshMeterWarning", "ThreshMeterCritical" })
+    end,
+  },
+  {
+    "a click on the meter compacts",
+    function(world)
+      fill_context(world)
+      world:command("redraw")
+      local column = world:eval("win_screenpos(bufwinid('thresh://chat'))[1]") + 14
+      world.editor:call("nvim_input_mouse", "left", "press", "", 0, 0, column)
+      world:await("chat", "Compacted: ")
+    end,
+  },
+  {
+    "the context window shows kinds and files, follows the buffer, and pins, prunes, drops and compacts",
+    function(world)
+      fill_context(world)
+      world:command("Thresh context")
+      world:await("screen", "fresh      big.txt")
+      assert(world:text_of(CONTEXT):find("█.*░.*│.*■ system.*■ files %d"), world:text_of(CONTEXT))
+      world:point_at(CONTEXT, "fresh")
+      world:type("p")
+      world:await("screen", "big.txt  pinned")
+      world:type("p")
+      world:await_value("getline('.') =~ 'pinned'", 0)
+      world:type("d")
+      world:await("notices", "dropped, ")
+      world:type("u")
+      world:await("notices", "undone, ")
+      world:lua([[vim.api.nvim_buf_set_lines(vim.fn.bufnr("big.txt"), 0, -1, true, { "new" })]])
+      world:await("screen", "stale      big.txt")
+      world:type("P")
+      world:await("notices", "pruned, ")
+      assert(world:chat():find("Pruned %d+ entr%a+: [%d.]+k → [%d.]+k tokens"), world:chat())
+      world:type("c")
+      world:await("chat", "Compacted: ")
+      world:type("q")
+      expect.equal(world:eval("bufname()"), "big.txt")
+    end,
+  },
+  {
+    "writing a preview applies the edited summary",
+    function(world)
+      fill_context(world)
+      open_preview(world)
+      expect.equal(world:text_of(SUMMARY), "The model's summary.")
+      expect.contains(world:screen(), "The summary replaces")
+      expect.lacks(world:chat(), "Compacted")
+      world:type("oMy own line.<Esc>:w<CR>")
+      world:await("chat", "Compacted: ")
+      world:await_value("bufexists('thresh://summary')", 0)
+      world:ask("go on")
+      expect.contains(world.model:last_read(), "The model's summary.\nMy own line.")
+    end,
+  },
+  {
+    "a summary that the server refuses comes back after :wq, and :q! discards it",
+    function(world)
+      fill_context(world)
+      open_preview(world)
+      world:lua([[vim.api.nvim_buf_set_lines(0, 0, -1, true, vim.fn["repeat"]({ "far too many words" }, 8000))]])
+      local notices = #world:notices()
+      world:type(":wq<CR>")
+      expect.eventually("the refusal", function()
+        return #world:notices() > notices
+      end)
+      expect.equal(world:eval("[bufname(), line('$'), &modified]"), { SUMMARY, 8000, 1 })
+      world:type(":q!<CR>")
+      world:ask("go on")
+      expect.contains(world.model:last_read(), "answer line 150")
+    end,
+  },
+  {
+    "a preview can be cancelled while it is written",
+    function(world)
+      fill_context(world)
+      world.model:script({ summaries = { { hang = true } } })
+      local requests = #world.model:log().requests
+      world:command("Thresh preview")
+      expect.eventually("the request for a summary", function()
+        return #world.model:log().requests > requests
+      end)
+      world:command("Thresh cancel")
+      world:ask("go on")
+      expect.equal(world:eval("bufexists('thresh://summary')"), 0)
+    end,
+  },
+}

@@ -1,0 +1,83 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local function start(world)
+  local settings = { permissions = { edit = "ask", bash = "ask" } }
+  world:start({ files = { ["a.txt"] = "one\ntwo\n" }, open = "a.txt", settings = settings })
+end
+
+local function await_question(world, replies)
+  world:begin("go", replies)
+  world:await("screen", "gy allow")
+end
+
+return {
+  {
+    "an edit is shown as a diff, in the chat and side by side, and allowed",
+    function(world)
+      start(world)
+      await_question(world, { reply.edit("a.txt", "two", "2") })
+      expect.contains(world:chat(), " one\n-two\n+2")
+      world:point_at("thresh://chat", "+2")
+      world:type("gd")
+      local sides = "map(range(1, winnr('$')), '[getwinvar(v:val, \"&diff\"), getbufline(winbufnr(v:val), 1, \"$\")]')"
+      expect.equal(world:eval(sides), { { 1, { "one", "two" } }, { 1, { "one", "2" } } })
+      expect.equal(world:read("a.txt"), "one\ntwo\n")
+      world:type("gy")
+      world:await_turn()
+      expect.equal(world:read("a.txt"), "one\n2\n")
+      expect.equal(world:eval("tabpagenr('$')"), 1)
+    end,
+  },
+  {
+    "a question opens the chat without taking the keys, and typing meanwhile is kept",
+    function(world)
+      start(world)
+      world.model:script({ replies = { reply.edit("a.txt", "two", "2") } })
+      world:command("call execute(['Thresh ask go', 'Thresh close'])")
+      world:type("A")
+      world:await("screen", "gy allow")
+      world:type(" gy<Esc>:Thresh allow<CR>")
+      world:await_turn()
+      expect.equal(world:text_of("a.txt"), "one gy\n2")
+      expect.equal(world:read("a.txt"), "one\ntwo\n")
+    end,
+  },
+  {
+    "a command is shown whole, and denied with a reason",
+    function(world)
+      start(world)
+      await_question(world, { reply.bash("echo *first*\ntouch made") })
+      expect.contains(world:screen(), "touch made")
+      world:point_at("thresh://chat", "touch made")
+      world:type("gnnot on a Friday<CR>")
+      world:await_turn()
+      expect.contains(world.model:last_read(), "not on a Friday")
+      expect.equal(vim.uv.fs_stat(world.project .. "/made"), nil)
+    end,
+  },
+  {
+    "allowing for the session asks once",
+    function(world)
+      start(world)
+      await_question(world, { reply.edit("a.txt", "one", "1"), reply.edit("a.txt", "two", "2") })
+      world:open_chat()
+      world:type("<Esc>gs")
+      world:await_turn()
+      expect.equal(world:read("a.txt"), "1\n2\n")
+    end,
+  },
+  {
+    "cancelling takes the question down",
+    function(world)
+      start(world)
+      await_question(world, { reply.edit("a.txt", "one", "1") })
+      world:command("Thresh cancel")
+      world:await_turn("cancelled")
+      expect.lacks(world:screen(), "gy allow")
+      world:command("Thresh allow")
+      world:await("notices", "nothing is waiting")
+      expect.equal(world:read("a.txt"), "one\ntwo\n")
+    end,
+  },
+}

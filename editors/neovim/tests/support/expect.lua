@@ -1,0 +1,36 @@
+local M = {}
+
+-- Only a failing test waits this long.
+M.PATIENCE_MS = tonumber(vim.env.THRESH_TEST_PATIENCE_MS) or 60000
+
+function M.equal(actual, expected)
+  if not vim.deep_equal(actual, expected) then
+    error(("expected %s\n     got %s"):format(vim.inspect(expected), vim.inspect(actual)), 2)
+  end
+end
+
+function M.contains(text, part)
+  if not text:find(part, 1, true) then
+    error(("expected %q in:\n%s"):format(part, text:sub(-3000)), 2)
+  end
+end
+
+function M.lacks(text, part)
+  if text:find(part, 1, true) then
+    error(("did not expect %q in:\n%s"):format(part, text:sub(-3000)), 2)
+  end
+end
+
+function M.eventually(what, condition)
+  local deadline = vim.uv.now() + M.PATIENCE_MS
+  repeat
+    local value = condition()
+    if value then
+      return value
+    end
+    vim.wait(20)
+  until vim.uv.now() > deadline
+  error("gave up waiting for " .. what, 2)
+end
+
+return M

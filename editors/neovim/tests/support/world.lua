@@ -1,0 +1,221 @@
+-- One test's project, model and editor, and what a user can do and see there.
+local Editor = require("support.editor")
+local Model = require("support.model")
+local expect = require("support.expect")
+
+local World = {}
+World.__index = World
+
+function World.new(plugin)
+  local root = vim.fn.tempname()
+  vim.fn.mkdir(root .. "/project", "p")
+  return setmetatable({ plugin = plugin, root = root, project = root .. "/project", turns_seen = 0 }, World)
+end
+
+function World:write(path, bytes)
+  local full = vim.fs.joinpath(self.project, path)
+  vim.fn.mkdir(vim.fs.dirname(full), "p")
+  local file = assert(io.open(full, "wb"))
+  file:write(bytes)
+  file:close()
+end
+
+function World:read(path)
+  local file = assert(io.open(vim.fs.joinpath(self.project, path), "rb"))
+  local bytes = file:read("*a")
+  file:close()
+  return bytes
+end
+
+function World:model_settings(name)
+  self.model = self.model or Model.start()
+  return { provider = "openai-compatible", base_url = self.model.url, name = name, context_window = 100000 }
+end
+
+-- Starts Neovim. `setup` may have `files`, a file to `open`, `settings`, other `options`, and `no_model`.
+function World:start(setup)
+  setup = setup or {}
+  for path, bytes in pairs(setup.files or {}) do
+    self:write(path, bytes)
+  end
+  local settings = vim.tbl_deep_extend("force", {
+    model = not setup.no_model and self:model_settings("fake") or nil,
+    discovery = { local_urls = {} },
+    permissions = { edit = "allow", bash = "allow" },
+    compaction = { prune = "when-full", keep_recent_tokens = 200 },
+  }, setup.settings or {})
+  local options = { cmd = { vim.fs.abspath(vim.env.THRESH_BIN), "lsp" }, settings = settings }
+  -- The environment is built from nothing, so that no key or endpoint of the developer's gets in.
+  self.editor = Editor.start({ "-u", self.plugin .. "/tests/support/init.lua", setup.open }, self.project, {
+    PATH = vim.env.PATH,
+    LANG = "C.UTF-8",
+    HOME = self.root .. "/home",
+    THRESH_HOME = self.root .. "/thresh",
+    THRESH_TEST_PLUGIN = self.plugin,
+    THRESH_TEST_OPTIONS = vim.json.encode(vim.tbl_extend("force", options, setup.options or {})),
+  })
+  self.turns_seen = 0
+end
+
+function World:lua(code, ...)
+  return self.editor:call("nvim_exec_lua", code, { ... })
+end
+
+function World:eval(expression)
+  return self.editor:call("nvim_eval", expression)
+end
+
+function World:command(command)
+  self.editor:call("nvim_command", command)
+end
+
+-- Typed keys run before any later request.
+function World:type(keys)
+  self.editor:call("nvim_input", keys)
+end
+
+function World:text_of(name)
+  return self:lua(
+    [[local buffer = vim.fn.bufnr("^" .. ... .. "$")
+    return buffer == -1 and "" or table.concat(vim.fn.getbufline(buffer, 1, "$"), "\n")]],
+    name
+  )
+end
+
+function World:chat()
+  return self:text_of("thresh://chat")
+end
+
+function World:input()
+  return self:text_of("thresh://input")
+end
+
+function World:screen()
+  return self:lua([[
+    vim.cmd.redraw()
+    local rows = {}
+    for row = 1, vim.o.lines do
+      local cells = {}
+      for column = 1, vim.o.columns do
+        cells[column] = vim.fn.screenstring(row, column)
+      end
+      rows[row] = table.concat(cells):gsub("%s+$", "")
+    end
+    return table.concat(rows, "\n")
+  ]])
+end
+
+function World:notices()
+  return self:lua([[return require("seen").notices]])
+end
+
+function World:usage()
+  return self:lua([[return require("thresh").usage()]])
+end
+
+-- Waits until `source` (chat, input, screen or notices) holds the text.
+function World:await(source, text)
+  expect.eventually(("%q in the %s"):format(text, source), function()
+    local content = self[source](self)
+    return (type(content) == "table" and table.concat(content, "\n") or content):find(text, 1, true)
+  end)
+end
+
+-- Waits until a Vim expression has the value.
+function World:await_value(expression, value)
+  expect.eventually(("%s to be %s"):format(expression, vim.inspect(value)), function()
+    return vim.deep_equal(self:eval(expression), value)
+  end)
+end
+
+-- Waits for the end of the next turn, and for the chat to show it.
+function World:await_turn(outcome)
+  self.turns_seen = self.turns_seen + 1
+  local actual = expect.eventually("the end of turn " .. self.turns_seen, function()
+    return self:lua([[return require("seen").turns[...] ]], self.turns_seen)
+  end)
+  self:lua([[require("thresh.chat.view").draw()]])
+  expect.equal(actual, outcome or "completed")
+end
+
+function World:begin(prompt, replies)
+  self.model:script({ replies = replies })
+  self:command("Thresh ask " .. prompt)
+end
+
+function World:ask(prompt, replies)
+  self:begin(prompt, replies)
+  self:await_turn()
+end
+
+function World:open_chat()
+  self:type(":Thresh open<CR>")
+  expect.eventually("the meter", function()
+    return self:usage()
+  end)
+end
+
+-- Puts the cursor on the first match in the window of that buffer.
+function World:point_at(name, text)
+  self:type("<C-\\><C-n>")
+  self:lua(
+    [[local name, text = ...
+    vim.api.nvim_set_current_win(vim.fn.bufwinid(name))
+    vim.fn.cursor(1, 1)
+    assert(vim.fn.search("\\V" .. text, "c") > 0, "no line has " .. text)]],
+    name,
+    text
+  )
+end
+
+-- Answers `vim.ui.select`, and returns what it offered.
+function World:choose(text)
+  local labels = expect.eventually("a choice", function()
+    return self:lua([[return (require("seen").choice or {}).labels]])
+  end)
+  local index = vim.iter(ipairs(labels)):find(function(_, label)
+    return label:find(text, 1, true)
+  end)
+  assert(index, text .. " is not among " .. vim.inspect(labels))
+  self:lua(
+    [[local seen = require("seen")
+    local choice = seen.choice
+    seen.choice = nil
+    choice.answer(choice.items[...], ...)]],
+    index
+  )
+  return labels
+end
+
+function World:check_nothing_broke()
+  assert(not self.editor:is_blocked(), "Neovim is waiting at a prompt")
+  local messages = self:eval("execute('messages')") .. table.concat(self:notices(), "\n")
+  assert(not (messages:find("stack traceback") or messages:find("%f[%w][EW]%d+:")), messages)
+  if self.model then
+    expect.equal(self.model:log().violations, {})
+  end
+end
+
+function World:describe()
+  local ok, description = pcall(function()
+    if self.editor:is_blocked() then
+      self:type("<Esc>")
+    end
+    local screen = self:screen():gsub("\n~ *│?\n", "\n"):gsub("\n~ *│?%f[\n]", "")
+    return table.concat({ screen, self:eval("execute('messages')"), vim.inspect(self:notices()) }, "\n")
+  end)
+  return ok and description or "(the editor cannot be inspected)"
+end
+
+function World:close()
+  -- Ends a paused command, which would outlive a server that was killed.
+  self:write("go", "")
+  if self.editor then
+    self.editor:stop()
+  end
+  if self.model then
+    self.model:stop()
+  end
+end
+
+return World

@@ -1,0 +1,125 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local function kill_server(world)
+  local children = world.editor:call("nvim_get_proc_children", world.editor.process.pid)
+  expect.equal(#children, 1)
+  vim.uv.kill(children[1], "sigkill")
+end
+
+local function health(world)
+  world:command("silent checkhealth thresh")
+  return world:eval([[join(getline(1, "$"), "\n")]])
+end
+
+local function refuses_to_start(name, options, message)
+  return {
+    name .. " gives one message, and the prompt is kept",
+    function(world)
+      world:start({ options = options })
+      world:command("Thresh ask precious words")
+      world:await("notices", message)
+      expect.equal(#world:notices(), 1)
+      expect.equal(world:input(), "precious words")
+      expect.contains(health(world), "ERROR")
+    end,
+  }
+end
+
+return {
+  refuses_to_start("a missing binary", { cmd = { "no-such-thresh" } }, "cannot find `no-such-thresh`"),
+  refuses_to_start("a server that exits at once", { cmd = { "sh", "-c", "exit 3" } }, "exited with status 3"),
+  refuses_to_start("a faulty option", { cmd = "thresh lsp" }, "vim.g.thresh.cmd must be a list"),
+  refuses_to_start("a misspelt option", { chat = { widht = 1 } }, "vim.g.thresh.chat.widht is not an option"),
+  {
+    "no model gives one message, and the prompt is kept",
+    function(world)
+      world:start({ no_model = true })
+      world:open_chat()
+      world:await("chat", "config.toml")
+      world:type("precious words<C-s>")
+      world:await_turn("failed")
+      expect.equal(world:input(), "precious words")
+      expect.equal(select(2, world:chat():gsub("No model", "")) + #world:notices(), 1)
+      expect.contains(health(world), "ERROR No model")
+    end,
+  },
+  {
+    "after a crash there is one message, the session resumes, and queued prompts are kept",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" }, open = "a.txt" })
+      world:ask("remember the word quince")
+      world:begin("wait", { { text = "Working", hang = true } })
+      world:command("Thresh ask still queued")
+      world:await("chat", "Working")
+      world:await("chat", "still queued")
+      kill_server(world)
+      world:await("notices", "The session has resumed")
+      expect.equal(#world:notices(), 1)
+      expect.equal(world:input(), "still queued")
+      world.turns_seen = world:lua([[return #require("seen").turns]])
+      world:ask("go on", { reply.edit("a.txt", "one", "two") })
+      expect.contains(world.model:last_read(), "quince")
+      expect.equal({ world:read("a.txt"), world:text_of("a.txt") }, { "two\n", "two" })
+    end,
+  },
+  {
+    "what is typed while the server is down, and afterwards, reaches the next one",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" }, open = "a.txt" })
+      world:ask("hello")
+      world:lua([[vim.lsp.get_clients()[1]:stop()]])
+      expect.eventually("the server to stop", function()
+        return not world:usage()
+      end)
+      world:type("owhile-down<Esc>")
+      world:ask("again")
+      world:type("oafterwards<Esc>")
+      world:ask("read", { reply.read("a.txt") })
+      expect.contains(world.model:last_read(), "while-down\nafterwards")
+      expect.equal(world:notices(), {})
+    end,
+  },
+  {
+    ":Thresh restart keeps the session and reads the options again",
+    function(world)
+      world:start()
+      world:ask("remember the word quince")
+      world:command("let g:thresh.settings.model.context_window = 64000")
+      world:command("Thresh restart")
+      world:await("screen", "/64k")
+      expect.contains(world:chat(), "quince")
+      expect.equal(world:notices(), {})
+    end,
+  },
+  {
+    ":checkhealth passes with a server and a model",
+    function(world)
+      world:start()
+      local report = health(world)
+      expect.contains(report, "Model: fake (openai-compatible)")
+      expect.lacks(report, "ERROR")
+    end,
+  },
+  {
+    "the help has every subcommand, mapping and highlight group, and no dead link",
+    function(world)
+      world:start()
+      local help = table.concat(vim.fn.readfile(world.plugin .. "/doc/thresh.txt"), "\n")
+      world:command("help thresh-keys")
+      expect.equal(world:eval("expand('%:t')"), "thresh.txt")
+      for _, name in ipairs(world:eval("getcompletion('Thresh ', 'cmdline')")) do
+        expect.contains(help, ("*:Thresh-%s*"):format(name))
+      end
+      for name in world:eval("execute('map <Plug>(thresh')"):gmatch("<Plug>%(thresh%-%a+%)") do
+        expect.contains(help, name)
+      end
+      for _, group in ipairs(world:eval("getcompletion('Thresh', 'highlight')")) do
+        expect.contains(help, group)
+      end
+      for tag in help:gmatch("%s|([^|%s]+)|") do
+        assert(vim.list_contains(world:lua("return vim.fn.getcompletion(..., 'help')", tag), tag), "dead link: " .. tag)
+      end
+    end,
+  },
+}
