@@ -1,0 +1,97 @@
+import * as vscode from "vscode";
+import { registerCommands, showError } from "./commands";
+import { applyEdit } from "./editor/applyEdit";
+import { attachmentsFor } from "./editor/attachments";
+import { editorState } from "./editor/editorState";
+import { compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
+import { createMeter } from "./features/meter";
+import { Models } from "./features/models";
+import { Permissions } from "./features/permissions";
+import { CompactionPreview } from "./features/preview";
+import { Review } from "./features/review";
+import { pickSession, startSession } from "./features/sessionHistory";
+import { ApiKeys } from "./server/apiKeys";
+import { currentLaunch } from "./server/launch";
+import { Server } from "./server/server";
+import { Session } from "./session";
+import { ChatView } from "./views/chatView";
+import { ContextPanel } from "./views/contextPanel";
+
+let stopServer: (() => Promise<void>) | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Thresh", { log: true });
+  const keys = new ApiKeys(context.secrets);
+  const permissions = new Permissions();
+  const server = new Server(log, () => currentLaunch(context, keys), {
+    applyEdit,
+    editorState,
+    permission: (params) => permissions.ask(params),
+  });
+  const session = new Session(server, context.workspaceState);
+  const models = new Models(server, session, keys);
+  const review = new Review(session);
+  const preview = new CompactionPreview(session);
+  const pageHost = { extensionUri: context.extensionUri, server };
+  const chat = new ChatView({ ...pageHost, session, permissions, review, models });
+  const contextPanel = new ContextPanel(pageHost, session);
+  const reconfigure = () => server.reconfigure().catch(showError);
+
+  context.subscriptions.push(
+    log,
+    permissions,
+    review,
+    preview,
+    chat,
+    contextPanel,
+    createMeter(session),
+    session.onEvent((event) => permissions.follow(event)),
+    session.onChange(({ status, sessionId }) =>
+      permissions.lapse((question) => status !== "ready" || question.sessionId !== sessionId),
+    ),
+    context.secrets.onDidChange(reconfigure),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => server.reportIfDirtyChanged(document)),
+    vscode.workspace.onDidSaveTextDocument((document) => server.reportIfDirtyChanged(document)),
+    ...registerCommands({
+      openChat: () => chat.focus(),
+      newSession: () => startSession(session).then(() => chat.focus()),
+      switchSession: () => pickSession(server, session),
+      // The explorer passes the clicked file and then all selected ones.
+      attach: (clicked, selected) =>
+        chat.attach(
+          attachmentsFor((Array.isArray(selected) ? selected : [clicked]).filter((uri) => uri instanceof vscode.Uri)),
+        ),
+      stop: () => session.request("cancel", {}),
+      togglePlanMode: () => session.request("setMode", { mode: session.state.mode === "plan" ? "act" : "plan" }),
+      pickModel: () => models.pick(),
+      setUpModel: () => models.setUp(),
+      setApiKey: () => models.changeKey(),
+      meterMenu: () => showMeterMenu(session),
+      compact: (focus) => session.request("compact", { focus: typeof focus === "string" ? focus : undefined }),
+      compactWithFocus: () => compactWithFocus(session),
+      previewCompaction: () => preview.start(),
+      applyPreview: () => preview.apply(),
+      discardPreview: () => preview.discard(),
+      listReplaced: () => preview.listReplaced(),
+      prune: () => showRewrite("Prune", session.request("prune", {})),
+      undo: () => showRewrite("Undo", session.request("undo", {})),
+      showContext: () => contextPanel.show(),
+      allow: () => permissions.answerCurrent("once"),
+      allowForSession: () => permissions.answerCurrent("session"),
+      deny: () => permissions.answerCurrent("deny"),
+      reviewTurn: () => review.showChanges({}),
+      revertTurn: () => review.revert({}),
+      openSettings: () =>
+        vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+      showLog: () => log.show(),
+      restartServer: () => server.restart(),
+    }),
+  );
+  stopServer = () => server.stop();
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await stopServer?.();
+}

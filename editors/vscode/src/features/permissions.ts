@@ -1,0 +1,111 @@
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { sameUri } from "../editor/documents";
+import { MemoryFiles } from "../editor/memoryFiles";
+import { closeTabs, tabsWhere, tabUri } from "../editor/tabs";
+import type { Decision, Event, PermissionParams, PermissionResult } from "../protocol";
+import type { Question } from "../shared/messages";
+
+interface Pending {
+  question: Question;
+  proposal?: { before: vscode.Uri; after: vscode.Uri };
+  shown?: Thenable<unknown>;
+  resolve: (answer: PermissionResult) => void;
+}
+
+/** The questions of `thresh/permission` that wait for an answer, and the diff editors that show them. */
+export class Permissions implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<Question[]>();
+  readonly onChange = this.changed.event;
+
+  private readonly files = new MemoryFiles("thresh-proposal", { isReadonly: true });
+  private pending: Pending[] = [];
+  private lastId = 0;
+
+  get questions(): Question[] {
+    return this.pending.map(({ question }) => question);
+  }
+
+  ask({ oldText, newText, ...params }: PermissionParams): Promise<PermissionResult> {
+    const name = params.path ?? "file";
+    const proposal =
+      newText === undefined
+        ? undefined
+        : { before: this.files.add(name, oldText ?? ""), after: this.files.add(name, newText) };
+    const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
+    return new Promise((resolve) => {
+      this.setPending([...this.pending, { question, proposal, resolve }]);
+      void this.showProposal(question.id);
+    });
+  }
+
+  async showProposal(id: number): Promise<void> {
+    const pending = this.find(id);
+    if (!pending?.proposal) return;
+    const { before, after } = pending.proposal;
+    const title = `${path.posix.basename(after.path)} (proposed)`;
+    // A preview tab would replace, and so close, a file that the user has open as a preview.
+    const options = { preview: false, preserveFocus: true };
+    pending.shown = vscode.commands.executeCommand("vscode.diff", before, after, title, options);
+    await pending.shown;
+  }
+
+  async answer(id: number, answer: PermissionResult): Promise<void> {
+    const pending = this.find(id);
+    if (!pending) return;
+    this.setPending(this.pending.filter((other) => other !== pending));
+    try {
+      await this.closeProposal(pending);
+    } finally {
+      pending.resolve(answer);
+    }
+  }
+
+  /** Answers the question whose diff is in front, or else the oldest. */
+  async answerCurrent(decision: Decision): Promise<void> {
+    const front = tabUri(vscode.window.tabGroups.activeTabGroup.activeTab);
+    const current = this.pending.find(({ proposal }) => proposal && sameUri(front, proposal.after)) ?? this.pending[0];
+    if (!current?.question.options.includes(decision)) return;
+    const { id, title } = current.question;
+    if (decision !== "deny") return this.answer(id, { decision });
+    const reason = await vscode.window.showInputBox({
+      title: `Deny: ${title}`,
+      prompt: "Tell the model why, or leave this empty.",
+    });
+    if (reason !== undefined) await this.answer(id, { decision, reason: reason.trim() || undefined });
+  }
+
+  /** A question lapses when its call or its turn ends without an answer. */
+  follow(event: Event): void {
+    if (event.kind === "toolResult") this.lapse((question) => question.callId === event.callId);
+    if (event.kind === "turnEnded") this.lapse((question) => question.turnId === event.turnId);
+  }
+
+  lapse(isOver: (question: Question) => boolean): void {
+    for (const { id } of this.questions.filter(isOver)) void this.answer(id, { decision: "deny" });
+  }
+
+  dispose(): void {
+    this.files.dispose();
+  }
+
+  private async closeProposal({ proposal, shown }: Pending): Promise<void> {
+    if (!proposal) return;
+    await shown;
+    await closeTabs(tabsWhere((uri) => sameUri(uri, proposal.after)));
+    this.files.delete(proposal.before);
+    this.files.delete(proposal.after);
+  }
+
+  private find(id: number): Pending | undefined {
+    return this.pending.find(({ question }) => question.id === id);
+  }
+
+  private setPending(pending: Pending[]): void {
+    this.pending = pending;
+    const canAllowForSession = this.questions.some(({ options }) => options.includes("session"));
+    void vscode.commands.executeCommand("setContext", "thresh.asking", pending.length > 0);
+    void vscode.commands.executeCommand("setContext", "thresh.canAllowForSession", canAllowForSession);
+    this.changed.fire(this.questions);
+  }
+}

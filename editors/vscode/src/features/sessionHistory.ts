@@ -1,0 +1,28 @@
+import * as vscode from "vscode";
+import type { Server } from "../server/server";
+import type { Session } from "../session";
+
+export async function startSession(session: Session): Promise<void> {
+  if (await mayLeave(session)) await session.switchTo(undefined);
+}
+
+export async function pickSession(server: Server, session: Session): Promise<void> {
+  const { sessions } = await server.request("listSessions", {});
+  const current = session.state.sessionId;
+  const items = sessions.map(({ sessionId, title, updated }) => {
+    const time = new Date(updated).toLocaleString(vscode.env.language, { dateStyle: "medium", timeStyle: "short" });
+    return { sessionId, label: title, description: sessionId === current ? `${time} · current` : time };
+  });
+  const choice = await vscode.window.showQuickPick(items, {
+    title: "Thresh sessions",
+    placeHolder: items.length > 0 ? "Resume a session of this workspace" : "This workspace has no sessions yet",
+    matchOnDescription: true,
+  });
+  if (choice && choice.sessionId !== current && (await mayLeave(session))) await session.switchTo(choice.sessionId);
+}
+
+async function mayLeave(session: Session): Promise<boolean> {
+  if (!session.isBusy) return true;
+  const question = "Thresh is still working in this session. Stop it and leave?";
+  return (await vscode.window.showWarningMessage(question, { modal: true }, "Stop and Leave")) !== undefined;
+}

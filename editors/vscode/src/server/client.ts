@@ -1,0 +1,80 @@
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  ErrorAction,
+  type InitializeParams,
+  LanguageClient,
+  RevealOutputChannelOn,
+} from "vscode-languageclient/node";
+import { isSynced, SYNCED_DOCUMENTS } from "../editor/documents";
+import type { BufferState, Capabilities } from "../protocol";
+import type { Launch } from "./launch";
+import { type ClientRequests, PROTOCOL_VERSION } from "./methods";
+
+interface ClientOptions {
+  launch: Launch;
+  log: vscode.LogOutputChannel;
+  handlers: ClientRequests;
+  onClosed: () => void;
+}
+
+/** The connection to one server process. */
+export class Client extends LanguageClient {
+  private readonly answered: string[];
+  private readonly reportedDirty = new WeakMap<vscode.TextDocument, boolean>();
+
+  constructor({ launch, log, handlers, onClosed }: ClientOptions) {
+    super("thresh", "Thresh", launch.executable, {
+      documentSelector: SYNCED_DOCUMENTS,
+      initializationOptions: launch.settings,
+      outputChannel: log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => {
+          onClosed();
+          return { action: CloseAction.DoNotRestart, handled: true, message: "The server stopped." };
+        },
+      },
+      middleware: {
+        didOpen: async (document, next) => {
+          await Promise.all([next(document), this.sendBufferState(document)]);
+        },
+      },
+    });
+    this.answered = Object.keys(handlers).map((name) => `thresh/${name}`);
+    this.onRequest("thresh/permission", handlers.permission);
+    this.onRequest("thresh/editorState", handlers.editorState);
+    this.onRequest("thresh/applyEdit", handlers.applyEdit);
+  }
+
+  get serverProtocolVersion(): number | undefined {
+    const experimental = this.initializeResult?.capabilities.experimental as { thresh?: Capabilities } | undefined;
+    return experimental?.thresh?.version;
+  }
+
+  async reportIfDirtyChanged(document: vscode.TextDocument): Promise<void> {
+    const reported = this.reportedDirty.get(document);
+    if (isSynced(document.uri) && reported !== undefined && reported !== document.isDirty) {
+      await this.sendBufferState(document);
+    }
+  }
+
+  /** Failures show in the chat and the meter, so the library's own pop-ups would only repeat them. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    const thresh: Capabilities = { version: PROTOCOL_VERSION, requests: this.answered };
+    params.capabilities.experimental = { thresh };
+  }
+
+  private async sendBufferState(document: vscode.TextDocument): Promise<void> {
+    const state: BufferState = { uri: document.uri.toString(), dirty: document.isDirty };
+    this.reportedDirty.set(document, state.dirty);
+    await this.sendNotification("thresh/bufferState", state);
+  }
+}

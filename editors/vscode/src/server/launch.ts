@@ -1,0 +1,43 @@
+// Everything that a server process is started with.
+
+import * as os from "node:os";
+import * as path from "node:path";
+import * as vscode from "vscode";
+import type { Executable } from "vscode-languageclient/node";
+import { type ApiKeys, configuredEndpoint } from "./apiKeys";
+import { configuredServerPath, serverSettings } from "./settings";
+import type { Table } from "./settingsTable";
+
+const KEY_VARIABLE = "THRESH_API_KEY";
+
+export interface Launch {
+  /** A change to this needs a new process. */
+  executable: Executable;
+  settings: Table;
+}
+
+export async function currentLaunch(context: vscode.ExtensionContext, keys: ApiKeys): Promise<Launch> {
+  // Read together, before any wait, so that the key and the settings are for the same endpoint.
+  const settings = serverSettings();
+  const endpoint = configuredEndpoint();
+
+  const env = { ...process.env };
+  const key = endpoint && (await keys.get(endpoint));
+  if (key) {
+    env[KEY_VARIABLE] = key;
+    settings.model = { ...(settings.model as Table), api_key_env: KEY_VARIABLE };
+  }
+
+  // Not the workspace: a relative path, and on Windows a bare name, would find a repository's own binary there.
+  const cwd = vscode.Uri.joinPath(context.globalStorageUri, "scratch");
+  await vscode.workspace.fs.createDirectory(cwd);
+  return {
+    executable: { command: serverCommand(context), args: ["lsp"], options: { env, cwd: cwd.fsPath } },
+    settings,
+  };
+}
+
+function serverCommand(context: vscode.ExtensionContext): string {
+  const bundled = path.join(context.extensionPath, "server", process.platform === "win32" ? "thresh.exe" : "thresh");
+  return configuredServerPath()?.replace(/^~(?=[/\\])/, () => os.homedir()) ?? bundled;
+}

@@ -1,0 +1,43 @@
+// The generated types, paired with the methods of docs/protocol.md.
+
+import type * as protocol from "../protocol";
+
+export const PROTOCOL_VERSION = 1;
+
+type Empty = Record<string, never>;
+
+export interface ServerRequests {
+  newSession: [Empty, protocol.SessionInfo];
+  resumeSession: [protocol.SessionParams, protocol.SessionInfo];
+  closeSession: [protocol.SessionParams, null];
+  listSessions: [Empty, protocol.SessionList];
+  history: [protocol.HistoryParams, protocol.History];
+  prompt: [protocol.PromptParams, protocol.TurnStarted];
+  cancel: [protocol.CancelParams, null];
+  setMode: [protocol.ModeParams, null];
+  listModels: [protocol.ListModelsParams, protocol.ModelList];
+  setModel: [protocol.SetModelParams, null];
+  findFiles: [protocol.FindFilesParams, protocol.FoundFiles];
+  context: [protocol.SessionParams, protocol.ContextReport];
+  compact: [protocol.CompactParams, protocol.TurnStarted];
+  previewCompaction: [protocol.CompactParams, protocol.Preview];
+  applyCompaction: [protocol.PreviewParams, protocol.Resized];
+  discardCompaction: [protocol.PreviewParams, null];
+  prune: [protocol.SessionParams, protocol.Resized];
+  undo: [protocol.SessionParams, protocol.Resized];
+  pin: [protocol.TargetParams, null];
+  drop: [protocol.TargetParams, protocol.Resized];
+  turnDiff: [protocol.ChangesParams, protocol.TurnDiff];
+  revert: [protocol.ChangesParams, protocol.Reverted];
+  rewind: [protocol.RewindParams, protocol.Rewound];
+}
+
+export type Method = keyof ServerRequests;
+export type Params<M extends Method> = ServerRequests[M][0];
+export type Result<M extends Method> = ServerRequests[M][1];
+
+export interface ClientRequests {
+  applyEdit: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
+  permission: (params: protocol.PermissionParams) => Promise<protocol.PermissionResult>;
+  editorState: (params: protocol.EditorStateParams) => protocol.EditorState;
+}

@@ -1,0 +1,127 @@
+import { isDeepStrictEqual } from "node:util";
+import * as vscode from "vscode";
+import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
+import type { Event, Usage } from "../protocol";
+import { errorMessage } from "../shared/format";
+import { Queue } from "../shared/queue";
+import { Client } from "./client";
+import type { Launch } from "./launch";
+import { type ClientRequests, type Method, type Params, PROTOCOL_VERSION, type Result } from "./methods";
+import { withRemovals } from "./settingsTable";
+
+const CRASH_LIMIT = 5;
+const CRASH_PERIOD_MINUTES = 3;
+
+export type ServerStatus = { kind: "starting" | "running" } | { kind: "failed"; reason: string };
+
+/** Keeps one server process running with the current settings. */
+export class Server {
+  private readonly statusChanged = new vscode.EventEmitter<ServerStatus>();
+  private readonly settingsSent = new vscode.EventEmitter<void>();
+  private readonly eventReceived = new vscode.EventEmitter<Event>();
+  private readonly usageReceived = new vscode.EventEmitter<Usage>();
+  readonly onStatus = this.statusChanged.event;
+  readonly onSettingsSent = this.settingsSent.event;
+  readonly onEvent = this.eventReceived.event;
+  readonly onUsage = this.usageReceived.event;
+
+  private readonly lifecycle = new Queue();
+  private running?: { client: Client; launch: Launch };
+  private crashTimes: number[] = [];
+
+  constructor(
+    private readonly log: vscode.LogOutputChannel,
+    private readonly currentLaunch: () => Promise<Launch>,
+    private readonly handlers: ClientRequests,
+  ) {}
+
+  async request<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
+    const client = this.running?.client;
+    if (!client) throw new Error("The Thresh server is not running.");
+    return token
+      ? client.sendRequest(`thresh/${method}`, params, token)
+      : client.sendRequest(`thresh/${method}`, params);
+  }
+
+  reportIfDirtyChanged(document: vscode.TextDocument): void {
+    this.running?.client.reportIfDirtyChanged(document).catch((error: unknown) => this.log.warn(errorMessage(error)));
+  }
+
+  restart(): Promise<void> {
+    this.crashTimes = [];
+    return this.lifecycle.run(() => this.replaceProcess());
+  }
+
+  stop(): Promise<void> {
+    return this.lifecycle.run(() => this.stopProcess());
+  }
+
+  /** Brings the server up to date with the settings and keys, after `change`, whose steps it never sees singly. */
+  reconfigure(change?: () => Promise<void>): Promise<void> {
+    return this.lifecycle.run(async () => {
+      await change?.();
+      const launch = await this.currentLaunch();
+      const running = this.running;
+      if (!running || !isDeepStrictEqual(launch.executable, running.launch.executable)) {
+        await this.replaceProcess();
+      } else if (!isDeepStrictEqual(launch.settings, running.launch.settings)) {
+        const settings = withRemovals(running.launch.settings, launch.settings);
+        running.launch = launch;
+        await running.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
+        this.settingsSent.fire();
+      }
+    });
+  }
+
+  private async replaceProcess(): Promise<void> {
+    this.statusChanged.fire({ kind: "starting" });
+    await this.stopProcess();
+    try {
+      await this.startProcess(await this.currentLaunch());
+      this.statusChanged.fire({ kind: "running" });
+    } catch (error) {
+      await this.stopProcess();
+      this.statusChanged.fire({ kind: "failed", reason: errorMessage(error) });
+    }
+  }
+
+  private async startProcess(launch: Launch): Promise<void> {
+    const { command } = launch.executable;
+    const onClosed = () => {
+      if (this.running?.client === client) this.recoverFromCrash();
+    };
+    const client: Client = new Client({ launch, log: this.log, handlers: this.handlers, onClosed });
+    client.onNotification("thresh/event", (event: Event) => this.eventReceived.fire(event));
+    client.onNotification("thresh/usage", (usage: Usage) => this.usageReceived.fire(usage));
+    try {
+      await client.start();
+    } catch (cause) {
+      throw new Error(`Could not run ${command}. Check the setting thresh.server.path. (${errorMessage(cause)})`, {
+        cause,
+      });
+    }
+    this.running = { client, launch };
+    if (client.serverProtocolVersion !== PROTOCOL_VERSION) {
+      throw new Error(`${command} does not speak version ${PROTOCOL_VERSION} of the Thresh protocol.`);
+    }
+    for (const document of vscode.workspace.textDocuments) this.reportIfDirtyChanged(document);
+  }
+
+  private async stopProcess(): Promise<void> {
+    const client = this.running?.client;
+    this.running = undefined;
+    await client?.dispose().catch((error: unknown) => this.log.warn(errorMessage(error)));
+  }
+
+  private recoverFromCrash(): void {
+    this.running = undefined;
+    const now = Date.now();
+    this.crashTimes = [...this.crashTimes.filter((time) => now - time < CRASH_PERIOD_MINUTES * 60_000), now];
+    if (this.crashTimes.length < CRASH_LIMIT) {
+      void this.lifecycle.run(() => this.replaceProcess());
+    } else {
+      const reason = `The server stopped ${CRASH_LIMIT} times in ${CRASH_PERIOD_MINUTES} minutes.`;
+      this.statusChanged.fire({ kind: "failed", reason });
+    }
+  }
+}

@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import { ErrorCodes, LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import type { Event, ModelList, SessionInfo, Usage } from "./protocol";
+import type { Method, Params, Result } from "./server/methods";
+import type { Server, ServerStatus } from "./server/server";
+import { errorMessage } from "./shared/format";
+import type { SessionState } from "./shared/messages";
+import { Queue } from "./shared/queue";
+
+const LAST_SESSION = "lastSessionId";
+const RESUME_ATTEMPTS = 20;
+const RESUME_PAUSE_MS = 500;
+
+/** The one session that this window shows. It outlives reloads of the window and restarts of the server. */
+export class Session {
+  private readonly changed = new vscode.EventEmitter<SessionState>();
+  private readonly eventReceived = new vscode.EventEmitter<Event>();
+  readonly onChange = this.changed.event;
+  readonly onEvent = this.eventReceived.event;
+
+  private current: SessionState = { status: "starting", opening: 0, mode: "act" };
+  private readonly openings = new Queue();
+  /** A session's first usage can arrive before the answer that names the session. */
+  private earlyUsage?: Usage;
+
+  constructor(
+    private readonly server: Server,
+    private readonly memory: vscode.Memento,
+  ) {
+    server.onStatus((status) => this.followServer(status));
+    server.onSettingsSent(() => this.checkModelSoon());
+    server.onUsage((usage) => {
+      if (usage.sessionId !== this.current.sessionId) {
+        this.earlyUsage = usage;
+        return;
+      }
+      if (this.current.modelProblem && usage.window !== this.current.usage?.window) this.checkModelSoon();
+      this.update({ usage });
+    });
+    server.onEvent((event) => {
+      if (event.sessionId !== this.current.sessionId) return;
+      if (event.kind === "mode") this.update({ mode: event.mode });
+      if (event.kind === "model" || (event.kind === "turnEnded" && event.outcome === "failed")) this.checkModelSoon();
+      this.eventReceived.fire(event);
+    });
+  }
+
+  get state(): SessionState {
+    return this.current;
+  }
+
+  get isBusy(): boolean {
+    return this.current.status === "ready" && (this.current.usage?.activity ?? "idle") !== "idle";
+  }
+
+  /** Sends a request about this session, once it is open. */
+  async request<M extends Method>(
+    method: M,
+    params: Omit<Params<M>, "sessionId">,
+    token?: vscode.CancellationToken,
+  ): Promise<Result<M>> {
+    while (this.current.status === "starting") await this.nextChange();
+    if (this.current.status === "failed") throw new Error(this.current.failure);
+    return this.server.request(method, { ...params, sessionId: this.current.sessionId } as Params<M>, token);
+  }
+
+  /** Resumes that session, or starts a new one. The present one stays if that fails. */
+  switchTo(sessionId: string | undefined): Promise<void> {
+    return this.openings.run(async () => {
+      const previous = this.current.sessionId;
+      if (sessionId !== undefined && sessionId === previous) return;
+      await this.adopt(
+        await (sessionId ? this.server.request("resumeSession", { sessionId }) : this.server.request("newSession", {})),
+      );
+      if (previous) await this.server.request("closeSession", { sessionId: previous });
+    });
+  }
+
+  async checkModel(): Promise<ModelList> {
+    const list = await this.request("listModels", {});
+    this.update({ modelProblem: list.problem });
+    return list;
+  }
+
+  private checkModelSoon(): void {
+    // This fails only when the server is gone, which is reported by itself.
+    this.checkModel().catch(() => undefined);
+  }
+
+  private followServer(status: ServerStatus): void {
+    if (status.kind === "failed") {
+      this.update({ status: "failed", failure: status.reason, usage: undefined });
+    } else if (status.kind === "starting") {
+      this.update({ status: "starting", failure: undefined, usage: undefined });
+    } else {
+      this.openings
+        .run(async () => this.adopt((await this.resumeLast()) ?? (await this.server.request("newSession", {}))))
+        .catch((error: unknown) => this.update({ status: "failed", failure: errorMessage(error) }));
+    }
+  }
+
+  private async resumeLast(): Promise<SessionInfo | undefined> {
+    const sessionId = this.memory.get<string>(LAST_SESSION);
+    if (sessionId === undefined) return undefined;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.server.request("resumeSession", { sessionId });
+      } catch (error) {
+        // A session that was never used, or has been deleted, is not worth a message.
+        if (hasCode(error, ErrorCodes.InvalidParams)) return undefined;
+        if (!hasCode(error, LSPErrorCodes.RequestFailed)) throw error;
+        if (attempt === RESUME_ATTEMPTS) {
+          void vscode.window.showWarningMessage(`Thresh started a new session. ${errorMessage(error)}`);
+          return undefined;
+        }
+      }
+      // After a reload, the last window's server holds the session for a moment more.
+      await sleep(RESUME_PAUSE_MS);
+    }
+  }
+
+  private async adopt({ sessionId, mode }: SessionInfo): Promise<void> {
+    const usage = [this.earlyUsage, this.current.usage].find((candidate) => candidate?.sessionId === sessionId);
+    this.earlyUsage = undefined;
+    this.update({ status: "ready", failure: undefined, opening: this.current.opening + 1, sessionId, mode, usage });
+    this.checkModelSoon();
+    await this.memory.update(LAST_SESSION, sessionId);
+  }
+
+  private update(change: Partial<SessionState>): void {
+    this.current = { ...this.current, ...change };
+    this.changed.fire(this.current);
+  }
+
+  private nextChange(): Promise<void> {
+    return new Promise((resolve) => {
+      const listener = this.onChange(() => {
+        listener.dispose();
+        resolve();
+      });
+    });
+  }
+}
+
+function hasCode(error: unknown, code: number): boolean {
+  return error instanceof ResponseError && error.code === code;
+}

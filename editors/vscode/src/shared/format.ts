@@ -1,0 +1,54 @@
+// Words and numbers that the status bar and the webviews must agree on.
+
+import type { EntryKind, Resized, Usage } from "../protocol";
+
+const KIND_LABELS: Record<EntryKind, string> = {
+  system: "System prompt and tools",
+  checkpoint: "Checkpoint",
+  user: "Your messages",
+  assistant: "Replies",
+  files: "File text",
+  edits: "Edits",
+  commands: "Commands",
+  other: "Other",
+};
+
+const compactNumber = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** A newer server may know more kinds; they go by their own names. */
+export function kindLabel(kind: string): string {
+  return (KIND_LABELS as Partial<Record<string, string>>)[kind] ?? kind;
+}
+
+export function formatTokens(tokens: number): string {
+  return compactNumber.format(tokens).replace("K", "k");
+}
+
+export function formatExact(count: number): string {
+  return count.toLocaleString("en");
+}
+
+export function formatShare(part: number, whole: number): string {
+  const percent = whole > 0 ? (100 * part) / whole : 0;
+  return percent > 0 && percent < 1 ? "<1%" : `${Math.round(percent)}%`;
+}
+
+export function formatCost(dollars: number): string {
+  return dollars > 0 && dollars < 0.01 ? "<$0.01" : `$${dollars.toFixed(2)}`;
+}
+
+export function formatResize({ before, after }: Resized): string {
+  return `${formatTokens(before)} → ${formatTokens(after)} tokens`;
+}
+
+export function formatMeter({ tokens, window, estimated }: Pick<Usage, "tokens" | "window" | "estimated">): string {
+  return `${estimated ? "~" : ""}${formatTokens(tokens)} / ${formatTokens(window)}`;
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${formatExact(count)} ${count === 1 ? one : many}`;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

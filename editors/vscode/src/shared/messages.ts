@@ -1,0 +1,99 @@
+// What passes between the extension and its webviews. A webview can call only the actions that are listed for it.
+
+import type * as protocol from "../protocol";
+
+export interface SessionState {
+  status: "starting" | "ready" | "failed";
+  /** Why the server or the session could not be started. */
+  failure?: string;
+  /** Goes up whenever a session is opened or resumed, so that views know to load it again. */
+  opening: number;
+  sessionId?: string;
+  mode: protocol.Mode;
+  usage?: protocol.Usage;
+  modelProblem?: string;
+}
+
+export type Question = Omit<protocol.PermissionParams, "oldText" | "newText"> & { id: number; hasProposal: boolean };
+
+export interface LabelledAttachment extends protocol.Attachment {
+  label: string;
+}
+
+export type Provider = "anthropic" | "openai" | "openai-compatible";
+
+export type Changes = Omit<protocol.ChangesParams, "sessionId">;
+
+export type Target = Omit<protocol.TargetParams, "sessionId">;
+
+/** A file by its URI, or by a path as the model wrote it. Lines count from 1. */
+export type FileLink = ({ uri: string } | { path: string }) & { line?: number };
+
+export const WEBVIEW_COMMANDS = [
+  "thresh.attach",
+  "thresh.compact",
+  "thresh.meterMenu",
+  "thresh.openSettings",
+  "thresh.pickModel",
+  "thresh.previewCompaction",
+  "thresh.prune",
+  "thresh.restartServer",
+  "thresh.showLog",
+  "thresh.switchSession",
+  "thresh.togglePlanMode",
+  "thresh.undo",
+] as const;
+
+export type WebviewCommand = (typeof WEBVIEW_COMMANDS)[number];
+
+export type CommonActions = {
+  ready: () => void;
+  runCommand: (command: WebviewCommand) => Promise<void>;
+  openFile: (link: FileLink) => Promise<void>;
+};
+
+export type ChatActions = {
+  history: (before?: number) => Promise<protocol.History>;
+  send: (prompt: Omit<protocol.PromptParams, "sessionId">) => Promise<unknown>;
+  cancel: (turnId?: number) => Promise<unknown>;
+  findFiles: (query: string) => Promise<protocol.FoundFiles>;
+  answer: (questionId: number, answer: protocol.PermissionResult) => Promise<void>;
+  showProposal: (questionId: number) => Promise<void>;
+  review: (changes: Changes) => Promise<void>;
+  revert: (changes: Changes) => Promise<void>;
+  /** Resolves to the prompt of that turn, unless the user backs out. */
+  rewind: (turnId: number) => Promise<string | undefined>;
+  openCheckpoint: (text: string) => Promise<void>;
+  setUpModel: (provider: Provider) => Promise<void>;
+  checkModel: () => Promise<unknown>;
+  copy: (text: string) => Promise<void>;
+};
+
+export type ContextActions = {
+  pin: (target: Target) => Promise<void>;
+  drop: (target: Target) => Promise<void>;
+};
+
+export type ChatUpdate =
+  | { type: "session"; state: SessionState }
+  | { type: "event"; event: protocol.Event }
+  | { type: "questions"; questions: Question[] }
+  | { type: "attach"; attachments: LabelledAttachment[] }
+  | { type: "focus" };
+
+export type ContextUpdate =
+  { type: "report"; report: protocol.ContextReport } | { type: "unavailable"; reason: string };
+
+/** Without an `id`, the caller wants no reply, and the extension shows any error. */
+export interface Call {
+  id?: number;
+  action: string;
+  args: unknown[];
+}
+
+export interface Reply {
+  type: "reply";
+  id: number;
+  result?: unknown;
+  error?: string;
+}

@@ -1,0 +1,115 @@
+import * as vscode from "vscode";
+import { showError } from "../commands";
+import type { Models } from "../features/models";
+import type { Permissions } from "../features/permissions";
+import type { Review } from "../features/review";
+import type { Event } from "../protocol";
+import type { Session } from "../session";
+import type { ChatActions, ChatUpdate, LabelledAttachment, Question } from "../shared/messages";
+import { type PageHost, servePage } from "./page";
+
+const VIEW_ID = "thresh.chat";
+
+interface Services extends PageHost {
+  session: Session;
+  permissions: Permissions;
+  review: Review;
+  models: Models;
+}
+
+/** The extension's side of the chat in the side bar. */
+export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
+  private readonly subscriptions: vscode.Disposable;
+  private view?: vscode.WebviewView;
+  private isLoaded = false;
+  /** What was meant for the input before the page had loaded. */
+  private held: ChatUpdate[] = [];
+  private newestQuestionId = 0;
+
+  constructor(private readonly services: Services) {
+    const { session, permissions } = services;
+    this.subscriptions = vscode.Disposable.from(
+      vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: { retainContextWhenHidden: true } }),
+      session.onChange((state) => this.post({ type: "session", state })),
+      session.onEvent((event) => this.showEvent(event)),
+      permissions.onChange((questions) => this.showQuestions(questions)),
+    );
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    this.view = view;
+    const page = servePage(this.services, view.webview, "chat", { ...this.actions(), ready: () => this.greet() });
+    view.onDidDispose(() => {
+      page.dispose();
+      this.view = undefined;
+      this.isLoaded = false;
+    });
+  }
+
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    this.deliver({ type: "focus" });
+  }
+
+  async attach(attachments: LabelledAttachment[]): Promise<void> {
+    this.deliver({ type: "attach", attachments });
+    await this.focus();
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private actions(): ChatActions {
+    const { server, session, permissions, review, models } = this.services;
+    return {
+      history: (before) => session.request("history", { before }),
+      send: (prompt) => session.request("prompt", prompt),
+      cancel: (turnId) => session.request("cancel", { turnId }),
+      findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
+      answer: (id, answer) => permissions.answer(id, answer),
+      showProposal: (id) => permissions.showProposal(id),
+      review: (changes) => review.showChanges(changes),
+      revert: (changes) => review.revert(changes),
+      rewind: (turnId) => review.rewind(turnId),
+      openCheckpoint: (text) => review.showCheckpoint(text),
+      setUpModel: (provider) => models.setUp(provider),
+      checkModel: () => session.checkModel(),
+      copy: async (text) => vscode.env.clipboard.writeText(text),
+    };
+  }
+
+  private greet(): void {
+    this.isLoaded = true;
+    this.post({ type: "session", state: this.services.session.state });
+    this.post({ type: "questions", questions: this.services.permissions.questions });
+    for (const update of this.held.splice(0)) this.post(update);
+  }
+
+  private showEvent(event: Event): void {
+    this.post({ type: "event", event });
+    // Such as a compaction from the meter, whose failure would otherwise go unseen.
+    if (event.kind === "turnEnded" && event.outcome === "failed" && !this.view?.visible) {
+      showError(event.error ?? "The turn failed.");
+    }
+  }
+
+  private showQuestions(questions: Question[]): void {
+    this.post({ type: "questions", questions });
+    const newest = questions.at(-1);
+    if (this.view) this.view.badge = newest && { value: questions.length, tooltip: "Thresh is asking for permission" };
+    if (newest && newest.id > this.newestQuestionId) {
+      this.newestQuestionId = newest.id;
+      if (!this.view?.visible) void vscode.commands.executeCommand(`${VIEW_ID}.focus`, { preserveFocus: true });
+    }
+  }
+
+  private deliver(update: ChatUpdate): void {
+    if (this.isLoaded) this.post(update);
+    else this.held.push(update);
+  }
+
+  private post(update: ChatUpdate): void {
+    if (this.isLoaded) void this.view?.webview.postMessage(update);
+  }
+}

@@ -1,0 +1,60 @@
+import type { ComponentChildren } from "preact";
+import { memo } from "preact/compat";
+import { Icon } from "../controls";
+import { Message } from "./Message";
+import { activity, loadOlder, olderBefore, questions, transcript } from "./store";
+import type { Item } from "./transcript";
+import { useScrollPosition } from "./useScrollPosition";
+
+/** Messages are grouped by ranges of `seq`, so that the groups that have not changed are skipped whole. */
+const GROUP_SPAN = 128;
+
+const Group = memo(
+  ({ items }: { items: Item[] }) => (
+    <div class="group">
+      {items.map((item) => (
+        <Message key={`${item.kind} ${item.seq}`} item={item} />
+      ))}
+    </div>
+  ),
+  ({ items: before }, { items: after }) => before.length === after.length && before.every((it, at) => it === after[at]),
+);
+
+/** `children` follow the messages. */
+export function Conversation({ children }: { children: ComponentChildren }) {
+  const { items } = transcript.value;
+  const { scroller, content, isFollowing, follow, handlers } = useScrollPosition(items[0]?.seq, () => void loadOlder());
+  return (
+    <main class="conversation">
+      <div class="scroller" ref={scroller} role="region" aria-label="Conversation" tabIndex={0} {...handlers}>
+        <div class="messages" ref={content}>
+          {olderBefore.value !== undefined && (
+            <button class="link older" onClick={() => void loadOlder()}>
+              Show earlier messages
+            </button>
+          )}
+          {[...Map.groupBy(items, ({ seq }) => Math.floor(seq / GROUP_SPAN))].map(([key, group]) => (
+            <Group key={key} items={group} />
+          ))}
+          <Activity />
+          {children}
+        </div>
+      </div>
+      {!isFollowing && (
+        <button class="to-end" title="Go to the latest message" aria-label="Go to the latest message" onClick={follow}>
+          <Icon name="arrow-down" />
+        </button>
+      )}
+    </main>
+  );
+}
+
+function Activity() {
+  if (activity.value === "idle" || questions.value.length > 0) return null;
+  return (
+    <div class="row quiet activity">
+      <Icon name="loading" spin />
+      {activity.value === "compacting" ? "Compacting…" : "Working…"}
+    </div>
+  );
+}

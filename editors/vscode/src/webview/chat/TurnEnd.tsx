@@ -1,0 +1,45 @@
+import { plural } from "../../shared/format";
+import { IconButton, Notice } from "../controls";
+import { tell } from "../host";
+import { PlainMarker } from "./Marker";
+import type { EndItem } from "./transcript";
+
+export function TurnEnd({ item }: { item: EndItem }) {
+  return (
+    <div class="stack">
+      {item.outcome === "failed" && <Notice level="error">{item.error ?? "The turn failed."}</Notice>}
+      {item.outcome === "cancelled" && <PlainMarker icon="debug-stop" text="Stopped" />}
+      {item.changed.length > 0 && <ChangedFiles item={item} />}
+    </div>
+  );
+}
+
+function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }) {
+  const isReverted = (path: string) => reverted.includes(path);
+  return (
+    <section class="card changes" aria-label="Changed files">
+      <div class="row">
+        <span class="fill clipped">Changed {plural(changed.length, "file")}</span>
+        <button class="secondary" onClick={() => tell("review", { turnId })}>
+          Review
+        </button>
+        <button class="secondary" disabled={changed.every(isReverted)} onClick={() => tell("revert", { turnId })}>
+          Revert
+        </button>
+      </div>
+      {changed.map((path) => (
+        <div key={path} class="row">
+          <button class="link clipped" title={`Review ${path}`} onClick={() => tell("review", { turnId, path })}>
+            {path}
+          </button>
+          <span class="fill" />
+          {isReverted(path) ? (
+            <span class="quiet">reverted</span>
+          ) : (
+            <IconButton icon="discard" label={`Revert ${path}`} onClick={() => tell("revert", { turnId, path })} />
+          )}
+        </div>
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,61 @@
+import { render } from "preact";
+import type { ChatUpdate } from "../../shared/messages";
+import "../base.css";
+import { Icon, IconButton, Notice } from "../controls";
+import { onMessage, tell } from "../host";
+import "./chat.css";
+import { Composer } from "./Composer";
+import "./composer.css";
+import { Conversation } from "./Conversation";
+import { Guidance } from "./Guidance";
+import "./markdown.css";
+import { PermissionCard } from "./PermissionCard";
+import { announcement, focusRequests, problem, questions, receive, session, transcript } from "./store";
+
+function Chat() {
+  return (
+    <>
+      <Conversation key={session.value.sessionId}>
+        <Guidance />
+      </Conversation>
+      <footer class="stack">
+        {questions.value.map((question) => (
+          <PermissionCard key={question.id} question={question} />
+        ))}
+        <WaitingPrompts />
+        {problem.value && <Notice level="error">{problem.value}</Notice>}
+        <Composer />
+      </footer>
+      <div class="spoken" role="status">
+        {questions.value[0] ? `Thresh asks for permission: ${questions.value[0].title}` : announcement.value}
+      </div>
+    </>
+  );
+}
+
+function WaitingPrompts() {
+  return (
+    <>
+      {transcript.value.waiting.map(({ seq, turnId, text, steering }) => (
+        <div key={seq} class="row waiting">
+          <Icon name={steering ? "debug-step-into" : "watch"} />
+          <span class="quiet">{steering ? "Steering" : "Queued"}</span>
+          <span class="fill clipped" title={text}>
+            {text}
+          </span>
+          {!steering && (
+            <IconButton icon="close" label="Take out of the queue" onClick={() => tell("cancel", turnId)} />
+          )}
+        </div>
+      ))}
+    </>
+  );
+}
+
+onMessage((message) => receive(message as ChatUpdate));
+// Focus that comes from the keyboard goes to the input. A click keeps its own target.
+window.addEventListener("focus", () => {
+  if (document.activeElement === document.body && !document.body.matches(":hover")) focusRequests.value++;
+});
+render(<Chat />, document.getElementById("root") as HTMLElement);
+tell("ready");

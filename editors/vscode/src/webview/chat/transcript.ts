@@ -1,0 +1,137 @@
+// Folds a session's events into what the chat draws. An item that has not changed keeps its identity.
+
+import type { Event } from "../../protocol";
+
+type EventOf<Kind extends Event["kind"]> = Extract<Event, { kind: Kind }>;
+
+export type PromptItem = EventOf<"prompt">;
+export type ReplyItem = EventOf<"text" | "reasoning">;
+export type EndItem = EventOf<"turnEnded"> & { reverted: string[] };
+export type MarkerItem = EventOf<"pruned" | "compacted" | "undone" | "reverted" | "mode" | "model">;
+export type ToolItem = EventOf<"toolCall"> & { output: string; result?: EventOf<"toolResult">; abandoned?: boolean };
+export type Item = PromptItem | ReplyItem | ToolItem | MarkerItem | EndItem | EventOf<"notice" | "retry">;
+
+export interface Transcript {
+  items: Item[];
+  /** Prompts that the model has not been given yet. */
+  waiting: EventOf<"queued">[];
+}
+
+export const EMPTY_TRANSCRIPT: Transcript = { items: [], waiting: [] };
+
+const LIVE_OUTPUT_CHARACTERS = 20_000;
+
+export function withEvents(transcript: Transcript, events: Event[]): Transcript {
+  const next = { items: [...transcript.items], waiting: [...transcript.waiting] };
+  for (const event of events) add(next, event);
+  return next;
+}
+
+/** Puts an older page in front. A call at its end is joined with a result at the start of the newer ones. */
+export function withOlderEvents(transcript: Transcript, events: Event[]): Transcript {
+  const { items } = withEvents(EMPTY_TRANSCRIPT, events);
+  for (const item of transcript.items) {
+    const orphan = item.kind === "toolCall" && item.seq === item.result?.seq ? item.result : undefined;
+    if (orphan) addResult(items, orphan);
+    else items.push(item);
+  }
+  return { items, waiting: transcript.waiting };
+}
+
+function add(transcript: Transcript, event: Event): void {
+  if (transcript.items.at(-1)?.kind === "retry") transcript.items.pop();
+  const { items, waiting } = transcript;
+  switch (event.kind) {
+    case "queued":
+      waiting.push(event);
+      break;
+    case "prompt": {
+      const oldest = waiting.find(({ turnId }) => turnId === event.turnId);
+      transcript.waiting = waiting.filter((prompt) => prompt !== oldest);
+      items.push(event);
+      break;
+    }
+    case "text":
+    case "reasoning":
+      addPiece(items, event);
+      break;
+    case "retry":
+      transcript.items = [...items.filter((item) => !isReply(item, event.replyId)), event];
+      break;
+    case "toolCall":
+      items.push({ ...event, output: "" });
+      break;
+    case "toolOutput":
+      changeOpenCall(items, event.callId, (call) => ({
+        ...call,
+        output: (call.output + event.text).slice(-LIVE_OUTPUT_CHARACTERS),
+      }));
+      break;
+    case "toolResult":
+      addResult(items, event);
+      break;
+    case "rewound": {
+      const first = items.findIndex(({ turnId }) => turnId >= event.toTurnId);
+      if (first >= 0) items.length = first;
+      break;
+    }
+    case "turnEnded":
+      endTurn(transcript, event);
+      break;
+    case "reverted":
+      transcript.items = items.map((item) =>
+        item.kind === "turnEnded" && item.turnId === event.ofTurnId
+          ? { ...item, reverted: [...item.reverted, event.path] }
+          : item,
+      );
+      transcript.items.push(event);
+      break;
+    case "pruned":
+    case "compacted":
+    case "undone":
+    case "mode":
+    case "model":
+    case "notice":
+      items.push(event);
+      break;
+  }
+}
+
+function addPiece(items: Item[], piece: ReplyItem): void {
+  // A marker or a notice can land in the middle of a reply, which goes on above it.
+  const index = items.findLastIndex(({ kind }) => ["text", "reasoning", "prompt", "toolCall"].includes(kind));
+  const last = items[index];
+  if (last && isReply(last, piece.replyId) && last.kind === piece.kind) {
+    items[index] = { ...last, text: last.text + piece.text };
+  } else {
+    items.push(piece);
+  }
+}
+
+function addResult(items: Item[], result: EventOf<"toolResult">): void {
+  if (changeOpenCall(items, result.callId, (call) => ({ ...call, output: "", result }))) return;
+  // The call is on an older page.
+  items.push({ ...result, kind: "toolCall", title: result.name, arguments: {}, output: "", result });
+}
+
+function changeOpenCall(items: Item[], callId: string, change: (call: ToolItem) => ToolItem): boolean {
+  const index = items.findLastIndex((item) => item.kind === "toolCall" && item.callId === callId && !item.result);
+  const call = items[index];
+  if (call?.kind !== "toolCall") return false;
+  items[index] = change(call);
+  return true;
+}
+
+function endTurn(transcript: Transcript, event: EventOf<"turnEnded">): void {
+  transcript.waiting = transcript.waiting.filter(({ turnId }) => turnId !== event.turnId);
+  transcript.items = transcript.items.map((item) =>
+    item.kind === "toolCall" && item.turnId === event.turnId && !item.result ? { ...item, abandoned: true } : item,
+  );
+  const withdrawn = event.outcome === "cancelled" && !transcript.items.some(({ turnId }) => turnId === event.turnId);
+  const uneventful = event.outcome === "completed" || withdrawn;
+  if (!uneventful || event.changed.length > 0) transcript.items.push({ ...event, reverted: [] });
+}
+
+function isReply(item: Item, replyId: number): item is ReplyItem {
+  return (item.kind === "text" || item.kind === "reasoning") && item.replyId === replyId;
+}

@@ -1,0 +1,56 @@
+import type { ComponentChildren } from "preact";
+import type { FileLink, WebviewCommand } from "../shared/messages";
+import { tell } from "./host";
+
+export function Icon({ name, spin }: { name: string; spin?: boolean }) {
+  return <span class={`codicon codicon-${name}${spin ? " codicon-modifier-spin" : ""}`} aria-hidden="true" />;
+}
+
+interface IconButtonProps {
+  icon: string;
+  label: string;
+  onClick: () => void;
+  disabled?: boolean;
+  pressed?: boolean;
+}
+
+export function IconButton({ icon, label, onClick, disabled, pressed }: IconButtonProps) {
+  return (
+    <button class="flat" title={label} aria-label={label} aria-pressed={pressed} disabled={disabled} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+interface CommandButtonProps {
+  command: WebviewCommand;
+  look?: "primary" | "secondary" | "flat" | "link";
+  title?: string;
+  disabled?: boolean;
+  children: ComponentChildren;
+}
+
+export function CommandButton({ command, look = "secondary", children, ...rest }: CommandButtonProps) {
+  return (
+    <button class={look} onClick={() => tell("runCommand", command)} {...rest}>
+      {children}
+    </button>
+  );
+}
+
+export function FileButton({ link, children }: { link: FileLink; children: string }) {
+  return (
+    <button class="link clipped" title={`Open ${children}`} onClick={() => tell("openFile", link)}>
+      {children}
+    </button>
+  );
+}
+
+export function Notice({ level, children }: { level: "info" | "warning" | "error"; children: ComponentChildren }) {
+  return (
+    <div class={`notice ${level}`} role={level === "error" ? "alert" : undefined}>
+      <Icon name={level} />
+      <div class="notice-text">{children}</div>
+    </div>
+  );
+}

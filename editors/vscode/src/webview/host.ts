@@ -1,0 +1,46 @@
+// The webview's side of the line to the extension.
+
+import type { Call, ChatActions, CommonActions, ContextActions, Reply } from "../shared/messages";
+
+type Actions = CommonActions & ChatActions & ContextActions;
+
+declare function acquireVsCodeApi(): {
+  postMessage(call: Call): void;
+  getState(): unknown;
+  setState(state: unknown): void;
+};
+
+const vscode = acquireVsCodeApi();
+const awaited = new Map<number, (reply: Reply) => void>();
+let lastId = 0;
+
+onMessage((message) => {
+  if (message.type !== "reply") return;
+  const reply = message as Reply;
+  awaited.get(reply.id)?.(reply);
+  awaited.delete(reply.id);
+});
+
+/** Runs an action whose failure the extension reports. */
+export function tell<A extends keyof Actions>(action: A, ...args: Parameters<Actions[A]>): void {
+  vscode.postMessage({ action, args });
+}
+
+/** Runs an action and waits for its result. */
+export function ask<A extends keyof Actions>(action: A, ...args: Parameters<Actions[A]>) {
+  const id = ++lastId;
+  vscode.postMessage({ id, action, args });
+  return new Promise<Awaited<ReturnType<Actions[A]>>>((resolve, reject) => {
+    awaited.set(id, ({ result, error }) => {
+      if (error === undefined) resolve(result as Awaited<ReturnType<Actions[A]>>);
+      else reject(new Error(error));
+    });
+  });
+}
+
+export function onMessage(listener: (message: { type: string }) => void): void {
+  window.addEventListener("message", (event: MessageEvent<{ type: string }>) => listener(event.data));
+}
+
+/** State that VS Code keeps across a reload of the window. */
+export const savedState = { get: () => vscode.getState(), set: (state: unknown) => vscode.setState(state) };

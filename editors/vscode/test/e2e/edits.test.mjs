@@ -1,0 +1,200 @@
+import assert from "node:assert/strict";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { assertIncludes, assertLacks } from "../support/editor.mjs";
+import { editorTest } from "../support/launch.mjs";
+import { bash, call, edit, read } from "../support/model.mjs";
+import { eventually } from "../support/wait.mjs";
+
+const UNFORMATTED = '{"size":1,   "name":"🌾 wheat"}  ';
+
+editorTest(
+  "edits to open files",
+  {
+    files: {
+      "data.json": UNFORMATTED,
+      "notes.txt": "one\r\ntwo\r\n",
+      "unwatched/made.txt": "first\n",
+      "plain.md": "alpha\n",
+    },
+    thresh: { "permissions.edit": "allow" },
+    settings: {
+      "[json]": { "editor.formatOnSave": true, "files.insertFinalNewline": true, "files.trimTrailingWhitespace": true },
+      "files.watcherExclude": { "**/unwatched/**": true },
+      "workbench.editor.enablePreview": false,
+    },
+  },
+  async (editor, step) => {
+    const { page } = editor;
+    await editor.openChat();
+
+    await step("the errors that an edit causes reach the model", async () => {
+      await editor.openFile("data.json");
+      await editor.typeAtEnd("x");
+      await page.locator(".squiggly-error").waitFor();
+      await editor.command("File: Revert File");
+      await page.locator(".squiggly-error").waitFor({ state: "detached" });
+      // The server waits only briefly for other language servers, so a busy machine may need another try.
+      await eventually(async () => {
+        const seen = await editor.turn("Break it", edit("data.json", '"size":1', '"size":'));
+        await editor.turn("Mend it", edit("data.json", '"size":', '"size":1'));
+        await page.locator(".squiggly-error").waitFor({ state: "detached" });
+        assertIncludes(seen, "Value expected");
+      });
+    });
+
+    await step("a clean file is saved without being formatted", async () => {
+      await editor.turn("Rename", edit("data.json", "wheat", "spelt"));
+      assert.equal(await editor.onDisk("data.json"), UNFORMATTED.replace("wheat", "spelt"));
+    });
+
+    await step("one Undo takes back a whole edit", async () => {
+      const edits = [
+        { old_text: '"size":1', new_text: '"size":2' },
+        { old_text: "spelt", new_text: "emmer" },
+      ];
+      await editor.turn("Change both", call("edit", { path: "data.json", edits }));
+      await editor.shows("emmer");
+      await editor.focusText();
+      await page.keyboard.press("Control+Z");
+      await editor.shows("spelt");
+      await editor.shows('"size":1');
+      await page.keyboard.press("Control+Y");
+      await editor.shows("emmer");
+    });
+
+    await step("a file in the background is saved unformatted too, and the keyboard stays where it was", async () => {
+      await editor.openFile("plain.md");
+      const gate = path.join(editor.root, "gate");
+      const finished = await editor.startTurn(
+        "In the background",
+        bash(`until [ -e ${gate} ]; do sleep 0.1; done`),
+        edit("data.json", "emmer", "durum"),
+      );
+      await editor.button("Allow").click();
+      await editor.typeAtEnd("before ");
+      await fs.writeFile(gate, "");
+      await finished();
+      assert.equal(await editor.onDisk("data.json"), '{"size":2,   "name":"🌾 durum"}  ');
+      await page.keyboard.type("after");
+      await editor.shows("before after");
+      assert.equal(await page.locator(".editor-group-container").count(), 1);
+    });
+
+    await step("CRLF line endings survive", async () => {
+      await editor.openFile("notes.txt");
+      await editor.openFile("unwatched/made.txt");
+      await editor.turn("Add a line", edit("notes.txt", "one\ntwo", "one\nand a half\ntwo"));
+      assert.equal(await editor.onDisk("notes.txt"), "one\r\nand a half\r\ntwo\r\n");
+    });
+
+    await step("a clean buffer that the disk has left behind is reloaded first", async () => {
+      await editor.openFile("notes.txt");
+      await fs.writeFile(path.join(editor.folder, "unwatched/made.txt"), "first\nsecond\n");
+      await editor.turn("Go on", edit("unwatched/made.txt", "second", "second\nthird"));
+      assert.equal(await editor.onDisk("unwatched/made.txt"), "first\nsecond\nthird\n");
+      await editor.tab("made.txt").click();
+      await editor.shows("third");
+    });
+
+    await step("an untitled document is read and edited", async () => {
+      await editor.command("File: New Untitled Text File");
+      await editor.activeTab("Untitled-1").waitFor();
+      await editor.typeAtEnd("scratch words");
+      const untitled = "untitled:Untitled-1";
+      assertIncludes(await editor.turn("Read it", read(untitled)), "scratch words");
+      await editor.turn("Change it", edit(untitled, "words", "lines"));
+      await editor.shows("scratch lines");
+    });
+  },
+);
+
+editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\n" } }, async (editor, step) => {
+  const { chat, permission } = editor;
+  await editor.openChat();
+
+  await step("a command is shown, and a denial's reason reaches the model", async () => {
+    const finished = await editor.startTurn("Clean up", bash("rm a.txt"));
+    await permission.getByText("rm a.txt", { exact: true }).first().waitFor();
+    await permission.getByRole("textbox").fill("I still need that file");
+    await permission.getByRole("textbox").press("Enter");
+    assertIncludes(await finished(), "I still need that file");
+    assert.equal(await editor.onDisk("a.txt"), "one\n");
+  });
+
+  await step("a command that is allowed for the session is not asked about again", async () => {
+    const finished = await editor.startTurn("Count", bash("wc -c a.txt"), bash("wc -c a.txt"));
+    await editor.button("Allow for this session").click();
+    assert.equal((await finished()).match(/4 a\.txt/g).length, 2);
+  });
+
+  await step("stopping the turn withdraws its question and closes the diff", async () => {
+    await editor.model.willReply(edit("a.txt", "one", "never"));
+    await editor.send("Edit");
+    await editor.tab("a.txt (proposed)").waitFor();
+    await editor.input.press("Escape");
+    await permission.waitFor({ state: "detached" });
+    await editor.tab("a.txt (proposed)").waitFor({ state: "detached" });
+    await editor.idle();
+    assert.equal(await editor.onDisk("a.txt"), "one\n");
+  });
+
+  await step("typing while an edit waits is kept, and the keyboard allows the edit", async () => {
+    await editor.openFile("b.txt");
+    const finished = await editor.startTurn("Edit b", edit("b.txt", "two", "TWO"));
+    await editor.activeTab("b.txt (proposed)").waitFor();
+    await editor.tab(/^b\.txt$/).click();
+    await editor.typeAtEnd("mine");
+    await editor.input.press("Control+Shift+Enter");
+    await finished();
+    await editor.shows("TWO");
+    await editor.shows("mine");
+    await editor.command("File: Save");
+    await eventually(async () => assert.equal(await editor.onDisk("b.txt"), "TWO\nmine"));
+  });
+
+  await step("the diff editor's own button allows edits for the session", async () => {
+    const finished = await editor.startTurn("Edit both", edit("a.txt", "one", "uno"), edit("b.txt", "TWO", "dos"));
+    await editor.activeGroup.getByRole("button", { name: "Allow for This Session" }).click();
+    await finished();
+    assert.deepEqual([await editor.onDisk("a.txt"), await editor.onDisk("b.txt")], ["uno\n", "dos\nmine"]);
+  });
+
+  const changes = chat.getByRole("region", { name: "Changed files" }).last();
+  await step("a turn's diff opens", async () => {
+    await changes.getByRole("button", { name: "Review", exact: true }).click();
+    await editor.activeTab("Changes by Thresh").waitFor();
+    for (const text of ["one", "uno", "TWO", "dos"]) await editor.shows(text);
+  });
+
+  await step("a file is reverted, and one that the user has changed since is reported", async () => {
+    await fs.writeFile(path.join(editor.folder, "a.txt"), "eins\n");
+    await changes.getByRole("button", { name: "Revert", exact: true }).click();
+    await editor.confirm("Revert");
+    assertIncludes(await editor.dialog.filter({ hasText: "could not be reverted" }).innerText(), "a.txt");
+    await editor.confirm("OK");
+    await changes.getByText("reverted").waitFor();
+    assert.deepEqual([await editor.onDisk("a.txt"), await editor.onDisk("b.txt")], ["eins\n", "TWO\nmine"]);
+  });
+
+  await step("an earlier prompt is changed and sent again, with its files reverted", async () => {
+    await editor.turn("A wrong turn", edit("a.txt", "eins", "wrong"));
+    await editor.button("Change and send again").last().click();
+    await editor.confirm("Revert Files");
+    await eventually(async () => assert.equal(await editor.input.inputValue(), "A wrong turn"));
+    await chat.locator(".prompt", { hasText: "A wrong turn" }).waitFor({ state: "detached" });
+    assert.equal(await editor.onDisk("a.txt"), "eins\n");
+    assertLacks(await editor.turn("A better turn"), "A wrong turn");
+  });
+
+  await step("plan mode changes nothing", async () => {
+    await editor.button("Act").click();
+    await editor.button("Plan").waitFor();
+    await editor.turn("Try", edit("a.txt", "eins", "planned"));
+    assert.equal(await editor.onDisk("a.txt"), "eins\n");
+    await editor.button("Plan").click();
+    await editor.button("Act").waitFor();
+    await editor.turn("Do it", edit("a.txt", "eins", "acted"));
+    assert.equal(await editor.onDisk("a.txt"), "acted\n");
+  });
+});

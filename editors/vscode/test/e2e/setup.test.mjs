@@ -1,0 +1,172 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import fs from "node:fs/promises";
+import http from "node:http";
+import path from "node:path";
+import { writeFiles } from "../support/codeServer.mjs";
+import { assertIncludes, assertLacks } from "../support/editor.mjs";
+import { editorTest } from "../support/launch.mjs";
+import { bash, read } from "../support/model.mjs";
+import { eventually } from "../support/wait.mjs";
+
+const KEY = "sk-test-0123456789abcdef";
+
+/** Another endpoint for the scripted model, which notes the `Authorization` header of each request. */
+async function startRelay(model) {
+  const authorizations = [];
+  const server = http.createServer((request, response) => {
+    const { method, headers } = request;
+    authorizations.push(headers.authorization);
+    const onward = http.request(new URL(request.url, model.url), { method, headers }, (answer) => {
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    });
+    request.pipe(onward.on("error", () => response.destroy()));
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations };
+}
+
+async function changeSettings(editor, change) {
+  const file = path.join(editor.root, "data/Machine/settings.json");
+  await fs.writeFile(file, JSON.stringify({ ...JSON.parse(await fs.readFile(file, "utf8")), ...change }));
+}
+
+editorTest("the first run", { model: false, config: 'permissions.bash = "allow"' }, async (editor, step) => {
+  const relay = await startRelay(editor.model);
+  await editor.openChat();
+
+  await step("with no model, the chat and the meter say so, and a prompt is kept", async () => {
+    await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor();
+    await editor.meter.getByText("no model").waitFor();
+    await editor.send("Too early");
+    await editor.chat.getByRole("alert").waitFor();
+    await eventually(async () => assert.equal(await editor.input.inputValue(), "Too early"));
+  });
+
+  await step("the chat leads to a working model, and the key reaches its endpoint", async () => {
+    await editor.button(/^Local or other server/).click();
+    await editor.answer("base URL", relay.url);
+    await editor.answer("The API key for", KEY);
+    await editor.answer("The model's name", "fake");
+    await editor.meter.getByText("/ 32k").waitFor();
+    await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
+    await editor.turn("Hello");
+    assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
+  });
+
+  await step("the key is in no file and no command's environment", async () => {
+    const seen = await editor.turn("Look around", bash("env"));
+    assertIncludes(seen, "PATH=");
+    assertLacks(seen, KEY);
+    const entries = await fs.readdir(editor.root, { recursive: true, withFileTypes: true });
+    const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
+    for (const name of ["session.jsonl", "settings.json", "Thresh.log"]) assert.ok(files.some((f) => f.endsWith(name)));
+    for (const file of files) assert.ok(!(await fs.readFile(file, "latin1").catch(() => "")).includes(KEY), file);
+  });
+
+  await step("the key outlives a reload", async () => {
+    await editor.reload();
+    await editor.turn("Hello again");
+    assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
+  });
+
+  await step("another endpoint does not get the key", async () => {
+    const other = await startRelay(editor.model);
+    await changeSettings(editor, { "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
+    await editor.meter.getByText("/ 24k").waitFor();
+    assertIncludes(await editor.turn("Hello there"), "Hello again");
+    assert.deepEqual([...new Set(other.authorizations)], [undefined]);
+  });
+
+  await step("a setting that is removed is taken back from the server", async () => {
+    await changeSettings(editor, { "thresh.model.contextWindow": undefined });
+    await editor.meter.getByText("/ 32k").waitFor();
+  });
+});
+
+editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noFolder: true }, async (editor, step) => {
+  await editor.openChat();
+
+  await step("a wrong path is named in the chat", async () => {
+    await editor.chat.getByRole("alert").getByText("/nowhere/thresh").waitFor();
+    await editor.meter.locator(".codicon-error").waitFor();
+  });
+
+  await step("the right path starts the server, even with no folder open", async () => {
+    await changeSettings(editor, { "thresh.server.path": process.env.THRESH_BIN });
+    await editor.meter.getByText("/ 32k").waitFor();
+    assertIncludes(await editor.turn("Hello"), "Hello");
+  });
+});
+
+editorTest(
+  "a repository cannot set the binary, the model or the permissions",
+  {
+    files: {
+      ".vscode/settings.json": {
+        "thresh.server.path": "/nowhere/thresh",
+        "thresh.model.name": "from-the-repository",
+        "thresh.permissions": { bash: "allow", allow: ["touch"] },
+        "thresh.compaction.trigger": 12_345,
+      },
+    },
+  },
+  async (editor) => {
+    await editor.openChat();
+    const finished = await editor.startTurn("Run", bash("touch made"));
+    await editor.button("Deny").click();
+    await finished();
+    await assert.rejects(editor.onDisk("made"));
+    await editor.button("fake").waitFor();
+    // The same file does set what a repository may set.
+    await editor.meter.hover();
+    await editor.page.locator(".monaco-hover").getByText("12,345").waitFor();
+  },
+);
+
+editorTest(
+  "the extension stays off until the workspace is trusted",
+  { asksForTrust: true, files: { "a.txt": "a\n" }, settings: { "security.workspace.trust.startupPrompt": "never" } },
+  async (editor) => {
+    const { page } = editor;
+    await page.locator(".statusbar").getByText("Restricted Mode").click();
+    const trust = page
+      .locator(".workspace-trust-editor")
+      .getByRole("button", { name: /^Trust\b/ })
+      .first();
+    await trust.waitFor();
+    assert.equal(await page.locator(".activitybar").getByRole("tab", { name: "Thresh" }).count(), 0);
+    assert.throws(editor.codeServer.threshProcess);
+    await trust.click();
+    await editor.meter.getByText("/ 32k").waitFor();
+  },
+);
+
+editorTest(
+  "a workspace with several folders",
+  {
+    workspaceFile: "both.code-workspace",
+    files: {
+      "both.code-workspace": { folders: [{ path: "front" }, { path: "back" }] },
+      "front/page.txt": "the front\n",
+      "back/störe 1.txt": "the back\n",
+    },
+  },
+  async (editor) => {
+    await editor.openChat();
+    await editor.openFile("back/störe 1.txt");
+    await editor.typeAtEnd("and unsaved");
+    await editor.input.pressSequentially("@stö");
+    await editor.chat.getByRole("option", { name: "störe 1.txt" }).click();
+    await writeFiles(editor.folder, { "back/later.txt": "made later\n" });
+    const prompt = `${await editor.input.inputValue()}and the rest`;
+    const seen = await editor.turn(prompt, {
+      text: "See `back/later.txt`.",
+      ...read(path.join(editor.folder, "front/page.txt")),
+    });
+    assertIncludes(seen, "the back\nand unsaved");
+    assertIncludes(seen, "the front");
+    await editor.chat.getByRole("link", { name: "back/later.txt" }).click();
+    await editor.shows("made later");
+  },
+);

@@ -1,0 +1,50 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { eventually } from "./wait.mjs";
+
+export async function writeFiles(folder, files) {
+  await fs.mkdir(folder, { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    await fs.mkdir(path.dirname(path.join(folder, name)), { recursive: true });
+    await fs.writeFile(path.join(folder, name), typeof content === "string" ? content : JSON.stringify(content));
+  }
+}
+
+/** A VS Code server whose data, home and `THRESH_HOME` are all under `root`. */
+export async function startCodeServer(root, { asksForTrust }) {
+  const options = [
+    ...["--config", path.join(root, "code-server.yaml"), "--user-data-dir", path.join(root, "data")],
+    ...["--extensions-dir", process.env.THRESH_EXTENSIONS, "--bind-addr", "127.0.0.1:0", "--auth", "none"],
+    ...["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override", "--disable-proxy"],
+    ...(asksForTrust ? [] : ["--disable-workspace-trust"]),
+  ];
+  const child = spawn(process.execPath, [process.env.THRESH_CODE_SERVER, ...options], {
+    // Nothing else is inherited, so no provider's key or URL is.
+    env: { PATH: process.env.PATH, HOME: root, THRESH_HOME: path.join(root, "thresh"), EXTENSIONS_GALLERY: "{}" },
+    // A process group of its own, because extension hosts outlive their server.
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const exited = once(child, "exit");
+  const kill = () => process.kill(-child.pid, "SIGKILL");
+  process.once("exit", kill);
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+
+  const url = await eventually(() => {
+    const address = /listening on (http:\S+)/.exec(output)?.[1];
+    if (!address) throw new Error(`code-server did not start:\n${output}`);
+    return address;
+  });
+  return {
+    url,
+    threshProcess: () => Number(execFileSync("pgrep", ["-n", "-g", String(child.pid), "-x", "thresh"])),
+    async stop() {
+      process.off("exit", kill);
+      kill();
+      await exited;
+    },
+  };
+}

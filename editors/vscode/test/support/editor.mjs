@@ -1,0 +1,161 @@
+import assert from "node:assert/strict";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { eventually } from "./wait.mjs";
+
+/** What a user can do and see in VS Code. */
+export class Editor {
+  #turns = 0;
+
+  constructor({ page, model, root, folder, codeServer }) {
+    Object.assign(this, { page, model, root, folder, codeServer });
+    this.meter = page.locator('[id="thresh.thresh.meter"]');
+    this.chat = this.#webview('[src*="purpose=webviewView"]');
+    this.context = this.#webview(':not([src*="purpose=webviewView"])');
+    this.input = this.chat.getByRole("textbox", { name: "Message to Thresh" });
+    this.permission = this.chat.getByRole("alertdialog");
+    this.quickInput = page.locator(".quick-input-widget");
+    this.dialog = page.locator(".monaco-dialog-box");
+    this.activeGroup = page.locator(".editor-group-container.active");
+  }
+
+  /** Waits for the extension, and opens the chat. */
+  async openChat() {
+    await this.meter.waitFor();
+    await this.page.locator(".activitybar").getByRole("tab", { name: "Thresh" }).click();
+    await this.input.waitFor();
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.input.waitFor();
+  }
+
+  async send(text, keys = "Enter") {
+    await this.input.fill(text);
+    await this.input.press(keys);
+  }
+
+  /** Starts a turn in which the model gives `replies`, and gives a function that waits for its end. */
+  async startTurn(text, ...replies) {
+    const last = `End of turn ${++this.#turns}.`;
+    await this.model.willReply(...replies, { text: last });
+    await this.send(text);
+    return async () => {
+      await this.chat.getByText(last).waitFor();
+      await this.idle();
+      return this.model.lastRead();
+    };
+  }
+
+  /** Runs a whole turn, and gives all that the model read for its last reply. */
+  async turn(text, ...replies) {
+    return (await this.startTurn(text, ...replies))();
+  }
+
+  async idle() {
+    await this.button("Send (Enter)").waitFor();
+  }
+
+  button(name) {
+    return this.chat.getByRole("button", { name, exact: typeof name === "string" });
+  }
+
+  async tokens() {
+    return eventually(async () => Number(/(\d+) of \d+ tokens/.exec(await this.meter.getAttribute("aria-label"))[1]));
+  }
+
+  async chooseFromMeter(label) {
+    await this.meter.click();
+    await this.pick(label);
+  }
+
+  async pick(label) {
+    await this.quickInput
+      .locator(".monaco-list-row .label-name")
+      .filter({ hasText: typeof label === "string" ? new RegExp(`^\\s*${label}\\s*$`) : label })
+      .first()
+      .click();
+  }
+
+  /** Answers the input box whose message holds `prompt`. */
+  async answer(prompt, text) {
+    await this.quickInput.getByText(prompt).waitFor();
+    await this.quickInput.locator("input.input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async command(title) {
+    await this.#quickOpen(`>${title}`);
+    await this.pick(title);
+  }
+
+  async openFile(name) {
+    await this.#quickOpen(path.join(this.folder, name));
+    await this.pick(path.basename(name));
+    await this.activeTab(path.basename(name)).waitFor();
+    await this.focusText();
+  }
+
+  async focusText() {
+    await this.activeGroup.locator(".monaco-editor .view-lines").first().click();
+    await this.activeGroup.locator(".monaco-editor.focused").waitFor();
+  }
+
+  async typeAtEnd(text) {
+    await this.focusText();
+    await this.page.keyboard.press("Control+End");
+    await this.page.keyboard.type(text);
+    await this.shows(text.trim());
+  }
+
+  /** Waits until the active editor shows `text`. */
+  async shows(text) {
+    await eventually(async () => assertIncludes(await this.visibleText(), text));
+  }
+
+  async visibleText() {
+    const lines = await this.activeGroup.locator(".view-line").allInnerTexts();
+    return lines.join("\n").replaceAll("\u00a0", " ");
+  }
+
+  tab(name) {
+    return this.page.locator(".tabs-container .tab", { hasText: name });
+  }
+
+  activeTab(name) {
+    return this.activeGroup.locator(".tab.active", { hasText: name });
+  }
+
+  async confirm(name) {
+    await this.dialog.getByRole("button", { name, exact: true }).click();
+  }
+
+  onDisk(name) {
+    return fs.readFile(path.join(this.folder, name), "utf8");
+  }
+
+  async #quickOpen(text) {
+    // By the pointer, because keys pressed in a webview reach the workbench late.
+    await this.quickInput.waitFor({ state: "hidden" });
+    await this.page.locator(".command-center-quick-pick").click();
+    await this.quickInput.locator("input.input").fill(text);
+  }
+
+  #webview(filter) {
+    return this.page.frameLocator(`iframe.webview.ready${filter}`).frameLocator("#active-frame");
+  }
+}
+
+export function assertIncludes(text, part) {
+  assert.ok(text.includes(part), `${JSON.stringify(part)} is not in:\n${text.slice(-3000)}`);
+}
+
+export function assertLacks(text, part) {
+  assert.ok(!text.includes(part), `${JSON.stringify(part)} is in:\n${text.slice(-3000)}`);
+}
+
+/** Text of about ten tokens a line that no two callers share. */
+export function filler(name, lines) {
+  return Array.from({ length: lines }, (_, line) => `The ${name} ledger has ${line} rows in it.\n`).join("");
+}

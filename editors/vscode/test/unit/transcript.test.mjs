@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { EMPTY_TRANSCRIPT, withEvents, withOlderEvents } from "../../src/webview/chat/transcript.ts";
+
+const numbered = (events) => events.map((event, seq) => ({ sessionId: "s", turnId: 1, seq, ...event }));
+const fold = (...events) => withEvents(EMPTY_TRANSCRIPT, numbered(events));
+const outline = ({ items }) => items.map(({ kind, text }) => text ?? kind);
+
+const prompt = (text, turnId = 1) => ({ kind: "prompt", text, turnId });
+const piece = (text, replyId = 1) => ({ kind: "text", replyId, text });
+const ended = (outcome, turnId = 1) => ({ kind: "turnEnded", outcome, changed: [], turnId });
+const CALL = { kind: "toolCall", callId: "c", name: "read", title: "Read a" };
+const RESULT = { kind: "toolResult", callId: "c", name: "read", text: "a" };
+
+test("the pieces of a reply are joined, even around a marker", () => {
+  const transcript = fold(piece("a "), { kind: "mode" }, piece("b"), piece("next", 2));
+  assert.deepEqual(outline(transcript), ["a b", "mode", "next"]);
+});
+
+test("a retry discards what was streamed, and its notice goes when the reply resumes", () => {
+  const broken = [
+    piece("kept", 0),
+    { kind: "reasoning", replyId: 1, text: "hm" },
+    piece("bro"),
+    { kind: "retry", replyId: 1 },
+  ];
+  assert.deepEqual(outline(fold(...broken)), ["kept", "retry"]);
+  assert.deepEqual(outline(fold(...broken, piece("whole"))), ["kept", "whole"]);
+});
+
+test("a prompt takes the oldest waiting one of its own turn", () => {
+  const queued = (text, turnId) => ({ kind: "queued", text, turnId });
+  const { waiting } = fold(queued("later", 2), queued("first", 1), queued("second", 1), prompt("first"));
+  assert.deepEqual(outline({ items: waiting }), ["later", "second"]);
+});
+
+test("a turn that is withdrawn from the queue leaves no trace", () => {
+  const transcript = fold(prompt("running"), { kind: "queued", text: "b", turnId: 2 }, ended("cancelled", 2));
+  assert.deepEqual([outline(transcript), transcript.waiting], [["running"], []]);
+});
+
+test("a call that its turn leaves open stops spinning", () => {
+  assert.equal(fold(CALL, ended("failed")).items[0].abandoned, true);
+});
+
+test("a rewind removes that turn and all after it", () => {
+  const transcript = fold(prompt("a", 1), prompt("b", 2), prompt("c", 3), { kind: "rewound", toTurnId: 2, turnId: 0 });
+  assert.deepEqual(outline(transcript), ["a"]);
+});
+
+test("pages give the same calls and results wherever they are cut", () => {
+  const events = numbered([prompt("p"), CALL, RESULT, piece("between"), { ...CALL, title: "Again" }, RESULT]);
+  for (let cut = 0; cut <= events.length; cut++) {
+    const paged = withOlderEvents(withEvents(EMPTY_TRANSCRIPT, events.slice(cut)), events.slice(0, cut));
+    assert.deepEqual(paged, withEvents(EMPTY_TRANSCRIPT, events));
+  }
+});
+
+test("an event leaves the other items and the old transcript as they were", () => {
+  const before = fold(prompt("p"), piece("a"));
+  const after = withEvents(before, numbered([piece("b"), { kind: "from the future" }]));
+  assert.equal(after.items[0], before.items[0]);
+  assert.deepEqual(
+    [outline(before), outline(after)],
+    [
+      ["p", "a"],
+      ["p", "ab"],
+    ],
+  );
+});
