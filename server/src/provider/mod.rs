@@ -156,14 +156,15 @@ impl Model {
         };
         let body = body.map_err(|error| Failure::fatal(format!("the request cannot be encoded: {error}")))?;
         let response = self.client.post_for_stream(path, body, self.idle_timeout).await?;
-        stream::read(http::chunks(response), decoder(self.info.provider), self.idle_timeout, on).await
+        let decoder = decoder(self.info.provider, request.max_output_tokens);
+        stream::read(http::chunks(response), decoder, self.idle_timeout, on).await
     }
 }
 
-fn decoder(provider: ProviderKind) -> Box<dyn Decoder> {
+fn decoder(provider: ProviderKind, max_output_tokens: u64) -> Box<dyn Decoder> {
     match provider {
         ProviderKind::Anthropic => Box::<anthropic::Reader>::default(),
-        ProviderKind::OpenAi => Box::<responses::Reader>::default(),
+        ProviderKind::OpenAi => Box::new(responses::Reader::new(max_output_tokens)),
         ProviderKind::OpenAiCompatible => Box::<completions::Reader>::default(),
     }
 }

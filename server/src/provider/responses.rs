@@ -151,8 +151,8 @@ fn push_output<'a>(input: &mut Vec<Item<'a>>, parts: &'a [Part], origin: &str, t
     while input.pop_if(|item| matches!(item, Item::Reasoning { .. })).is_some() {}
 }
 
-#[derive(Default)]
 pub(super) struct Reader {
+    output_limit: u64,
     /// One for each block of the draft, in the same order.
     items: Vec<OpenItem>,
     refused: bool,
@@ -194,6 +194,10 @@ impl Decoder for Reader {
 }
 
 impl Reader {
+    pub fn new(max_output_tokens: u64) -> Self {
+        Self { output_limit: max_output_tokens.max(SMALLEST_OUTPUT_LIMIT), items: Vec::new(), refused: false }
+    }
+
     fn open(&mut self, kind: Kind, index: Option<u64>, names: [&str; 2], draft: &mut Draft<'_>) -> usize {
         draft.charge(&names.as_slice().into());
         self.items.push(OpenItem { index, names: names.map(String::from) });
@@ -258,6 +262,8 @@ impl Reader {
         draft.stop = Some(match text(&response["incomplete_details"]["reason"]) {
             reason if self.refused || reason == "content_filter" => Stop::Filtered,
             _ if status == "incomplete" || response["status"] == "incomplete" => Stop::Length,
+            // llama.cpp calls a response completed even when the limit cut it off.
+            _ if draft.usage.output == self.output_limit => Stop::Length,
             _ => Stop::Done,
         });
         Ok(Flow::End)

@@ -19,13 +19,17 @@ use crate::chat::Reply;
 use crate::config::ProviderKind::{self, Anthropic, OpenAi, OpenAiCompatible};
 
 /// What llama.cpp really sent.
-const RECORDINGS: [(ProviderKind, &str); 5] = [
+const RECORDINGS: [(ProviderKind, &str); 6] = [
     (OpenAiCompatible, "chat-text.sse"),
     (OpenAiCompatible, "chat-tool.sse"),
     (OpenAiCompatible, "chat-tool-cut-off.sse"),
     (Anthropic, "messages-tool.sse"),
     (OpenAi, "responses-tool.sse"),
+    (OpenAi, "responses-text-cut-off.sse"),
 ];
+
+/// The limit that cut off the last recording.
+const OUTPUT_LIMIT: u64 = 16;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Builder::new_multi_thread().enable_time().build().unwrap());
 
@@ -46,7 +50,7 @@ fn read_chunks<'a>(api: ProviderKind, chunks: impl IntoIterator<Item = &'a [u8]>
             shown.push_str(text);
         }
     };
-    let reply = RUNTIME.block_on(stream::read(chunks, decoder(api), Duration::from_mins(1), &mut on));
+    let reply = RUNTIME.block_on(stream::read(chunks, decoder(api, OUTPUT_LIMIT), Duration::from_mins(1), &mut on));
     (reply, shown)
 }
 

@@ -54,6 +54,13 @@ fn a_call_that_llama_cpp_cut_off_is_invalid_but_can_be_sent_back() {
 }
 
 #[test]
+fn a_completed_response_that_used_its_whole_limit_was_cut_off() {
+    let reply = read(OpenAi, &fixture("responses-text-cut-off.sse")).unwrap();
+    assert_eq!(text_of(&reply.parts), "I'm glad you asked for a long story. I've got a few stories");
+    assert_eq!(reply.stop, Stop::Length);
+}
+
+#[test]
 fn line_endings_comments_and_unknown_events_change_nothing() {
     for (api, name) in RECORDINGS {
         let stream = fixture(name);
