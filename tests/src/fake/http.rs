@@ -77,8 +77,10 @@ impl Connection {
         } else {
             self.read_bytes(headers.get("content-length").and_then(|length| length.parse().ok()).unwrap_or(0))?
         };
-        let (method, path) = (parsed.method.unwrap_or_default().into(), parsed.path.unwrap_or_default().into());
-        Ok(Request { method, path, headers, body, connection })
+        let target = parsed.path.unwrap_or_default();
+        // A client that takes this server for a proxy sends a whole URL.
+        let path = url::Url::parse(target).map_or(target.into(), |url| url.path().into());
+        Ok(Request { method: parsed.method.unwrap_or_default().into(), path, headers, body, connection })
     }
 
     fn read_bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {
