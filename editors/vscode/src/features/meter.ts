@@ -55,7 +55,7 @@ function breakdown(usage: Usage): vscode.MarkdownString {
     `| ${label} | &emsp;${formatExact(tokens)} | &emsp;${formatShare(tokens, usage.window)} |\n`;
   const tooltip = new vscode.MarkdownString("**Thresh** · ").appendText(usage.model ?? "");
   if (usage.cost !== undefined) tooltip.appendText(` · ${formatCost(usage.cost)} so far`);
-  tooltip.appendMarkdown("\n\n| Context | Tokens | Window |\n|:--|--:|--:|\n");
+  tooltip.appendMarkdown("\n\n| Context | Tokens | &emsp;Window |\n|:--|--:|--:|\n");
   for (const { kind, tokens } of usage.kinds) if (tokens > 0) tooltip.appendMarkdown(row(kindLabel(kind), tokens));
   tooltip.appendMarkdown(row(usage.estimated ? "**In use** (estimated)" : "**In use**", usage.tokens));
   tooltip.appendMarkdown(row("Reclaimable by a prune", usage.reclaimable));

@@ -1,6 +1,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { sameUri } from "../editor/documents";
+import { isSynced, sameUri } from "../editor/documents";
 import { MemoryFiles } from "../editor/memoryFiles";
 import { closeTabs, tabsWhere, tabUri } from "../editor/tabs";
 import type { Decision, Event, PermissionParams, PermissionResult } from "../protocol";
@@ -21,6 +21,12 @@ export class Permissions implements vscode.Disposable {
   private readonly files = new MemoryFiles("thresh-proposal", { isReadonly: true });
   private pending: Pending[] = [];
   private lastId = 0;
+  /** Once the user has gone back to typing, a diff that opened by itself would swallow keystrokes. */
+  private hasTypedSincePrompt = false;
+  private readonly typing = vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+    this.hasTypedSincePrompt ||=
+      kind === vscode.TextEditorSelectionChangeKind.Keyboard && isSynced(textEditor.document.uri);
+  });
 
   get questions(): Question[] {
     return this.pending.map(({ question }) => question);
@@ -35,7 +41,7 @@ export class Permissions implements vscode.Disposable {
     const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
     return new Promise((resolve) => {
       this.setPending([...this.pending, { question, proposal, resolve }]);
-      void this.showProposal(question.id);
+      if (!this.hasTypedSincePrompt) void this.showProposal(question.id);
     });
   }
 
@@ -75,8 +81,9 @@ export class Permissions implements vscode.Disposable {
     if (reason !== undefined) await this.answer(id, { decision, reason: reason.trim() || undefined });
   }
 
-  /** A question lapses when its call or its turn ends without an answer. */
   follow(event: Event): void {
+    if (event.kind === "queued") this.hasTypedSincePrompt = false;
+    // A question lapses when its call or its turn ends without an answer.
     if (event.kind === "toolResult") this.lapse((question) => question.callId === event.callId);
     if (event.kind === "turnEnded") this.lapse((question) => question.turnId === event.turnId);
   }
@@ -86,6 +93,7 @@ export class Permissions implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.typing.dispose();
     this.files.dispose();
   }
 

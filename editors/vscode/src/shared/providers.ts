@@ -1,7 +1,12 @@
 import type { Provider } from "./messages";
 
 export const PROVIDERS: { id: Provider; label: string; description: string; baseUrl: string }[] = [
-  { id: "anthropic", label: "Anthropic", description: "Claude, with an API key", baseUrl: "https://api.anthropic.com" },
+  {
+    id: "anthropic",
+    label: "Anthropic",
+    description: "Claude, with an API key",
+    baseUrl: "https://api.anthropic.com/v1",
+  },
   { id: "openai", label: "OpenAI", description: "GPT, with an API key", baseUrl: "https://api.openai.com/v1" },
   {
     id: "openai-compatible",

@@ -153,6 +153,20 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     await eventually(async () => assert.equal(await editor.onDisk("b.txt"), "TWO\nmine"));
   });
 
+  await step("while the user types, a question leaves the editor alone", async () => {
+    const finished = await editor.startTurn("Later", bash("sleep 0"), edit("a.txt", "one", "never"));
+    await editor.typeAtEnd("!");
+    await editor.page.keyboard.press("Backspace");
+    await editor.command("File: Save");
+    await editor.button("Allow").click();
+    await permission.getByText("+never").waitFor();
+    assert.equal(await editor.tab("proposed").count(), 0);
+    await editor.button("Show in the diff editor").click();
+    await editor.activeGroup.getByRole("button", { name: "Deny with a Reason" }).click();
+    await editor.answer("Tell the model why", "not this one");
+    assertIncludes(await finished(), "not this one");
+  });
+
   await step("the diff editor's own button allows edits for the session", async () => {
     const finished = await editor.startTurn("Edit both", edit("a.txt", "one", "uno"), edit("b.txt", "TWO", "dos"));
     await editor.activeGroup.getByRole("button", { name: "Allow for This Session" }).click();

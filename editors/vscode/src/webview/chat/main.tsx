@@ -57,5 +57,12 @@ onMessage((message) => receive(message as ChatUpdate));
 window.addEventListener("focus", () => {
   if (document.activeElement === document.body && !document.body.matches(":hover")) focusRequests.value++;
 });
+window.addEventListener("keydown", (event) => {
+  const [oldest] = questions.value;
+  if (oldest && event.key === "Enter" && event.shiftKey && (event.ctrlKey || event.metaKey) && !event.repeat) {
+    event.preventDefault();
+    tell("answer", oldest.id, { decision: "once" });
+  }
+});
 render(<Chat />, document.getElementById("root") as HTMLElement);
 tell("ready");
