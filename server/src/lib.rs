@@ -1,6 +1,14 @@
 //! Thresh: a coding agent that lives in a language server. `docs/architecture.md` has the map.
 
+pub mod agent;
 pub mod chat;
+pub mod cli;
 pub mod config;
+pub mod context;
+pub mod log;
+pub mod lsp;
 pub mod protocol;
 pub mod provider;
+pub mod text;
+pub mod tools;
+pub mod workspace;

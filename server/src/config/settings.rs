@@ -20,6 +20,28 @@ pub struct Settings {
     pub limits: LimitSettings,
 }
 
+impl Settings {
+    pub fn starting_profile(&self) -> &str {
+        self.profile.as_deref().unwrap_or(DEFAULT_PROFILE)
+    }
+
+    pub fn profile_names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(DEFAULT_PROFILE).chain(self.profiles.keys().map(String::as_str))
+    }
+
+    /// A profile stands alone: were it to inherit from `[model]`, one provider's key could reach another's endpoint.
+    pub fn model_for(&self, profile: &str) -> anyhow::Result<&ModelSettings> {
+        match self.profiles.get(profile) {
+            Some(model) => Ok(model),
+            None if profile == DEFAULT_PROFILE => Ok(&self.model),
+            None => {
+                let names: Vec<&str> = self.profile_names().collect();
+                anyhow::bail!("There is no model profile {profile:?}. The profiles are: {}.", names.join(", "))
+            }
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ModelSettings {
@@ -80,8 +102,8 @@ impl Default for DiscoverySettings {
 pub struct CompactionSettings {
     pub auto: bool,
     pub prune: PruneMode,
-    pub reserve_tokens: u64,
-    pub keep_recent_tokens: u64,
+    pub reserve_tokens: Option<u64>,
+    pub keep_recent_tokens: Option<u64>,
     /// A share of the window up to 1, or a number of tokens above it.
     pub trigger: Option<f64>,
     /// The profile that writes summaries.
@@ -94,8 +116,8 @@ impl Default for CompactionSettings {
         Self {
             auto: true,
             prune: PruneMode::Auto,
-            reserve_tokens: 16_384,
-            keep_recent_tokens: 20_000,
+            reserve_tokens: None,
+            keep_recent_tokens: None,
             trigger: None,
             profile: None,
             instructions: None,

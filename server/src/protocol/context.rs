@@ -1,6 +1,7 @@
 //! The meter, the view of the context, and the user's controls over it.
 
 use super::{wire_structs, wire_words};
+use crate::text::short_count;
 
 wire_words! {
     pub enum CopyState {
@@ -162,5 +163,17 @@ wire_structs! {
         pub path: Option<String>,
         /// For `thresh/pin`: false unpins.
         pub pinned: Option<bool>,
+    }
+}
+
+impl Usage {
+    /// The meter in one line of words.
+    pub fn summary(&self) -> String {
+        let about = if self.estimated { "~" } else { "" };
+        let mut text = format!("{about}{} of {} tokens", short_count(self.tokens), short_count(self.window));
+        if self.reclaimable > 0 {
+            text += &format!(", {} reclaimable", short_count(self.reclaimable));
+        }
+        text + &self.cost.map(|cost| format!(", ${cost:.2}")).unwrap_or_default()
     }
 }

@@ -123,7 +123,6 @@ impl Model {
                 Err(failure) => failure.redacted(&self.client.endpoint),
             };
             if let Some(adapted) = adaptations.after(&failure, request) {
-                tracing::warn!("sending the request in another form, after: {}", failure.detail);
                 *self.adaptations.lock() = Arc::new(adapted);
                 continue;
             }

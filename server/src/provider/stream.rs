@@ -40,17 +40,18 @@ struct Pending {
 }
 
 pub(super) async fn read(
-    chunks: impl Stream<Item = Result<Bytes, Failure>>,
+    chunks: impl Stream<Item = Result<Bytes, Failure>> + Send,
     mut decoder: Box<dyn Decoder>,
     idle: Duration,
     on: OnProgress<'_>,
 ) -> Result<Reply, Failure> {
     let pending = Mutex::new(Pending { body: Some(Vec::new()), ..Pending::default() });
-    let chunks = pin!(chunks);
+    let chunks = Box::pin(chunks);
     let watched = stream::unfold(chunks, |mut chunks| async {
         let next = timeout(idle, chunks.next()).await.unwrap_or_else(|_| Some(Err(stalled(idle))))?;
         Some((pending.lock().admit(next), chunks))
-    });
+    })
+    .boxed();
     // Some servers leave out the blank line after their last event.
     let mut events = pin!(SseByteStream::new(watched.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]))));
     let mut draft = Draft::new(on);

@@ -1,0 +1,56 @@
+//! Whoever the agent works for: an editor, or the command line.
+
+use futures_util::future::BoxFuture;
+
+use crate::{
+    protocol::{
+        ApplyEditParams, ApplyEditResult, EditorState, Event, PermissionParams, PermissionResult, TextEdit, Usage,
+    },
+    workspace::BufferEditor,
+};
+
+pub trait Frontend: Send + Sync {
+    /// Called with the session locked, so that events keep the log's order. It must not block.
+    fn event(&self, event: Event);
+
+    fn usage(&self, usage: Usage);
+
+    /// Whether even the usage that ends a turn must keep its distance from the one before.
+    fn paces_usage(&self) -> bool {
+        false
+    }
+
+    /// `None` when there is nobody to ask, which means no.
+    fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>>;
+
+    fn editor_state(&self, _uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
+        Box::pin(async { None })
+    }
+
+    fn editor(&self) -> &dyn BufferEditor {
+        &Unattended
+    }
+}
+
+/// No editor and no user.
+pub struct Unattended;
+
+impl Frontend for Unattended {
+    fn event(&self, _: Event) {}
+
+    fn usage(&self, _: Usage) {}
+
+    fn ask(&self, _: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>> {
+        Box::pin(async { None })
+    }
+}
+
+impl BufferEditor for Unattended {
+    fn apply_checked(&self, _: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
+        None
+    }
+
+    fn apply_versioned(&self, _: &str, _: i32, _: Vec<TextEdit>) -> Option<BoxFuture<'_, Result<bool, String>>> {
+        None
+    }
+}

@@ -1,0 +1,177 @@
+//! What a turn changed, and taking it back: a file, a turn, or the conversation from a prompt on.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::{Session, changes::ATTEMPTS};
+use crate::{
+    config::MASK_START,
+    context::FileChange,
+    log::record::{Body, Note, Revert, Rewind, Topic},
+    protocol::{Conflict, FileDiff, Reverted, Rewound, TurnDiff},
+    text::{Snapshot, hunk},
+    workspace::{ApplyError, Document, Origin, ReadError},
+};
+
+impl Session {
+    /// The turn's changes by file. Without a turn, those of the last turn that has any in force.
+    fn changes_of(&self, turn: Option<u64>, path: Option<&str>) -> (Option<u64>, BTreeSet<String>, Vec<FileChange>) {
+        let all = self.lock().conversation.changes.clone();
+        let name = path.map(|path| self.host.workspace.locate(path).name);
+        let of_file = || all.iter().filter(|each| name.as_ref().is_none_or(|name| *name == each.change().path));
+        let turn =
+            turn.or_else(|| of_file().rfind(|each| !each.reverted).or(of_file().next_back()).map(FileChange::turn));
+        let paths = of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.change().path.clone()).collect();
+        (turn, paths, all)
+    }
+
+    pub fn turn_diff(&self, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
+        let (turn_id, paths, all) = self.changes_of(turn, path);
+        let workspace = &self.host.workspace;
+        let describe = |path: String| {
+            let of_file = || all.iter().filter(|each| each.change().path == path);
+            let own: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) == turn_id).collect();
+            let later: Vec<&FileChange> =
+                of_file().filter(|each| Some(each.turn()) > turn_id && !each.reverted).collect();
+            let (place, reverted) = (workspace.locate(&path), own.iter().all(|each| each.reverted));
+            let texts = workspace.document(&place).ok().filter(|_| !reverted).and_then(|document| {
+                let new = without(&document.text, &later).ok()?;
+                Some((without(&new, &own).ok()?, new)).filter(|(old, new)| old.text() != new.text())
+            });
+            let diff = match &texts {
+                Some((old, new)) => hunk::unified(&path, &hunk::between(old, new)),
+                None => own.iter().map(|each| hunk::unified(&path, &each.change().hunks)).collect(),
+            };
+            let (old_text, new_text) = texts.map(|(old, new)| (old.text().to_owned(), new.text().to_owned())).unzip();
+            FileDiff {
+                uri: workspace.uri(&place),
+                created: own[0].change().created,
+                reverted,
+                diff,
+                old_text,
+                new_text,
+                path,
+            }
+        };
+        TurnDiff { turn_id, files: paths.into_iter().map(describe).collect() }
+    }
+
+    pub async fn revert(&self, turn: Option<u64>, path: Option<&str>) -> Result<Reverted> {
+        let _gate = self.while_idle().await?;
+        let (Some(turn), paths, _) = self.changes_of(turn, path) else {
+            bail!("No turn has changed {}.", path.unwrap_or("a file"))
+        };
+        if paths.is_empty() {
+            bail!("Turn {turn} did not change {}.", path.unwrap_or("any file"));
+        }
+        let mut outcome = Reverted::default();
+        self.revert_files(turn, paths, &mut outcome).await?;
+        if !outcome.reverted.is_empty() {
+            let text = format!(
+                "[The user reverted your changes to {}. Do not make them again unless asked.]",
+                outcome.reverted.join(", ")
+            );
+            self.log(0, Note::new(Topic::Other, text, Vec::new()))?;
+        }
+        Ok(outcome)
+    }
+
+    pub async fn rewind(&self, to_turn: u64, revert_files: bool) -> Result<Rewound> {
+        let _gate = self.while_idle().await?;
+        let (text, turns) = {
+            let branch = &self.lock().conversation.branch;
+            let prompt = branch.iter().find(|record| record.turn == to_turn && matches!(record.body, Body::Prompt(_)));
+            let (text, _) = prompt
+                .and_then(|record| record.content())
+                .with_context(|| format!("The conversation has no prompt in turn {to_turn}."))?;
+            (
+                text.to_string(),
+                branch.iter().map(|record| record.turn).filter(|&turn| turn >= to_turn).collect::<BTreeSet<_>>(),
+            )
+        };
+        let mut outcome = Reverted::default();
+        for &turn in turns.iter().rev().filter(|_| revert_files) {
+            let (_, mut paths, _) = self.changes_of(Some(turn), None);
+            // Earlier changes to a file whose later ones could not be taken back stay too.
+            paths.retain(|path| !outcome.conflicts.iter().any(|conflict| conflict.path == *path));
+            self.revert_files(turn, paths, &mut outcome).await?;
+        }
+        self.log(0, Rewind { to_turn })?;
+        self.lock().scratch.backoff = None;
+        Ok(Rewound { text, reverted: outcome.reverted, conflicts: outcome.conflicts })
+    }
+
+    async fn while_idle(&self) -> Result<tokio::sync::MutexGuard<'_, ()>> {
+        if self.lock().queue.running_turn().is_some() {
+            bail!("A turn is running. Wait for it, or cancel it first.");
+        }
+        Ok(self.step_gate.lock().await)
+    }
+
+    async fn revert_files(&self, turn: u64, paths: BTreeSet<String>, outcome: &mut Reverted) -> Result<()> {
+        let all = self.lock().conversation.changes.clone();
+        for path in paths {
+            let own: Vec<&FileChange> =
+                all.iter().filter(|each| each.turn() == turn && each.change().path == path && !each.reverted).collect();
+            if own.is_empty() {
+                continue;
+            }
+            match self.revert_file(&path, &own).await {
+                Ok(hunks) => {
+                    self.log(0, Revert { path: path.clone(), of_turn: turn, hunks })?;
+                    if !outcome.reverted.contains(&path) {
+                        outcome.reverted.push(path);
+                    }
+                }
+                Err(reason) => outcome.conflicts.push(Conflict { path, reason: format!("{reason:#}") }),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives what the revert changed.
+    async fn revert_file(&self, path: &str, changes: &[&FileChange]) -> Result<Vec<hunk::Hunk>> {
+        let (workspace, created) = (&self.host.workspace, changes[0].change().created);
+        let place =
+            Some(workspace.locate(path)).filter(|place| place.name == path).context("it now leads to another file")?;
+        if changes.iter().flat_map(|each| &each.change().hunks).any(|hunk| hunk.old.contains(MASK_START)) {
+            bail!("the old text held an API key, which the log does not keep");
+        }
+        for _ in 0..ATTEMPTS {
+            let document = match workspace.document(&place) {
+                Err(ReadError::Missing) if created => return Ok(Vec::new()),
+                document => document.map_err(|error| anyhow!(error.describe("it").trim_end_matches('.').to_owned()))?,
+            };
+            let old = without(&document.text, changes)?;
+            let hunks = hunk::between(&document.text, &old);
+            if created {
+                return delete(&place, &document, &old).map(|()| hunks);
+            } else if hunks.is_empty() {
+                return Ok(hunks);
+            }
+            match workspace.apply(self.host.frontend.editor(), &place, Some(&document), &old).await {
+                Ok(_) => return Ok(hunks),
+                Err(ApplyError::Outdated) => {}
+                Err(ApplyError::Failed(reason)) => bail!(reason),
+            }
+        }
+        bail!("it keeps changing")
+    }
+}
+
+fn without(text: &Snapshot, changes: &[&FileChange]) -> Result<Snapshot> {
+    changes.iter().rev().try_fold(Snapshot::new(text.text()), |text, each| {
+        let old = hunk::revert(&text, &each.change().hunks)
+            .map_err(|line| anyhow!("the lines near {line} have been changed since"))?;
+        Ok(Snapshot::new(old))
+    })
+}
+
+/// Removes a file that the agent created, if nothing of anyone else's is in it.
+fn delete(place: &crate::workspace::Place, document: &Document, rest: &Snapshot) -> Result<()> {
+    if !rest.text().is_empty() || matches!(document.origin, Origin::Buffer { unsaved: true, .. }) {
+        bail!("it has been changed since it was created");
+    }
+    Ok(std::fs::remove_file(place.path.as_ref().context("it is no file")?)?)
+}

@@ -1,0 +1,126 @@
+//! `thresh demo`: plays an editor against the real server, on a copy of real files.
+
+mod editor;
+mod model;
+mod sources;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+use self::{editor::Editor, sources::Source};
+use super::{render, say};
+use crate::{
+    config::Config,
+    protocol::EventBody,
+    text::{plural, short_count},
+};
+
+const WINDOW: u64 = 8_000;
+
+/// Each read takes at most a fifth of the window, so a model that reads as asked fills it long before this.
+const MOST_TURNS: usize = 60;
+
+pub async fn run(folder: PathBuf, live: bool) -> Result<()> {
+    let config = super::config(Value::Null)?;
+    tokio::task::spawn_blocking(move || play(&folder, live.then_some(&config))).await?
+}
+
+fn play(folder: &std::path::Path, live: Option<&Config>) -> Result<()> {
+    let scratch = tempfile::Builder::new().prefix("thresh-demo-").tempdir()?;
+    let root = scratch.path().join("project");
+    let sources = sources::copy(folder, &root)?;
+    let (mut model, about) = match live {
+        Some(config) => {
+            let settings = config.settings()?;
+            (json!(settings.model_for(settings.starting_profile())?), "The replies come from your configured model.")
+        }
+        None => {
+            let model = json!({ "provider": "openai-compatible", "name": "scripted", "base_url": model::serve()? });
+            (model, "Only the model's replies are scripted: the server, the files and every figure are real.")
+        }
+    };
+    model["context_window"] = json!(WINDOW);
+    let discovery = live.map(Config::settings).transpose()?.map(|settings| json!(settings.discovery));
+    let settings = json!({
+        "model": model,
+        "discovery": discovery,
+        "compaction": { "prune": "when-full" },
+        "permissions": { "edit": "deny", "bash": "deny" },
+        "limits": { "max_steps": 8 },
+    });
+    say(&format!("Thresh demo, on a temporary copy of {} from {}.\n", plural(sources.len(), "file"), folder.display()));
+    say(&format!(
+        "{about}\nThe window is set to {} tokens. In the meter, ▒ is reclaimable and | is the threshold.\n",
+        short_count(WINDOW)
+    ));
+
+    let mut editor = Editor::start(&root, &scratch.path().join("home"), settings)?;
+    let first = &sources[0];
+    stage(1, &format!("You type a line into {} without saving, and ask about it.", first.name));
+    editor.open(first)?;
+    editor.insert(first, 0, "// TODO: this line is not saved\n")?;
+    let events =
+        editor.turn("thresh/prompt", json!({ "text": format!("Read `{}` and quote its first line.", first.name) }))?;
+    if !events.iter().any(|event| matches!(event, EventBody::ToolResult { is_error: false, .. })) {
+        bail!("The model did not read the file. `thresh doctor` checks whether it can call tools.");
+    }
+    editor.show_meter()?;
+
+    stage(2, "You go on typing. The copy that the agent read is stale at once.");
+    editor.insert(first, 1, "// and neither is this one\n")?;
+    editor.show_meter()?;
+
+    stage(3, "The agent reads on. When the window is full, stale copies go first, with no summary.");
+    let mut unread = sources.iter().cycle().skip(1).take(MOST_TURNS);
+    let is_compaction = |event: &EventBody| matches!(event, EventBody::Compacted { .. });
+    let mut rewrite = read_until(&mut editor, &mut unread, |event| {
+        is_compaction(event) || matches!(event, EventBody::Pruned { .. })
+    })?;
+
+    if !rewrite.as_ref().is_some_and(is_compaction) {
+        stage(4, "The window fills again, this time with text that is all current. Only now is a summary made.");
+        rewrite = read_until(&mut editor, &mut unread, is_compaction)?;
+    }
+    if rewrite.is_none() {
+        say("   These files are too few to fill the window, so you compact on command.\n");
+        rewrite = editor.turn("thresh/compact", json!({}))?.into_iter().find(is_compaction);
+        editor.show_meter()?;
+    }
+    let Some(EventBody::Compacted { checkpoint, .. }) = rewrite else { bail!("No compaction took place.") };
+    say(&format!(
+        "\nThis checkpoint now stands for the past. Your own words are in it, verbatim:\n\n{}",
+        render::indented(&checkpoint, "   | ")
+    ));
+    editor.stop().context("The server did not exit cleanly")
+}
+
+fn stage(number: u32, title: &str) {
+    say(&format!("\n{number}. {title}\n"));
+}
+
+fn read_until<'a>(
+    editor: &mut Editor,
+    unread: &mut impl Iterator<Item = &'a Source>,
+    wanted: impl Fn(&EventBody) -> bool,
+) -> Result<Option<EventBody>> {
+    let mut read = Vec::new();
+    for source in unread {
+        // Reading a file a third time would show nothing new.
+        if read.iter().filter(|name| **name == &source.name).count() == 2 {
+            break;
+        }
+        read.push(&source.name);
+        let events = editor.turn(
+            "thresh/prompt",
+            json!({ "text": format!("Read `{}` and say in one line what it is.", source.name) }),
+        )?;
+        if let Some(found) = events.into_iter().find(&wanted) {
+            editor.show_meter()?;
+            return Ok(Some(found));
+        }
+    }
+    editor.show_meter()?;
+    Ok(None)
+}

@@ -1,0 +1,120 @@
+//! The commands that only look. They take no lock, so they work while an editor has the session open.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{args::Which, config, current_folder, render, say, say_json, tell};
+use crate::{
+    agent::{self, Gauge, Host, Reading, Unattended},
+    config::Config,
+    context::Conversation,
+    log::Store,
+    protocol::{Activity, Event, EventBody},
+    text::{plural, short_count},
+    workspace::Workspace,
+};
+
+const OUTPUT_LINES: usize = 6;
+
+pub fn sessions(all: bool, json: bool) -> Result<()> {
+    let here = current_folder()?;
+    let sessions = Store::new(config(Value::Null)?.paths.sessions).list((!all).then_some(&here));
+    if json {
+        say_json(&sessions);
+    } else if sessions.is_empty() {
+        tell("There are no sessions yet.\n");
+    }
+    for session in sessions.iter().filter(|_| !json) {
+        let updated = session.updated.parse::<jiff::Timestamp>()?.to_zoned_datetime(jiff::tz::TimeZone::system());
+        say(&format!("{}  {}  {}\n", session.session_id, updated.strftime("%Y-%m-%d %H:%M"), session.title));
+    }
+    Ok(())
+}
+
+fn load(which: &Which) -> Result<(String, Conversation, Workspace, Config)> {
+    let config = config(Value::Null)?;
+    let (id, root) = which.find(&config)?;
+    let contents = Store::new(config.paths.sessions.clone()).read(&id)?;
+    contents.damage_report().iter().for_each(|report| tell(&format!("! {report}\n")));
+    Ok((id, Conversation::new(contents.records), Workspace::new(&root, &config.paths.config_folder), config))
+}
+
+pub fn show(which: &Which, full: bool, json: bool) -> Result<()> {
+    let (id, conversation, workspace, _) = load(which)?;
+    for event in agent::history(&id, &conversation, &workspace, None, usize::MAX).events {
+        if json { say_json(&event) } else { say(&transcribe(&event, full)) }
+    }
+    Ok(())
+}
+
+fn transcribe(event: &Event, full: bool) -> String {
+    let remark = render::remark(&event.body).map(|remark| remark + "\n").unwrap_or_default();
+    match &event.body {
+        EventBody::Prompt { text, steering, attachments, .. } => {
+            let heading = if *steering { String::new() } else { format!("\n## Turn {}\n", event.turn_id) };
+            let attached: String = attachments.iter().map(|name| format!("> (attached: {name})\n")).collect();
+            format!("{heading}\n{}{attached}\n", render::indented(text, "> "))
+        }
+        EventBody::Text { text, .. } => format!("{}\n", text.trim()),
+        EventBody::Reasoning { text, .. } if full => render::indented(text, "  ~ "),
+        EventBody::ToolResult { text, diff, entry_id, .. } => {
+            let lines: Vec<&str> = text.lines().chain(diff.iter().flat_map(|diff| diff.lines().skip(2))).collect();
+            let shown = if full { lines.len() } else { lines.len().min(OUTPUT_LINES) };
+            let rest = (shown < lines.len())
+                .then(|| format!("    … {} in #{entry_id}\n", plural(lines.len() - shown, "more line")));
+            render::indented(&lines[..shown].join("\n"), "    ") + &rest.unwrap_or_default()
+        }
+        EventBody::Compacted { summary, checkpoint, .. } => {
+            format!(
+                "\n{remark}{}\n",
+                render::indented(summary.as_ref().filter(|_| !full).unwrap_or(checkpoint), "  | ")
+            )
+        }
+        EventBody::Model { name, .. } => format!("- Model: {name}\n"),
+        EventBody::TurnEnded { prompt: Some(prompt), .. } => {
+            format!("{remark}  Not answered:\n{}", render::indented(prompt, "  > "))
+        }
+        _ => remark,
+    }
+}
+
+pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
+    let (id, conversation, workspace, config) = load(which)?;
+    let gauge =
+        Gauge { model: None, settings: config.settings()?.compaction.clone(), activity: Activity::Idle, warning: None };
+    let files = workspace.files(conversation.view.tracked_paths());
+    let report = Reading { session_id: &id, conversation: &conversation, files: &files, gauge }.report(&workspace);
+    if json {
+        say_json(&report);
+        return Ok(());
+    }
+    say(&render::breakdown(&report));
+    if entries {
+        say(&format!("\n{}", render::entries(&report.entries)));
+    }
+    let totals = &report.totals;
+    let [threshold, cached, uncached, output] =
+        [report.usage.threshold, totals.cached, totals.uncached, totals.output].map(short_count);
+    say(&format!("\nRoom is made at {threshold}. A prune would free {} now.\n", short_count(report.usage.reclaimable)));
+    say(&format!(
+        "{}: {cached} cached, {uncached} uncached and {output} output tokens.\n",
+        plural(totals.requests, "request")
+    ));
+    Ok(())
+}
+
+pub async fn models() -> Result<()> {
+    let list = Host::new(&current_folder()?, config(Value::Null)?, Arc::new(Unattended)).list_models(None).await;
+    for model in list.models {
+        let (mark, unset) = (if model.current { '*' } else { ' ' }, || "-".to_owned());
+        say(&format!(
+            "{mark} {:<16} {:<18} {}\n",
+            model.profile,
+            model.provider.unwrap_or_else(unset),
+            model.name.unwrap_or_else(unset)
+        ));
+    }
+    list.problem.map_or(Ok(()), |problem| Err(anyhow::anyhow!(problem)))
+}

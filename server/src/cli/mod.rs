@@ -1,0 +1,129 @@
+//! The command line, on the same core as the language server.
+
+mod args;
+mod demo;
+mod doctor;
+mod inspect;
+mod manage;
+mod render;
+mod run;
+mod terminal;
+
+use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command, Which};
+use crate::{
+    agent::{Frontend, Host},
+    config::{Config, Paths},
+    log::Store,
+    text::clip,
+};
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // Tools and the tokenizer block a thread now and then, which must not stall the other sessions.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(4).enable_all().build();
+    let outcome = runtime.context("Cannot start").and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(cli.command));
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        tell(&format!("thresh: {error:#}\n"));
+        ExitCode::FAILURE
+    })
+}
+
+async fn dispatch(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Lsp { .. } => return Ok(crate::lsp::serve().await),
+        Command::Run(args) => return run::run(args).await,
+        Command::Doctor(model) => return doctor::run(config(model.overrides())?).await,
+        Command::Demo { dir, live } => demo::run(dir.unwrap_or_else(|| ".".into()), live).await?,
+        Command::Sessions { all, json } => inspect::sessions(all, json)?,
+        Command::Show { which, full, json } => inspect::show(&which, full, json)?,
+        Command::Context { which, entries, json } => inspect::context(&which, entries, json)?,
+        Command::Models => inspect::models().await?,
+        Command::Manage(action) => return manage::run(action).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "thresh", &mut script);
+            _ = std::io::stdout().write_all(&script);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Writes to stdout, without the escape sequences that a model or a tool may have produced.
+/// A closed pipe, as after `| head`, is no error.
+fn say(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    _ = stdout.write_all(clip::strip_escapes(text).as_bytes()).and_then(|()| stdout.flush());
+}
+
+/// JSON escapes the C0 controls itself. The others are escaped here, so that no text is lost.
+fn say_json(value: &impl serde::Serialize) {
+    let escape = |char: char| if char.is_control() { format!("\\u{:04x}", char as u32) } else { char.to_string() };
+    say(&(serde_json::json!(value).to_string().chars().map(escape).collect::<String>() + "\n"));
+}
+
+/// Like [`say`], to stderr.
+fn tell(text: &str) {
+    _ = std::io::stderr().write_all(clip::strip_escapes(text).as_bytes());
+}
+
+fn config(overrides: serde_json::Value) -> Result<Config> {
+    let config = Config::new(Paths::from_environment()?);
+    config.set_overrides(overrides);
+    Ok(config)
+}
+
+fn current_folder() -> Result<PathBuf> {
+    Ok(crate::workspace::resolve_links(&std::env::current_dir().context("Cannot find the current folder")?))
+}
+
+impl Which {
+    /// The session's id, and the folder that it works in.
+    fn find(&self, config: &Config) -> Result<(String, PathBuf)> {
+        let (store, here) = (Store::new(config.paths.sessions.clone()), current_folder()?);
+        let Some(id) = self.id.clone().or(self.session.clone()) else {
+            let latest = store.list(Some(&here)).into_iter().next();
+            let latest = latest
+                .with_context(|| format!("{} has no session yet. Start one with `thresh run`.", here.display()))?;
+            return Ok((latest.session_id, here));
+        };
+        Ok((id.clone(), store.root(&id)?.filter(|root| root.exists()).unwrap_or(here)))
+    }
+
+    fn resume(&self, config: Config, frontend: Arc<dyn Frontend>) -> Result<(Arc<Host>, Arc<crate::agent::Session>)> {
+        let (id, root) = self.find(&config)?;
+        let host = Host::new(&root, config, frontend);
+        let session = host.resume_session(&id)?;
+        Ok((host, session))
+    }
+}
+
+/// Resolves when the process is asked to end.
+pub async fn termination() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+        let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
+        std::future::poll_fn(|context| {
+            if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+                std::task::Poll::Ready(())
+            } else {
+                std::task::Poll::Pending
+            }
+        })
+        .await;
+    }
+    #[cfg(not(unix))]
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending::<()>().await;
+    }
+}

@@ -1,0 +1,103 @@
+//! Events and the meter as plain text.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use crate::{
+    protocol::{ContextReport, EntrySize, EventBody, Mode, Outcome, Trigger, Usage},
+    text::{clip, plural, short_count},
+};
+
+const BAR_CELLS: u64 = 30;
+const FILES_LISTED: usize = 30;
+
+/// The wire's word for a value such as a state or a kind.
+pub fn word(value: impl Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
+/// Solid cells are needed, shaded ones are reclaimable, and the stroke is the threshold.
+pub fn meter(usage: &Usage) -> String {
+    let cells =
+        |tokens: u64| (tokens.min(usage.window) * BAR_CELLS + usage.window / 2).checked_div(usage.window).unwrap_or(0);
+    let cell = |index: u64| match index {
+        _ if index < cells(usage.tokens.saturating_sub(usage.reclaimable)) => '█',
+        _ if index < cells(usage.tokens) => '▒',
+        _ if index == cells(usage.threshold) => '|',
+        _ => '·',
+    };
+    format!("[{}] {}", (0..BAR_CELLS).map(cell).collect::<String>(), usage.summary())
+}
+
+pub fn breakdown(report: &ContextReport) -> String {
+    let kinds: Vec<String> =
+        report.usage.kinds.iter().map(|kind| format!("{} {}", word(kind.kind), short_count(kind.tokens))).collect();
+    let mut text = format!("{}\n{}\n", meter(&report.usage), kinds.join(", "));
+    for file in report.files.iter().take(FILES_LISTED) {
+        let pinned = if file.pinned { " (pinned)" } else { "" };
+        _ = writeln!(text, "{:>7}  {:<10}  {}{pinned}", short_count(file.tokens), word(file.state), file.path);
+    }
+    if report.files.len() > FILES_LISTED {
+        _ = writeln!(text, "         and {}", plural(report.files.len() - FILES_LISTED, "more file"));
+    }
+    text
+}
+
+pub fn entries(entries: &[EntrySize]) -> String {
+    let line = |entry: &EntrySize| {
+        let marks = [(entry.pinned, " (pinned)"), (entry.pruned, " (pruned)")]
+            .map(|(holds, mark)| if holds { mark } else { "" })
+            .concat();
+        format!(
+            "{:>6} {:>7}  {:<10}  {}{marks}\n",
+            format!("#{}", entry.entry_id),
+            short_count(entry.tokens),
+            word(entry.kind),
+            entry.label
+        )
+    };
+    entries.iter().map(line).collect()
+}
+
+pub fn resized(before: u64, after: u64) -> String {
+    format!("{} -> {} tokens", short_count(before), short_count(after))
+}
+
+/// One line for an event that is neither the user's nor the model's own words.
+pub fn remark(event: &EventBody) -> Option<String> {
+    let because = |trigger: &Trigger| match trigger {
+        Trigger::Manual => "on command",
+        Trigger::Window => "the window was full",
+        Trigger::Overflow => "the provider found the request too long",
+        Trigger::Cost => "it had begun to pay",
+        Trigger::CacheExpired => "the cache was cold anyway",
+    };
+    Some(match event {
+        EventBody::ToolCall { title, .. } => format!("* {title}"),
+        EventBody::ToolResult { text, is_error: true, name, .. } => {
+            format!("  {name} failed: {}", clip::one_line(text, 160))
+        }
+        EventBody::Retry { attempt, delay_ms, message, .. } => {
+            format!("! Retry {attempt} in {:.1} s: {message}", *delay_ms as f64 / 1e3)
+        }
+        EventBody::Pruned { before, after, trigger, .. } => {
+            format!("- Pruned, {} ({})", resized(*before, *after), because(trigger))
+        }
+        EventBody::Compacted { before, after, trigger, summary, .. } => {
+            let how = if summary.is_some() { "" } else { " without a summary" };
+            format!("- Compacted{how}, {} ({})", resized(*before, *after), because(trigger))
+        }
+        EventBody::Undone { before, after } => format!("- Undone, {}", resized(*before, *after)),
+        EventBody::Reverted { path, of_turn_id } => format!("- Reverted {path} (turn {of_turn_id})"),
+        EventBody::Mode { mode } => format!("- Plan mode is {}", if *mode == Mode::Plan { "on" } else { "off" }),
+        EventBody::Notice { message, .. } => format!("! {message}"),
+        EventBody::TurnEnded { error: Some(error), .. } => format!("! {error}"),
+        EventBody::TurnEnded { outcome: Outcome::Cancelled, .. } => "! Cancelled".to_owned(),
+        _ => return None,
+    })
+}
+
+pub fn indented(text: &str, prefix: &str) -> String {
+    text.lines().map(|line| format!("{}\n", format!("{prefix}{line}").trim_end())).collect()
+}

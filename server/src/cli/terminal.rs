@@ -1,0 +1,162 @@
+//! The terminal as the agent's frontend: the answer on stdout, all else on stderr.
+
+use std::{
+    io::{BufRead, IsTerminal},
+    sync::Arc,
+};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::{render, say, say_json, tell};
+use crate::{
+    agent::Frontend,
+    protocol::{Decision, Event, EventBody, Outcome, PermissionParams, PermissionResult, Usage},
+    text::clip,
+};
+
+#[derive(Default)]
+pub struct Terminal {
+    json: bool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Whether stdout's last line is unfinished.
+    mid_line: bool,
+    usage: Option<Usage>,
+    /// The call whose output is being shown as it comes.
+    streaming: Option<String>,
+    last_outcome: Option<Outcome>,
+    listening: bool,
+    question: Option<oneshot::Sender<String>>,
+}
+
+impl State {
+    fn end_line(&mut self) {
+        if std::mem::take(&mut self.mid_line) {
+            say("\n");
+        }
+    }
+}
+
+impl Terminal {
+    pub fn new(json: bool) -> Arc<Self> {
+        Arc::new(Self { json, ..Self::default() })
+    }
+
+    pub fn last_outcome(&self) -> Option<Outcome> {
+        self.state.lock().last_outcome
+    }
+
+    /// Resuming a session may itself end a turn that a crash left open.
+    pub fn forget_outcome(&self) {
+        self.state.lock().last_outcome = None;
+    }
+
+    /// Reads the keyboard, if there is one. A line answers the open question, or else goes to `otherwise`.
+    pub fn listen(self: &Arc<Self>, otherwise: impl Fn(String) + Send + 'static) {
+        if !std::io::stdin().is_terminal() {
+            return;
+        }
+        self.state.lock().listening = true;
+        let terminal = self.clone();
+        std::thread::spawn(move || {
+            for line in std::io::stdin().lock().lines().map_while(Result::ok) {
+                let question = terminal.state.lock().question.take();
+                match question {
+                    Some(question) => _ = question.send(line),
+                    None if !line.trim().is_empty() => otherwise(line),
+                    None => {}
+                }
+            }
+            let mut state = terminal.state.lock();
+            (state.listening, state.question) = (false, None);
+        });
+    }
+}
+
+impl Frontend for Terminal {
+    fn event(&self, event: Event) {
+        let mut state = self.state.lock();
+        if let EventBody::TurnEnded { outcome, .. } = event.body {
+            state.last_outcome = Some(outcome);
+        }
+        match &event.body {
+            _ if self.json => say_json(&event),
+            EventBody::Text { text, .. } => {
+                say(text);
+                state.mid_line = !text.ends_with('\n');
+            }
+            EventBody::ToolOutput { call_id, text } => {
+                state.streaming = Some(call_id.clone());
+                tell(text);
+            }
+            body => {
+                if let EventBody::ToolResult { call_id, .. } = body
+                    && state.streaming.take_if(|streaming| streaming == call_id).is_some()
+                {
+                    tell("\n");
+                }
+                if let Some(remark) = render::remark(body) {
+                    state.end_line();
+                    tell(&format!("{remark}\n"));
+                }
+            }
+        }
+        if let EventBody::TurnEnded { .. } = event.body {
+            state.end_line();
+            state
+                .usage
+                .iter()
+                .filter(|usage| usage.window > 0)
+                .for_each(|usage| tell(&format!("{}\n", render::meter(usage))));
+        }
+    }
+
+    fn usage(&self, usage: Usage) {
+        let mut state = self.state.lock();
+        if self.json && state.last_outcome.is_none() {
+            let mut line = json!(usage);
+            line["kind"] = json!("usage");
+            say_json(&line);
+        }
+        state.usage = Some(usage);
+    }
+
+    fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>> {
+        let (sender, answer) = oneshot::channel();
+        let mut state = self.state.lock();
+        state.end_line();
+        let caution = question.caution.as_ref().map(|caution| format!(" ({caution})")).unwrap_or_default();
+        if state.listening {
+            state.question = Some(sender);
+            let rule =
+                question.rule.as_ref().map(|rule| format!(" `{}`", clip::one_line(rule, 40))).unwrap_or_default();
+            let always = if question.options.contains(&Decision::Always) { ", [a]lways" } else { "" };
+            let detail = question.command.as_deref().or(question.diff.as_deref()).unwrap_or_default();
+            let asked = format!("{}{}{caution}?", render::indented(detail, "  "), question.title);
+            tell(&format!(
+                "{} [y]es,{rule} for this [s]ession{always}, [n]o, or say why not: ",
+                clip::show_controls(&asked)
+            ));
+        } else if question.caution.is_none() {
+            let flag = if question.command.is_some() { "--allow-bash" } else { "--allow-edits" };
+            tell(&format!("! There is no terminal to ask on. {flag} allows this.\n"));
+        }
+        Box::pin(async move {
+            let line = answer.await.ok()?;
+            let (decision, reason) = match line.trim().to_lowercase().as_str() {
+                "y" | "yes" => (Decision::Once, None),
+                "s" | "session" => (Decision::Session, None),
+                "a" | "always" if question.options.contains(&Decision::Always) => (Decision::Always, None),
+                "" | "n" | "no" => (Decision::Deny, None),
+                _ => (Decision::Deny, Some(line)),
+            };
+            Some(PermissionResult { decision, reason })
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Merges `config.toml` with what the editor or the command line sets.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
+use serde_json::{Map, Value, json};
+
+use super::{Paths, Secrets, Settings, validate};
+use crate::workspace::{disk, encoding};
+
+pub struct Config {
+    pub paths: Paths,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    overrides: Map<String, Value>,
+    loaded: Option<Loaded>,
+    /// Of the last settings that were valid: keys must stay hidden while the file is being edited.
+    secrets: Arc<Secrets>,
+}
+
+struct Loaded {
+    file: Vec<u8>,
+    outcome: Result<Arc<Settings>, String>,
+    unknown: Vec<String>,
+}
+
+impl Config {
+    pub fn new(paths: Paths) -> Self {
+        let secrets = Arc::new(Secrets::of(&Settings::default()));
+        Self { paths, state: Mutex::new(State { secrets, ..State::default() }) }
+    }
+
+    /// Merges key by key; `null` takes a key back.
+    pub fn set_overrides(&self, overrides: Value) {
+        if let Value::Object(overrides) = overrides {
+            let mut state = self.state.lock();
+            merge(&mut state.overrides, overrides);
+            state.loaded = None;
+        }
+    }
+
+    /// The settings in force now. The file is read each time, so that a change reaches running sessions.
+    pub fn settings(&self) -> Result<Arc<Settings>> {
+        let file = self.read_file()?;
+        let mut state = self.state.lock();
+        let loaded = match state.loaded.take().filter(|loaded| loaded.file == file) {
+            Some(loaded) => loaded,
+            None => {
+                let mut unknown = Vec::new();
+                let outcome = self.load(&file, &state.overrides, &mut unknown).map(Arc::new);
+                if let Ok(settings) = &outcome {
+                    state.secrets = Arc::new(Secrets::of(settings));
+                }
+                Loaded { file, outcome: outcome.map_err(|error| format!("{error:#}")), unknown }
+            }
+        };
+        state.loaded.insert(loaded).outcome.clone().map_err(|message| anyhow!(message))
+    }
+
+    /// One sentence for each key that the last [`Self::settings`] did not know.
+    pub fn warnings(&self) -> Vec<String> {
+        self.state.lock().loaded.as_ref().map(|loaded| loaded.unknown.clone()).unwrap_or_default()
+    }
+
+    pub fn secrets(&self) -> Arc<Secrets> {
+        self.state.lock().secrets.clone()
+    }
+
+    /// What the file sets and what overrides it, unmerged.
+    pub fn layers(&self) -> Result<[Map<String, Value>; 2]> {
+        Ok([self.parse(&self.read_file()?)?, self.state.lock().overrides.clone()])
+    }
+
+    /// Adds to `permissions.allow`, keeping the file's comments, encoding and line endings.
+    pub fn save_allow_rule(&self, rule: &str) -> Result<()> {
+        let path = crate::workspace::resolve_links(&self.paths.config_file());
+        let stamp = disk::Stamp::of(&path);
+        let (text, format) = encoding::decode(self.read_file()?).context("it is not text")?;
+        let mut document: toml_edit::DocumentMut = text.parse()?;
+        let table = document.entry("permissions").or_insert(toml_edit::table());
+        let table = table.as_table_like_mut().context("`permissions` is not a table")?;
+        let rules = table.entry("allow").or_insert(toml_edit::value(toml_edit::Array::new()));
+        let rules = rules.as_array_mut().context("`permissions.allow` is not a list")?;
+        if !rules.iter().any(|known| known.as_str() == Some(rule)) {
+            rules.push(rule);
+        }
+        let ending = crate::text::endings::ending_near(&text, 0);
+        let updated = crate::text::endings::restore(&text, &document.to_string(), ending);
+        disk::replace(&path, &format.encode(&updated)?, stamp)
+    }
+
+    fn read_file(&self) -> Result<Vec<u8>> {
+        let path = self.paths.config_file();
+        match std::fs::read(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
+            read => read.with_context(|| format!("Cannot read {}", path.display())),
+        }
+    }
+
+    fn parse(&self, file: &[u8]) -> Result<Map<String, Value>> {
+        let path = self.paths.config_file();
+        let (text, _) = encoding::decode(file.to_vec()).with_context(|| format!("{} is not text", path.display()))?;
+        let text = crate::text::endings::to_lf(&text);
+        // The parser's own report quotes the line, which may hold a key that was pasted by mistake.
+        toml::from_str(&text).map_err(|error| {
+            let line = error.span().map_or(1, |span| text[..text.floor_char_boundary(span.start)].split('\n').count());
+            anyhow!("{}, line {line}, is not valid TOML: {}", path.display(), error.message())
+        })
+    }
+
+    fn load(&self, file: &[u8], overrides: &Map<String, Value>, unknown: &mut Vec<String>) -> Result<Settings> {
+        let mut merged = self.parse(file)?;
+        let saved_rules = merged.get("permissions").and_then(|table| table.get("allow")?.as_array()).cloned();
+        merge(&mut merged, overrides.clone());
+        let mut merged = Value::Object(merged);
+        // A rule that "always" saved must hold even where the editor has a list of its own.
+        if let Some(Value::Array(rules)) = merged.pointer_mut("/permissions/allow") {
+            let missing: Vec<Value> = saved_rules.into_iter().flatten().filter(|rule| !rules.contains(rule)).collect();
+            rules.extend(missing);
+        }
+        match validate::settings(merged, unknown) {
+            Ok(settings) => Ok(settings),
+            Err(validate::Invalid { key, fix }) => {
+                let overridden = json!(overrides).pointer(&format!("/{}", key.replace('.', "/"))).is_some();
+                let place = if overridden {
+                    "the editor's settings or the command line".to_owned()
+                } else {
+                    self.paths.config_file().display().to_string()
+                };
+                bail!("The setting `{key}` in {place} is not valid: {fix}")
+            }
+        }
+    }
+}
+
+fn merge(base: &mut Map<String, Value>, over: Map<String, Value>) {
+    for (key, value) in over {
+        match value {
+            Value::Null => _ = base.remove(&key),
+            Value::Object(over) => {
+                let slot = base.entry(key).or_insert(Value::Null);
+                let mut table = if let Value::Object(table) = slot.take() { table } else { Map::new() };
+                merge(&mut table, over);
+                *slot = Value::Object(table);
+            }
+            // Lua cannot tell an empty table from an empty list.
+            Value::Array(items) if items.is_empty() && validate::is_table(&key) => {}
+            value => _ = base.insert(key, value),
+        }
+    }
+}

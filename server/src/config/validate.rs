@@ -1,0 +1,111 @@
+//! Turns merged settings into typed ones, naming the key and the fix for whatever is wrong.
+
+use serde_json::{Value, json};
+
+use super::{DEFAULT_PROFILE, ModelSettings, Settings};
+
+const SMALLEST_WINDOW: u64 = 1024;
+
+pub struct Invalid {
+    pub key: String,
+    pub fix: String,
+}
+
+pub fn is_table(key: &str) -> bool {
+    json!(Settings::default())[key].is_object()
+}
+
+/// Unknown keys only warn, so that a file written for a later release still works.
+pub fn settings(merged: Value, unknown: &mut Vec<String>) -> Result<Settings, Invalid> {
+    let mut on_unknown = |path: serde_ignored::Path| unknown.push(unknown_key(&path.to_string()));
+    let settings: Settings =
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(merged, &mut on_unknown))
+            .map_err(|error| Invalid { key: error.path().to_string(), fix: plain_words(&error.inner().to_string()) })?;
+
+    model("model", &settings.model)?;
+    for (name, profile) in &settings.profiles {
+        require(name != DEFAULT_PROFILE, "profiles.default", "that name stands for [model]; choose another")?;
+        model(&format!("profiles.{name}"), profile)?;
+    }
+    for (key, name) in [("profile", &settings.profile), ("compaction.profile", &settings.compaction.profile)] {
+        if let Some(Err(error)) = name.as_deref().map(|name| settings.model_for(name)) {
+            return Err(Invalid { key: key.to_owned(), fix: error.to_string() });
+        }
+    }
+    let trigger = settings.compaction.trigger.unwrap_or(1.0);
+    let fix = "use a share of the window such as 0.8, or a number of tokens from 1000";
+    require((trigger > 0.0 && trigger <= 1.0) || trigger >= 1000.0, "compaction.trigger", fix)?;
+    require(settings.limits.max_steps != Some(0), "limits.max_steps", "use 1 or more, or leave it out")?;
+    require(settings.limits.max_cost.is_none_or(|cost| cost > 0.0), "limits.max_cost", "use dollars above 0")?;
+    for rule in &settings.permissions.allow {
+        let fix = format!("{rule:?} must be the leading words of one command, without chains, pipes or redirections");
+        require(crate::tools::Rule::parse(rule).is_some(), "permissions.allow", &fix)?;
+    }
+    Ok(settings)
+}
+
+fn model(table: &str, model: &ModelSettings) -> Result<(), Invalid> {
+    let check = |holds, key: &str, fix: &str| require(holds, &format!("{table}.{key}"), fix);
+    let is_url = |url: &String| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+    check(model.base_url.as_ref().is_none_or(is_url), "base_url", "use a URL such as http://127.0.0.1:8080/v1")?;
+    let is_variable =
+        |name: &String| !name.is_empty() && name.chars().all(|char| char.is_ascii_alphanumeric() || char == '_');
+    let fix = "use the name of an environment variable, not the key itself";
+    check(model.api_key_env.as_ref().is_none_or(is_variable), "api_key_env", fix)?;
+    let fix = format!("use a number of tokens from {SMALLEST_WINDOW}");
+    check(
+        model.context_window.is_none_or(|window| (SMALLEST_WINDOW..1 << 40).contains(&window)),
+        "context_window",
+        &fix,
+    )?;
+    check(model.max_output_tokens != Some(0), "max_output_tokens", "use 1 or more")?;
+    let is_timeout = |seconds: f64| seconds > 0.0 && seconds <= 86_400.0;
+    check(
+        model.idle_timeout_seconds.is_none_or(is_timeout),
+        "idle_timeout_seconds",
+        "use seconds above 0, up to a day",
+    )?;
+    for (key, price) in [
+        ("cache_read_price", model.cache_read_price),
+        ("cache_write_price", model.cache_write_price),
+        ("input_price", model.input_price),
+        ("output_price", model.output_price),
+    ] {
+        check(price.is_none_or(|price| price >= 0.0), key, "use 0 or more")?;
+    }
+    Ok(())
+}
+
+fn require(holds: bool, key: &str, fix: &str) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid { key: key.to_owned(), fix: fix.to_owned() }) }
+}
+
+fn plain_words(message: &str) -> String {
+    let words = [("u64", "a whole number"), ("u32", "a whole number"), ("f64", "a number"), ("a sequence", "a list")];
+    let message = message.split_once("struct ").map_or(message.to_owned(), |(start, _)| format!("{start}a table"));
+    words
+        .iter()
+        .fold(message, |message, (rust, plain)| message.replace(rust, plain))
+        .replace("unknown variant", "found")
+}
+
+fn unknown_key(key: &str) -> String {
+    let (table, name) = key.rsplit_once('.').unwrap_or(("", key));
+    if name == "api_key" {
+        return format!(
+            "The setting `{key}` is ignored. Put the key in an environment variable, and name that in `api_key_env`."
+        );
+    }
+    let defaults = json!(Settings::default());
+    let siblings = match table {
+        "" => &defaults,
+        _ if table.starts_with("profiles.") => &defaults["model"],
+        _ => &defaults[table],
+    };
+    let scored =
+        siblings.as_object().into_iter().flatten().map(|(known, _)| (strsim::jaro_winkler(name, known), known));
+    match scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, known)) => format!("The setting `{key}` is unknown and ignored. Did you mean `{known}`?"),
+        None => format!("The setting `{key}` is unknown and ignored."),
+    }
+}

@@ -1,0 +1,74 @@
+//! How a window is shared out. Every share shrinks with the window, so that a small one still leaves room to work.
+
+use crate::config::CompactionSettings;
+
+const DEFAULT_RESERVE: u64 = 16_384;
+const DEFAULT_KEEP_RECENT: u64 = 20_000;
+const LARGEST_SUMMARY: u64 = 8_000;
+const LARGEST_USER_SHARE: u64 = 40_000;
+const PROTECTED_TAIL: u64 = 8_000;
+
+/// All in the provider's tokens.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub window: u64,
+    /// Past this, room is made.
+    pub threshold: u64,
+    /// Past this, nothing is sent: the reply would not fit.
+    pub ceiling: u64,
+    pub keep_recent: u64,
+}
+
+impl Budget {
+    pub fn new(window: u64, settings: &CompactionSettings) -> Self {
+        let reserve = settings.reserve_tokens.map_or(DEFAULT_RESERVE.min(window / 4), |tokens| tokens.min(window / 2));
+        let ceiling = window - (reserve / 2).max(window / 100);
+        let threshold = match settings.trigger {
+            Some(share) if share <= 1.0 => (window as f64 * share) as u64,
+            Some(tokens) => tokens as u64,
+            None => window - reserve,
+        }
+        .min(ceiling);
+        let keep_recent = match settings.keep_recent_tokens {
+            Some(tokens) => tokens.min(threshold / 2),
+            None => DEFAULT_KEEP_RECENT.min(threshold * 3 / 10),
+        };
+        Self { window, threshold, ceiling, keep_recent }
+    }
+
+    /// A rewrite that lands above this would soon be followed by another.
+    pub fn comfortable(&self) -> u64 {
+        self.threshold * 4 / 5
+    }
+
+    pub fn protected_tail(&self) -> u64 {
+        PROTECTED_TAIL.min(self.threshold / 5)
+    }
+
+    pub fn tool_output(&self) -> u64 {
+        self.threshold * 3 / 10
+    }
+
+    pub fn summary(&self) -> u64 {
+        LARGEST_SUMMARY.min(self.threshold / 6)
+    }
+
+    pub fn user_messages(&self) -> u64 {
+        LARGEST_USER_SHARE.min(self.threshold / 7)
+    }
+
+    pub fn pins(&self) -> u64 {
+        self.threshold / 3
+    }
+
+    /// How much the context must grow before a failed automatic compaction is tried again.
+    pub fn backoff(&self) -> u64 {
+        ((self.ceiling - self.threshold) / 2).clamp(self.window / 32, self.window / 8)
+    }
+
+    /// Some servers count the requested output against the window, so ask for no more than is left.
+    pub fn output(&self, context: u64, model_limit: u64) -> u64 {
+        let margin = context / 40 + 32;
+        self.window.saturating_sub(context + margin).max(self.window / 200).min(model_limit)
+    }
+}

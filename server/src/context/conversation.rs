@@ -1,0 +1,207 @@
+//! A whole log in memory: the branch in use, its view, and the facts that span all branches.
+
+use std::{
+    collections::{BTreeMap, HashSet, VecDeque},
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+
+use super::View;
+use crate::{
+    chat::{Part, TokenUsage},
+    log::record::{Body, Change, ModelChosen, Note, Record, Topic},
+    protocol::{Mode, SizeMark, SizePoint, Totals},
+};
+
+#[derive(Default)]
+pub struct Conversation {
+    pub records: Vec<Arc<Record>>,
+    /// The records that no rewind has left behind.
+    pub branch: Vec<Arc<Record>>,
+    pub view: View,
+    /// The prunes and compactions of the branch that are still in force, oldest first.
+    pub rewrites: Vec<u64>,
+    pub mode: Mode,
+    pub model: Option<ModelChosen>,
+    pub last_turn: u64,
+    /// The turns that have not ended, each with the texts that it has not yet given to the model.
+    pub open_turns: BTreeMap<u64, VecDeque<String>>,
+    pub changes: Vec<FileChange>,
+    pub call_ids: HashSet<Arc<str>>,
+    pub totals: Totals,
+    pub cost: Option<f64>,
+    pub timeline: Vec<SizePoint>,
+    pub last_reply: Option<(u64, Timestamp)>,
+}
+
+#[derive(Clone)]
+pub struct FileChange {
+    record: Arc<Record>,
+    pub reverted: bool,
+}
+
+impl FileChange {
+    pub fn id(&self) -> u64 {
+        self.record.id
+    }
+
+    pub fn turn(&self) -> u64 {
+        self.record.turn
+    }
+
+    pub fn change(&self) -> &Change {
+        match &self.record.body {
+            Body::Change(change) => change,
+            _ => unreachable!("only change records are kept"),
+        }
+    }
+}
+
+impl Conversation {
+    pub fn new(records: Vec<Arc<Record>>) -> Self {
+        let mut conversation = Self::default();
+        records.into_iter().for_each(|record| conversation.account(record));
+        conversation.refold();
+        conversation
+    }
+
+    pub fn push(&mut self, record: Arc<Record>) {
+        self.account(record.clone());
+        match record.body {
+            Body::Undo(_) | Body::Rewind(_) => self.refold(),
+            Body::Prune(_) | Body::Compaction(_) => {
+                self.rewrites.push(record.id);
+                self.view.apply(&record);
+            }
+            _ => self.view.apply(&record),
+        }
+    }
+
+    pub fn next_id(&self) -> u64 {
+        self.records.last().map_or(1, |last| last.id + 1)
+    }
+
+    pub fn record(&self, id: u64) -> Option<&Arc<Record>> {
+        self.records.binary_search_by_key(&id, |record| record.id).ok().map(|index| &self.records[index])
+    }
+
+    /// Where a turn began to run, in the branch.
+    pub fn turn_start(&self, turn: u64) -> Option<usize> {
+        self.branch.iter().position(|record| record.turn == turn && !matches!(record.body, Body::Queued(_)))
+    }
+
+    /// The turn's prompt, if no reply to it ever came.
+    pub fn unanswered_prompt(&self, turn: u64) -> Option<String> {
+        let last = self.branch.iter().rfind(|record| matches!(record.body, Body::Prompt(_) | Body::Reply(_)))?;
+        matches!(last.body, Body::Prompt(_) if last.turn == turn)
+            .then(|| last.content())?
+            .map(|(text, _)| text.to_string())
+    }
+
+    pub fn changed_paths(&self, turn: u64) -> Vec<String> {
+        let of_turn =
+            self.changes.iter().rev().take_while(|change| change.turn() >= turn).filter(|change| change.turn() == turn);
+        let mut paths: Vec<String> = of_turn.map(|change| change.change().path.clone()).collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+
+    /// The view as it would be were this record appended to the branch.
+    pub fn view_with(&self, record: Record) -> View {
+        fold(&[&self.branch[..], &[Arc::new(record)]].concat()).0
+    }
+
+    fn refold(&mut self) {
+        (self.view, self.rewrites) = fold(&self.branch);
+    }
+
+    fn account(&mut self, record: Arc<Record>) {
+        self.last_turn = self.last_turn.max(record.turn);
+        match &record.body {
+            Body::ModelChosen(model) => self.model = Some(model.clone()),
+            Body::ModeChosen(chosen) => self.mode = chosen.mode,
+            Body::Queued(queued) => self.open_turns.entry(record.turn).or_default().extend(queued.text.clone()),
+            Body::Prompt(_) => _ = self.open_turns.get_mut(&record.turn).and_then(VecDeque::pop_front),
+            Body::TurnEnd(_) => _ = self.open_turns.remove(&record.turn),
+            Body::Reply(reply) => {
+                self.call_ids.extend(reply.parts.iter().filter_map(Part::as_call).map(|call| call.id.clone()));
+                self.last_reply = Some((record.id, record.time));
+                self.bill(reply.usage, reply.cost);
+                if let Some(usage) = reply.usage.filter(|_| !reply.truncated) {
+                    self.plot(usage.input, None);
+                }
+            }
+            Body::SummaryAttempt(attempt) => self.bill(attempt.usage, attempt.cost),
+            Body::Change(change) => {
+                self.void_change(&change.call_id);
+                self.changes.push(FileChange { record: record.clone(), reverted: false });
+            }
+            Body::ToolResult(result) if result.is_error => self.void_change(&result.call_id),
+            Body::Revert(revert) => {
+                let is_meant =
+                    |change: &&mut FileChange| change.turn() == revert.of_turn && change.change().path == revert.path;
+                self.changes.iter_mut().filter(is_meant).for_each(|change| change.reverted = true);
+            }
+            Body::Prune(prune) => self.plot_rewrite(prune.before, prune.after, SizeMark::Pruned),
+            Body::Compaction(done) => self.plot_rewrite(done.before, done.after, SizeMark::Compacted),
+            Body::Undo(undo) => self.plot_rewrite(undo.before, undo.after, SizeMark::Undone),
+            Body::Rewind(rewind) => {
+                let left = self.branch.split_off(self.turn_start(rewind.to_turn).unwrap_or(self.branch.len()));
+                self.branch.retain(|record| record.turn < rewind.to_turn);
+                // The user's choice of model is not part of what they go back on.
+                self.branch.extend(left.into_iter().filter(|record| matches!(record.body, Body::ModelChosen(_))));
+            }
+            _ => {}
+        }
+        self.branch.push(record.clone());
+        self.records.push(record);
+    }
+
+    fn void_change(&mut self, call_id: &str) {
+        self.changes.pop_if(|last| &*last.change().call_id == call_id);
+    }
+
+    fn bill(&mut self, usage: Option<TokenUsage>, cost: Option<f64>) {
+        let usage = usage.unwrap_or_default();
+        let totals = &mut self.totals;
+        totals.requests += 1;
+        totals.cached = totals.cached.saturating_add(usage.cache_read);
+        totals.uncached = totals.uncached.saturating_add(usage.input.saturating_sub(usage.cache_read));
+        totals.output = totals.output.saturating_add(usage.output);
+        if let Some(cost) = cost {
+            *self.cost.get_or_insert(0.0) += cost;
+        }
+    }
+
+    fn plot(&mut self, tokens: u64, mark: Option<SizeMark>) {
+        self.timeline.push(SizePoint { request: self.totals.requests, tokens, mark });
+    }
+
+    fn plot_rewrite(&mut self, before: u64, after: u64, mark: SizeMark) {
+        self.plot(before, None);
+        self.plot(after, Some(mark));
+    }
+}
+
+/// Also gives the rewrites that are in force.
+fn fold(branch: &[Arc<Record>]) -> (View, Vec<u64>) {
+    let undone: HashSet<u64> = branch
+        .iter()
+        .filter_map(|record| if let Body::Undo(undo) = &record.body { Some(undo.of) } else { None })
+        .collect();
+    let (mut view, mut rewrites) = (View::default(), Vec::new());
+    for record in branch {
+        match &record.body {
+            Body::Prune(_) | Body::Compaction(_) if undone.contains(&record.id) => view.skip_undone_rewrite(),
+            Body::Note(Note { about: Topic::Refresh { of }, .. }) if undone.contains(of) => {}
+            Body::Prune(_) | Body::Compaction(_) => {
+                rewrites.push(record.id);
+                view.apply(record);
+            }
+            _ => view.apply(record),
+        }
+    }
+    (view, rewrites)
+}

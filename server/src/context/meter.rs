@@ -1,0 +1,93 @@
+//! The size of the context in the provider's tokens.
+//!
+//! Each report is shared out among the entries that came since the last one. The size is then exact for all that has
+//! been sent, and a rewrite subtracts what the removed entries really weighed. Only new text is estimated.
+
+use super::Entry;
+
+/// How much of the earlier evidence on the ratio survives each report.
+const MEMORY: f64 = 0.97;
+
+/// Growth outside these multiples of our own count is no matter of tokenizers.
+const PLAUSIBLE: std::ops::RangeInclusive<f64> = 0.25..=4.0;
+
+#[derive(Debug, Clone, Default)]
+pub struct Meter {
+    /// The system prompt's and tools' share of a report.
+    setup: Option<f64>,
+    /// The sum of all shares, and `unexplained`.
+    measured: f64,
+    /// What the provider reports beyond, or short of, any plausible share.
+    unexplained: f64,
+    /// No entry before this one lacks a share.
+    measured_up_to: usize,
+    /// The ratio of the first report, which includes the chat template's fixed overhead.
+    first_ratio: Option<f64>,
+    growth_reported: f64,
+    growth_counted: f64,
+    /// A report has come since the last rewrite.
+    pub anchored: bool,
+}
+
+impl Meter {
+    /// The provider's tokens per o200k token.
+    pub fn ratio(&self) -> f64 {
+        // The first report counts as a little evidence, so that one tiny step cannot set the ratio alone.
+        const PRIOR_TOKENS: f64 = 100.0;
+        (self.growth_reported + PRIOR_TOKENS * self.first_ratio.unwrap_or(1.0)) / (self.growth_counted + PRIOR_TOKENS)
+    }
+
+    pub fn setup_size(&self, setup_tokens: u64) -> f64 {
+        self.setup.unwrap_or(setup_tokens as f64 * self.ratio())
+    }
+
+    pub fn entry_size(&self, entry: &Entry) -> f64 {
+        entry.measured.unwrap_or(entry.tokens as f64 * self.ratio())
+    }
+
+    pub fn size(&self, setup_tokens: u64, entries: &[Entry]) -> f64 {
+        (self.measured + self.unmeasured(setup_tokens, entries) * self.ratio()).max(0.0)
+    }
+
+    fn unmeasured(&self, setup_tokens: u64, entries: &[Entry]) -> f64 {
+        let new = entries[self.measured_up_to..].iter().filter(|entry| entry.measured.is_none());
+        (new.map(|entry| entry.tokens).sum::<u64>() + if self.setup.is_none() { setup_tokens } else { 0 }) as f64
+    }
+
+    pub fn report(&mut self, reported: u64, setup_tokens: u64, entries: &mut [Entry]) {
+        let (counted, growth) = (self.unmeasured(setup_tokens, entries), reported as f64 - self.measured);
+        let mut scale = growth / counted;
+        if self.measured == 0.0 && scale.is_normal() {
+            self.first_ratio = Some(scale);
+        } else if PLAUSIBLE.contains(&(scale / self.first_ratio.unwrap_or(1.0))) {
+            self.growth_reported = self.growth_reported * MEMORY + growth;
+            self.growth_counted = self.growth_counted * MEMORY + counted;
+        } else {
+            scale = self.ratio();
+            self.unexplained += growth - counted * scale;
+        }
+        self.setup.get_or_insert(setup_tokens as f64 * scale);
+        for entry in &mut entries[self.measured_up_to..] {
+            entry.measured.get_or_insert(entry.tokens as f64 * scale);
+        }
+        (self.measured, self.measured_up_to, self.anchored) = (reported as f64, entries.len(), true);
+    }
+
+    /// Whether a report is too small for what was sent, as when a server drops messages without saying so.
+    /// `optional` is what a server may leave out by right: earlier reasoning.
+    pub fn looks_truncated(&self, reported: u64, setup_tokens: u64, entries: &[Entry], optional: f64) -> bool {
+        let expected_growth = self.unmeasured(setup_tokens, entries) * self.ratio();
+        let slack = if self.anchored { 64.0 + self.measured * 0.02 } else { 64.0 + self.measured * 0.25 };
+        (reported as f64) < self.measured + expected_growth * PLAUSIBLE.start() - optional - slack
+    }
+
+    pub fn forget_setup(&mut self) {
+        self.setup = None;
+    }
+
+    pub fn rewritten(&mut self, entries: &[Entry]) {
+        let shares = self.setup.unwrap_or(0.0) + entries.iter().filter_map(|entry| entry.measured).sum::<f64>();
+        self.unexplained *= (shares / (self.measured - self.unexplained).max(1.0)).min(1.0);
+        (self.measured, self.measured_up_to, self.anchored) = (shares + self.unexplained, 0, false);
+    }
+}

@@ -1,0 +1,30 @@
+//! From the log's records to what the model sees, and the plans that make it smaller.
+//! Nothing here does I/O or knows a provider or LSP.
+
+mod budget;
+pub mod checkpoint;
+mod conversation;
+pub mod drift;
+mod entry;
+mod ledger;
+mod meter;
+pub mod prune;
+pub mod report;
+pub mod stub;
+pub mod summary;
+mod timing;
+mod view;
+
+pub use budget::Budget;
+pub use conversation::{Conversation, FileChange};
+pub use entry::{Entry, Source};
+pub use ledger::FileKnowledge;
+pub use timing::{CachePrices, Rent};
+pub use view::View;
+
+use std::{collections::HashMap, sync::Arc};
+
+use crate::text::Snapshot;
+
+/// The current text of the files that the context holds copies of. A file that is gone has no entry.
+pub type Files = HashMap<String, Arc<Snapshot>>;

@@ -1,0 +1,322 @@
+//! What a prune could replace, what that would gain, and the records that do it.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fmt::Write,
+    ops::Range,
+};
+
+use super::{
+    Budget, Entry, Files, Source, View,
+    stub::{Draft, Reason},
+};
+use crate::{
+    log::record::{Body, Note, Prune, Sight, SightKind, Span, Stub, Topic},
+    protocol::{CopyState, EntryKind, Trigger},
+};
+
+pub fn tune(name: &str, default: u64) -> u64 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
+}
+
+/// A stub must save this much, unless what it replaces is file text that would mislead.
+const WORTHWHILE_TOKENS: i64 = 20;
+
+/// A refreshed copy runs on through this many lines that a newer entry also shows, to stay in one piece.
+const BRIDGED_LINES: usize = 12;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Policy {
+    protected_tokens: u64,
+    /// A file is in the working set for this many steps after the model last read or changed it.
+    working_set_steps: u64,
+    /// How old a step must be to become a line in a digest.
+    digest_after_steps: u64,
+    /// The room for current copies of the working set. Pinned files get theirs regardless.
+    refresh_tokens: u64,
+    /// Whether dead copies go even from the protected tail.
+    dead_in_tail: bool,
+}
+
+impl Policy {
+    /// For a prune that only saves money: the model loses nothing that it is working on.
+    pub fn economy(budget: &Budget) -> Self {
+        Self {
+            protected_tokens: budget.protected_tail().min(tune("T_TAIL", 8000)),
+            working_set_steps: tune("T_WS", 30),
+            digest_after_steps: tune("T_DIGEST", 30),
+            refresh_tokens: u64::MAX,
+            dead_in_tail: false,
+        }
+    }
+
+    pub fn when_full(budget: &Budget, refresh_tokens: u64) -> Self {
+        Self {
+            working_set_steps: 15,
+            digest_after_steps: 15,
+            refresh_tokens,
+            dead_in_tail: true,
+            ..Self::economy(budget)
+        }
+    }
+
+    /// The user asked for room, so dead copies are not replaced by current ones.
+    pub fn manual(budget: &Budget) -> Self {
+        Self { refresh_tokens: 0, dead_in_tail: true, ..Self::economy(budget) }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    /// The entries that it replaces.
+    pub entries: Range<usize>,
+    /// The first entry that changes if it is taken.
+    pub rewrites_from: usize,
+    /// In the provider's tokens, after the stub and any refreshed lines. A digest's comes on top of its members'.
+    pub gain: i64,
+    pub is_digest: bool,
+    draft: Draft,
+}
+
+pub struct Plan {
+    pub candidates: Vec<Candidate>,
+    refreshed: HashSet<String>,
+    pub tail_start: usize,
+}
+
+impl Plan {
+    pub fn new(view: &View, files: &Files, policy: Policy) -> Self {
+        let tail_start = view.tail_start(policy.protected_tokens).min(view.last_step_start());
+        let in_working_set = |path: &str| {
+            let last_used = view.ledger.get(path).and_then(|file| file.last_used);
+            view.pinned_files.contains(path)
+                || last_used.is_some_and(|step| view.step - step <= policy.working_set_steps)
+        };
+        let owned = view.ledger.owned_bytes();
+        let mut found: Vec<(usize, Reason)> = Vec::new();
+        for (index, entry) in view.entries.iter().enumerate() {
+            if entry.pruned || entry.id == 0 || view.pinned_entries.contains(&entry.id) {
+                continue;
+            }
+            if index >= tail_start && !(policy.dead_in_tail && entry.kind() == EntryKind::Files) {
+                continue;
+            }
+            let reason = match (&entry.source, entry.kind(), entry.copies.first()) {
+                (_, EntryKind::Files, Some(copy)) => {
+                    match Entry::state_of(copy, files, owned.contains_key(&(entry.id, copy.path.as_str()))) {
+                        CopyState::Stale => Reason::Stale,
+                        CopyState::Superseded => Reason::Superseded,
+                        CopyState::Fresh if index < tail_start && !in_working_set(&copy.path) => Reason::Unused,
+                        CopyState::Fresh => continue,
+                    }
+                }
+                _ if index >= tail_start => continue,
+                (Source::Result { .. } | Source::Note(Topic::Change), ..) => Reason::Old,
+                (Source::Note(Topic::Editor), ..)
+                    if view.entries.last().is_some_and(|last| last.turn != entry.turn) =>
+                {
+                    Reason::Old
+                }
+                _ => continue,
+            };
+            found.push((index, reason));
+        }
+
+        // What each file's refresh would weigh, and where its first stale copy stands.
+        let mut lost: HashMap<(usize, &str), u64> = HashMap::new();
+        let mut first_stale: HashMap<&str, usize> = HashMap::new();
+        for &(index, reason) in &found {
+            let entry = &view.entries[index];
+            for copy in entry.copies.iter().filter(|copy| copy.kind != SightKind::Glimpse) {
+                let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
+                let kept = owned.get(&(entry.id, copy.path.as_str())).map_or(0, |&kept| kept.min(bytes));
+                lost.insert((index, &copy.path), view.size_of(entry) * kept as u64 / bytes.max(1) as u64);
+                if reason == Reason::Stale {
+                    first_stale.entry(&copy.path).or_insert(index);
+                }
+            }
+        }
+        let mut weights: HashMap<&str, u64> = HashMap::new();
+        for (&(_, path), tokens) in
+            lost.iter().filter(|((_, path), _)| in_working_set(path) && files.contains_key(*path))
+        {
+            *weights.entry(path).or_default() += tokens;
+        }
+        let refreshed = choose_refreshed(view, weights, policy.refresh_tokens);
+
+        let mut candidates = Vec::new();
+        for (index, reason) in found {
+            let entry = &view.entries[index];
+            let draft = Draft::new(entry, reason);
+            let mut gain = view.size_of(entry) as i64 - view.scaled(draft.rough_tokens()) as i64;
+            if gain < WORTHWHILE_TOKENS && entry.copies.iter().all(|copy| copy.kind == SightKind::Glimpse) {
+                continue;
+            }
+            let mut rewrites_from = view.step_start(index);
+            for path in
+                entry.copies.iter().filter(|copy| copy.kind != SightKind::Glimpse).map(|copy| copy.path.as_str())
+            {
+                if refreshed.contains(path) {
+                    gain -= lost[&(index, path)] as i64;
+                }
+                // Were an edit to go while the copy that it outdated stays, that copy would pass for current.
+                rewrites_from =
+                    rewrites_from.min(first_stale.get(path).map_or(usize::MAX, |&stale| view.step_start(stale)));
+            }
+            candidates.push(Candidate { entries: index..index + 1, rewrites_from, gain, is_digest: false, draft });
+        }
+        let digests = digests(view, &candidates, tail_start, policy.digest_after_steps);
+        candidates.extend(digests);
+        Self { candidates, refreshed, tail_start }
+    }
+
+    pub fn gain(&self) -> u64 {
+        self.candidates.iter().map(|candidate| candidate.gain).sum::<i64>().max(0) as u64
+    }
+
+    /// Leaves all before `index` as it is.
+    pub fn starting_at(mut self, index: usize) -> Self {
+        self.candidates.retain(|candidate| candidate.rewrites_from >= index);
+        self
+    }
+
+    /// The prune record, which will get the id `next_id`, and the refreshed copies after it.
+    pub fn records(&self, view: &View, files: &Files, trigger: Trigger, next_id: u64) -> Option<Rewrite> {
+        let merged: HashSet<usize> =
+            self.candidates.iter().filter(|each| each.is_digest).flat_map(|each| each.entries.clone()).collect();
+        let used = self.candidates.iter().filter(|each| each.is_digest || !merged.contains(&each.entries.start));
+        let mut stubs: Vec<Stub> = used.map(|each| each.draft.clone().finish()).collect();
+        stubs.sort_by_key(|stub| stub.id);
+        let gone = self.candidates.iter().flat_map(|each| &view.entries[each.entries.clone()]);
+        let notes = refresh_notes(view, files, gone, &self.refreshed, next_id);
+        Rewrite::prune(view, stubs, notes, trigger, next_id)
+    }
+}
+
+/// Records that change the context together, and the sizes around them.
+pub struct Rewrite {
+    pub bodies: Vec<Body>,
+    pub before: u64,
+    pub after: u64,
+}
+
+impl Rewrite {
+    /// `first` is a prune or a compaction, whose sizes are filled in here.
+    pub fn new(view: &View, first: Body, notes: Vec<Note>, next_id: u64) -> Self {
+        let mut bodies: Vec<Body> = std::iter::once(first).chain(notes.into_iter().map(Body::from)).collect();
+        let (before, after) = (view.size(), view.after(next_id, &bodies).size());
+        match &mut bodies[0] {
+            Body::Prune(prune) => (prune.before, prune.after) = (before, after),
+            Body::Compaction(compaction) => (compaction.before, compaction.after) = (before, after),
+            _ => {}
+        }
+        Self { bodies, before, after }
+    }
+
+    /// `None` if there is nothing to replace.
+    pub fn prune(view: &View, stubs: Vec<Stub>, notes: Vec<Note>, trigger: Trigger, next_id: u64) -> Option<Self> {
+        (!stubs.is_empty())
+            .then(|| Self::new(view, Prune { trigger, before: 0, after: 0, stubs }.into(), notes, next_id))
+    }
+}
+
+/// The last resort, for results that do not fit although all before them is gone: clips the largest.
+pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trigger, next_id: u64) -> Option<Rewrite> {
+    const SMALLEST_CLIP: u64 = 40;
+    let can_clip = |entry: &&Entry| {
+        entry.id != 0
+            && (entry.is_result() || entry.kind() == EntryKind::Files || (entry.is_reply() && !entry.text().is_empty()))
+    };
+    let mut clippable: Vec<&Entry> = view.entries[entries].iter().filter(can_clip).collect();
+    clippable.sort_by_key(|entry| view.size_of(entry));
+    let (mut left, mut stubs) = (room, Vec::new());
+    for (index, entry) in clippable.iter().enumerate() {
+        let share = left / (clippable.len() - index) as u64;
+        if view.size_of(entry) > share.max(4 * SMALLEST_CLIP) {
+            stubs.push(
+                Draft::clipped(entry, view.unscaled(share).saturating_sub(SMALLEST_CLIP).max(SMALLEST_CLIP)).finish(),
+            );
+        }
+        left -= view.size_of(entry).min(share);
+    }
+    Rewrite::prune(view, stubs, Vec::new(), trigger, next_id).filter(|rewrite| rewrite.after < rewrite.before)
+}
+
+/// Pinned files, then the most recently used ones that fit.
+pub fn choose_refreshed(view: &View, weights: HashMap<&str, u64>, mut room: u64) -> HashSet<String> {
+    let mut weights = Vec::from_iter(weights);
+    weights.sort_by_key(|&(path, _)| (std::cmp::Reverse(view.ledger.get(path).and_then(|file| file.last_used)), path));
+    weights.retain(|&(path, tokens)| {
+        view.pinned_files.contains(path)
+            || room.checked_sub(tokens).filter(|_| room > 0).inspect(|&left| room = left).is_some()
+    });
+    weights.into_iter().map(|(path, _)| path.to_owned()).collect()
+}
+
+/// For each of `paths`, one current copy of the known lines that would leave with the entries in `gone`.
+pub fn refresh_notes<'a>(
+    view: &View,
+    files: &Files,
+    gone: impl Iterator<Item = &'a Entry>,
+    paths: &HashSet<String>,
+    of: u64,
+) -> Vec<Note> {
+    let is_real_copy = |entry: &&Entry| entry.copies.iter().any(|copy| copy.kind != SightKind::Glimpse);
+    let gone: HashSet<u64> = gone.filter(is_real_copy).map(|entry| entry.id).collect();
+    let mut wanted: Vec<_> =
+        paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
+    // The least recently used come first, as they are the likeliest to stay as they are.
+    wanted.sort_by_key(|(path, known, _)| (known.last_used, *path));
+    let mut notes = Vec::new();
+    for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.hash == Some(file.hash())) {
+        let (mut text, mut spans) = (String::new(), Vec::new());
+        for run in known.lines.chunk_by(|a, b| a.number + 1 == b.number) {
+            let leaving = run.iter().filter(|line| gone.contains(&line.owner) && line.number < file.line_count());
+            let leaving: Vec<usize> = leaving.map(|line| line.number).collect();
+            for piece in leaving.chunk_by(|a, b| b - a <= BRIDGED_LINES + 1) {
+                let lines = piece[0]..piece[piece.len() - 1] + 1;
+                _ = writeln!(text, "[{path} now, lines {}-{} of {}]", lines.start + 1, lines.end, file.line_count());
+                spans.push(Span::append(&mut text, lines.start, &file.shown(lines)));
+            }
+        }
+        if !spans.is_empty() {
+            notes.push(Note::new(Topic::Refresh { of }, text, vec![Sight::of(path, file, SightKind::Refresh, spans)]));
+        }
+    }
+    notes
+}
+
+/// Runs of old steps of which only stubs and short results would be left.
+fn digests(view: &View, stubs: &[Candidate], tail_start: usize, after_steps: u64) -> Vec<Candidate> {
+    let stubs: HashMap<usize, &Candidate> = stubs.iter().map(|stub| (stub.entries.start, stub)).collect();
+    let can_go = |index: usize| {
+        let entry = &view.entries[index];
+        let holds_no_file = entry.copies.iter().all(|copy| copy.kind == SightKind::Glimpse);
+        entry.id != 0 && !view.pinned_entries.contains(&entry.id) && (holds_no_file || stubs.contains_key(&index))
+    };
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (start, entry) in view.entries[..tail_start].iter().enumerate() {
+        let end = start + 1 + view.entries[start + 1..].iter().take_while(|next| next.is_result()).count();
+        if entry.makes_calls() && view.step - entry.step > after_steps && (start..end).all(can_go) {
+            match runs.last_mut() {
+                Some(run) if run.end == start => run.end = end,
+                _ => runs.push(start..end),
+            }
+        }
+    }
+    let candidate = |run: Range<usize>| {
+        let draft = Draft::digest(&view.entries[run.clone()]);
+        let left_by_stubs = |index: usize| match stubs.get(&index) {
+            Some(stub) => view.scaled(stub.draft.rough_tokens()),
+            None => view.size_of(&view.entries[index]),
+        };
+        let gain = run.clone().map(left_by_stubs).sum::<u64>() as i64 - view.scaled(draft.rough_tokens()) as i64;
+        let rewrites_from = run
+            .clone()
+            .filter_map(|index| stubs.get(&index))
+            .map(|stub| stub.rewrites_from)
+            .fold(run.start, usize::min);
+        Candidate { entries: run, rewrites_from, gain, is_digest: true, draft }
+    };
+    runs.into_iter().map(candidate).filter(|digest| digest.gain > 0).collect()
+}

@@ -1,0 +1,83 @@
+//! The context broken down for the user.
+
+use std::collections::BTreeMap;
+
+use super::{Entry, Files, View};
+use crate::protocol::{CopySize, CopyState, EntryKind, EntrySize, FileSize, KindSize, SizePoint};
+
+const TIMELINE_POINTS: usize = 300;
+
+pub fn kinds(view: &View) -> Vec<KindSize> {
+    let mut sizes = BTreeMap::from([(EntryKind::System, view.setup_size() as f64)]);
+    for entry in &view.entries {
+        *sizes.entry(entry.kind()).or_default() += view.meter.entry_size(entry);
+    }
+    // What the provider reports beyond the entries is spread over them, so that the parts add up to the meter.
+    let scale = view.size() as f64 / sizes.values().sum::<f64>().max(1.0);
+    let (mut exact, mut given) = (0.0, 0);
+    let share = |(kind, size): (EntryKind, f64)| {
+        exact += size * scale;
+        let tokens = exact.round() as u64 - given;
+        given += tokens;
+        KindSize { kind, tokens }
+    };
+    sizes.into_iter().map(share).filter(|kind| kind.tokens > 0).collect()
+}
+
+pub fn entries(view: &View, entries: &[Entry]) -> Vec<EntrySize> {
+    let describe = |entry: &Entry| EntrySize {
+        entry_id: entry.id,
+        kind: entry.kind(),
+        label: entry.label(),
+        tokens: view.size_of(entry),
+        pinned: view.pinned_entries.contains(&entry.id),
+        pruned: entry.pruned,
+    };
+    entries.iter().map(describe).collect()
+}
+
+pub fn files(view: &View, files: &Files, uri_of: impl Fn(&str) -> String) -> Vec<FileSize> {
+    let owned = view.ledger.owned_bytes();
+    let mut by_path: BTreeMap<&str, Vec<CopySize>> =
+        view.pinned_files.iter().map(|path| (path.as_str(), Vec::new())).collect();
+    for entry in &view.entries {
+        for copy in &entry.copies {
+            let (first, last) = copy.line_range();
+            by_path.entry(&copy.path).or_default().push(CopySize {
+                entry_id: entry.id,
+                state: Entry::state_of(copy, files, owned.contains_key(&(entry.id, copy.path.as_str()))),
+                tokens: view.size_of(entry) / entry.copies.len() as u64,
+                first_line: first as u32,
+                last_line: last as u32,
+            });
+        }
+    }
+    let describe = |(path, copies): (&str, Vec<CopySize>)| {
+        let has = |state: &CopyState| copies.iter().any(|copy| copy.state == *state);
+        FileSize {
+            path: path.to_owned(),
+            uri: uri_of(path),
+            tokens: copies.iter().map(|copy| copy.tokens).sum(),
+            state: [CopyState::Stale, CopyState::Fresh, CopyState::Superseded]
+                .into_iter()
+                .find(has)
+                .unwrap_or(CopyState::Fresh),
+            pinned: view.pinned_files.contains(path),
+            copies,
+        }
+    };
+    let mut sizes: Vec<FileSize> = by_path.into_iter().map(describe).collect();
+    sizes.sort_by_key(|file| std::cmp::Reverse(file.tokens));
+    sizes
+}
+
+/// Keeps every mark with the point before it, and the last point.
+pub fn thinned(timeline: &[SizePoint]) -> Vec<SizePoint> {
+    let stride = timeline.len().div_ceil(TIMELINE_POINTS).max(1);
+    let stays = |index: usize| {
+        index % stride == 0
+            || timeline[index].mark.is_some()
+            || timeline.get(index + 1).is_none_or(|next| next.mark.is_some())
+    };
+    (0..timeline.len()).filter(|&index| stays(index)).map(|index| timeline[index].clone()).collect()
+}

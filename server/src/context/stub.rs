@@ -1,0 +1,151 @@
+//! The words that stand in for pruned text.
+
+use std::{fmt::Write, sync::Arc};
+
+use serde_json::{Value, json};
+
+use super::{Entry, Source};
+use crate::{
+    log::record::{Stub, Topic},
+    protocol::EntryKind,
+    text::{clip, plural, tokens},
+};
+
+/// How every stub starts. The tools refuse text that holds it, since models imitate what they see.
+pub const MARKER: &str = "[pruned #";
+
+const LINE_CHARS: usize = 80;
+const COMMAND_BYTES: usize = 240;
+const REMARK_CHARS: usize = 120;
+
+/// What a call costs beyond its name and arguments.
+const PER_CALL: u64 = 6;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reason {
+    Stale,
+    Superseded,
+    Unused,
+    Old,
+    Dropped,
+}
+
+/// A stub whose tokens are not counted yet: most are weighed at every step and never used.
+#[derive(Debug, Clone)]
+pub struct Draft {
+    id: u64,
+    through: Option<u64>,
+    text: String,
+    /// For a result: the call's name and its arguments from now on, and whether those are new.
+    call: Option<(Arc<str>, Arc<str>, bool)>,
+}
+
+impl Draft {
+    pub fn new(entry: &Entry, reason: Reason) -> Self {
+        let id = entry.id;
+        let why = match reason {
+            Reason::Stale => "stale",
+            Reason::Superseded => "a later copy follows",
+            Reason::Unused => "not used lately",
+            Reason::Old => "old",
+            Reason::Dropped => "removed by the user",
+        };
+        let text = entry.text();
+        let text = match (&entry.source, entry.kind()) {
+            (Source::Note(Topic::Attachment), _) => {
+                format!("{MARKER}{id}: {why}] {}", clip::one_line(&text, LINE_CHARS))
+            }
+            (Source::Note(_), _) => String::new(),
+            (_, EntryKind::Edits) => clip::one_line(&text, LINE_CHARS),
+            (_, EntryKind::Commands) if reason != Reason::Dropped => outline(id, &text),
+            _ => format!("{MARKER}{id}: {why}]"),
+        };
+        Self::with_text(entry, text)
+    }
+
+    /// Keeps the start and the end of an entry that is too large for the window.
+    pub fn clipped(entry: &Entry, max_tokens: u64) -> Self {
+        let text = clip::middle_tokens(&entry.text(), max_tokens);
+        Self::with_text(
+            entry,
+            format!("{MARKER}{}: clipped to fit the window; recall has all of it]\n{text}", entry.id),
+        )
+    }
+
+    fn with_text(entry: &Entry, text: String) -> Self {
+        let call = entry.call().map(|call| match shorter_arguments(entry.id, &call.name, &call.arguments) {
+            Some(arguments) => (call.name.clone(), arguments.into(), true),
+            None => (call.name.clone(), call.arguments.clone(), false),
+        });
+        Self { id: entry.id, through: None, text, call }
+    }
+
+    /// One note that lists whole steps, each call with the id that recalls it.
+    pub fn digest(steps: &[Entry]) -> Self {
+        let (id, through) = (steps[0].id, steps.last().map(|last| last.id));
+        let mut text = format!("{MARKER}{id}: steps that you took]");
+        for entry in steps {
+            let said = entry.text();
+            _ = match (&entry.source, entry.kind()) {
+                (Source::Result { title, .. }, kind) if entry.is_error() => {
+                    let outcome =
+                        if kind == EntryKind::Commands { clip::one_line(&said, 20) } else { "failed".to_owned() };
+                    write!(text, "\n#{} {title}: {outcome}", entry.id)
+                }
+                (Source::Result { title, .. }, _) => write!(text, "\n#{} {title}", entry.id),
+                (Source::Reply { .. }, _) if !said.trim().is_empty() => {
+                    write!(text, "\n#{} said: {}", entry.id, clip::one_line(&said, REMARK_CHARS))
+                }
+                _ => Ok(()),
+            };
+        }
+        Self { id, through, text, call: None }
+    }
+
+    pub fn rough_tokens(&self) -> u64 {
+        self.tokens(|text| text.len() as u64 * 10 / 35)
+    }
+
+    fn tokens(&self, count: impl Fn(&str) -> u64) -> u64 {
+        let call = self.call.as_ref().map_or(0, |(name, arguments, _)| count(name) + count(arguments) + PER_CALL);
+        call + if self.text.is_empty() { 0 } else { count(&self.text) + tokens::PER_MESSAGE }
+    }
+
+    pub fn finish(self) -> Stub {
+        let tokens = self.tokens(tokens::count);
+        let arguments = self.call.and_then(|(_, arguments, new)| new.then_some(arguments));
+        Stub { id: self.id, through: self.through, text: self.text.into(), arguments, tokens }
+    }
+}
+
+/// The size of a call together with its result.
+pub fn call_tokens(name: &str, arguments: &str, result: &str) -> u64 {
+    tokens::count(name) + tokens::count(arguments) + PER_CALL + tokens::of_message(result)
+}
+
+/// A command's exit status, which is the first line of its result, and the first and last lines of its output.
+fn outline(id: u64, result: &str) -> String {
+    let mut lines = result.lines().filter(|line| !line.trim().is_empty()).map(|line| clip::one_line(line, LINE_CHARS));
+    let (status, first, last) = (lines.next(), lines.next(), lines.next_back());
+    let marker = format!("{MARKER}{id}: {}]", plural(result.lines().count().saturating_sub(1), "line"));
+    [status, first, Some(marker), last].into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn shorter_arguments(id: u64, name: &str, arguments: &str) -> Option<String> {
+    #[derive(serde::Deserialize, Default)]
+    struct Kept {
+        #[serde(alias = "file_path", default)]
+        path: Value,
+        command: Option<String>,
+    }
+    let kept = || serde_json::from_str::<Kept>(arguments).unwrap_or_default();
+    let marker = format!("{MARKER}{id}]");
+    let shorter = match name {
+        "edit" => json!({ "path": kept().path, "edits": marker }),
+        "write" => json!({ "path": kept().path, "content": marker }),
+        _ if arguments.len() <= COMMAND_BYTES => return None,
+        "bash" => json!({ "command": format!("{} {marker}", clip::one_line(&kept().command?, LINE_CHARS)) }),
+        _ => json!({ "arguments": marker }),
+    };
+    Some(shorter.to_string()).filter(|shorter| shorter.len() < arguments.len())
+}

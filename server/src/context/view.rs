@@ -1,0 +1,373 @@
+//! What the model sees: the fold of one branch of the log.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
+
+use super::{Entry, Source, ledger::Ledger, meter::Meter};
+use crate::{
+    chat::{Message, Part, Request, ToolCall},
+    log::record::{Body, Compaction, Pin, Record, Reply, Setup, Stub, Topic},
+    protocol::Mode,
+    text::Hash,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct View {
+    pub setup: Option<Setup>,
+    pub entries: Vec<Entry>,
+    pub ledger: Ledger,
+    pub meter: Meter,
+    /// How many replies there have been.
+    pub step: u64,
+    /// The calls of the last reply that have no result yet.
+    pub open_calls: Vec<ToolCall>,
+    /// Nothing may stand between a call and its result, so news waits here.
+    waiting: Vec<Entry>,
+    pub pinned_entries: BTreeSet<u64>,
+    pub pinned_files: BTreeSet<String>,
+    pub summary: Option<String>,
+    /// The provider's cache holds none of the messages.
+    pub cold: bool,
+    model: Option<(String, String)>,
+    /// While above 0, the reports in the log were for a context that has since been undone.
+    undone_rewrites: usize,
+}
+
+impl View {
+    pub fn apply(&mut self, record: &Record) {
+        match &record.body {
+            Body::Setup(setup) => {
+                self.setup = Some(setup.clone());
+                self.meter.forget_setup();
+                self.rewritten_from(0);
+            }
+            Body::ModelChosen(model) => {
+                let chosen = Some((model.provider.clone(), model.name.clone()));
+                if std::mem::replace(&mut self.model, chosen.clone()) != chosen {
+                    self.entries.iter_mut().for_each(|entry| entry.measured = None);
+                    (self.meter, self.cold) = (Meter::default(), true);
+                }
+            }
+            Body::Prompt(prompt) => {
+                self.close_calls();
+                self.add(record, Source::Prompt, prompt.tokens, Message::User);
+            }
+            Body::Reply(reply) => self.add_reply(record, reply),
+            Body::ToolResult(result) => {
+                if let Some(index) = self.open_calls.iter().position(|call| call.id == result.call_id) {
+                    let source = Source::Result { call: self.open_calls.remove(index), title: result.title.clone() };
+                    let (call_id, is_error) = (result.call_id.clone(), result.is_error);
+                    self.add(record, source, result.tokens, |text| Message::ToolResult { call_id, text, is_error });
+                }
+            }
+            Body::Note(note) => self.add(record, Source::Note(note.about.clone()), note.tokens, Message::User),
+            Body::Prune(prune) => self.prune(&prune.stubs),
+            Body::Compaction(compaction) => self.compact(record, compaction),
+            Body::Undo(_) => {
+                self.undone_rewrites = self.undone_rewrites.saturating_sub(1);
+                self.rewritten_from(0);
+            }
+            Body::Pin(Pin { entry, path, pinned }) => {
+                toggle(&mut self.pinned_entries, *entry, *pinned);
+                toggle(&mut self.pinned_files, path.clone(), *pinned);
+            }
+            _ => {}
+        }
+    }
+
+    /// Passes over a rewrite that a later record takes back.
+    pub fn skip_undone_rewrite(&mut self) {
+        self.undone_rewrites += 1;
+    }
+
+    pub fn request(&self, max_output_tokens: u64, cache_key: &str, stable_messages: usize) -> Request {
+        Request {
+            system: self.setup.as_ref().map(|setup| setup.system.clone()).unwrap_or_default(),
+            tools: self.setup.as_ref().map(|setup| setup.tools.clone()).unwrap_or_default(),
+            messages: self.entries.iter().map(|entry| entry.message.clone()).collect(),
+            max_output_tokens,
+            cache_key: Some(cache_key.to_owned()),
+            stable_messages,
+        }
+    }
+
+    fn setup_tokens(&self) -> u64 {
+        self.setup.as_ref().map_or(0, |setup| setup.tokens)
+    }
+
+    /// The one number behind the meter and the trigger.
+    pub fn size(&self) -> u64 {
+        self.meter.size(self.setup_tokens(), &self.entries).round() as u64
+    }
+
+    pub fn setup_size(&self) -> u64 {
+        self.meter.setup_size(self.setup_tokens()).round() as u64
+    }
+
+    pub fn size_of(&self, entry: &Entry) -> u64 {
+        self.meter.entry_size(entry).round() as u64
+    }
+
+    /// From o200k tokens to the provider's.
+    pub fn scaled(&self, tokens: u64) -> u64 {
+        (tokens as f64 * self.meter.ratio()).round() as u64
+    }
+
+    /// From the provider's tokens to o200k.
+    pub fn unscaled(&self, tokens: u64) -> u64 {
+        (tokens as f64 / self.meter.ratio()) as u64
+    }
+
+    pub fn looks_truncated(&self, reported: u64) -> bool {
+        let reasoning = self.entries.iter().map(|entry| match entry.source {
+            Source::Reply { reasoning_tokens } => self.scaled(reasoning_tokens),
+            _ => 0,
+        });
+        self.meter.looks_truncated(reported, self.setup_tokens(), &self.entries, reasoning.sum::<u64>() as f64)
+    }
+
+    /// What the view would be after these records, the first of which gets the id `next_id`.
+    pub fn after(&self, next_id: u64, bodies: &[Body]) -> Self {
+        let mut view = self.clone();
+        for (body, id) in bodies.iter().zip(next_id..) {
+            view.apply(&Record { id, time: Default::default(), turn: 0, body: body.clone() });
+        }
+        view
+    }
+
+    /// The files whose current text the ledger needs.
+    pub fn tracked_paths(&self) -> BTreeSet<String> {
+        let copies = self.entries.iter().chain(&self.waiting).flat_map(|entry| &entry.copies);
+        copies.map(|copy| &copy.path).collect::<BTreeSet<_>>().into_iter().cloned().collect()
+    }
+
+    /// Where the last reply is: it and all after it are not yet in the provider's cache.
+    pub fn last_step_start(&self) -> usize {
+        self.entries.iter().rposition(Entry::is_reply).unwrap_or(0)
+    }
+
+    /// Where the turn's last step starts or, before its first reply, its prompt with what was sent along.
+    pub fn unanswered_start(&self, turn: u64) -> usize {
+        let is_of_turn = |entry: &&Entry| entry.turn >= turn || entry.turn == 0;
+        let is_past = |entry: &Entry| matches!(entry.source, Source::Checkpoint | Source::Digest);
+        let count = self.entries.iter().rev().take_while(is_of_turn).take_while(|entry| !is_past(entry)).count();
+        self.step_start_or_end(self.entries.len() - count).max(self.last_step_start())
+    }
+
+    fn step_start_or_end(&self, index: usize) -> usize {
+        if index < self.entries.len() { self.step_start(index) } else { index }
+    }
+
+    /// The first entry of the longest tail that is within `tokens` and parts no call from its result.
+    pub fn tail_start(&self, tokens: u64) -> usize {
+        let (mut start, mut size) = (self.entries.len(), 0);
+        for (index, entry) in self.entries.iter().enumerate().rev() {
+            size += self.size_of(entry);
+            if size > tokens {
+                break;
+            }
+            if !entry.is_result() {
+                start = index;
+            }
+        }
+        start
+    }
+
+    /// Where the entry at `index` is a result, the reply that made the call.
+    pub fn step_start(&self, index: usize) -> usize {
+        self.entries[..=index].iter().rposition(|entry| !entry.is_result()).unwrap_or(0)
+    }
+
+    /// The cut that follows the entry `through`. If a prune has removed that entry, the cut is where it was; if a
+    /// digest has taken it in, before that digest, which may reach further.
+    pub fn cut_after(&self, through: u64) -> usize {
+        let cut = match self.entries.iter().position(|entry| entry.id == through) {
+            Some(index) => index + 1,
+            None => match self.entries.iter().rposition(|entry| (1..through).contains(&entry.id)) {
+                Some(index) => index + usize::from(!matches!(self.entries[index].source, Source::Digest)),
+                None => 0,
+            },
+        };
+        cut + self.entries[cut..].iter().take_while(|entry| entry.is_result()).count()
+    }
+
+    fn topics(&self) -> impl DoubleEndedIterator<Item = &Topic> {
+        self.entries.iter().filter_map(|entry| if let Source::Note(topic) = &entry.source { Some(topic) } else { None })
+    }
+
+    /// The mode that the context tells the model it is in.
+    pub fn told_mode(&self) -> Mode {
+        self.topics()
+            .rev()
+            .find_map(|topic| if let Topic::Mode { mode } = topic { Some(*mode) } else { None })
+            .unwrap_or_default()
+    }
+
+    pub fn told_instructions(&self) -> BTreeMap<String, Hash> {
+        let mut told = self.setup.as_ref().map(|setup| setup.instructions.clone()).unwrap_or_default();
+        for topic in self.topics() {
+            match topic {
+                Topic::Instructions { path, hash: Some(hash) } => _ = told.insert(path.clone(), *hash),
+                Topic::Instructions { path, hash: None } => _ = told.remove(path),
+                _ => {}
+            }
+        }
+        told
+    }
+
+    fn add(&mut self, record: &Record, source: Source, tokens: u64, message: impl FnOnce(Arc<str>) -> Message) {
+        let Some((text, sights)) = record.content() else { return };
+        let copies = sights.iter().map(|sight| self.ledger.record(sight, &text, record.id, self.step)).collect();
+        let is_note = matches!(source, Source::Note(_));
+        if is_note && text.is_empty() {
+            return;
+        }
+        let entry = Entry { copies, ..self.entry(record.id, record.turn, source, message(text), tokens) };
+        if is_note && !self.open_calls.is_empty() {
+            self.waiting.push(entry);
+        } else {
+            self.entries.push(entry);
+        }
+        if self.open_calls.is_empty() {
+            self.entries.append(&mut self.waiting);
+        }
+    }
+
+    fn entry(&self, id: u64, turn: u64, source: Source, message: Message, tokens: u64) -> Entry {
+        let tokens = tokens.min(u32::MAX.into());
+        Entry { id, turn, source, message, tokens, measured: None, step: self.step, copies: Vec::new(), pruned: false }
+    }
+
+    fn add_reply(&mut self, record: &Record, reply: &Reply) {
+        self.close_calls();
+        if let Some(usage) =
+            reply.usage.filter(|usage| usage.input > 0 && !reply.truncated && self.undone_rewrites == 0)
+        {
+            self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
+        }
+        (self.step, self.cold) = (self.step + 1, false);
+        // No API takes back a message that has neither text nor calls.
+        let says_something = |part: &Part| match part {
+            Part::Text { text, .. } => !text.trim().is_empty(),
+            Part::Reasoning { .. } => false,
+            Part::ToolCall(_) => true,
+        };
+        if reply.parts.iter().any(says_something) {
+            let source = Source::Reply { reasoning_tokens: reply.reasoning_tokens };
+            let message = Message::Assistant { parts: reply.parts.clone(), origin: reply.origin.clone() };
+            let tokens = reply.tokens.saturating_add(reply.reasoning_tokens);
+            self.entries.push(self.entry(record.id, record.turn, source, message, tokens));
+            self.open_calls = reply.parts.iter().filter_map(Part::as_call).cloned().collect();
+        }
+    }
+
+    /// Only a damaged log goes on while calls are open.
+    fn close_calls(&mut self) {
+        for call in std::mem::take(&mut self.open_calls) {
+            let text: Arc<str> = "[This result was lost.]".into();
+            let message = Message::ToolResult { call_id: call.id.clone(), text, is_error: true };
+            let tokens = 10 + call.arguments.len() as u64 / 4;
+            self.entries.push(self.entry(0, 0, Source::Result { title: call.name.clone(), call }, message, tokens));
+        }
+        self.entries.append(&mut self.waiting);
+    }
+
+    fn prune(&mut self, stubs: &[Stub]) {
+        self.close_calls();
+        let stubs: HashMap<u64, &Stub> = stubs.iter().map(|stub| (stub.id, stub)).collect();
+        let mut rest = std::mem::take(&mut self.entries).into_iter().peekable();
+        let (mut gone, mut first_change) = (HashSet::new(), usize::MAX);
+        while let Some(mut entry) = rest.next() {
+            let Some(stub) = stubs.get(&entry.id) else {
+                self.entries.push(entry);
+                continue;
+            };
+            gone.insert(entry.id);
+            first_change = first_change.min(self.entries.len());
+            (entry.tokens, entry.measured, entry.pruned) = (stub.tokens.min(u32::MAX.into()), None, true);
+            entry.copies = Vec::new();
+            match (&mut entry.source, &mut entry.message) {
+                (Source::Result { call, .. }, Message::ToolResult { text, .. }) => {
+                    *text = stub.text.clone();
+                    if let Some(arguments) = &stub.arguments {
+                        call.arguments = arguments.clone();
+                        first_change = first_change.min(self.replace_call(call));
+                    }
+                }
+                (source, message) if stub.through.is_some() => {
+                    let mut reached = stub.through == Some(entry.id);
+                    while let Some(merged) =
+                        rest.next_if(|next| next.is_result() || (!reached && Some(next.id) <= stub.through))
+                    {
+                        reached |= stub.through == Some(merged.id);
+                        gone.insert(merged.id);
+                    }
+                    (*source, *message) = (Source::Digest, Message::User(stub.text.clone()));
+                }
+                (source, Message::Assistant { parts, .. }) => {
+                    parts.retain(|part| part.as_call().is_some());
+                    parts.insert(0, Part::text(stub.text.clone()));
+                    *source = Source::Reply { reasoning_tokens: 0 };
+                }
+                _ if stub.text.is_empty() => continue,
+                (_, message) => *message = Message::User(stub.text.clone()),
+            }
+            self.entries.push(entry);
+        }
+        self.ledger.forget(|owner| gone.contains(&owner));
+        self.rewritten_from(first_change);
+    }
+
+    /// Gives the index of the reply that holds the call.
+    fn replace_call(&mut self, call: &ToolCall) -> usize {
+        let index = self.last_step_start();
+        if let Some(Entry { message: Message::Assistant { parts, .. }, .. }) = self.entries.get_mut(index) {
+            for part in parts.iter_mut().filter(|part| part.as_call().is_some_and(|old| old.id == call.id)) {
+                *part = Part::ToolCall(call.clone());
+            }
+        }
+        index
+    }
+
+    fn compact(&mut self, record: &Record, compaction: &Compaction) {
+        self.close_calls();
+        let cut = self.cut_after(compaction.through);
+        let message = Message::User(compaction.checkpoint.clone());
+        let checkpoint = self.entry(record.id, record.turn, Source::Checkpoint, message, compaction.tokens);
+        let gone: HashSet<u64> = self.entries.splice(..cut, [checkpoint]).map(|entry| entry.id).collect();
+        self.ledger.forget(|owner| gone.contains(&owner));
+        self.summary = compaction.summary.clone();
+        self.rewritten_from(0);
+    }
+
+    /// Reasoning is signed against all that came before it, so none survives after a change.
+    fn rewritten_from(&mut self, index: usize) {
+        for entry in self.entries.iter_mut().skip(index) {
+            if let (Source::Reply { reasoning_tokens }, Message::Assistant { parts, .. }) =
+                (&mut entry.source, &mut entry.message)
+            {
+                parts.retain(|part| !matches!(part, Part::Reasoning { .. }));
+                for part in parts {
+                    if let Part::ToolCall(call) = part {
+                        call.sealed = None;
+                    }
+                }
+                let kept = entry.tokens.saturating_sub(std::mem::take(reasoning_tokens));
+                entry.measured = entry.measured.map(|measured| measured * kept as f64 / entry.tokens.max(1) as f64);
+                entry.tokens = kept;
+            }
+        }
+        self.cold |= index == 0;
+        self.meter.rewritten(&self.entries);
+    }
+}
+
+fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: Option<T>, present: bool) {
+    match item {
+        Some(item) if present => _ = set.insert(item),
+        Some(item) => _ = set.remove(&item),
+        None => {}
+    }
+}

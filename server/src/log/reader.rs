@@ -1,0 +1,92 @@
+//! Parses a log, keeping all that can be read of a damaged one.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::record::{Body, FORMAT, Header, Record};
+
+const BYTES_PER_THREAD: usize = 4 << 20;
+
+/// Beyond this, the arithmetic on ids and sequence numbers could overflow.
+const MAX_ID: u64 = 1 << 32;
+
+pub struct Contents {
+    pub records: Vec<Arc<Record>>,
+    /// The numbers of the lines that hold no record.
+    pub damaged: Vec<usize>,
+    /// The length of the complete lines. What follows them is a torn record.
+    pub whole_length: usize,
+}
+
+impl Contents {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let whole_length = memchr::memrchr(b'\n', bytes).map_or(0, |at| at + 1);
+        let mut start = 0;
+        let lines: Vec<&[u8]> =
+            memchr::memchr_iter(b'\n', bytes).map(|end| &bytes[std::mem::replace(&mut start, end + 1)..end]).collect();
+        refuse_newer_format(lines.first().copied().unwrap_or_default())?;
+
+        let threads =
+            std::thread::available_parallelism().map_or(1, usize::from).min(1 + bytes.len() / BYTES_PER_THREAD);
+        let parsed: Vec<Option<Arc<Record>>> = std::thread::scope(|scope| {
+            let workers: Vec<_> = lines
+                .chunks(lines.len().div_ceil(threads).max(1))
+                .map(|chunk| scope.spawn(|| chunk.iter().map(|line| parse_line(line)).collect::<Vec<_>>()))
+                .collect();
+            workers.into_iter().flat_map(|worker| worker.join().expect("parsing does not panic")).collect()
+        });
+
+        let (mut records, mut damaged) = (Vec::<Arc<Record>>::with_capacity(parsed.len()), Vec::new());
+        for (index, record) in parsed.iter().enumerate() {
+            let last = records.last().map_or(0, |last| last.id);
+            // An id far ahead of its successor's is itself the damage, and must not hide all that follows.
+            let next = parsed.get(index + 1).and_then(Option::as_ref).map(|next| next.id).filter(|&next| next > last);
+            match record {
+                Some(record) if record.id > last && next.is_none_or(|next| record.id <= next) => {
+                    records.push(record.clone())
+                }
+                _ if lines[index].trim_ascii().is_empty() => {}
+                _ => damaged.push(index + 1),
+            }
+        }
+        if records.is_empty() {
+            bail!("it holds no record that can be read");
+        }
+        Ok(Self { records, damaged, whole_length })
+    }
+
+    pub fn header(&self) -> Option<&Header> {
+        match &self.records.first()?.body {
+            Body::Header(header) => Some(header),
+            _ => None,
+        }
+    }
+
+    pub fn damage_report(&self) -> Option<String> {
+        let numbers: Vec<String> = self.damaged.iter().take(10).map(usize::to_string).collect();
+        (!numbers.is_empty()).then(|| {
+            let count = crate::text::plural(self.damaged.len(), "damaged line");
+            format!("The session log has {count} ({}), left in place and skipped.", numbers.join(", "))
+        })
+    }
+}
+
+fn parse_line(line: &[u8]) -> Option<Arc<Record>> {
+    let record = Record::parse(str::from_utf8(line).ok()?.trim_start_matches('\u{feff}')).ok()?;
+    (record.id < MAX_ID && record.turn < MAX_ID).then(|| Arc::new(record))
+}
+
+fn refuse_newer_format(first_line: &[u8]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    match serde_json::from_slice(first_line) {
+        Ok(Versioned { format }) if format > u64::from(FORMAT) => {
+            bail!("it has format {format}, and this Thresh reads up to format {FORMAT}. Update Thresh to open it")
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,379 @@
+//! The records of `session.jsonl`. `docs/session-log.md` describes them; a released field never changes its meaning.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    chat::{Part, Stop, TokenUsage, ToolSpec},
+    protocol::{Level, Mode, Outcome, Trigger},
+    text::{Hash, hunk::Hunk},
+};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Record {
+    /// Counts up from 1. It is also the id of the entry that the record adds to the context.
+    pub id: u64,
+    pub time: Timestamp,
+    /// 0 outside any turn.
+    pub turn: u64,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+macro_rules! bodies {
+    ($($tag:literal => $name:ident,)*) => {
+        #[derive(Debug, Clone, PartialEq, Serialize)]
+        #[serde(tag = "type")]
+        pub enum Body {
+            $(#[serde(rename = $tag)] $name($name),)*
+        }
+
+        $(impl From<$name> for Body {
+            fn from(body: $name) -> Self {
+                Self::$name(body)
+            }
+        })*
+
+        impl Body {
+            pub const TYPES: &[&str] = &[$($tag),*];
+
+            fn parse(tag: &str, line: &str) -> serde_json::Result<Self> {
+                match tag {
+                    $($tag => serde_json::from_str(line).map(Self::$name),)*
+                    _ => Err(serde::de::Error::unknown_variant(tag, Self::TYPES)),
+                }
+            }
+        }
+    };
+}
+
+bodies! {
+    "session" => Header,
+    "setup" => Setup,
+    "model" => ModelChosen,
+    "mode" => ModeChosen,
+    "queued" => Queued,
+    "prompt" => Prompt,
+    "reply" => Reply,
+    "change" => Change,
+    "toolResult" => ToolResult,
+    "note" => Note,
+    "notice" => Notice,
+    "prune" => Prune,
+    "summary" => SummaryAttempt,
+    "compaction" => Compaction,
+    "undo" => Undo,
+    "pin" => Pin,
+    "revert" => Revert,
+    "rewind" => Rewind,
+    "turnEnd" => TurnEnd,
+}
+
+impl Record {
+    /// Reads the line twice, for the type and then for its fields, which is faster than serde's buffering of both.
+    pub fn parse(line: &str) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Head<'a> {
+            id: u64,
+            time: Timestamp,
+            turn: u64,
+            r#type: &'a str,
+        }
+        let Head { id, time, turn, r#type } = serde_json::from_str(line)?;
+        Ok(Self { id, time, turn, body: Body::parse(r#type, line)? })
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+macro_rules! stored {
+    ($($item:item)*) => {$(
+        #[serde_with::apply(
+            Option => #[serde(default, skip_serializing_if = "Option::is_none")],
+            Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+            bool => #[serde(default, skip_serializing_if = "is_default")],
+        )]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+// Every `tokens` field is an o200k count, kept so that resuming needs no tokenizer.
+stored! {
+    pub struct Header {
+        pub format: u32,
+        pub session_id: String,
+        pub root: String,
+        pub version: String,
+    }
+
+    pub struct Setup {
+        pub system: Arc<str>,
+        pub tools: Arc<[ToolSpec]>,
+        /// The instruction files that `system` holds.
+        pub instructions: BTreeMap<String, Hash>,
+        pub tokens: u64,
+    }
+
+    pub struct ModelChosen {
+        pub profile: String,
+        pub provider: String,
+        pub name: String,
+        pub window: u64,
+    }
+
+    pub struct ModeChosen {
+        pub mode: Mode,
+    }
+
+    /// A turn, or a message for a running one, was accepted.
+    pub struct Queued {
+        /// Absent for a compaction.
+        pub text: Option<String>,
+        pub steering: bool,
+    }
+
+    pub struct Prompt {
+        pub parts: Vec<Part>,
+        pub steering: bool,
+        pub attachments: Vec<String>,
+        pub tokens: u64,
+    }
+
+    pub struct Reply {
+        pub parts: Vec<Part>,
+        pub origin: Arc<str>,
+        pub stop: Stop,
+        pub usage: Option<TokenUsage>,
+        /// The usage shows that the server cut the prompt, so it says nothing of the context's size.
+        pub truncated: bool,
+        pub cost: Option<f64>,
+        /// Of the text. A call's arguments are counted with its result.
+        pub tokens: u64,
+        pub reasoning_tokens: u64,
+    }
+
+    /// Written before a file is touched. It is void if the call's result is an error, or if the call writes another.
+    pub struct Change {
+        pub call_id: Arc<str>,
+        pub path: String,
+        pub created: bool,
+        /// Of the file afterwards.
+        pub hash: Hash,
+        pub hunks: Vec<Hunk>,
+    }
+
+    pub struct ToolResult {
+        pub call_id: Arc<str>,
+        pub name: Arc<str>,
+        /// The call in one line, such as `read src/main.rs`.
+        pub title: Arc<str>,
+        pub parts: Vec<Part>,
+        pub is_error: bool,
+        /// More of an output that was clipped for the model, for `recall`.
+        pub full: Option<Arc<str>>,
+        pub files: Vec<Sight>,
+        pub tokens: u64,
+    }
+
+    /// Something that Thresh tells the model. One without text only keeps the ledger's line numbers right.
+    pub struct Note {
+        pub about: Topic,
+        pub text: Arc<str>,
+        pub files: Vec<Sight>,
+        pub tokens: u64,
+    }
+
+    #[serde(tag = "topic", rename_all_fields = "camelCase")]
+    pub enum Topic {
+        Attachment,
+        Editor,
+        Change,
+        /// The current copy that follows the prune or compaction `of`.
+        Refresh { of: u64 },
+        /// Without a hash, the file is gone.
+        Instructions { path: String, hash: Option<Hash> },
+        Mode { mode: Mode },
+        Other,
+    }
+
+    /// What an entry shows of one file.
+    #[derive(Default)]
+    pub struct Sight {
+        pub path: String,
+        /// Of the whole file at that moment. Absent when it is gone.
+        pub hash: Option<Hash>,
+        pub line_count: usize,
+        /// Where the lines known so far have gone. Those not listed have changed. Absent when nothing moved.
+        pub moves: Option<Vec<Move>>,
+        pub spans: Vec<Span>,
+        pub kind: SightKind,
+    }
+
+    #[derive(Copy, Default)]
+    pub enum SightKind {
+        #[default]
+        Read,
+        Edited,
+        Written,
+        Created,
+        /// Search hits and recalled text.
+        Glimpse,
+        Refresh,
+        /// Someone else changed the file, and the model was shown all of that.
+        Drift,
+        /// The same, but it may not have been shown all.
+        UntoldDrift,
+    }
+
+    #[derive(Copy)]
+    pub struct Move {
+        pub from: usize,
+        pub to: usize,
+        pub count: usize,
+    }
+
+    /// Whole lines of a file, given either as `text` or as the bytes `at` of the entry's own text.
+    pub struct Span {
+        /// From 0.
+        pub line: usize,
+        pub at: Option<[usize; 2]>,
+        pub text: Option<Arc<str>>,
+    }
+
+    /// Something that Thresh tells the user.
+    pub struct Notice {
+        pub level: Level,
+        pub message: String,
+    }
+
+    pub struct Prune {
+        pub trigger: Trigger,
+        pub before: u64,
+        pub after: u64,
+        pub stubs: Vec<Stub>,
+    }
+
+    pub struct Stub {
+        pub id: u64,
+        /// When set, the entries from `id` to this one become one note.
+        pub through: Option<u64>,
+        /// When empty, the entry is left out.
+        pub text: Arc<str>,
+        /// Replaces the arguments of the call that the entry answers.
+        pub arguments: Option<Arc<str>>,
+        pub tokens: u64,
+    }
+
+    /// One request for a summary, whatever came of it.
+    pub struct SummaryAttempt {
+        pub model: String,
+        pub system: Arc<str>,
+        pub request: Arc<str>,
+        pub reply: Option<String>,
+        pub error: Option<String>,
+        pub usage: Option<TokenUsage>,
+        pub cost: Option<f64>,
+    }
+
+    pub struct Compaction {
+        pub trigger: Trigger,
+        pub before: u64,
+        pub after: u64,
+        /// The last entry that the checkpoint replaces.
+        pub through: u64,
+        /// Absent when no summary could be made, unless an earlier one is carried over.
+        pub summary: Option<String>,
+        pub checkpoint: Arc<str>,
+        pub tokens: u64,
+        pub focus: Option<String>,
+        /// The rest is absent when no summary could be made.
+        pub model: Option<String>,
+        pub prompts_hash: Option<Hash>,
+        pub usage: Option<TokenUsage>,
+    }
+
+    pub struct Undo {
+        pub of: u64,
+        pub before: u64,
+        pub after: u64,
+    }
+
+    pub struct Pin {
+        pub entry: Option<u64>,
+        pub path: Option<String>,
+        pub pinned: bool,
+    }
+
+    pub struct Revert {
+        pub path: String,
+        pub of_turn: u64,
+        /// What the revert itself changed.
+        pub hunks: Vec<Hunk>,
+    }
+
+    pub struct Rewind {
+        pub to_turn: u64,
+    }
+
+    pub struct TurnEnd {
+        pub outcome: Outcome,
+        pub error: Option<String>,
+        pub prompt: Option<String>,
+        pub changed: Vec<String>,
+    }
+}
+
+impl Note {
+    pub fn new(about: Topic, text: impl Into<Arc<str>>, files: Vec<Sight>) -> Self {
+        let text = text.into();
+        Self { about, tokens: crate::text::tokens::of_message(&text), text, files }
+    }
+}
+
+impl Sight {
+    pub fn of(path: &str, file: &crate::text::Snapshot, kind: SightKind, spans: Vec<Span>) -> Self {
+        Self { path: path.to_owned(), hash: Some(file.hash()), line_count: file.line_count(), moves: None, spans, kind }
+    }
+}
+
+impl Span {
+    pub fn with_text(line: usize, text: impl Into<Arc<str>>) -> Self {
+        Self { line, at: None, text: Some(text.into()) }
+    }
+
+    /// Appends the lines to an entry's text, and points at them there.
+    pub fn append(entry_text: &mut String, line: usize, lines: &str) -> Self {
+        let start = entry_text.len();
+        entry_text.push_str(lines);
+        Self { line, at: Some([start, entry_text.len()]), text: None }
+    }
+
+    pub fn lines<'a>(&'a self, entry_text: &'a str) -> &'a str {
+        self.text.as_deref().or_else(|| self.at.and_then(|[start, end]| entry_text.get(start..end))).unwrap_or_default()
+    }
+}
+
+impl Record {
+    /// The text that the record first put in the context, and what that shows of files.
+    pub fn content(&self) -> Option<(Arc<str>, &[Sight])> {
+        let text = |parts: &[Part]| match parts {
+            [Part::Text { text, .. }] => text.clone(),
+            _ => crate::chat::text_of(parts).into(),
+        };
+        match &self.body {
+            Body::Prompt(Prompt { parts, .. }) | Body::Reply(Reply { parts, .. }) => Some((text(parts), &[])),
+            Body::ToolResult(result) => Some((text(&result.parts), &result.files)),
+            Body::Note(note) => Some((note.text.clone(), &note.files)),
+            Body::Compaction(compaction) => Some((compaction.checkpoint.clone(), &[])),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The folder that holds all sessions.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
+
+use super::{
+    Contents, Writer, create_private_folder,
+    record::{Body, Queued, Record},
+};
+use crate::{protocol::SessionListing, text::clip};
+
+/// The first prompt is among the first records, so a listing never reads a whole log.
+const LINES_TO_TITLE: usize = 50;
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct UnknownSession(pub String);
+
+impl std::fmt::Display for UnknownSession {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "There is no session {:?}. `thresh sessions` lists them.", self.0)
+    }
+}
+
+impl std::error::Error for UnknownSession {}
+
+impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn create(&self) -> Result<(String, PathBuf, Writer)> {
+        let id = format!("{}-{:06x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24));
+        let folder = self.folder.join(&id);
+        let path = folder.join("session.jsonl");
+        let writer = create_private_folder(&folder).map_err(anyhow::Error::from).and_then(|()| Writer::create(&path));
+        Ok((id, path, writer.with_context(|| format!("Cannot create a session in {}", self.folder.display()))?))
+    }
+
+    pub fn log_path(&self, id: &str) -> Result<PathBuf> {
+        let path = self.folder.join(id).join("session.jsonl");
+        if id.is_empty()
+            || !id.chars().all(|char| char.is_ascii_alphanumeric() || "-_".contains(char))
+            || !path.is_file()
+        {
+            bail!(UnknownSession(id.to_owned()));
+        }
+        Ok(path)
+    }
+
+    /// The folder that a session works in, if its first record can be read.
+    pub fn root(&self, id: &str) -> Result<Option<PathBuf>> {
+        let first = BufReader::new(File::open(self.log_path(id)?)?).lines().next().and_then(Result::ok);
+        Ok(match first.and_then(|line| Record::parse(&line).ok()).map(|record| record.body) {
+            Some(Body::Header(header)) => Some(header.root.into()),
+            _ => None,
+        })
+    }
+
+    /// Reads a log without locking it: another process may be writing.
+    pub fn read(&self, id: &str) -> Result<Contents> {
+        let path = self.log_path(id)?;
+        let contents = std::fs::read(&path).map_err(anyhow::Error::from).and_then(|bytes| Contents::parse(&bytes));
+        contents.with_context(|| format!("Cannot read {}", path.display()))
+    }
+
+    /// The sessions that have a prompt, newest first; only those of `root`, if it is given.
+    pub fn list(&self, root: Option<&Path>) -> Vec<SessionListing> {
+        let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut found: Vec<_> = folders.filter_map(|folder| listing(&folder.path(), root)).collect();
+        found.sort_by(|a, b| (b.0, &b.1.session_id).cmp(&(a.0, &a.1.session_id)));
+        found.into_iter().map(|(_, listing)| listing).collect()
+    }
+}
+
+fn listing(folder: &Path, root: Option<&Path>) -> Option<(Timestamp, SessionListing)> {
+    let path = folder.join("session.jsonl");
+    let file = File::open(&path).ok()?;
+    let updated = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
+    let lines = BufReader::new(file).split(b'\n').take(LINES_TO_TITLE).map_while(Result::ok);
+    for record in lines.filter_map(|line| Record::parse(str::from_utf8(&line).ok()?).ok()) {
+        match record.body {
+            Body::Header(header) if root.is_some_and(|root| root != Path::new(&header.root)) => return None,
+            Body::Queued(Queued { text: Some(text), .. }) => {
+                let listing = SessionListing {
+                    session_id: folder.file_name()?.to_str()?.to_owned(),
+                    title: clip::one_line(&text, 80),
+                    updated: format!("{updated:.0}"),
+                    log_path: path.display().to_string(),
+                };
+                return Some((updated, listing));
+            }
+            _ => {}
+        }
+    }
+    None
+}

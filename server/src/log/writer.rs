@@ -1,0 +1,112 @@
+//! The one process that may append to a log.
+
+use std::{
+    fs::{File, TryLockError},
+    io::{Read, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+
+use super::{Contents, private_file, record::Record};
+
+pub struct Writer {
+    file: File,
+    path: PathBuf,
+    length: u64,
+    /// A failed write left bytes that could not yet be taken back.
+    torn: bool,
+    /// A file of its own, since on Windows a lock on the log would keep readers out too.
+    lock: Option<File>,
+}
+
+impl Writer {
+    pub fn create(path: &Path) -> Result<Self> {
+        let lock = lock(path)?;
+        let file = private_file().create_new(true).open(path)?;
+        Ok(Self { file, path: path.to_owned(), length: 0, torn: false, lock: Some(lock) })
+    }
+
+    /// Also gives what the log holds, and what the user should know of its state.
+    pub fn open(path: &Path) -> Result<(Self, Contents, Vec<String>)> {
+        let lock = lock(path)?;
+        let mut file = private_file().open(path)?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        // An editor may have saved the log without its last newline.
+        let tail = &bytes[memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1)..];
+        let unterminated = str::from_utf8(tail).is_ok_and(|tail| Record::parse(tail).is_ok());
+        if unterminated {
+            bytes.push(b'\n');
+        }
+        let contents = Contents::parse(&bytes)?;
+        if unterminated {
+            file.write_all(b"\n")?;
+        }
+        let mut warnings = Vec::from_iter(contents.damage_report());
+        let mut writer =
+            Self { file, path: path.to_owned(), length: contents.whole_length as u64, torn: false, lock: Some(lock) };
+        if contents.whole_length < bytes.len() {
+            let aside = path.with_file_name("torn-records.txt");
+            let mut kept = private_file().create(true).open(&aside)?;
+            kept.write_all(&[&bytes[contents.whole_length..], b"\n"].concat())?;
+            kept.sync_all()?;
+            writer.cut_back()?;
+            warnings.push(format!("The session log ended in half a record, which was moved to {}.", aside.display()));
+        }
+        Ok((writer, contents, warnings))
+    }
+
+    /// Appends all of the lines or, if it can help it, none.
+    pub fn append(&mut self, lines: &str) -> Result<()> {
+        if self.lock.is_none() {
+            bail!("The session is closed.");
+        }
+        let written =
+            if self.torn { self.cut_back() } else { Ok(()) }.and_then(|()| self.file.write_all(lines.as_bytes()));
+        match written {
+            Ok(()) => self.length += lines.len() as u64,
+            Err(_) => _ = self.cut_back(),
+        }
+        written.with_context(|| self.failure())
+    }
+
+    /// Appends, and waits until the lines would survive a power cut.
+    pub fn append_durably(&mut self, lines: &str) -> Result<()> {
+        self.append(lines)?;
+        self.file.sync_data().with_context(|| self.failure()).inspect_err(|_| {
+            self.length -= lines.len() as u64;
+            _ = self.cut_back();
+        })
+    }
+
+    /// Lets another process open the log.
+    pub fn close(&mut self) {
+        if let Some(lock) = self.lock.take() {
+            _ = lock.unlock();
+        }
+    }
+
+    fn cut_back(&mut self) -> std::io::Result<()> {
+        self.torn = true;
+        // Windows cannot shorten a file through a handle that only appends.
+        File::options().write(true).open(&self.path)?.set_len(self.length)?;
+        self.torn = false;
+        Ok(())
+    }
+
+    fn failure(&self) -> String {
+        format!("Cannot write the session log {}; what it held so far is safe", self.path.display())
+    }
+}
+
+fn lock(log: &Path) -> Result<File> {
+    let file = private_file().create(true).open(log.with_file_name("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            bail!("another Thresh process has it open. Close it there, or start a new session")
+        }
+        Err(TryLockError::Error(error)) => Err(error).context("cannot lock it"),
+    }
+}

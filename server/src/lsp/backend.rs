@@ -1,0 +1,173 @@
+//! The standard half of the server: the life cycle, document sync and settings.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use serde_json::{Value, json};
+use tower_lsp_server::{
+    Client, LanguageServer,
+    jsonrpc::{self, Error, ErrorCode},
+    ls_types::*,
+};
+
+use super::{
+    client::{Abilities, Editor},
+    commands, methods,
+    transport::Outbox,
+};
+use crate::{
+    agent::Host,
+    config::{Config, Paths},
+    log::UnknownSession,
+    protocol,
+    workspace::{TextChange, position::Encoding},
+};
+
+const REQUEST_FAILED: i64 = -32803;
+
+/// What exists once `initialize` has come.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub host: OnceLock<Arc<Host>>,
+}
+
+pub(super) struct Backend {
+    pub editor: Arc<Editor>,
+    shared: Arc<Shared>,
+}
+
+pub(super) fn refusal(error: anyhow::Error) -> Error {
+    let code =
+        if error.is::<UnknownSession>() { ErrorCode::InvalidParams } else { ErrorCode::ServerError(REQUEST_FAILED) };
+    Error { code, message: format!("{error:#}").into(), data: None }
+}
+
+impl Backend {
+    pub fn new(client: Client, outbox: Outbox, shared: Arc<Shared>) -> Self {
+        Self { editor: Arc::new(Editor::new(client, outbox)), shared }
+    }
+
+    pub fn host(&self) -> &Arc<Host> {
+        self.shared.host.get().expect("the service passes on nothing before initialize")
+    }
+
+    fn take_settings(&self, mut settings: Value) {
+        let config = &self.host().config;
+        config.set_overrides(settings.get_mut("thresh").map(Value::take).unwrap_or(settings));
+    }
+
+    /// A turn reports them too, but the user should hear at once.
+    fn report_bad_settings(&self) {
+        if let Err(error) = self.host().config.settings() {
+            self.editor.show(MessageType::ERROR, &format!("Thresh: {error}"));
+        }
+    }
+}
+
+fn folder_path(uri: &Uri) -> Option<PathBuf> {
+    url::Url::parse(uri.as_str()).ok()?.to_file_path().ok()
+}
+
+impl LanguageServer for Backend {
+    async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
+        #[expect(deprecated, reason = "clients without workspace folders still send it")]
+        let root_uri = params.root_uri.as_ref();
+        let folders = params.workspace_folders.iter().flatten().map(|folder| &folder.uri);
+        let mut roots: Vec<PathBuf> = folders.filter_map(folder_path).collect();
+        if roots.is_empty() {
+            roots.push(root_uri.and_then(folder_path).unwrap_or_else(|| ".".into()));
+        }
+        let offered =
+            params.capabilities.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
+        let chosen = offered.filter_map(|kind| Some((kind.clone(), Encoding::from_name(kind.as_str())?))).next();
+        let (encoding_kind, encoding) = chosen.unwrap_or((PositionEncodingKind::UTF16, Encoding::Utf16));
+
+        self.editor.set_abilities(Abilities::of(&params.capabilities));
+        let config = Config::new(Paths::from_environment().map_err(refusal)?);
+        let host = self.shared.host.get_or_init(|| Host::new(&roots[0], config, self.editor.clone()));
+        roots.iter().for_each(|root| host.workspace.add_root(root));
+        host.workspace.set_encoding(encoding);
+        self.take_settings(params.initialization_options.unwrap_or_default());
+
+        let own = protocol::Capabilities {
+            version: protocol::VERSION,
+            requests: methods::REQUESTS.iter().map(|&name| name.to_owned()).collect(),
+        };
+        let result = json!({
+            "serverInfo": { "name": "thresh", "version": env!("CARGO_PKG_VERSION") },
+            "capabilities": {
+                "positionEncoding": encoding_kind,
+                "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": { "includeText": false } },
+                "executeCommandProvider": { "commands": commands::NAMES },
+                "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
+                "experimental": { "thresh": own },
+            },
+        });
+        serde_json::from_value(result).map_err(|error| refusal(error.into()))
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.report_bad_settings();
+    }
+
+    async fn shutdown(&self) -> jsonrpc::Result<()> {
+        self.host().shut_down().await;
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let document = params.text_document;
+        self.host().workspace.open(
+            document.uri.as_str(),
+            document.version,
+            &document.text,
+            self.editor.abilities().has_plugin,
+        );
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let position = |Position { line, character }| protocol::Position { line, character };
+        let change = |change: TextDocumentContentChangeEvent| TextChange {
+            range: change.range.map(|range| protocol::Range { start: position(range.start), end: position(range.end) }),
+            text: change.text,
+        };
+        let changes = params.content_changes.into_iter().map(change).collect();
+        self.host().workspace.change(params.text_document.uri.as_str(), params.text_document.version, changes);
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.host().workspace.saved(params.text_document.uri.as_str());
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.host().workspace.close(params.text_document.uri.as_str());
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.take_settings(params.settings);
+        self.report_bad_settings();
+        self.host().settings_changed();
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let workspace = &self.host().workspace;
+        params
+            .event
+            .removed
+            .iter()
+            .filter_map(|folder| folder_path(&folder.uri))
+            .for_each(|root| workspace.remove_root(&root));
+        params
+            .event
+            .added
+            .iter()
+            .filter_map(|folder| folder_path(&folder.uri))
+            .for_each(|root| workspace.add_root(&root));
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> jsonrpc::Result<Option<Value>> {
+        commands::execute(self, &params.command, &params.arguments).await.map(Some)
+    }
+}

@@ -1,0 +1,199 @@
+//! The editor at the other end, as the agent's frontend.
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
+use tower_lsp_server::{
+    Client,
+    jsonrpc::Request,
+    ls_types::{ClientCapabilities, MessageType},
+};
+use tower_service::Service;
+
+use super::transport::Outbox;
+use crate::{
+    agent::{Frontend, Session},
+    protocol::*,
+    text::clip,
+    workspace::BufferEditor,
+};
+
+const STATE_PATIENCE: Duration = Duration::from_millis(500);
+const EDIT_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(super) struct Abilities {
+    pub has_plugin: bool,
+    requests: Vec<String>,
+    applies_edits: bool,
+    versions_edits: bool,
+    pub shows_progress: bool,
+}
+
+impl Abilities {
+    pub fn of(capabilities: &ClientCapabilities) -> Self {
+        let own = capabilities.experimental.as_ref().and_then(|experimental| experimental.get("thresh"));
+        let workspace = capabilities.workspace.as_ref();
+        Self {
+            has_plugin: own.is_some(),
+            requests: own.and_then(|own| serde_json::from_value(own["requests"].clone()).ok()).unwrap_or_default(),
+            applies_edits: workspace.and_then(|workspace| workspace.apply_edit) == Some(true),
+            versions_edits: workspace.and_then(|workspace| workspace.workspace_edit.as_ref()?.document_changes)
+                == Some(true),
+            shows_progress: capabilities.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
+        }
+    }
+
+    fn answers(&self, method: &str) -> bool {
+        self.requests.iter().any(|request| request == method)
+    }
+}
+
+pub(super) struct Editor {
+    client: Client,
+    pub outbox: Outbox,
+    abilities: OnceLock<Abilities>,
+    /// The session that `workspace/executeCommand` acts on.
+    pub last_session: Mutex<Option<String>>,
+    /// Those who report on the turns that commands have started.
+    pub followers: Mutex<Vec<UnboundedSender<Event>>>,
+}
+
+impl Editor {
+    pub fn new(client: Client, outbox: Outbox) -> Self {
+        Self { client, outbox, abilities: OnceLock::new(), last_session: Mutex::default(), followers: Mutex::default() }
+    }
+
+    pub fn set_abilities(&self, abilities: Abilities) {
+        _ = self.abilities.set(abilities);
+    }
+
+    pub fn abilities(&self) -> &Abilities {
+        self.abilities.get_or_init(Abilities::default)
+    }
+
+    pub fn opened(&self, session: Arc<Session>) -> Arc<Session> {
+        crate::text::tokens::warm_up();
+        *self.last_session.lock() = Some(session.id.clone());
+        session
+    }
+
+    pub fn show(&self, level: MessageType, message: &str) {
+        self.outbox.notify("window/showMessage", json!({ "type": level, "message": clip::strip_escapes(message) }));
+    }
+
+    pub async fn request<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: impl Serialize,
+    ) -> Result<T, String> {
+        let request = Request::build(method).id(self.client.next_request_id()).params(json!(params)).finish();
+        let response = self.client.clone().call(request).await.ok().flatten().ok_or("the editor is gone")?;
+        let result = response.into_parts().1.map_err(|error| format!("the editor answered: {}", error.message))?;
+        serde_json::from_value(result).map_err(|error| format!("the editor's answer is not valid: {error}"))
+    }
+
+    async fn request_edit<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: impl Serialize,
+    ) -> Result<T, String> {
+        let unanswered = "the editor did not answer, so the edit may or may not be in the buffer. Read the file again";
+        tokio::time::timeout(EDIT_PATIENCE, self.request(method, params)).await.map_err(|_| unanswered)?
+    }
+
+    /// Without a plugin there are only buttons, and no way to give a reason.
+    async fn ask_with_buttons(&self, question: PermissionParams) -> Option<PermissionResult> {
+        let label = |decision: &Decision| match decision {
+            Decision::Once => "Allow",
+            Decision::Session => "Allow for this session",
+            Decision::Always => "Always allow",
+            Decision::Deny => "Deny",
+        };
+        let caution = question.caution.map(|caution| format!(" ({caution})")).unwrap_or_default();
+        // A command is shown whole: what is left out would be allowed unseen.
+        let detail = question.command.or(question.diff.map(|diff| clip::middle(&diff, 1_500))).unwrap_or_default();
+        let message = format!("Thresh: {}{caution}?\n{}", question.title, clip::show_controls(&detail));
+        let actions: Vec<Value> = question.options.iter().map(|option| json!({ "title": label(option) })).collect();
+        let params = json!({ "type": MessageType::INFO, "message": message.trim_end(), "actions": actions });
+        let chosen: Value = self.request("window/showMessageRequest", params).await.ok()?;
+        question
+            .options
+            .into_iter()
+            .find(|option| chosen["title"] == label(option))
+            .map(|decision| PermissionResult { decision, reason: None })
+    }
+}
+
+impl Frontend for Editor {
+    fn event(&self, event: Event) {
+        self.followers.lock().retain(|follower| follower.send(event.clone()).is_ok());
+        self.outbox.notify("thresh/event", event);
+    }
+
+    fn usage(&self, usage: Usage) {
+        self.outbox.notify("thresh/usage", usage);
+    }
+
+    fn paces_usage(&self) -> bool {
+        true
+    }
+
+    fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>> {
+        Box::pin(async move {
+            if !self.abilities().answers("thresh/permission") {
+                return self.ask_with_buttons(question).await;
+            }
+            let answer: PermissionResult = self.request("thresh/permission", &question).await.ok()?;
+            question.options.contains(&answer.decision).then_some(answer)
+        })
+    }
+
+    fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
+        Box::pin(async move {
+            self.abilities().answers("thresh/editorState").then_some(())?;
+            tokio::time::timeout(STATE_PATIENCE, self.request("thresh/editorState", EditorStateParams { uris }))
+                .await
+                .ok()?
+                .ok()
+        })
+    }
+
+    fn editor(&self) -> &dyn BufferEditor {
+        self
+    }
+}
+
+impl BufferEditor for Editor {
+    fn apply_checked(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
+        self.abilities()
+            .answers("thresh/applyEdit")
+            .then(|| Box::pin(self.request_edit("thresh/applyEdit", edit)) as BoxFuture<_>)
+    }
+
+    fn apply_versioned(
+        &self,
+        uri: &str,
+        version: i32,
+        edits: Vec<TextEdit>,
+    ) -> Option<BoxFuture<'_, Result<bool, String>>> {
+        let edit = if self.abilities().versions_edits {
+            json!({ "documentChanges": [{ "textDocument": { "uri": uri, "version": version }, "edits": edits }] })
+        } else {
+            json!({ "changes": { uri: edits } })
+        };
+        let applying = async move {
+            let answer: Value =
+                self.request_edit("workspace/applyEdit", json!({ "label": "Thresh", "edit": edit })).await?;
+            Ok(answer["applied"] == true)
+        };
+        self.abilities().applies_edits.then(|| Box::pin(applying) as BoxFuture<_>)
+    }
+}

@@ -1,0 +1,116 @@
+//! `workspace/executeCommand`, for clients that have no plugin: progress and messages stand in for a chat.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tower_lsp_server::{jsonrpc, ls_types::MessageType};
+
+use super::{
+    backend::{Backend, refusal},
+    client::Editor,
+};
+use crate::{
+    agent::Session,
+    protocol::{Event, EventBody, Level, Outcome},
+    text::short_count,
+};
+
+const PROMPT: &str = "thresh.server.prompt";
+const COMPACT: &str = "thresh.server.compact";
+const CONTEXT: &str = "thresh.server.context";
+pub(super) const NAMES: [&str; 3] = [PROMPT, COMPACT, CONTEXT];
+
+/// The arguments are words, or an object with `text` or `focus` and perhaps `sessionId`.
+pub(super) async fn execute(backend: &Backend, command: &str, arguments: &[Value]) -> jsonrpc::Result<Value> {
+    if !NAMES.contains(&command) {
+        return Err(jsonrpc::Error::invalid_params(format!(
+            "There is no command {command:?}. The commands are: {}.",
+            NAMES.join(", ")
+        )));
+    }
+    let word = |argument: &Value| match argument {
+        Value::String(word) => Some(word.clone()),
+        Value::Object(fields) => fields.get("text").or(fields.get("focus"))?.as_str().map(str::to_owned),
+        Value::Null => None,
+        other => Some(other.to_string()),
+    };
+    let words = arguments.iter().filter_map(word).collect::<Vec<_>>().join(" ");
+    let editor = &backend.editor;
+    let outcome = async {
+        let session = session_for(backend, arguments.iter().find_map(|argument| argument["sessionId"].as_str()))?;
+        if command == CONTEXT {
+            tokio::task::yield_now().await;
+            let report = session.context().await;
+            editor.show(MessageType::INFO, &format!("Thresh: {}", report.usage.summary()));
+            return Ok(json!(report));
+        }
+        let (sender, events) = mpsc::unbounded_channel();
+        editor.followers.lock().push(sender);
+        let turn =
+            if command == PROMPT { session.prompt(words, Vec::new(), false) } else { session.compact(Some(words)) }?;
+        tokio::spawn(follow(editor.clone(), session.id.clone(), turn, events));
+        Ok(json!({ "sessionId": session.id, "turnId": turn }))
+    };
+    // Editors tend to put a command's error only in their log.
+    outcome
+        .await
+        .inspect_err(|error: &anyhow::Error| editor.show(MessageType::ERROR, &format!("Thresh: {error:#}")))
+        .map_err(refusal)
+}
+
+fn session_for(backend: &Backend, named: Option<&str>) -> anyhow::Result<Arc<Session>> {
+    let (host, last) = (backend.host(), backend.editor.last_session.lock().clone());
+    match (named, last.and_then(|id| host.session(&id).ok())) {
+        (Some(id), _) => host.session(id),
+        (None, Some(session)) => Ok(session),
+        (None, None) => Ok(backend.editor.opened(host.new_session()?)),
+    }
+}
+
+async fn follow(editor: Arc<Editor>, session_id: String, turn: u64, mut events: UnboundedReceiver<Event>) {
+    let token = format!("thresh/{session_id}/{turn}");
+    let has_progress = editor.abilities().shows_progress
+        && editor.request::<Value>("window/workDoneProgress/create", json!({ "token": token })).await.is_ok();
+    let progress = |value: Value| {
+        if has_progress {
+            editor.outbox.notify("$/progress", json!({ "token": token, "value": value }));
+        }
+    };
+    progress(json!({ "kind": "begin", "title": "Thresh" }));
+    let mut answer = String::new();
+    while let Some(event) = events.recv().await {
+        match event.body {
+            _ if event.session_id != session_id || event.turn_id != turn => {}
+            EventBody::Text { text, .. } => answer += &text,
+            EventBody::ToolCall { title: message, .. } | EventBody::Retry { message, .. } => {
+                answer.clear();
+                progress(json!({ "kind": "report", "message": message }));
+            }
+            EventBody::Compacted { before, after, .. } => {
+                editor.show(
+                    MessageType::INFO,
+                    &format!("Thresh: compacted from {} to {} tokens.", short_count(before), short_count(after)),
+                );
+            }
+            EventBody::Notice { level, message } => {
+                editor.show(
+                    if level == Level::Info { MessageType::INFO } else { MessageType::WARNING },
+                    &format!("Thresh: {message}"),
+                );
+            }
+            EventBody::TurnEnded { outcome, error, .. } => {
+                progress(json!({ "kind": "end" }));
+                match error {
+                    Some(error) => editor.show(MessageType::ERROR, &format!("Thresh: {error}")),
+                    None if outcome == Outcome::Completed && !answer.trim().is_empty() => {
+                        editor.show(MessageType::INFO, answer.trim())
+                    }
+                    None => {}
+                }
+                return;
+            }
+            _ => {}
+        }
+    }
+}

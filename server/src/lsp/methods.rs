@@ -1,0 +1,193 @@
+//! Thresh's own methods. Each only translates: the session decides.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value;
+use tokio::task::{block_in_place, yield_now};
+use tower_lsp_server::{LspServiceBuilder, jsonrpc};
+
+use super::backend::{Backend, refusal};
+use crate::{agent::Session, protocol::*, tools::find};
+
+const HISTORY_PAGE: usize = 200;
+const COMPLETIONS: usize = 50;
+
+macro_rules! requests {
+    ($($name:literal => $handler:ident($params:ty) -> $result:ty,)*) => {
+        pub(super) const REQUESTS: &[&str] = &[$($name),*];
+
+        pub(super) fn register(builder: LspServiceBuilder<Backend>) -> LspServiceBuilder<Backend> {
+            $(async fn $handler(backend: &Backend, params: $params) -> jsonrpc::Result<$result> {
+                backend.$handler(params).await.map_err(refusal)
+            })*
+            builder$(.custom_method($name, $handler))*.custom_method("thresh/bufferState", Backend::buffer_state)
+        }
+    };
+}
+
+requests! {
+    "thresh/newSession" => new_session(Value) -> SessionInfo,
+    "thresh/resumeSession" => resume_session(SessionParams) -> SessionInfo,
+    "thresh/closeSession" => close_session(SessionParams) -> (),
+    "thresh/listSessions" => list_sessions(Value) -> SessionList,
+    "thresh/history" => history(HistoryParams) -> History,
+    "thresh/prompt" => prompt(PromptParams) -> TurnStarted,
+    "thresh/cancel" => cancel(CancelParams) -> (),
+    "thresh/setMode" => set_mode(ModeParams) -> (),
+    "thresh/listModels" => list_models(ListModelsParams) -> ModelList,
+    "thresh/setModel" => set_model(SetModelParams) -> (),
+    "thresh/findFiles" => find_files(FindFilesParams) -> FoundFiles,
+    "thresh/context" => context(SessionParams) -> ContextReport,
+    "thresh/compact" => compact(CompactParams) -> TurnStarted,
+    "thresh/previewCompaction" => preview_compaction(CompactParams) -> Preview,
+    "thresh/applyCompaction" => apply_compaction(PreviewParams) -> Resized,
+    "thresh/discardCompaction" => discard_compaction(PreviewParams) -> (),
+    "thresh/prune" => prune(SessionParams) -> Resized,
+    "thresh/undo" => undo(SessionParams) -> Resized,
+    "thresh/pin" => pin(TargetParams) -> (),
+    "thresh/drop" => drop_target(TargetParams) -> Resized,
+    "thresh/turnDiff" => turn_diff(ChangesParams) -> TurnDiff,
+    "thresh/revert" => revert(ChangesParams) -> Reverted,
+    "thresh/rewind" => rewind(RewindParams) -> Rewound,
+}
+
+/// Until its first wait, a handler holds up the reading of keystrokes. Whatever may take long goes through here.
+async fn slowly<T>(work: impl FnOnce() -> T) -> T {
+    yield_now().await;
+    block_in_place(work)
+}
+
+impl Backend {
+    fn session(&self, id: &str) -> Result<Arc<Session>> {
+        self.host().session(id)
+    }
+
+    /// For a handler that goes on to do slow work of its own.
+    async fn session_off_the_reader(&self, id: &str) -> Result<Arc<Session>> {
+        yield_now().await;
+        self.session(id)
+    }
+
+    async fn buffer_state(&self, params: BufferState) {
+        self.host().workspace.report_dirty(&params.uri, params.dirty);
+    }
+
+    async fn new_session(&self, _: Value) -> Result<SessionInfo> {
+        Ok(self.editor.opened(self.host().new_session()?).info())
+    }
+
+    async fn resume_session(&self, params: SessionParams) -> Result<SessionInfo> {
+        Ok(self.editor.opened(slowly(|| self.host().resume_session(&params.session_id)).await?).info())
+    }
+
+    async fn close_session(&self, params: SessionParams) -> Result<()> {
+        self.host().close_session(&params.session_id).await
+    }
+
+    async fn list_sessions(&self, _: Value) -> Result<SessionList> {
+        Ok(SessionList { sessions: slowly(|| self.host().store.list(Some(&self.host().workspace.root()))).await })
+    }
+
+    async fn history(&self, params: HistoryParams) -> Result<History> {
+        let session = self.session(&params.session_id)?;
+        Ok(slowly(|| session.history(params.before, params.limit.unwrap_or(HISTORY_PAGE).max(1))).await)
+    }
+
+    async fn prompt(&self, params: PromptParams) -> Result<TurnStarted> {
+        let session = self.session(&params.session_id)?;
+        Ok(TurnStarted {
+            turn_id: session.prompt(params.text, params.attachments.unwrap_or_default(), params.steer == Some(true))?,
+        })
+    }
+
+    async fn cancel(&self, params: CancelParams) -> Result<()> {
+        self.session(&params.session_id).map(|session| session.cancel(params.turn_id))
+    }
+
+    async fn set_mode(&self, params: ModeParams) -> Result<()> {
+        self.session(&params.session_id)?.set_mode(params.mode)
+    }
+
+    async fn list_models(&self, params: ListModelsParams) -> Result<ModelList> {
+        yield_now().await;
+        let session = params.session_id.map(|id| self.session(&id)).transpose()?;
+        Ok(self.host().list_models(session.as_deref()).await)
+    }
+
+    async fn set_model(&self, params: SetModelParams) -> Result<()> {
+        self.session_off_the_reader(&params.session_id).await?.set_model(&params.profile).await
+    }
+
+    async fn find_files(&self, params: FindFilesParams) -> Result<FoundFiles> {
+        let limit = params.limit.unwrap_or(COMPLETIONS);
+        Ok(FoundFiles { paths: slowly(|| find::complete(&self.host().workspace, &params.query, limit)).await })
+    }
+
+    pub(super) async fn context(&self, params: SessionParams) -> Result<ContextReport> {
+        Ok(self.session_off_the_reader(&params.session_id).await?.context().await)
+    }
+
+    async fn compact(&self, params: CompactParams) -> Result<TurnStarted> {
+        Ok(TurnStarted { turn_id: self.session(&params.session_id)?.compact(params.focus)? })
+    }
+
+    async fn preview_compaction(&self, params: CompactParams) -> Result<Preview> {
+        self.session_off_the_reader(&params.session_id).await?.preview(params.focus).await
+    }
+
+    async fn apply_compaction(&self, params: PreviewParams) -> Result<Resized> {
+        self.session_off_the_reader(&params.session_id).await?.apply_preview(params.preview_id, params.summary).await
+    }
+
+    async fn discard_compaction(&self, params: PreviewParams) -> Result<()> {
+        self.session(&params.session_id).map(|session| session.discard_preview(params.preview_id))
+    }
+
+    async fn prune(&self, params: SessionParams) -> Result<Resized> {
+        self.session_off_the_reader(&params.session_id).await?.prune().await
+    }
+
+    async fn undo(&self, params: SessionParams) -> Result<Resized> {
+        self.session_off_the_reader(&params.session_id).await?.undo().await
+    }
+
+    async fn pin(&self, params: TargetParams) -> Result<()> {
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        session.pin(params.entry_id, params.path.as_deref(), params.pinned != Some(false)).await
+    }
+
+    async fn drop_target(&self, params: TargetParams) -> Result<Resized> {
+        self.session_off_the_reader(&params.session_id)
+            .await?
+            .drop_from_context(params.entry_id, params.path.as_deref())
+            .await
+    }
+
+    async fn turn_diff(&self, params: ChangesParams) -> Result<TurnDiff> {
+        let session = self.session(&params.session_id)?;
+        Ok(slowly(|| session.turn_diff(params.turn_id, params.path.as_deref())).await)
+    }
+
+    /// In a task of its own, like a rewind: cancelling the request must not stop it between a write and its record.
+    async fn revert(&self, params: ChangesParams) -> Result<Reverted> {
+        let session = self.session(&params.session_id)?;
+        tokio::spawn(async move { session.revert(params.turn_id, params.path.as_deref()).await }).await?
+    }
+
+    async fn rewind(&self, params: RewindParams) -> Result<Rewound> {
+        let session = self.session(&params.session_id)?;
+        tokio::spawn(async move { session.rewind(params.turn_id, params.revert_files == Some(true)).await }).await?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_request_is_documented() {
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol.md")).unwrap();
+        for name in super::REQUESTS {
+            assert!(manual.contains(&format!("| `{name}` |")), "docs/protocol.md lacks {name}");
+        }
+    }
+}

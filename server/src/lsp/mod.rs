@@ -1,0 +1,10 @@
+//! The only place that knows LSP.
+
+mod backend;
+mod client;
+mod commands;
+pub mod framing;
+mod methods;
+mod transport;
+
+pub use transport::serve;

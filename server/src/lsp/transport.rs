@@ -1,0 +1,181 @@
+//! Moves messages between stdio and the service.
+//!
+//! The crate's own loop ends at the first message that it cannot decode, and orders neither the start of handlers
+//! against the input nor events against answers. This one does, and outlives bad input.
+
+use std::{
+    panic::AssertUnwindSafe,
+    process::ExitCode,
+    sync::{Arc, mpsc},
+};
+
+use futures_util::{FutureExt, SinkExt, StreamExt};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tower_lsp_server::{
+    LspService,
+    jsonrpc::{Error, Id, Request, Response},
+    ls_types::Uri,
+};
+use tower_service::Service;
+
+use super::{
+    backend::{Backend, Shared},
+    framing::{self, Frame},
+    methods,
+};
+
+/// The one queue to stdout.
+#[derive(Clone)]
+pub(super) struct Outbox(mpsc::Sender<Option<String>>);
+
+impl Outbox {
+    pub fn send(&self, message: &impl Serialize) {
+        if let Ok(text) = serde_json::to_string(message) {
+            _ = self.0.send(Some(text));
+        }
+    }
+
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+    }
+
+    fn refuse(&self, id: Id, error: Error, why: String) {
+        self.send(&Response::from_error(id, Error { message: format!("{}: {why}", error.message).into(), ..error }));
+    }
+}
+
+/// Serves until `exit`, the end of stdin, or a signal. Must be called on a multi-threaded runtime.
+pub async fn serve() -> ExitCode {
+    let (sender, queue) = mpsc::channel();
+    let outbox = Outbox(sender);
+    let (flushed, all_written) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || {
+        let mut stdout = std::io::stdout().lock();
+        while let Ok(Some(message)) = queue.recv() {
+            _ = framing::write(&mut stdout, &message);
+        }
+        _ = flushed.send(());
+    });
+
+    let shared = Arc::new(Shared::default());
+    let (service, socket) =
+        methods::register(LspService::build(|client| Backend::new(client, outbox.clone(), shared.clone()))).finish();
+    let (mut to_client, answers) = socket.split();
+    let forwarder = outbox.clone();
+    tokio::spawn(async move {
+        while let Some(request) = to_client.next().await {
+            forwarder.send(&request);
+        }
+    });
+
+    let (ended, input_ended) = tokio::sync::oneshot::channel();
+    let (runtime, reader_outbox) = (tokio::runtime::Handle::current(), outbox.clone());
+    std::thread::spawn(move || ended.send(read_input(&runtime, service, answers, &reader_outbox)));
+    let code = tokio::select! {
+        code = input_ended => code.unwrap_or(ExitCode::FAILURE),
+        () = crate::cli::termination() => ExitCode::SUCCESS,
+    };
+    if let Some(host) = shared.host.get() {
+        host.shut_down().await;
+    }
+    _ = outbox.0.send(None);
+    _ = tokio::time::timeout(std::time::Duration::from_secs(1), all_written).await;
+    code
+}
+
+fn read_input(
+    runtime: &tokio::runtime::Handle,
+    mut service: LspService<Backend>,
+    mut answers: impl futures_util::Sink<Response> + Unpin,
+    outbox: &Outbox,
+) -> ExitCode {
+    let _in_runtime = runtime.enter();
+    let (mut stdin, mut was_shut_down) = (std::io::stdin().lock(), false);
+    while let Ok(Some(frame)) = framing::read(&mut stdin) {
+        let parsed = match frame {
+            Frame::Message(bytes) => serde_json::from_slice::<Value>(&bytes).map_err(|error| error.to_string()),
+            Frame::Skipped(why) => Err(why),
+        };
+        let message = match parsed {
+            Ok(message) => message,
+            Err(why) => {
+                outbox.refuse(Id::Null, Error::parse_error(), why);
+                continue;
+            }
+        };
+        let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
+        if message.get("method").is_none() && id != Id::Null {
+            // Some clients leave out a result that is null.
+            let body = message.get("error").filter(|error| !error.is_null());
+            let body = body.map_or(Ok(message["result"].clone()), |error| {
+                Err(serde_json::from_value(error.clone()).unwrap_or(Error::internal_error()))
+            });
+            _ = runtime.block_on(answers.send(Response::from_parts(id, body)));
+            continue;
+        }
+        let request = match serde_json::from_value::<Request>(forgiving(message)) {
+            Ok(request) => request,
+            Err(error) => {
+                outbox.refuse(id, Error::invalid_request(), error.to_string());
+                continue;
+            }
+        };
+        match request.method() {
+            // As LSP asks.
+            "exit" if !was_shut_down => return ExitCode::FAILURE,
+            "exit" => break,
+            method => was_shut_down |= method == "shutdown",
+        }
+        if runtime.block_on(std::future::poll_fn(|context| service.poll_ready(context))).is_err() {
+            break;
+        }
+        let outbox = outbox.clone();
+        let mut handling =
+            Box::pin(AssertUnwindSafe(service.call(request)).catch_unwind().map(move |outcome| match outcome {
+                Ok(Ok(Some(response))) => outbox.send(&response),
+                Err(_) if id != Id::Null => {
+                    outbox.refuse(id, Error::internal_error(), "Thresh hit a bug in this request".to_owned())
+                }
+                _ => {}
+            }));
+        // Each handler runs up to its first wait before the next message is read, which keeps edits in order.
+        if (&mut handling).now_or_never().is_none() {
+            runtime.spawn(handling);
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+/// Mends what the crate's types would reject although its meaning is plain. A dropped `didChange` would leave a
+/// buffer wrong for good.
+fn forgiving(mut message: Value) -> Value {
+    let Some(fields) = message.as_object_mut() else { return message };
+    let method = fields.get("method").and_then(Value::as_str).unwrap_or_default();
+    let has_no_params =
+        fields.get("params").is_none_or(|params| params.is_null() || params.as_array().is_some_and(Vec::is_empty));
+    if matches!(method, "shutdown" | "exit") {
+        fields.remove("params");
+    } else if has_no_params && (method == "initialized" || method.starts_with("thresh/")) {
+        fields.insert("params".to_owned(), json!({}));
+    }
+    for pointer in ["/params/textDocument/uri", "/params/uri", "/params/rootUri", "/params/workspaceFolders/0/uri"] {
+        if let Some(Value::String(uri)) =
+            message.pointer_mut(pointer).filter(|uri| uri.as_str().is_some_and(|uri| uri.parse::<Uri>().is_err()))
+        {
+            let escape = |byte: u8| match byte {
+                b'!' | b'$'..=b';' | b'=' | b'@'..=b'Z' | b'_' | b'a'..=b'z' | b'~' => char::from(byte).to_string(),
+                _ => format!("%{byte:02X}"),
+            };
+            *uri = uri.bytes().map(escape).collect();
+        }
+    }
+    for change in message.pointer_mut("/params/contentChanges").and_then(Value::as_array_mut).into_iter().flatten() {
+        for pointer in ["/range/start/line", "/range/start/character", "/range/end/line", "/range/end/character"] {
+            if let Some(number) = change.pointer_mut(pointer) {
+                *number = json!(number.as_f64().unwrap_or(0.0) as u32);
+            }
+        }
+    }
+    message
+}

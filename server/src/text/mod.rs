@@ -1,0 +1,26 @@
+//! Pure operations on text, shared by the context, the workspace and the tools.
+
+pub mod clip;
+pub mod endings;
+pub mod hunk;
+mod snapshot;
+pub mod tokens;
+
+pub use snapshot::{Hash, Snapshot, lines_with_endings, without_ending};
+
+/// `1 line`, `2 lines`.
+pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+/// A token count as a meter shows it: `850`, `12.3k`, `1.0M`.
+pub fn short_count(tokens: u64) -> String {
+    match tokens {
+        0..1_000 => tokens.to_string(),
+        1_000..999_950 => format!("{:.1}k", tokens as f64 / 1e3),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
+    }
+}

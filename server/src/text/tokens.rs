@@ -1,0 +1,39 @@
+//! Token counts under o200k. The context scales them to the model in use.
+
+/// tiktoken's patterns are quadratic in the length of an unbroken run, and panic on a very long one.
+const CHUNK_BYTES: usize = 2048;
+
+/// Loads the vocabulary in the background, so that the first count need not wait as long.
+pub fn warm_up() {
+    static STARTED: std::sync::Once = std::sync::Once::new();
+    STARTED.call_once(|| _ = std::thread::spawn(tiktoken_rs::o200k_base_singleton));
+}
+
+pub fn count(mut text: &str) -> u64 {
+    let mut tokens = 0;
+    while !text.is_empty() {
+        let mut end = text.floor_char_boundary(CHUNK_BYTES);
+        if end < text.len() {
+            end = text[..end].rfind('\n').map_or(end, |newline| newline + 1);
+        }
+        tokens += tiktoken_rs::o200k_base_singleton().count_ordinary(&text[..end]) as u64;
+        text = &text[end..];
+    }
+    tokens
+}
+
+/// What a message costs beyond its text: the role and the delimiters.
+pub const PER_MESSAGE: u64 = 4;
+
+pub fn of_message(text: &str) -> u64 {
+    if text.is_empty() { 0 } else { count(text) + PER_MESSAGE }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn counts_words_and_survives_a_megabyte_of_spaces() {
+        assert_eq!(super::count("add all and any"), 4);
+        assert!(super::count(&" ".repeat(1 << 20)) > 1000);
+    }
+}

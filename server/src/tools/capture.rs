@@ -1,0 +1,81 @@
+//! A command's output in bounded memory: its start, its end, and what has yet to be streamed.
+
+use std::collections::VecDeque;
+
+use super::Limits;
+use crate::text::clip;
+
+const KEPT_AT_EACH_END: usize = 512 << 10;
+const STREAMED_AT_ONCE: usize = 16 << 10;
+
+#[derive(Default)]
+pub struct Capture {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    total: u64,
+    unstreamed: VecDeque<u8>,
+    skipped_streaming: bool,
+}
+
+impl Capture {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.total += bytes.len() as u64;
+        let (head, tail) = bytes.split_at(bytes.len().min(KEPT_AT_EACH_END - self.head.len()));
+        self.head.extend(head);
+        keep_last(&mut self.tail, tail, KEPT_AT_EACH_END);
+        self.skipped_streaming |= keep_last(&mut self.unstreamed, bytes, STREAMED_AT_ONCE);
+    }
+
+    /// What came since the last call. A character that is not complete waits for the next.
+    pub fn take_piece(&mut self) -> Option<String> {
+        let bytes = self.unstreamed.make_contiguous();
+        let incomplete = bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let complete = bytes.len() - incomplete;
+        let piece = plain(&bytes[..complete]);
+        self.unstreamed.drain(..complete);
+        let gap = if std::mem::take(&mut self.skipped_streaming) { "\n[...]\n" } else { "" };
+        (!piece.is_empty()).then(|| format!("{gap}{piece}"))
+    }
+
+    /// What the model gets and, if that is not all, what `recall` gets.
+    pub fn finish(mut self, limits: Limits) -> (String, Option<String>) {
+        let lost = self.total - (self.head.len() + self.tail.len()) as u64;
+        if lost > 0 {
+            self.head.extend(format!("\n[... {lost} bytes were not kept ...]\n").bytes());
+        }
+        self.head.extend(self.tail);
+        let whole = plain(&self.head);
+        let lines: Vec<&str> = whole.lines().collect();
+        let fitting = limits.lines_that_fit(lines.iter().copied());
+        if fitting == lines.len() {
+            return (whole, None);
+        }
+        // The end of an output usually says most.
+        let start = &lines[..fitting / 5];
+        let fitting_with_end = limits.lines_that_fit(start.iter().chain(lines[start.len()..].iter().rev()).copied());
+        let shown = match fitting_with_end.saturating_sub(start.len() + 3) {
+            0 => clip::middle_tokens(&clip::middle(&whole, super::MAX_BYTES - 200), limits.tokens),
+            end => {
+                let left_out = lines.len() - start.len() - end;
+                format!(
+                    "{}\n[... {left_out} lines left out ...]\n{}",
+                    start.join("\n"),
+                    lines[lines.len() - end..].join("\n")
+                )
+            }
+        };
+        (shown, Some(whole))
+    }
+}
+
+/// Whether anything was dropped.
+fn keep_last(kept: &mut VecDeque<u8>, bytes: &[u8], limit: usize) -> bool {
+    let excess = (kept.len() + bytes.len()).saturating_sub(limit);
+    kept.drain(..excess.min(kept.len()));
+    kept.extend(&bytes[bytes.len().saturating_sub(limit)..]);
+    excess > 0
+}
+
+fn plain(bytes: &[u8]) -> String {
+    clip::strip_escapes(&crate::text::endings::to_lf(&String::from_utf8_lossy(bytes)))
+}

@@ -1,0 +1,182 @@
+//! `edit`: replaces exact text, and leaves every other byte as it is.
+
+use std::ops::Range;
+
+use super::{Seen, refuse_placeholders};
+use crate::{
+    log::record::{Move, Sight, SightKind, Span},
+    text::{
+        Snapshot, clip,
+        endings::{self, Normalized},
+        hunk::Hunk,
+    },
+};
+
+const NEAREST_BYTES: usize = 1_500;
+
+pub struct Args {
+    pub path: String,
+    pub edits: Vec<Replacement>,
+}
+
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+}
+
+/// The text after all edits. Models mean a list either as all against the text that they saw or as one after
+/// another, so both readings are tried.
+pub fn apply(text: &str, edits: &[Replacement]) -> Result<String, String> {
+    let edited = together(text, edits).or_else(|_| {
+        edits.iter().enumerate().try_fold(text.to_owned(), |text, (index, edit)| {
+            together(&text, std::slice::from_ref(edit)).map_err(|reason| match edits.len() {
+                1 => format!("Nothing was changed: {reason}"),
+                _ => format!("Nothing was changed. In edit {}, {reason}", index + 1),
+            })
+        })
+    })?;
+    refuse_placeholders(text, &edited)?;
+    Ok(edited)
+}
+
+fn together(text: &str, edits: &[Replacement]) -> Result<String, String> {
+    let normalized = Normalized::new(text);
+    let mut places: Vec<(Range<usize>, &str)> = Vec::new();
+    for edit in edits {
+        places.extend(
+            matches(&normalized.text, edit)?.into_iter().map(|range| (normalized.original_range(range), &*edit.new)),
+        );
+    }
+    places.sort_by_key(|(range, _)| range.start);
+    let (mut edited, mut copied_to) = (String::with_capacity(text.len()), 0);
+    for (range, new) in places {
+        edited.push_str(text.get(copied_to..range.start).ok_or("the edits overlap.")?);
+        let ending = if normalized.has_only_lf() { "\n" } else { endings::ending_near(text, range.start) };
+        edited.push_str(&endings::restore(&text[range.clone()], new, ending));
+        copied_to = range.end;
+    }
+    Ok(edited + &text[copied_to..])
+}
+
+fn matches(text: &str, edit: &Replacement) -> Result<Vec<Range<usize>>, String> {
+    let old = endings::to_lf(&edit.old);
+    if old.is_empty() && !text.is_empty() {
+        return Err("old_text is empty. Quote the text next to which the new text goes.".to_owned());
+    }
+    let mut starts: Vec<usize> = text.match_indices(&*old).map(|(start, _)| start).collect();
+    if let ([only], false) = (&starts[..], edit.all || old.is_empty()) {
+        // A second match may overlap the first, as in a run of equal lines.
+        let next = text.ceil_char_boundary(only + 1);
+        starts.extend(text[next..].find(&*old).map(|start| next + start));
+    }
+    match starts.len() {
+        0 => Err(nearest(text, &old)),
+        2.. if !edit.all => {
+            let file = Snapshot::new(text);
+            let lines: Vec<String> =
+                starts.iter().take(10).map(|&start| (file.line_at(start) + 1).to_string()).collect();
+            let (count, lines) = (starts.len(), lines.join(", "));
+            Err(format!(
+                "old_text matches {count} times, at lines {lines}. Quote more of the text around it, or set replace_all."
+            ))
+        }
+        _ => Ok(starts.into_iter().map(|start| start..start + old.len()).collect()),
+    }
+}
+
+/// Says that the text is not there, and shows the lines that are most like it.
+fn nearest(text: &str, old: &str) -> String {
+    const PROBES: usize = 4;
+    let file = Snapshot::new(text);
+    let wanted: Vec<&str> = old.lines().map(str::trim).collect();
+    let mut probes: Vec<(usize, &str)> = wanted.iter().copied().enumerate().collect();
+    probes.sort_by_key(|(_, line)| std::cmp::Reverse(line.len()));
+    probes.truncate(if file.line_count() > 20_000 { 1 } else { PROBES });
+    let head = |line: &str| line[..line.floor_char_boundary(200)].to_owned();
+    let likeness = |start: usize| {
+        let of_probe = |&(index, probe): &(usize, &str)| match (start + index < file.line_count())
+            .then(|| file.line(start + index).trim())
+        {
+            Some(line) if !probe.is_empty() && line.contains(probe) => 1.0,
+            Some(line) => strsim::sorensen_dice(&head(line), &head(probe)),
+            None => 0.0,
+        };
+        probes.iter().map(of_probe).sum::<f64>() / probes.len().max(1) as f64
+    };
+    let best = (0..file.line_count()).rev().map(|start| (likeness(start), start)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let Some((_, start)) = best.filter(|(likeness, _)| *likeness > 0.5) else {
+        return "old_text is not in the file, and nothing is much like it. Read the file again.".to_owned();
+    };
+    let lines = start..(start + wanted.len()).min(file.line_count());
+    let hint = if lines.clone().map(|line| file.line(line).trim()).eq(wanted) {
+        ", which differ only in whitespace"
+    } else {
+        ""
+    };
+    let shown = clip::middle(&file.shown(lines.clone()), NEAREST_BYTES);
+    format!("old_text is not in the file. The nearest are lines {}-{}{hint}:\n{shown}", lines.start + 1, lines.end)
+}
+
+/// What the model knows of a file once these hunks of its own are applied.
+pub fn seen(
+    path: &str,
+    found: Option<std::sync::Arc<Snapshot>>,
+    new: &Snapshot,
+    hunks: &[Hunk],
+    kind: SightKind,
+) -> Seen {
+    let (mut moves, mut from, mut to) = (Vec::new(), 0, 0);
+    for hunk in hunks {
+        moves.push(Move { from, to, count: hunk.old_line - from });
+        (from, to) = (hunk.old_lines().end, hunk.new_lines().end);
+    }
+    moves.push(Move { from, to, count: new.line_count() - to });
+    moves.retain(|step| step.count > 0);
+    let known: Vec<Range<usize>> = match kind {
+        SightKind::Edited => hunks.iter().map(Hunk::new_lines).collect(),
+        _ => std::iter::once(0..new.line_count()).collect(),
+    };
+    let spans =
+        known.into_iter().filter(|lines| !lines.is_empty()).map(|lines| Span::with_text(lines.start, new.shown(lines)));
+    Seen { found, sight: Sight { moves: Some(moves), ..Sight::of(path, new, kind, spans.collect()) } }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn edited(text: &str, edits: &[(&str, &str)]) -> Result<String, String> {
+        apply(
+            text,
+            &edits
+                .iter()
+                .map(|&(old, new)| Replacement { old: old.into(), new: new.into(), all: false })
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    #[test]
+    fn lines_keep_their_endings_and_new_ones_take_their_neighbours() {
+        assert_eq!(edited("a\r\nb\nc\r\nd", &[("a\nb\nc", "a\na2\nb\nb2\nc")]).unwrap(), "a\r\na2\r\nb\nb2\nc\r\nd");
+        assert_eq!(edited("a\r\nb", &[("b", "b\nc")]).unwrap(), "a\r\nb\r\nc");
+    }
+
+    #[test]
+    fn edits_apply_together_or_one_after_another() {
+        assert_eq!(edited("a b", &[("a", "b"), ("b", "c")]).unwrap(), "b c");
+        assert_eq!(edited("a", &[("a", "b"), ("b", "c")]).unwrap(), "c");
+        assert!(edited("x\nx\nx\n", &[("x\nx\n", "y\n")]).unwrap_err().contains("at lines 1, 2"));
+    }
+
+    proptest! {
+        #[test]
+        fn no_byte_outside_the_match_changes(before in "[aé\n\r]{0,9}", after in "[aé\n\r]{0,9}", new in "[b\n]{0,5}") {
+            let result = edited(&format!("{before}<\r\n>{after}"), &[("<\n>", &new)]).unwrap();
+            let middle = result.strip_prefix(&before).and_then(|rest| rest.strip_suffix(&after));
+            prop_assert_eq!(middle.map(str::to_owned), Some(new.replace('\n', "\r\n")));
+        }
+    }
+}

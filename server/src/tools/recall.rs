@@ -1,0 +1,171 @@
+//! `recall`: searches, or fetches from, all that was ever in the conversation.
+
+use std::{collections::HashMap, fmt::Write, sync::Arc};
+
+use super::{Limits, MAX_BYTES, Output, Seen};
+use crate::{
+    chat::Part,
+    log::record::{Body, Note, Record, Sight, SightKind, Span, Topic},
+    text::{Hash, clip, lines_with_endings, tokens, without_ending},
+    workspace::Workspace,
+};
+
+const MAX_HITS: usize = 8;
+const MAX_TERMS: usize = 12;
+const EXCERPT_BYTES: usize = 300;
+
+pub struct Args {
+    pub query: Option<String>,
+    pub id: Option<u64>,
+    /// In bytes, for the rest of a long entry.
+    pub offset: usize,
+}
+
+struct Item<'a> {
+    record: &'a Record,
+    label: String,
+    /// Of the call that a result answers.
+    arguments: &'a str,
+    text: Arc<str>,
+}
+
+pub fn run(workspace: &Workspace, branch: &[Arc<Record>], args: &Args, limits: Limits) -> Result<Output, String> {
+    let items = items(branch);
+    match (args.id.filter(|&id| id > 0), args.query.as_deref().map(str::trim).filter(|query| !query.is_empty())) {
+        (Some(id), _) => {
+            let item = items
+                .iter()
+                .find(|item| item.record.id == id)
+                .ok_or(format!("There is no entry #{id}. Search with query."))?;
+            Ok(fetch(workspace, item, args.offset, limits))
+        }
+        (None, Some(query)) => Ok(search(workspace, &items, query, limits)),
+        (None, None) => Err("Give a query or an id.".to_owned()),
+    }
+}
+
+fn items(branch: &[Arc<Record>]) -> Vec<Item<'_>> {
+    let mut arguments: HashMap<&str, &str> = HashMap::new();
+    let mut items = Vec::new();
+    for record in branch {
+        let Some((text, _)) = record.content() else { continue };
+        let item = |label: &str| Item { record, label: label.to_owned(), arguments: "", text: text.clone() };
+        items.push(match &record.body {
+            Body::Prompt(_) => item("the user said"),
+            Body::Reply(reply) => {
+                arguments =
+                    reply.parts.iter().filter_map(Part::as_call).map(|call| (&*call.id, &*call.arguments)).collect();
+                item("you said")
+            }
+            Body::ToolResult(result) => Item {
+                arguments: arguments.get(&*result.call_id).copied().unwrap_or_default(),
+                text: result.full.clone().unwrap_or(text.clone()),
+                ..item(&result.title)
+            },
+            Body::Compaction(_) => item("checkpoint"),
+            _ => item("note"),
+        });
+    }
+    items
+}
+
+fn fetch(workspace: &Workspace, item: &Item, offset: usize, limits: Limits) -> Output {
+    let whole = if item.arguments.is_empty() {
+        item.text.to_string()
+    } else {
+        format!("arguments: {}\n{}", item.arguments, item.text)
+    };
+    let start = whole.floor_char_boundary(offset);
+    let mut end = whole.floor_char_boundary(start + MAX_BYTES - 500);
+    end = whole[start..end].match_indices('\n').nth(super::MAX_LINES - 3).map_or(end, |(at, _)| start + at + 1);
+    while let size = tokens::count(&whole[start..end])
+        && size > limits.tokens
+    {
+        end = whole.floor_char_boundary(start + ((end - start) as u64 * limits.tokens / size) as usize);
+    }
+    let seen = still_current(workspace, item.record);
+    let mut text = format!("[#{} {}{}]\n{}", item.record.id, item.label, staleness(&seen), &whole[start..end]);
+    if end < whole.len() {
+        _ = write!(text, "\n[{} more bytes; go on with offset={end}]", whole.len() - end);
+    }
+    Output { seen: seen.filter(|_| end - start == whole.len()).unwrap_or_default(), ..Output::text(text) }
+}
+
+/// Where the record's file text stands now, or `None` if any of it is stale.
+fn still_current(workspace: &Workspace, record: &Record) -> Option<Vec<Seen>> {
+    let (text, sights) = record.content()?;
+    let sights = sights.iter().filter(|sight| !sight.spans.is_empty());
+    let current = |sight: &Sight| {
+        let file = workspace.files([sight.path.clone()]).remove(&sight.path)?;
+        let place = |span: &Span| {
+            let hashes: Vec<Hash> =
+                lines_with_endings(span.lines(&text)).map(|line| Hash::of(without_ending(line))).collect();
+            Some(Span::with_text(file.find_nearest(&hashes, span.line)?, span.lines(&text)))
+        };
+        let spans = sight.spans.iter().map(place).collect::<Option<_>>()?;
+        Some(Seen { sight: Sight::of(&sight.path, &file, SightKind::Glimpse, spans), found: Some(file) })
+    };
+    sights.map(current).collect()
+}
+
+fn staleness(seen: &Option<Vec<Seen>>) -> &'static str {
+    if seen.is_some() { "" } else { "; stale: the file has changed since" }
+}
+
+/// Rare words weigh more than common ones, the whole phrase most, and the user's words a little more than others.
+fn search(workspace: &Workspace, items: &[Item], query: &str, limits: Limits) -> Output {
+    let phrase = query.to_lowercase();
+    let words = phrase.split_whitespace().map(|word| word.trim_matches(|char: char| char.is_ascii_punctuation()));
+    let mut terms: Vec<&str> = words.filter(|word| !word.is_empty()).take(MAX_TERMS).collect();
+    terms.insert(0, &phrase);
+    let repeats_others = |item: &&Item| match &item.record.body {
+        Body::ToolResult(result) => &*result.name == "recall",
+        body => matches!(body, Body::Note(Note { about: Topic::Refresh { .. }, .. })),
+    };
+    let present = |item| {
+        let text = searchable(item).to_lowercase();
+        (item, terms.iter().map(|term| text.contains(term)).collect::<Vec<bool>>())
+    };
+    let matched: Vec<_> =
+        items.iter().filter(|item| !repeats_others(item)).map(present).filter(|(_, has)| has.contains(&true)).collect();
+    let rarity = |term: usize| {
+        (1.0 + items.len() as f64 / matched.iter().filter(|(_, has)| has[term]).count().max(1) as f64).ln()
+    };
+    let weights: Vec<f64> = (0..terms.len()).map(rarity).collect();
+    let score = |(item, has): &(&'_ Item<'_>, Vec<bool>)| {
+        let bias = match item.record.body {
+            Body::Prompt(_) => 1.2,
+            Body::Compaction(_) => 0.7,
+            _ => 1.0,
+        };
+        bias * weights.iter().zip(has).filter(|(_, has)| **has).map(|(weight, _)| weight).sum::<f64>()
+    };
+    let mut ranked: Vec<(f64, &Item)> = matched.iter().map(|found| (score(found), found.0)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.record.id.cmp(&a.1.record.id)));
+
+    let describe = |(_, item): &(f64, &Item)| {
+        let stale = staleness(&still_current(workspace, item.record));
+        format!("#{} {}{stale}\n  {}", item.record.id, item.label, excerpt(&searchable(item), &terms, &weights))
+    };
+    let mut hits: Vec<String> = ranked.iter().take(MAX_HITS).map(describe).collect();
+    hits.truncate(limits.lines_that_fit(hits.iter().map(String::as_str)).max(1));
+    Output::text(match ranked.len() {
+        0 => "Nothing in this conversation matches.".to_owned(),
+        count => format!("[best {} of {count}; fetch one by id]\n{}", hits.len(), hits.join("\n")),
+    })
+}
+
+fn searchable(item: &Item) -> String {
+    [&*item.text, "\n", &item.arguments.replace("\\n", "\n")].concat()
+}
+
+/// The line that holds most of the query, around its first match.
+fn excerpt(text: &str, terms: &[&str], weights: &[f64]) -> String {
+    let weight = |line: &str| {
+        terms.iter().zip(weights).filter(|(term, _)| line.contains(**term)).map(|(_, weight)| weight).sum::<f64>()
+    };
+    let lines = text.lines().rev().map(|line| (line, line.to_lowercase()));
+    let (line, lower) = lines.max_by(|a, b| weight(&a.1).total_cmp(&weight(&b.1))).unwrap_or_default();
+    let at = terms.iter().find_map(|term| lower.find(term)).unwrap_or(0);
+    clip::one_line(&line[line.floor_char_boundary(at.saturating_sub(EXCERPT_BYTES / 3))..], EXCERPT_BYTES)
+}

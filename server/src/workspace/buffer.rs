@@ -1,0 +1,160 @@
+//! The editor's open buffers, kept in step by document sync.
+
+use std::{collections::HashMap, sync::Arc};
+
+use ropey::Rope;
+
+use super::{Place, Workspace, disk::Stamp};
+use crate::{protocol::Range, text::Snapshot};
+
+pub struct TextChange {
+    /// The whole text when absent.
+    pub range: Option<Range>,
+    pub text: String,
+}
+
+#[derive(Clone)]
+pub(super) struct Buffer {
+    pub uri: String,
+    pub place: Place,
+    pub rope: Rope,
+    pub version: i32,
+    /// Counts changes, since a client's versions need not.
+    pub revision: u64,
+    pub snapshot: Option<Arc<Snapshot>>,
+    /// What the client last said, if it reports unsaved changes at all.
+    pub reported_dirty: Option<bool>,
+    pub changed_since_report: bool,
+    /// The text and the file's stamp when the two were last known to agree.
+    pub saved: Option<Rope>,
+    pub saved_stamp: Option<Stamp>,
+    /// The editor has read the file again at our request.
+    pub reloaded: bool,
+}
+
+impl Buffer {
+    fn stamp(&self) -> Option<Stamp> {
+        Stamp::of(self.place.path.as_ref()?)
+    }
+
+    pub fn mark_saved(&mut self, stamp: Option<Stamp>) {
+        (self.saved, self.saved_stamp, self.changed_since_report) = (Some(self.rope.clone()), stamp, false);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Buffers {
+    by_uri: HashMap<String, Buffer>,
+    /// A file may be open under several URIs, through links.
+    uris_by_name: HashMap<String, Vec<String>>,
+}
+
+impl Buffers {
+    pub fn has_uri(&self, uri: &str) -> bool {
+        self.by_uri.contains_key(uri)
+    }
+
+    /// Of several buffers on one file, one with unsaved changes is the one that matters.
+    pub fn at(&self, name: &str) -> Option<&Buffer> {
+        let open = self.uris_by_name.get(name)?.iter().filter_map(|uri| self.by_uri.get(uri));
+        open.max_by_key(|buffer| buffer.reported_dirty.unwrap_or(buffer.changed_since_report))
+    }
+
+    pub fn by_uri(&mut self, uri: &str) -> Option<&mut Buffer> {
+        self.by_uri.get_mut(uri)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Buffer> {
+        self.uris_by_name.keys().filter_map(|name| self.at(name))
+    }
+
+    fn remove(&mut self, uri: &str) {
+        if let Some(buffer) = self.by_uri.remove(uri)
+            && let Some(uris) = self.uris_by_name.get_mut(&buffer.place.name)
+        {
+            uris.retain(|open| open != uri);
+            if uris.is_empty() {
+                self.uris_by_name.remove(&buffer.place.name);
+            }
+        }
+    }
+}
+
+impl Workspace {
+    /// A client that does not report unsaved changes has its text compared with the disk at once, while that still
+    /// tells whether the buffer is saved.
+    pub fn open(&self, uri: &str, version: i32, text: &str, client_reports_state: bool) {
+        let place = self.locate_uri(uri);
+        let mut buffer = Buffer {
+            uri: uri.to_owned(),
+            place: place.clone(),
+            rope: Rope::from_str(text),
+            version,
+            revision: 0,
+            snapshot: None,
+            reported_dirty: None,
+            changed_since_report: false,
+            saved: None,
+            saved_stamp: None,
+            reloaded: false,
+        };
+        buffer.saved_stamp = buffer.stamp();
+        {
+            let mut buffers = self.buffers.lock();
+            buffers.remove(uri);
+            buffers.uris_by_name.entry(place.name.clone()).or_default().push(uri.to_owned());
+            buffers.by_uri.insert(uri.to_owned(), buffer);
+        }
+        if !client_reports_state {
+            _ = self.document(&place);
+        }
+        self.changes.send_replace(());
+    }
+
+    pub fn change(&self, uri: &str, version: i32, changes: Vec<TextChange>) {
+        let encoding = self.encoding();
+        self.update(uri, |buffer| {
+            for TextChange { range, text } in changes {
+                let Some(range) = range else {
+                    buffer.rope = Rope::from_str(&text);
+                    continue;
+                };
+                let start = encoding.char_index(&buffer.rope, range.start);
+                let end = encoding.char_index(&buffer.rope, range.end).max(start);
+                buffer.rope.remove(start..end);
+                buffer.rope.insert(start, &text);
+            }
+            (buffer.version, buffer.revision, buffer.changed_since_report) = (version, buffer.revision + 1, true);
+            // Freeing a large snapshot takes longer than all the rest of a keystroke.
+            if let Some(outdated) = buffer.snapshot.take().filter(|snapshot| snapshot.text().len() > 1 << 20) {
+                tokio::runtime::Handle::try_current().map(|runtime| runtime.spawn_blocking(|| drop(outdated))).ok();
+            }
+        });
+    }
+
+    pub fn saved(&self, uri: &str) {
+        self.update(uri, |buffer| {
+            buffer.mark_saved(buffer.stamp());
+            buffer.reported_dirty = buffer.reported_dirty.map(|_| false);
+        });
+    }
+
+    pub(super) fn reloaded(&self, uri: &str) {
+        self.saved(uri);
+        self.update(uri, |buffer| buffer.reloaded = true);
+    }
+
+    pub fn report_dirty(&self, uri: &str, dirty: bool) {
+        self.update(uri, |buffer| (buffer.reported_dirty, buffer.changed_since_report) = (Some(dirty), false));
+    }
+
+    pub fn close(&self, uri: &str) {
+        self.buffers.lock().remove(uri);
+        self.changes.send_replace(());
+    }
+
+    fn update(&self, uri: &str, change: impl FnOnce(&mut Buffer)) {
+        self.buffers.lock().by_uri(uri).map(change);
+        self.changes.send_replace(());
+    }
+}

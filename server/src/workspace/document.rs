@@ -1,0 +1,193 @@
+//! Which text of a file is current: the buffer's or the disk's.
+
+use std::{path::Path, sync::Arc};
+
+use super::{
+    Place, Workspace,
+    buffer::Buffer,
+    disk::{self, DiskFile, Stamp},
+    encoding::Format,
+};
+use crate::{context::Files, text::Snapshot};
+
+/// Past this, the cache of closed files starts afresh.
+const DISK_CACHE_BYTES: usize = 48 << 20;
+const DISK_CACHE_FILES: usize = 2_000;
+
+#[derive(Clone)]
+pub struct Document {
+    pub text: Arc<Snapshot>,
+    pub origin: Origin,
+    /// Of the file on disk, if there is one.
+    pub format: Format,
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    Disk {
+        stamp: Stamp,
+    },
+    Buffer {
+        uri: String,
+        version: i32,
+        unsaved: bool,
+        disk_changed_too: bool,
+    },
+    /// The buffer has no unsaved changes and the disk has moved on, so the text is the disk's.
+    AheadOfBuffer {
+        uri: String,
+        version: i32,
+        buffer: Arc<Snapshot>,
+        stamp: Stamp,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ReadError {
+    Missing,
+    Folder,
+    /// The words that follow the file's name.
+    Other(String),
+}
+
+impl ReadError {
+    pub fn describe(&self, name: &str) -> String {
+        match self {
+            Self::Missing => format!("{name} does not exist."),
+            Self::Folder => format!("{name} is a folder. Use find to list it."),
+            Self::Other(reason) => format!("{name} {reason}."),
+        }
+    }
+}
+
+impl Document {
+    pub fn is_unsaved(&self) -> bool {
+        matches!(self.origin, Origin::Buffer { unsaved: true, .. })
+    }
+
+    /// What a tool's result adds when the text is not simply the file's.
+    pub fn remark(&self) -> &'static str {
+        match self.origin {
+            Origin::Buffer { disk_changed_too: true, .. } => "; unsaved buffer, and the file on disk has changed too",
+            Origin::Buffer { unsaved: true, .. } => "; unsaved buffer",
+            _ => "",
+        }
+    }
+}
+
+impl Workspace {
+    pub fn document(&self, place: &Place) -> Result<Document, ReadError> {
+        let buffer = self.buffers.lock().at(&place.name).cloned();
+        let on_disk = place.path.as_deref().map_or(Err(ReadError::Missing), |path| self.disk_file(path));
+        let Some(buffer) = buffer else {
+            return on_disk.map(|file| Document {
+                text: file.text,
+                origin: Origin::Disk { stamp: file.stamp },
+                format: file.format,
+            });
+        };
+        let text = self.snapshot(&buffer);
+        let stamp = on_disk.as_ref().map(|file| file.stamp).ok().or_else(|| Stamp::of(place.path.as_ref()?));
+        let disk_moved = stamp != buffer.saved_stamp;
+        let agree = on_disk.as_ref().is_ok_and(|file| same_lines(&file.text, &text));
+        let unsaved = match buffer.reported_dirty {
+            Some(true) => true,
+            _ if agree => false,
+            // A keystroke may arrive ahead of the report that it causes.
+            Some(false) => buffer.changed_since_report && !disk_moved,
+            None => buffer.saved.as_ref() != Some(&buffer.rope),
+        };
+        if agree && (disk_moved || buffer.changed_since_report || buffer.saved.is_none()) {
+            self.if_unchanged(&buffer, |live| live.mark_saved(stamp));
+        }
+        let Buffer { uri, version, reloaded, .. } = buffer;
+        // A saved buffer may also differ because the editor reads the same bytes in another way.
+        let same_bytes = |file: &DiskFile| !disk_moved && (reloaded || file.format.is_guess());
+        match on_disk {
+            Ok(file) if !unsaved && !agree && !same_bytes(&file) => Ok(Document {
+                origin: Origin::AheadOfBuffer { uri, version, buffer: text, stamp: file.stamp },
+                text: file.text,
+                format: file.format,
+            }),
+            Err(ReadError::Missing) if !unsaved && buffer.saved_stamp.is_some() => Err(ReadError::Missing),
+            on_disk => {
+                let unsaved = unsaved || place.path.is_none();
+                let origin =
+                    Origin::Buffer { uri, version, unsaved, disk_changed_too: unsaved && disk_moved && !agree };
+                Ok(Document { text, origin, format: on_disk.map(|file| file.format).unwrap_or_default() })
+            }
+        }
+    }
+
+    /// The current text of each file. One that is gone, or whose name now leads elsewhere, is left out.
+    pub fn files(&self, names: impl IntoIterator<Item = String>) -> Files {
+        let current = |name: String| {
+            let place = Some(self.locate(&name)).filter(|place| place.name == name)?;
+            Some((name, self.document(&place).ok()?.text))
+        };
+        names.into_iter().filter_map(current).collect()
+    }
+
+    pub fn open_places(&self) -> Vec<Place> {
+        self.buffers.lock().all().map(|buffer| buffer.place.clone()).collect()
+    }
+
+    /// The buffers whose text is not on disk, by name.
+    pub fn unsaved(&self) -> Vec<(Place, Arc<Snapshot>)> {
+        let may_differ = |buffer: &&Buffer| {
+            buffer.changed_since_report
+                || buffer.place.path.is_none()
+                || buffer.reported_dirty.unwrap_or(buffer.saved.is_none())
+        };
+        let mut places: Vec<Place> =
+            self.buffers.lock().all().filter(may_differ).map(|buffer| buffer.place.clone()).collect();
+        places.sort_by(|a, b| a.name.cmp(&b.name));
+        let unsaved = |place: Place| {
+            self.document(&place).ok().filter(Document::is_unsaved).map(|document| (place, document.text))
+        };
+        places.into_iter().filter_map(unsaved).collect()
+    }
+
+    pub(super) fn buffer_text(&self, uri: &str) -> Option<Arc<Snapshot>> {
+        let buffer = self.buffers.lock().by_uri(uri)?.clone();
+        Some(self.snapshot(&buffer))
+    }
+
+    /// Built outside the lock, so that typing never waits for it.
+    fn snapshot(&self, buffer: &Buffer) -> Arc<Snapshot> {
+        buffer.snapshot.clone().unwrap_or_else(|| {
+            let snapshot = Arc::new(Snapshot::new(&buffer.rope));
+            self.if_unchanged(buffer, |live| live.snapshot = Some(snapshot.clone()));
+            snapshot
+        })
+    }
+
+    fn if_unchanged(&self, buffer: &Buffer, update: impl FnOnce(&mut Buffer)) {
+        let is_same = |live: &&mut Buffer| live.revision == buffer.revision && live.rope.is_instance(&buffer.rope);
+        self.buffers.lock().by_uri(&buffer.uri).filter(is_same).map(update);
+    }
+
+    fn disk_file(&self, path: &Path) -> Result<DiskFile, ReadError> {
+        let cached = self.disk_cache.lock().get(path).cloned();
+        let file = disk::read(path, cached.clone())?;
+        if cached.is_none_or(|cached| !Arc::ptr_eq(&cached.text, &file.text)) {
+            let mut cache = self.disk_cache.lock();
+            cache.remove(path);
+            if cache.len() >= DISK_CACHE_FILES
+                || cache.values().map(|file| file.text.text().len()).sum::<usize>() > DISK_CACHE_BYTES
+            {
+                cache.clear();
+            }
+            cache.insert(path.to_owned(), file.clone());
+        }
+        Ok(file)
+    }
+}
+
+/// Equal but for line endings, the final newline and a BOM that an editor left in the text.
+pub(super) fn same_lines(a: &Snapshot, b: &Snapshot) -> bool {
+    let without_bom =
+        |text: &Snapshot| text.text().strip_prefix('\u{feff}').map_or(text.hash(), |rest| Snapshot::new(rest).hash());
+    let is_blank = |text: &Snapshot| matches!(text.text(), "" | "\n" | "\r\n");
+    without_bom(a) == without_bom(b) || (is_blank(a) && is_blank(b))
+}

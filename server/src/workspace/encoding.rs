@@ -1,0 +1,88 @@
+//! Between a file's bytes and its text, without changing a byte on the way back.
+
+use anyhow::{Result, bail};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+const SNIFFED_BYTES: usize = 64 << 10;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Format {
+    encoding: &'static Encoding,
+    bom: bool,
+}
+
+impl Default for Format {
+    fn default() -> Self {
+        Self { encoding: UTF_8, bom: false }
+    }
+}
+
+/// `None` for a binary file.
+pub fn decode(bytes: Vec<u8>) -> Option<(String, Format)> {
+    let exactly = |bytes: &[u8], encoding: &'static Encoding, bom_length: usize| {
+        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[bom_length..])?;
+        let format = Format { encoding, bom: bom_length > 0 };
+        (!text.contains('\0') && format.encode(&text).is_ok_and(|again| again == bytes))
+            .then(|| (text.into_owned(), format))
+    };
+    if let Some(decoded) = Encoding::for_bom(&bytes).and_then(|(encoding, length)| exactly(&bytes, encoding, length)) {
+        return Some(decoded);
+    }
+    if memchr::memchr(0, &bytes).is_some() {
+        return exactly(&bytes, unmarked_utf16(&bytes)?, 0);
+    }
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) => return Some((text, Format::default())),
+        Err(error) => error.into_bytes(),
+    };
+    let first_odd = bytes.iter().position(|byte| !byte.is_ascii()).unwrap_or(0).saturating_sub(64);
+    let sample = &bytes[first_odd..bytes.len().min(first_odd + SNIFFED_BYTES)];
+    if sample.iter().filter(|&&byte| byte < 8 || (14..27).contains(&byte)).count() * 20 > sample.len() {
+        return None;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, first_odd + sample.len() == bytes.len());
+    // Windows-1252 gives every byte a character, so it keeps a file whole even where the guess would not.
+    exactly(&bytes, detector.guess(None, Utf8Detection::Deny), 0).or_else(|| exactly(&bytes, WINDOWS_1252, 0))
+}
+
+/// Source code in UTF-16 is mostly ASCII, so every other byte is zero.
+fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    let units = bytes[..bytes.len().min(SNIFFED_BYTES)].chunks_exact(2);
+    let is_ascii_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let mostly = |low: usize| {
+        units.clone().filter(|unit| is_ascii_text(unit[low]) && unit[1 - low] == 0).count() * 3 > units.len() * 2
+    };
+    [(0, UTF_16LE), (1, UTF_16BE)].into_iter().find_map(|(low, encoding)| mostly(low).then_some(encoding))
+}
+
+impl Format {
+    pub fn is_guess(self) -> bool {
+        self.encoding != UTF_8 && !self.bom
+    }
+
+    pub fn encode(self, text: &str) -> Result<Vec<u8>> {
+        let bom = if self.bom { "\u{feff}" } else { "" };
+        let units = || bom.encode_utf16().chain(text.encode_utf16());
+        if self.encoding == UTF_8 {
+            return Ok([bom, text].concat().into_bytes());
+        } else if self.encoding == UTF_16LE {
+            return Ok(units().flat_map(u16::to_le_bytes).collect());
+        } else if self.encoding == UTF_16BE {
+            return Ok(units().flat_map(u16::to_be_bytes).collect());
+        }
+        let survives = |text: &str| {
+            let (bytes, _, lossy) = self.encoding.encode(text);
+            (!lossy && self.encoding.decode_without_bom_handling(&bytes).0 == text).then(|| bytes.into_owned())
+        };
+        match survives(text) {
+            Some(bytes) => Ok(bytes),
+            None => {
+                let odd =
+                    text.chars().find(|char| !char.is_ascii() && survives(char.encode_utf8(&mut [0; 4])).is_none());
+                bail!("the file is encoded as {}, which cannot hold {:?}", self.encoding.name(), odd.unwrap_or('?'))
+            }
+        }
+    }
+}

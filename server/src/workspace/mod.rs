@@ -1,0 +1,87 @@
+//! The user's files as the user sees them: open buffers over the disk.
+
+mod apply;
+mod buffer;
+pub mod disk;
+mod document;
+pub mod encoding;
+mod place;
+pub mod position;
+
+pub use apply::{Applied, ApplyError, BufferEditor};
+pub use buffer::TextChange;
+pub use document::{Document, Origin, ReadError};
+pub use place::{Place, resolve_links};
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::watch;
+
+use self::{buffer::Buffers, position::Encoding};
+
+pub struct Workspace {
+    /// Links resolved. The first is the one that relative paths start from, and never changes.
+    roots: RwLock<Vec<PathBuf>>,
+    /// Holds the settings, which the file tools must not change unasked.
+    config_folder: PathBuf,
+    buffers: Mutex<Buffers>,
+    disk_cache: Mutex<HashMap<PathBuf, disk::DiskFile>>,
+    encoding: OnceLock<Encoding>,
+    /// Ticks whenever a buffer changes.
+    changes: watch::Sender<()>,
+    /// Two sessions must not interleave the check and the write of an edit.
+    editing: tokio::sync::Mutex<()>,
+}
+
+impl Workspace {
+    pub fn new(root: &Path, config_folder: &Path) -> Self {
+        Self {
+            roots: RwLock::new(vec![resolve_links(root)]),
+            config_folder: resolve_links(config_folder),
+            buffers: Mutex::default(),
+            disk_cache: Mutex::default(),
+            encoding: OnceLock::new(),
+            changes: watch::Sender::new(()),
+            editing: tokio::sync::Mutex::new(()),
+        }
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.roots.read()[0].clone()
+    }
+
+    pub fn roots(&self) -> Vec<PathBuf> {
+        self.roots.read().clone()
+    }
+
+    pub fn add_root(&self, root: &Path) {
+        let (root, mut roots) = (resolve_links(root), self.roots.write());
+        if !roots.contains(&root) {
+            roots.push(root);
+        }
+    }
+
+    pub fn remove_root(&self, root: &Path) {
+        let (root, mut roots) = (resolve_links(root), self.roots.write());
+        if let Some(index @ 1..) = roots.iter().position(|known| *known == root) {
+            roots.remove(index);
+        }
+    }
+
+    pub fn set_encoding(&self, encoding: Encoding) {
+        _ = self.encoding.set(encoding);
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.encoding.get().copied().unwrap_or_default()
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+}

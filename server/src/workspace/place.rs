@@ -1,0 +1,151 @@
+//! One name for each file, however it is spelled, and whether the agent may touch it unasked.
+
+use std::path::{Component, Path, PathBuf};
+
+use url::Url;
+
+use super::Workspace;
+
+const MAX_LINK_DEPTH: usize = 40;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// As the model and the log have it: relative to the first root where it can be, with forward slashes.
+    /// For a buffer that is no file, its URI.
+    pub name: String,
+    /// Absolute, with links resolved.
+    pub path: Option<PathBuf>,
+    /// The name that it was asked for by is that of a secret, whatever it links to.
+    spelled_as_secret: bool,
+}
+
+impl Place {
+    pub fn looks_secret(&self) -> bool {
+        self.spelled_as_secret || is_secret(Path::new(&self.name))
+    }
+}
+
+impl Workspace {
+    /// Takes a path, absolute or relative to the first root, or a URI.
+    pub fn locate(&self, spelling: &str) -> Place {
+        let is_buffer = || spelling.starts_with("untitled:") || self.buffers.lock().has_uri(spelling);
+        match spelling.starts_with("file:").then(|| Url::parse(spelling).ok()?.to_file_path().ok()).flatten() {
+            Some(path) => self.locate_path(&path),
+            None if is_buffer() => Place { name: spelling.to_owned(), path: None, spelled_as_secret: false },
+            None => match spelling.strip_prefix("~/").zip(std::env::home_dir()) {
+                Some((rest, home)) => self.locate_path(&home.join(rest)),
+                None => self.locate_path(Path::new(spelling)),
+            },
+        }
+    }
+
+    pub fn locate_uri(&self, uri: &str) -> Place {
+        match Url::parse(uri).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok()) {
+            Some(path) => self.locate_path(&path),
+            None => Place { name: uri.to_owned(), path: None, spelled_as_secret: false },
+        }
+    }
+
+    pub fn locate_path(&self, spelled: &Path) -> Place {
+        let place = self.place_of_resolved(resolve_links(&self.root().join(spelled)));
+        Place { spelled_as_secret: spelled.file_name().is_some_and(|name| is_secret(Path::new(name))), ..place }
+    }
+
+    /// For a path that is known to hold no link.
+    pub fn place_of_resolved(&self, path: PathBuf) -> Place {
+        let name = match path.strip_prefix(&self.roots.read()[0]) {
+            Ok(relative) if relative.as_os_str().is_empty() => ".".into(),
+            Ok(relative) => relative.to_string_lossy(),
+            Err(_) => path.to_string_lossy(),
+        };
+        let name = if cfg!(windows) { name.replace('\\', "/") } else { name.into_owned() };
+        Place { name, path: Some(path), spelled_as_secret: false }
+    }
+
+    /// The URI by which the editor knows the file, if it has it open.
+    pub fn uri(&self, place: &Place) -> String {
+        let open = self.buffers.lock().at(&place.name).map(|buffer| buffer.uri.clone());
+        let of_file = || Some(Url::from_file_path(place.path.as_ref()?).ok()?.into());
+        open.or_else(of_file).unwrap_or_else(|| place.name.clone())
+    }
+
+    /// Why the user must be asked before a tool touches this place.
+    pub fn caution(&self, place: &Place) -> Option<&'static str> {
+        let Some(path) = &place.path else {
+            return (!place.name.starts_with("untitled:")).then_some("it is outside the workspace");
+        };
+        let roots = self.roots.read();
+        let Some(relative) = roots.iter().find_map(|root| path.strip_prefix(root).ok()) else {
+            return Some("it is outside the workspace");
+        };
+        if relative.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            Some("it is part of git's own data")
+        } else if path.starts_with(&self.config_folder)
+            && !roots.iter().any(|root| root != &self.config_folder && root.starts_with(&self.config_folder))
+        {
+            Some("it is part of Thresh's own settings")
+        } else if place.spelled_as_secret || is_secret(relative) {
+            Some("it may hold secrets")
+        } else {
+            None
+        }
+    }
+}
+
+fn is_secret(relative: &Path) -> bool {
+    const FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".docker"];
+    const NAMES: &[&str] = &[
+        ".env",
+        ".envrc",
+        ".netrc",
+        "_netrc",
+        ".npmrc",
+        ".pypirc",
+        ".pgpass",
+        ".git-credentials",
+        ".htpasswd",
+        "credentials.json",
+    ];
+    const ENDINGS: &[&str] = &[".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore"];
+    const KEYS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+    const TEMPLATES: &[&str] = &[".example", ".sample", ".template", ".dist", ".pub"];
+    let name = relative.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_secret_name = NAMES.contains(&name.as_str())
+        || name.starts_with(".env.")
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || KEYS.iter().any(|key| name.starts_with(key));
+    (is_secret_name && !TEMPLATES.iter().any(|ending| name.ends_with(ending)))
+        || relative.iter().any(|part| FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
+}
+
+/// The absolute path with every link resolved, also where the file or a link's target does not exist yet.
+pub fn resolve_links(path: &Path) -> PathBuf {
+    let mut links_left = MAX_LINK_DEPTH;
+    resolve(&std::env::current_dir().unwrap_or_default().join(path), &mut links_left)
+}
+
+fn resolve(path: &Path, links_left: &mut usize) -> PathBuf {
+    if let Ok(resolved) = dunce::canonicalize(path) {
+        return resolved;
+    }
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = resolved.pop(),
+            Component::Prefix(_) | Component::RootDir => resolved.push(component),
+            Component::Normal(name) => {
+                let next = resolved.join(name);
+                resolved = match (dunce::canonicalize(&next), std::fs::read_link(&next)) {
+                    (Ok(real), _) => real,
+                    (_, Ok(target)) if *links_left > 0 => {
+                        *links_left -= 1;
+                        resolve(&resolved.join(target), links_left)
+                    }
+                    _ => next,
+                };
+            }
+        }
+    }
+    resolved
+}

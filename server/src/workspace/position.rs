@@ -1,0 +1,51 @@
+//! The one place where LSP positions meet offsets.
+
+use ropey::Rope;
+
+use crate::{protocol::Position, text::Snapshot};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Encoding {
+    Utf8,
+    #[default]
+    Utf16,
+    Utf32,
+}
+
+impl Encoding {
+    pub fn from_name(name: &str) -> Option<Self> {
+        match name {
+            "utf-8" => Some(Self::Utf8),
+            "utf-16" => Some(Self::Utf16),
+            "utf-32" => Some(Self::Utf32),
+            _ => None,
+        }
+    }
+
+    /// As LSP asks, a column past the end of its line is the end of the line. A line past the end is the end of the
+    /// text, and a column inside a character is the start of that character.
+    pub fn char_index(self, text: &Rope, position: Position) -> usize {
+        let Some(line) = text.get_line(position.line as usize) else { return text.len_chars() };
+        let ending =
+            line.chars_at(line.len_chars()).reversed().take(2).take_while(|char| matches!(char, '\n' | '\r')).count();
+        let line = line.slice(..line.len_chars() - ending);
+        let column = position.character as usize;
+        text.line_to_char(position.line as usize)
+            + match self {
+                Self::Utf8 => line.byte_to_char(column.min(line.len_bytes())),
+                Self::Utf16 => line.utf16_cu_to_char(column.min(line.len_utf16_cu())),
+                Self::Utf32 => column.min(line.len_chars()),
+            }
+    }
+
+    pub fn position(self, text: &Snapshot, offset: usize) -> Position {
+        let line = text.line_at(offset);
+        let before = &text.text()[text.bytes(line..line).start..offset];
+        let character = match self {
+            Self::Utf8 => before.len(),
+            Self::Utf16 => before.encode_utf16().count(),
+            Self::Utf32 => before.chars().count(),
+        };
+        Position { line: line as u32, character: character as u32 }
+    }
+}
