@@ -25,13 +25,14 @@ return {
   {
     "tool calls are folded, also while the user types, and open with Enter",
     function(world)
-      world:start({ files = { ["a.txt"] = "alpha\n", ["b.txt"] = "beta\n" } })
+      world:start({ files = { ["a.txt"] = ("alpha\n"):rep(100), ["b.txt"] = "beta\n" } })
       world:open_chat()
       world:type("draft")
       world:ask("look", { { calls = { reply.read("a.txt").calls[1], reply.read("b.txt").calls[1] } } })
       expect.equal(world:eval("mode()"), "i")
       expect.contains(world:chat(), "alpha")
       expect.lacks(world:screen(), "alpha")
+      expect.contains(world:screen(), "look")
       world:type("<Esc>:Thresh<CR>:Thresh<CR>")
       world:point_at(CHAT, "b.txt")
       world:type("<CR>")

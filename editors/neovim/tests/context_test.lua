@@ -30,11 +30,10 @@ return {
       local text = reply.long_text("big")
       world:start({ files = { ["big.txt"] = text }, open = "big.txt" })
       world:type("Ounsaved 😀<Esc>")
-      world:ask("read it", { reply.read("big.txt"), reply.edit("big.txt", "unsaved", "edited") })
+      world:ask("read it", { reply.read("big.txt"), { text = reply.long_text("answer") } })
       expect.contains(world.model:last_read(), "unsaved 😀")
+      world:ask("edit it", { reply.edit("big.txt", "unsaved", "edited") })
       expect.equal({ world:eval("getline(1)"), world:read("big.txt") }, { "edited 😀", text })
-      world:ask("explain", { { text = reply.long_text("answer") } })
-      world:ask("thanks", { { text = ("A recent answer. "):rep(80) } })
 
       local reclaimable = world:usage().reclaimable
       world:type(":silent 2,$delete<CR>")
@@ -43,6 +42,7 @@ return {
       end)
       expect.contains(statusline(world).text, "reclaimable")
 
+      world:ask("thanks", { { text = ("A recent answer. "):rep(80) } })
       local before = world:usage().tokens
       world.model:script({ summaries = { { text = "We read big.txt." } } })
       world:command("Thresh compact the emoji")
@@ -65,13 +65,13 @@ return {
     function(world)
       world:start({ settings = { model = { input_price = 1000, output_price = 1000 } } })
       world:ask("hello")
-      local text = statusline(world).text
+      local text = vim.trim(statusline(world).text)
       assert(text:find("^~?[%d.]+k?/100k %d+%% %$[%d.]+$"), text)
       expect.equal(world:lua([[return require("thresh").statusline({ plain = true })]]), text)
       expect.contains(world:screen():match("[^\n]*"), text)
       world:begin("wait", { { hang = true } })
       expect.eventually("the spinner", function()
-        return statusline(world).groups:find("ThreshBusy")
+        return statusline(world).groups:find("ThreshMeterBusy")
       end)
     end,
   },

@@ -16,8 +16,10 @@ local function saves(name, before, old, new, after)
       expect.equal(world:eval("[&modified, &fixendofline, undotree().seq_last]"), { 0, 1, 1 })
       world:type("u")
       expect.equal(world:text_of("a.txt"), original)
-      world:command("setlocal nofixendofline | write")
+      world:command("setlocal nofixendofline | silent write")
       expect.equal(world:read("a.txt"), before)
+      world:command("silent redo | silent write")
+      expect.equal(world:read("a.txt"), after)
     end,
   }
 end

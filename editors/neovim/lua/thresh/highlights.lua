@@ -1,9 +1,5 @@
----Defines the highlight groups, as links that a colour scheme can override.
+---Defines the highlight groups, as defaults that a colour scheme can override.
 local links = {
-  ThreshMeter = "DiagnosticOk",
-  ThreshMeterWarning = "DiagnosticWarn",
-  ThreshMeterCritical = "DiagnosticError",
-  ThreshReclaimable = "DiagnosticInfo",
   ThreshBusy = "Special",
   ThreshMuted = "Comment",
   ThreshHeading = "Title",
@@ -26,6 +22,30 @@ local links = {
   ThreshKindOther = "NonText",
 }
 
-for group, target in pairs(links) do
-  vim.api.nvim_set_hl(0, group, { link = target, default = true })
+---These take only a foreground. Many status lines are too light for it, so they bring the editor's background.
+local meter_colors = {
+  ThreshMeter = "DiagnosticOk",
+  ThreshMeterWarning = "DiagnosticWarn",
+  ThreshMeterCritical = "DiagnosticError",
+  ThreshMeterBusy = "Special",
+  ThreshMeterReclaimable = "DiagnosticInfo",
+  ThreshMeterCost = "Comment",
+}
+
+local function define()
+  for group, target in pairs(links) do
+    vim.api.nvim_set_hl(0, group, { link = target, default = true })
+  end
+  local normal = vim.api.nvim_get_hl(0, { name = "Normal", link = false }) --[[@as table]]
+  for group, source in pairs(meter_colors) do
+    local color = vim.api.nvim_get_hl(0, { name = source, link = false }) --[[@as table]]
+    local style = { fg = color.fg, bg = normal.bg, ctermfg = color.ctermfg, ctermbg = normal.ctermbg, default = true }
+    vim.api.nvim_set_hl(0, group, style)
+  end
 end
+
+define()
+vim.api.nvim_create_autocmd("ColorScheme", {
+  group = vim.api.nvim_create_augroup("thresh.highlights", {}),
+  callback = define,
+})

@@ -37,20 +37,20 @@ function M.chunks()
   end
   local chunks = {}
   if state.question then
-    table.insert(chunks, { "? allow", "ThreshWarning" })
+    table.insert(chunks, { "? allow", "ThreshMeterWarning" })
   elseif state.is_busy() then
     local frame = SPINNER[math.floor(vim.uv.now() / FRAME_MS) % #SPINNER + 1]
-    table.insert(chunks, { usage.activity == "compacting" and frame .. " compacting" or frame, "ThreshBusy" })
+    table.insert(chunks, { usage.activity == "compacting" and frame .. " compacting" or frame, "ThreshMeterBusy" })
   end
   table.insert(chunks, { M.size(usage), pressure_group(usage) })
   if usage.warning then
     table.insert(chunks, { "! not compacted", "ThreshMeterCritical" })
   end
   if usage.reclaimable > 0 then
-    table.insert(chunks, { format.tokens(usage.reclaimable) .. " reclaimable", "ThreshReclaimable" })
+    table.insert(chunks, { format.tokens(usage.reclaimable) .. " reclaimable", "ThreshMeterReclaimable" })
   end
   if usage.cost then
-    table.insert(chunks, { format.cost(usage.cost), "ThreshMuted" })
+    table.insert(chunks, { format.cost(usage.cost), "ThreshMeterCost" })
   end
   return chunks
 end
@@ -72,9 +72,9 @@ end
 ---@return string
 function M.statusline()
   local items = vim.tbl_map(function(chunk)
-    return format.item(chunk[1], chunk[2])
+    return format.item(" " .. chunk[1], chunk[2])
   end, M.chunks())
-  return clickable(table.concat(items, " "))
+  return #items == 0 and "" or clickable(table.concat(items) .. format.item(" ", "ThreshMeter"))
 end
 
 ---The meter for the chat window, with a bar where there is room for one.
@@ -86,10 +86,10 @@ function M.winbar()
   end
   if usage.window > 0 and vim.api.nvim_strwidth(M.plain()) + BAR_CELLS + 3 <= vim.api.nvim_win_get_width(0) then
     local used = math.min(BAR_CELLS, math.ceil(BAR_CELLS * usage.tokens / usage.window))
-    bar = format.item(("█"):rep(used), pressure_group(usage))
-      .. format.item(("░"):rep(BAR_CELLS - used) .. " ", "ThreshMuted")
+    bar = format.item(" " .. ("█"):rep(used), pressure_group(usage))
+      .. format.item(("░"):rep(BAR_CELLS - used), "ThreshMeterCost")
   end
-  return " " .. clickable(bar) .. M.statusline() .. "%<"
+  return clickable(bar) .. M.statusline() .. "%<"
 end
 
 ---@param button string

@@ -84,6 +84,7 @@ local function create_windows()
       smoothscroll = true,
       foldenable = true,
       foldtext = "",
+      statusline = " ",
       foldminlines = 1,
       winhighlight = "Folded:ThreshFolded",
     })

@@ -88,7 +88,7 @@ end
 function M.winbar()
   local question = state.question
   if question then
-    return scratch.winbar("?", require("thresh.permission").choices(question), "ThreshWarning")
+    return scratch.winbar("Allow?", require("thresh.permission").choices(question), "ThreshWarning")
   end
   local planning = state.session and state.session.mode == "plan"
   local title = (planning and "Plan" or "Act")

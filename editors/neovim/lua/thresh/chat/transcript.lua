@@ -104,9 +104,15 @@ local reducers = {
   undone = append,
   reverted = append,
   mode = append,
-  model = append,
   notice = append,
 }
+
+function reducers.model(event)
+  -- The model that a session starts with is no news.
+  if #M.blocks > 0 then
+    append(event)
+  end
+end
 
 function reducers.queued(event)
   table.insert(M.waiting, event)

@@ -114,6 +114,10 @@ end
 ---@param window integer
 function M.scroll_to_end(window)
   api.nvim_win_set_cursor(window, { api.nvim_buf_line_count(api.nvim_win_get_buf(window)), 0 })
+  -- Neovim has scrolled for lines that were folded only afterwards, which would leave the window half empty.
+  api.nvim_win_call(window, function()
+    vim.cmd("normal! zb")
+  end)
 end
 
 ---A window follows the end of the chat for as long as its cursor is on the last line.
@@ -125,8 +129,11 @@ function M.draw()
   local following = vim.tbl_filter(function(window)
     return api.nvim_win_get_cursor(window)[1] == last_line
   end, vim.fn.win_findbuf(buffer))
+  local before = api.nvim_buf_get_changedtick(buffer)
   rewrite()
-  vim.iter(following):each(M.scroll_to_end)
+  if api.nvim_buf_get_changedtick(buffer) ~= before then
+    vim.iter(following):each(M.scroll_to_end)
+  end
 end
 
 M.draw_soon = require("thresh.async").coalesce(FRAME_MS, M.draw)

@@ -40,14 +40,36 @@ local function close_undo_step(buffer)
   end)
 end
 
+---Neovim's undo leaves 'endofline' alone. This turns it back when the latest change is undone, and again on redo.
+---@param buffer integer
+local function tie_final_newline_to_undo(buffer)
+  local change, after = vim.fn.undotree(buffer).seq_cur, vim.bo[buffer].eol
+  ---While the change is undone: the last one that can be redone after it. Later ones are on another branch.
+  ---@type integer?
+  local redoable
+  api.nvim_create_autocmd({ "TextChanged", "BufWritePre", "BufReadPre" }, {
+    buffer = buffer,
+    callback = function(event)
+      local tree = vim.fn.undotree(buffer)
+      if event.event == "BufReadPre" or (redoable and tree.seq_cur > redoable) then
+        return true
+      elseif not redoable and tree.seq_cur < change then
+        redoable, vim.bo[buffer].eol = tree.seq_last, not after
+      elseif redoable and tree.seq_cur >= change then
+        redoable, vim.bo[buffer].eol = nil, after
+      end
+    end,
+  })
+end
+
 ---`vim.lsp.util.apply_text_edits` is no use here: it guesses at the final newline.
 ---@param buffer integer
 ---@param edits lsp.TextEdit[] In order.
 local function apply(buffer, edits)
   local options = vim.bo[buffer]
   local lines = api.nvim_buf_get_lines(buffer, 0, -1, true)
-  local last_row = #lines - 1
-  if options.eol then
+  local last_row, had_final_newline = #lines - 1, options.eol
+  if had_final_newline then
     table.insert(lines, "")
   end
   local find = position_finder(lines)
@@ -55,7 +77,7 @@ local function apply(buffer, edits)
   local reaches_end = find(edits[#edits].range["end"]) == #lines - 1
 
   close_undo_step(buffer)
-  if reaches_end and options.eol then
+  if reaches_end and had_final_newline then
     api.nvim_buf_set_lines(buffer, last_row + 1, last_row + 1, true, { "" })
   end
   for index = #edits, 1, -1 do
@@ -72,6 +94,9 @@ local function apply(buffer, edits)
     end
   end
   close_undo_step(buffer)
+  if options.eol ~= had_final_newline then
+    tie_final_newline_to_undo(buffer)
+  end
 end
 
 ---@param buffer integer
