@@ -30,6 +30,8 @@ pub struct View {
     pub summary: Option<String>,
     /// The provider's cache holds none of the messages.
     pub cold: bool,
+    /// The first entry that was rewritten since the last reply.
+    first_rewritten: Option<usize>,
     model: Option<(String, String)>,
     /// While above 0, the reports in the log were for a context that has since been undone.
     undone_rewrites: usize,
@@ -89,7 +91,8 @@ impl View {
             messages: self.entries.iter().map(|entry| entry.message.clone()).collect(),
             max_output_tokens,
             cache_key: Some(cache_key.to_owned()),
-            stable_messages,
+            // Right after a rewrite, the cache is found only by a breakpoint where the rewrite began.
+            stable_messages: self.first_rewritten.filter(|&first| first > 0).unwrap_or(stable_messages),
         }
     }
 
@@ -247,7 +250,7 @@ impl View {
         {
             self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
         }
-        (self.step, self.cold) = (self.step + 1, false);
+        (self.step, self.cold, self.first_rewritten) = (self.step + 1, false, None);
         // No API takes back a message that has neither text nor calls.
         let says_something = |part: &Part| match part {
             Part::Text { text, .. } => !text.trim().is_empty(),
@@ -360,6 +363,8 @@ impl View {
             }
         }
         self.cold |= index == 0;
+        self.first_rewritten =
+            self.first_rewritten.into_iter().chain((index < self.entries.len()).then_some(index)).min();
         self.meter.rewritten(&self.entries);
     }
 }
