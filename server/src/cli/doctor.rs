@@ -1,15 +1,174 @@
-//! `thresh doctor`: the settings in force, and whether the model works.
+//! `thresh doctor`: the settings in force and where each came from, the model that they lead to, and whether it works.
 
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Instant;
 
-use anyhow::Result;
+use serde_json::{Map, Value, json};
+use url::Url;
 
 use super::say;
-use crate::{config::Config, provider};
+use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec};
+use crate::config::{Config, Settings};
+use crate::provider::{self, Model, Progress, WindowSource};
 
-pub async fn run(config: Config) -> Result<ExitCode> {
+const TOOL: &str = "read";
+/// Enough for a model that reasons before it calls.
+const OUTPUT_TOKENS: u64 = 2048;
+
+/// Fails if Thresh could not work with these settings.
+pub async fn run(config: &Config) -> ExitCode {
+    say(concat!("Thresh ", env!("CARGO_PKG_VERSION"), "\n"));
+    show_files(config);
+    match examine(config).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            row("FAILED", &config.secrets().masked(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn examine(config: &Config) -> anyhow::Result<()> {
+    say("\nSettings\n");
     let settings = config.settings()?;
-    let model = provider::resolve(settings.model_for(settings.starting_profile())?, &settings.discovery).await?;
-    say(&format!("{} at {}, window {}\n", model.info.name, model.info.base_url, model.info.window));
-    Ok(ExitCode::SUCCESS)
+    show_settings(&settings, &config.layers()?);
+    config.warnings().iter().for_each(|warning| row("warning", warning));
+
+    let profile = settings.starting_profile();
+    say(&format!("\nModel of the profile {profile:?}\n"));
+    let model = provider::resolve(settings.model_for(profile)?, &settings.discovery).await?;
+    show_model(&model);
+
+    say("\nChecks\n");
+    check(&model).await
+}
+
+fn show_files(config: &Config) {
+    say("\nFiles\n");
+    let settings = config.paths.config_file();
+    row("settings", &format!("{}{}", settings.display(), if settings.exists() { "" } else { " (not there)" }));
+    row("logs", &config.paths.sessions.join("<session>").join("session.jsonl").display().to_string());
+}
+
+fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2]) {
+    let mut values = Vec::new();
+    flatten(&json!(settings), &mut Vec::new(), &mut values);
+    for (path, value) in values {
+        let sets = |layer: &Map<String, Value>| {
+            layer
+                .get(&path[0])
+                .and_then(|table| path[1..].iter().try_fold(table, |table, key| table.get(key)))
+                .is_some()
+        };
+        let sources = [(overrides, "command line"), (file, "config.toml")];
+        let source = sources.into_iter().find(|(layer, _)| sets(layer)).map_or("default", |(_, source)| source);
+        row(source, &format!("{} = {}", path.join("."), without_credentials(value)));
+    }
+}
+
+fn flatten(value: &Value, path: &mut Vec<String>, values: &mut Vec<(Vec<String>, Value)>) {
+    match value {
+        Value::Null => {}
+        Value::Object(table) => {
+            for (key, value) in table {
+                path.push(key.clone());
+                flatten(value, path, values);
+                path.pop();
+            }
+        }
+        _ => values.push((path.clone(), value.clone())),
+    }
+}
+
+/// This output gets pasted into bug reports.
+fn without_credentials(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_credentials).collect(),
+        _ => match value.as_str().and_then(|text| Url::parse(text).ok()).filter(Url::has_host) {
+            Some(url) => format!("{}{}", url.origin().ascii_serialization(), url.path()).into(),
+            None => value,
+        },
+    }
+}
+
+fn show_model(model: &Model) {
+    let info = &model.info;
+    let window_source = match info.window_source {
+        WindowSource::Setting => "from the settings",
+        WindowSource::Server => "from the server",
+        WindowSource::Table => "from Thresh's table of models",
+        WindowSource::Assumed => "assumed",
+    };
+    row("name", &info.name);
+    row(
+        "server",
+        &format!("{} ({}{})", info.base_url, info.provider.as_str(), if info.local { ", local" } else { "" }),
+    );
+    row("key", &model.key_variable().map_or("none".into(), |variable| format!("from {variable}")));
+    row("window", &format!("{} tokens, {window_source}", info.window));
+    row("output", &format!("up to {} tokens", info.max_output_tokens));
+    row(
+        "cache",
+        &format!("a read costs {:.3} of an input token, a write {:.3}", info.cache_read_price, info.cache_write_price),
+    );
+    if let (Some(input), Some(output)) = (info.input_price, info.output_price) {
+        row("prices", &format!("${input:.2} for a million input tokens, ${output:.2} for output"));
+    }
+    model.warnings.iter().for_each(|warning| row("warning", warning));
+}
+
+/// Plays one step of a turn. The second request matters too: servers refuse history that they wrote themselves.
+async fn check(model: &Model) -> anyhow::Result<()> {
+    let parameters = json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
+    let mut request = Request {
+        system: "You are a coding agent. Use your tools, and be brief.".into(),
+        tools: Arc::new([ToolSpec { name: TOOL.into(), description: "Reads a file.".into(), parameters }]),
+        messages: vec![Message::User("Read the file notes.txt.".into())],
+        max_output_tokens: model.info.max_output_tokens.min(OUTPUT_TOKENS),
+        cache_key: None,
+        stable_messages: 0,
+    };
+    let started = Instant::now();
+    let reply = ask(model, &request).await?;
+    row("ok", &format!("It answers, in {:.1} s.", started.elapsed().as_secs_f64()));
+    match reply.usage {
+        Some(usage) => row("ok", &format!("It reports usage: {} tokens in, {} out.", usage.input, usage.output)),
+        None => row("warning", "It reports no usage, so the meter is an estimate."),
+    }
+
+    let calls: Vec<_> = reply.parts.iter().filter_map(Part::as_call).cloned().collect();
+    if !calls.iter().any(|call| &*call.name == TOOL && call.invalid.is_none()) {
+        anyhow::bail!(match reply.stop {
+            Stop::Length =>
+                "Its reply was cut off before it called a tool. Lower `model.reasoning_effort`, or raise `model.max_output_tokens`.",
+            _ =>
+                "It did not call a tool when asked to. Choose a model that is trained for tools, and turn them on in its server.",
+        });
+    }
+    row("ok", "It calls tools.");
+
+    request.messages.push(Message::Assistant { parts: reply.parts, origin: model.origin() });
+    let results = calls.into_iter().map(|call| Message::ToolResult {
+        call_id: call.id,
+        text: "All is well.".into(),
+        is_error: false,
+    });
+    request.messages.extend(results);
+    ask(model, &request).await?;
+    row("ok", "It accepts a tool's result.");
+    Ok(())
+}
+
+async fn ask(model: &Model, request: &Request) -> Result<Reply, provider::Error> {
+    let mut on = |progress: Progress<'_>| {
+        if let Progress::Retry { message, .. } = progress {
+            row("retrying", message);
+        }
+    };
+    model.complete(request, &mut on).await
+}
+
+fn row(label: &str, text: &str) {
+    say(&format!("  {label:<13} {text}\n"));
 }

@@ -41,7 +41,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Lsp { .. } => return Ok(crate::lsp::serve().await),
         Command::Run(args) => return run::run(args).await,
-        Command::Doctor(model) => return doctor::run(config(model.overrides())?).await,
+        Command::Doctor(model) => return Ok(doctor::run(&config(model.overrides())?).await),
         Command::Demo { dir, live } => demo::run(dir.unwrap_or_else(|| ".".into()), live).await?,
         Command::Sessions { all, json } => inspect::sessions(all, json)?,
         Command::Show { which, full, json } => inspect::show(&which, full, json)?,
