@@ -33,8 +33,8 @@ impl Dialect {
 
 pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     let dialect = Dialect::of(string(body, "model")?);
-    let extra = if dialect == Dialect::OpenRouter { "plugins reasoning cache_control" } else { "reasoning_effort" };
-    only_keys(body, &format!("model messages tools stream stream_options max_tokens {extra}"))?;
+    let extra = if dialect == Dialect::OpenRouter { "plugins reasoning" } else { "max_completion_tokens" };
+    only_keys(body, &format!("model messages tools stream stream_options max_tokens reasoning_effort {extra}"))?;
     require(body["max_tokens"].as_u64() != Some(0), "max_tokens must be at least 1")?;
     require(body["tools"] != json!([]), "tools: [] is too short")?;
     for tool in items(&body["tools"]) {

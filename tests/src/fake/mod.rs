@@ -51,6 +51,8 @@ struct State {
     chars_per_token: f64,
     key: Option<String>,
     pages: BTreeMap<String, Value>,
+    /// By the path whose request brings them about.
+    later_pages: BTreeMap<String, (String, Value)>,
     replies: VecDeque<Reply>,
     summaries: VecDeque<Reply>,
     default_summaries: usize,
@@ -90,6 +92,11 @@ impl FakeModel {
     /// Serves `page` at `path`, to pose as a certain kind of server during discovery.
     pub fn serve_page(&self, path: &str, page: Value) {
         self.shared.state.lock().pages.insert(path.into(), page);
+    }
+
+    /// Serves `page` at `path` once `cause` has been requested.
+    pub fn serve_page_after(&self, cause: &str, path: &str, page: Value) {
+        self.shared.state.lock().later_pages.insert(cause.into(), (path.into(), page));
     }
 
     /// Queues a reply for a request that has tools. The default is the text "Done."

@@ -25,6 +25,7 @@ pub(super) fn serve(shared: &Shared, request: Request, connection: &mut Connecti
 /// Answers the questions of model discovery.
 fn look_up(state: &mut State, request: &Request) -> (u16, Value) {
     state.lookups.push(request.path.clone());
+    state.pages.extend(state.later_pages.remove(&request.path));
     if let Some(error) = wrong_key(state, Api::Chat, &request.headers) {
         return (401, error);
     }

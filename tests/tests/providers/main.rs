@@ -1,1 +1,19 @@
+//! The real binary against the fake model, through each API and dialect.
+
+mod discovery;
+mod doctor;
+mod failures;
+mod keys;
+mod sessions;
 mod strictness;
+mod usage;
+
+use thresh_tests::fake::Api;
+use thresh_tests::harness::Project;
+
+fn project(api: Api, window: u64) -> Project {
+    Project::new(window).with("model.provider", api.provider())
+}
+
+/// A base URL on loopback that refuses connections: no server can listen on port 0.
+const DEAD_URL: &str = "http://127.0.0.1:0/v1";

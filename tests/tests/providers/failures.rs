@@ -1,0 +1,154 @@
+//! Retries, errors and streams that go wrong.
+
+use serde_json::json;
+use thresh_tests::fake::{Api, Reply};
+use thresh_tests::harness::{Project, assert_has, assert_lacks, number, text, words, write};
+
+use crate::{DEAD_URL, project};
+
+#[test]
+fn passing_failures_are_retried_in_view_and_leave_no_trace() {
+    for api in Api::ALL {
+        let project = project(api, 20_000);
+        let mut editor = project.editor();
+        for (failure, words) in [
+            (Reply::error(429, "Slow down"), "rate limit"),
+            (Reply::error(529, "Overloaded"), "Overloaded"),
+            (Reply::text("Lost words").then_error(500, "Upstream died"), "Upstream died"),
+            (write("lost.txt", "x").with_text("Lost words").broken(), "broke off"),
+        ] {
+            project.model.push(failure);
+            let turn = editor.prompt("Hello.");
+            let [retry] = turn.of("retry")[..] else { panic!("{turn:?}") };
+            assert_has(text(&retry["message"]), words);
+            editor.prompt("Again.");
+            assert_lacks(project.last_request(), "Lost words");
+            assert!(!project.path("lost.txt").exists());
+        }
+    }
+}
+
+#[test]
+fn a_retry_waits_as_long_as_it_is_told_and_can_be_cancelled() {
+    let project = Project::new(20_000);
+    project.model.push(Reply::error(429, "Slow down").retry_after(240));
+    let mut editor = project.editor();
+    let turn = editor.start_turn("Hello.");
+    assert_eq!(editor.wait_for_event(turn, "retry")["delayMs"], 240_000);
+    editor.request("thresh/cancel", json!({}));
+    assert_eq!(editor.finish(turn).end()["outcome"], "cancelled");
+    assert_eq!(project.model.requests().len(), 1);
+}
+
+#[test]
+fn each_lasting_failure_says_what_to_do() {
+    for api in Api::ALL {
+        let project = project(api, 20_000).with("model.max_retries", 2);
+        let mut editor = project.editor();
+        for (failure, requests, advice) in [
+            (Reply::error(429, "Slow down"), 3, "Wait a little"),
+            (Reply::error(429, "Slow down").retry_after(3600), 1, "Try again in 60 minutes"),
+            (Reply::error(500, "Broken"), 3, "Try again later"),
+            (Reply::error(401, "Who?"), 1, "Set `model.api_key_env`"),
+            (Reply::json(429, json!({"error": {"type": "insufficient_quota"}})), 1, "Add credit"),
+            (Reply::error(404, "No such model"), 1, "`model.name`"),
+        ] {
+            let before = project.model.requests().len();
+            project.model.respond_with(move |_| Some(failure.clone()));
+            assert_has(editor.try_prompt("Hello.").error(), advice);
+            assert_eq!(project.model.requests().len() - before, requests, "{advice}");
+        }
+        project.model.respond_with(|_| None);
+        editor.prompt("And now?");
+    }
+}
+
+#[test]
+fn a_server_that_is_down_is_named() {
+    let project = Project::new(20_000).with("model.base_url", DEAD_URL);
+    let turn = project.editor().try_prompt("Hello.");
+    assert_has(turn.error(), &format!("Check that {DEAD_URL} is running"));
+    assert_eq!(turn.of("retry").len(), 2);
+}
+
+#[test]
+fn a_stall_ends_in_an_error_that_names_the_setting() {
+    for api in Api::ALL {
+        let project = project(api, 20_000).with("model.idle_timeout_seconds", 0.2).with("model.max_retries", 1);
+        project.model.respond_with(|_| Some(Reply::text("Then silence").hang()));
+        let turn = project.editor().try_prompt("Hello.");
+        assert_has(turn.error(), "model.idle_timeout_seconds");
+        assert_eq!(turn.of("retry").len(), 1);
+    }
+}
+
+#[test]
+fn each_apis_overflow_makes_room_and_the_turn_goes_on() {
+    for api in Api::ALL {
+        let project = project(api, 100_000);
+        let mut editor = project.editor();
+        for _ in 0..8 {
+            project.model.push(Reply::text(words(1000)));
+            editor.prompt("Talk.");
+        }
+        project.model.set_window(8000);
+        let turn = editor.prompt("One more.");
+        assert_eq!((project.model.overflows(), &turn.of("compacted")[0]["trigger"]), (1, &json!("overflow")));
+        assert!(number(&editor.context()["tokens"]) < 8000);
+    }
+}
+
+#[test]
+fn arguments_that_are_cut_off_or_invalid_are_never_run_nor_sent_back() {
+    for api in Api::ALL {
+        let project = project(api, 20_000);
+        let mut editor = project.editor();
+        for reply in [
+            write("new.txt", "some long content").cut_off(),
+            Reply::text("").and_raw_call("write", r#"{"path": "new.txt", "content": "x",}"#),
+            Reply::text("").and_raw_call("write", r#"["new.txt", "x"]"#),
+        ] {
+            project.model.push(reply.with_reasoning("Writing."));
+            let turn = editor.prompt("Write it.");
+            assert_eq!(turn.of("toolResult")[0]["isError"], true);
+            assert!(!project.path("new.txt").exists());
+            assert_eq!(project.model.last_request().messages.iter().nth_back(1).unwrap().text, "{}");
+        }
+    }
+}
+
+#[test]
+fn calls_with_missing_repeated_and_odd_ids_all_run() {
+    let call = |id: &str, name: &str, path: &str| json!({"id": id, "function": {"name": name, "arguments": json!({"path": path, "content": "x"}).to_string()}});
+    let project = Project::new(20_000);
+    for calls in [
+        json!([call("", "write", "a"), call("functions.write:0", "write", "b"), call("0", "write", "c")]),
+        json!([call("0", "write", "d"), call("0", "write", "e"), call(&"long".repeat(30), "no such.tool", "f")]),
+    ] {
+        let chunk = json!({"choices": [{"delta": {"tool_calls": calls}, "finish_reason": "stop"}]});
+        project.model.push(Reply::stream(format!(": comment\r\n\r\ndata: {chunk}")));
+    }
+    assert_eq!(project.editor().prompt("Write them.").results().len(), 6);
+    assert_eq!(
+        ["a", "b", "c", "d", "e", "f"].map(|name| project.path(name).exists()),
+        [true, true, true, true, true, false]
+    );
+}
+
+#[test]
+fn a_field_that_the_server_refuses_is_replaced_and_stays_replaced() {
+    let project = project(Api::Responses, 20_000).with("model.name", "gpt-6-luna");
+    project.model.push(Reply::error(400, "Your organization must be verified to generate reasoning summaries"));
+    let mut editor = project.editor();
+    editor.prompt("Hello.");
+    editor.prompt("Again.");
+    let asks = project.model.requests().into_iter().map(|seen| seen.body["reasoning"]["summary"].is_string());
+    assert_eq!(asks.collect::<Vec<_>>(), [true, false, false]);
+
+    let project = Project::new(20_000);
+    project.model.push(Reply::error(422, "stream_options: Extra inputs are not permitted"));
+    project.model.push(Reply::error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."));
+    project.editor().prompt("Hello.");
+    let body = project.model.last_request().body;
+    assert!(body["stream_options"].is_null() && body["max_tokens"].is_null() && body["max_completion_tokens"].is_u64());
+}
