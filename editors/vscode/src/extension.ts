@@ -33,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const review = new Review(session);
   const preview = new CompactionPreview(session);
   const pageHost = { extensionUri: context.extensionUri, server };
-  const chat = new ChatView({ ...pageHost, session, permissions, review, models });
+  const chat = new ChatView({ ...pageHost, memory: context.workspaceState, session, permissions, review, models });
   const contextPanel = new ContextPanel(pageHost, session);
   const reconfigure = () => server.reconfigure().catch(showError);
 

@@ -20,6 +20,12 @@ export interface LabelledAttachment extends protocol.Attachment {
   label: string;
 }
 
+/** What is in the input and has not been sent. */
+export interface Draft {
+  text: string;
+  attachments: LabelledAttachment[];
+}
+
 export type Provider = "anthropic" | "openai" | "openai-compatible";
 
 export type Changes = Omit<protocol.ChangesParams, "sessionId">;
@@ -55,6 +61,7 @@ export type CommonActions = {
 export type ChatActions = {
   history: (before?: number) => Promise<protocol.History>;
   send: (prompt: Omit<protocol.PromptParams, "sessionId">) => Promise<unknown>;
+  keepDraft: (draft: Draft) => Promise<void>;
   cancel: (turnId?: number) => Promise<unknown>;
   findFiles: (query: string) => Promise<protocol.FoundFiles>;
   answer: (questionId: number, answer: protocol.PermissionResult) => Promise<void>;
@@ -78,6 +85,7 @@ export type ChatUpdate =
   | { type: "session"; state: SessionState }
   | { type: "event"; event: protocol.Event }
   | { type: "questions"; questions: Question[] }
+  | { type: "draft"; draft?: Draft }
   | { type: "attach"; attachments: LabelledAttachment[] }
   | { type: "focus" };
 

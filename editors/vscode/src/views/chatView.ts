@@ -9,8 +9,11 @@ import type { ChatActions, ChatUpdate, LabelledAttachment, Question } from "../s
 import { type PageHost, servePage } from "./page";
 
 const VIEW_ID = "thresh.chat";
+const DRAFT = "draft";
 
 interface Services extends PageHost {
+  /** Holds the draft. A webview's own state is written too late to survive a browser's reload. */
+  memory: vscode.Memento;
   session: Session;
   permissions: Permissions;
   review: Review;
@@ -61,10 +64,11 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   private actions(): ChatActions {
-    const { server, session, permissions, review, models } = this.services;
+    const { memory, server, session, permissions, review, models } = this.services;
     return {
       history: (before) => session.request("history", { before }),
       send: (prompt) => session.request("prompt", prompt),
+      keepDraft: async (draft) => memory.update(DRAFT, draft),
       cancel: (turnId) => session.request("cancel", { turnId }),
       findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
       answer: (id, answer) => permissions.answer(id, answer),
@@ -81,6 +85,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   private greet(): void {
     this.isLoaded = true;
+    this.post({ type: "draft", draft: this.services.memory.get(DRAFT) });
     this.post({ type: "session", state: this.services.session.state });
     this.post({ type: "questions", questions: this.services.permissions.questions });
     for (const update of this.held.splice(0)) this.post(update);
@@ -97,7 +102,8 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private showQuestions(questions: Question[]): void {
     this.post({ type: "questions", questions });
     const newest = questions.at(-1);
-    if (this.view) this.view.badge = newest && { value: questions.length, tooltip: "Thresh is asking for permission" };
+    // A count of 0 takes the badge away, where `undefined` would leave it.
+    if (this.view) this.view.badge = { value: questions.length, tooltip: "Thresh is asking for permission" };
     if (newest && newest.id > this.newestQuestionId) {
       this.newestQuestionId = newest.id;
       if (!this.view?.visible) void vscode.commands.executeCommand(`${VIEW_ID}.focus`, { preserveFocus: true });

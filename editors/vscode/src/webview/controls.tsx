@@ -50,7 +50,12 @@ export function Notice({ level, children }: { level: "info" | "warning" | "error
   return (
     <div class={`notice ${level}`} role={level === "error" ? "alert" : undefined}>
       <Icon name={level} />
-      <div class="notice-text">{children}</div>
+      <div class="notice-text">{typeof children === "string" ? withCodeSpans(children) : children}</div>
     </div>
   );
+}
+
+/** The server's messages put settings and commands between backticks. */
+function withCodeSpans(text: string): ComponentChildren {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }

@@ -4,11 +4,7 @@ import type { Call, ChatActions, CommonActions, ContextActions, Reply } from "..
 
 type Actions = CommonActions & ChatActions & ContextActions;
 
-declare function acquireVsCodeApi(): {
-  postMessage(call: Call): void;
-  getState(): unknown;
-  setState(state: unknown): void;
-};
+declare function acquireVsCodeApi(): { postMessage(call: Call): void };
 
 const vscode = acquireVsCodeApi();
 const awaited = new Map<number, (reply: Reply) => void>();
@@ -41,6 +37,3 @@ export function ask<A extends keyof Actions>(action: A, ...args: Parameters<Acti
 export function onMessage(listener: (message: { type: string }) => void): void {
   window.addEventListener("message", (event: MessageEvent<{ type: string }>) => listener(event.data));
 }
-
-/** State that VS Code keeps across a reload of the window. */
-export const savedState = { get: () => vscode.getState(), set: (state: unknown) => vscode.setState(state) };

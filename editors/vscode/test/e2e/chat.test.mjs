@@ -131,7 +131,7 @@ editorTest("turns", { files: FILES, thresh: { "permissions.bash": "allow" } }, a
   });
 
   await step("a prompt that is refused goes back to the input", async () => {
-    const huge = filler("huge", 4000);
+    const huge = filler("huge", 4000).replaceAll("\n", " ");
     await editor.send(huge);
     await chat.getByRole("alert").getByText("tokens").waitFor();
     await inputHolds(editor, huge);
@@ -156,9 +156,6 @@ editorTest(
 
     await step("a reload keeps the conversation and the unsent text", async () => {
       await editor.input.fill("half a thought");
-      // VS Code takes a webview's state in its own time, and a round trip to it shows that it has.
-      await editor.button("fake").click();
-      await editor.pick(/fake/);
       await editor.reload();
       await chat.getByText("End of turn 1.").waitFor();
       await inputHolds(editor, "half a thought");
@@ -173,7 +170,7 @@ editorTest(
       await editor.permission.waitFor();
       await editor.send("Queued behind it");
       await chat.locator(".waiting").waitFor();
-      process.kill(editor.codeServer.threshProcess(), "SIGKILL");
+      editor.crashServer();
       await editor.permission.waitFor({ state: "detached" });
       await inputHolds(editor, "Queued behind it");
       const seen = await editor.turn("After the crash", read("my notes.md"));

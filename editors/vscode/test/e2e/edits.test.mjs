@@ -122,6 +122,25 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     assert.equal(await editor.onDisk("a.txt"), "one\n");
   });
 
+  await step("a question brings back a hidden chat, and spells out invisible characters", async () => {
+    const finished = await editor.startTurn(
+      "Look",
+      bash("until [ -e gate ]; do sleep 0.1; done"),
+      bash("echo a\u200bb"),
+    );
+    await editor.button("Allow").click();
+    await permission.waitFor({ state: "detached" });
+    await editor.command("View: Toggle Primary Side Bar Visibility");
+    await editor.page.locator(".part.sidebar").waitFor({ state: "hidden" });
+    await fs.writeFile(path.join(editor.folder, "gate"), "");
+    assert.equal(await permission.locator(".command").innerText(), "echo a\\u{200b}b");
+    const badge = editor.page.locator(".activitybar").getByRole("tab", { name: /asking for permission/ });
+    await badge.waitFor();
+    await editor.button("Deny").click();
+    await finished();
+    await badge.waitFor({ state: "detached" });
+  });
+
   await step("a command that is allowed for the session is not asked about again", async () => {
     const finished = await editor.startTurn("Count", bash("wc -c a.txt"), bash("wc -c a.txt"));
     await editor.button("Allow for this session").click();
@@ -132,6 +151,7 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     await editor.model.willReply(edit("a.txt", "one", "never"));
     await editor.send("Edit");
     await editor.tab("a.txt (proposed)").waitFor();
+    await editor.button("Stop (Escape)").waitFor();
     await editor.input.press("Escape");
     await permission.waitFor({ state: "detached" });
     await editor.tab("a.txt (proposed)").waitFor({ state: "detached" });
@@ -155,6 +175,7 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
 
   await step("while the user types, a question leaves the editor alone", async () => {
     const finished = await editor.startTurn("Later", bash("sleep 0"), edit("a.txt", "one", "never"));
+    await permission.waitFor();
     await editor.typeAtEnd("!");
     await editor.page.keyboard.press("Backspace");
     await editor.command("File: Save");
@@ -174,7 +195,7 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     assert.deepEqual([await editor.onDisk("a.txt"), await editor.onDisk("b.txt")], ["uno\n", "dos\nmine"]);
   });
 
-  const changes = chat.getByRole("region", { name: "Changed files" }).last();
+  const changes = chat.getByRole("region", { name: "Changed files" }).filter({ hasText: "Changed 2 files" });
   await step("a turn's diff opens", async () => {
     await changes.getByRole("button", { name: "Review", exact: true }).click();
     await editor.activeTab("Changes by Thresh").waitFor();

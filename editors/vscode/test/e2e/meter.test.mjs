@@ -47,6 +47,18 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
     assert.match(await tooltip.innerText(), /Replies\s+[\d,]+\s+\d+%/);
   });
 
+  await step("it takes the warning and then the error colour as the threshold comes near", async () => {
+    const colourAt = async (share, colour) => {
+      await editor.changeSettings({ "thresh.compaction.trigger": Math.round(full / share) });
+      await eventually(async () => {
+        assert.equal(/(warning|error)-kind/.exec(await editor.meter.getAttribute("class"))?.[1], colour);
+      });
+    };
+    await colourAt(0.82, "warning");
+    await colourAt(0.97, "error");
+    await colourAt(0.3, undefined);
+  });
+
   await step("Compact makes it fall, and leaves a marker that opens the summary", async () => {
     await model.willSummarize({ text: "We spoke of **three grains**." });
     await editor.chooseFromMeter("Compact");
@@ -96,20 +108,6 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
     assertLacks(context, "The oats ledger has 100 rows");
   });
 });
-
-editorTest(
-  "the meter warns as the context nears the threshold",
-  { files: { "a.txt": "a\n" }, thresh: { ...SHORT_TAIL, "compaction.auto": false, "compaction.trigger": 20_000 } },
-  async (editor) => {
-    await editor.openChat();
-    const colours = [];
-    while (colours.at(-1) !== "error" && colours.length < 14) {
-      await editor.turn("More", { text: filler(`crop ${colours.length}`, 120), ...read("a.txt") });
-      colours.push(/(warning|error)-kind/.exec(await editor.meter.getAttribute("class"))?.[1] ?? "plain");
-    }
-    assert.deepEqual([...new Set(colours)], ["plain", "warning", "error"]);
-  },
-);
 
 editorTest(
   "the context view",

@@ -26,11 +26,6 @@ async function startRelay(model) {
   return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations };
 }
 
-async function changeSettings(editor, change) {
-  const file = path.join(editor.root, "data/Machine/settings.json");
-  await fs.writeFile(file, JSON.stringify({ ...JSON.parse(await fs.readFile(file, "utf8")), ...change }));
-}
-
 editorTest("the first run", { model: false, config: 'permissions.bash = "allow"' }, async (editor, step) => {
   const relay = await startRelay(editor.model);
   await editor.openChat();
@@ -72,14 +67,14 @@ editorTest("the first run", { model: false, config: 'permissions.bash = "allow"'
 
   await step("another endpoint does not get the key", async () => {
     const other = await startRelay(editor.model);
-    await changeSettings(editor, { "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
+    await editor.changeSettings({ "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
     await editor.meter.getByText("/ 24k").waitFor();
     assertIncludes(await editor.turn("Hello there"), "Hello again");
     assert.deepEqual([...new Set(other.authorizations)], [undefined]);
   });
 
   await step("a setting that is removed is taken back from the server", async () => {
-    await changeSettings(editor, { "thresh.model.contextWindow": undefined });
+    await editor.changeSettings({ "thresh.model.contextWindow": undefined });
     await editor.meter.getByText("/ 32k").waitFor();
   });
 });
@@ -93,9 +88,21 @@ editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noF
   });
 
   await step("the right path starts the server, even with no folder open", async () => {
-    await changeSettings(editor, { "thresh.server.path": process.env.THRESH_BIN });
+    await editor.changeSettings({ "thresh.server.path": process.env.THRESH_BIN });
     await editor.meter.getByText("/ 32k").waitFor();
     assertIncludes(await editor.turn("Hello"), "Hello");
+  });
+
+  await step("a server that keeps crashing is left stopped, until Restart", async () => {
+    for (let crash = 1; crash < 5; crash++) {
+      const crashed = editor.crashServer();
+      await eventually(() => assert.notEqual(editor.codeServer.threshProcess(), crashed));
+      await editor.turn("Still there?");
+    }
+    editor.crashServer();
+    await editor.chat.getByRole("alert").getByText("The server stopped 5 times").waitFor();
+    await editor.button("Restart").click();
+    assertIncludes(await editor.turn("Back again"), "Hello");
   });
 });
 

@@ -12,7 +12,7 @@ const THEMES = {
   contrast: "Default High Contrast",
   "contrast-light": "Default High Contrast Light",
 };
-const SETTLING_MS = 1500;
+const SETTLING_MS = 2000;
 const FORMAT = "src/shared/format.ts";
 const STUDIED = [
   ["src/extension.ts", "src/session.ts", "src/server/server.ts", "src/server/client.ts", "src/shared/messages.ts"],
@@ -44,9 +44,14 @@ for (const theme of process.argv.length > 2 ? process.argv.slice(2) : Object.key
   const options = {
     files,
     model: false,
-    window: 32_000,
-    config: "model = { input_price = 3.0, output_price = 15.0 }\ncompaction.keep_recent_tokens = 2000",
-    settings: { "workbench.colorTheme": THEMES[theme], "typescript.validate.enable": false },
+    window: 20_000,
+    config:
+      "model = { context_window = 20000, input_price = 3.0, output_price = 15.0 }\ncompaction.keep_recent_tokens = 2000",
+    settings: {
+      "workbench.colorTheme": THEMES[theme],
+      "typescript.validate.enable": false,
+      "editor.stickyScroll.enabled": false,
+    },
     page: { viewport: { width: 1280, height: 860 }, deviceScaleFactor: 1.5 },
   };
   await withEditor(options, (editor) =>
@@ -103,6 +108,7 @@ async function tour(editor, photograph) {
   );
   await editor.send("Show “free” instead of $0.00 when a session has cost nothing.");
   await editor.activeTab("proposed").waitFor();
+  await page.getByText("Analyzing").waitFor({ state: "hidden" });
   await editor.meter.hover();
   await photograph("edit");
   await editor.button("Allow").click();
@@ -118,7 +124,7 @@ async function tour(editor, photograph) {
   await converse("Thanks.", { text: "You are welcome." });
   await editor.chooseFromMeter("Show context");
   await editor.context.getByRole("button", { name: `Pin ${FORMAT}` }).click();
-  await page.mouse.move(900, 15);
+  await editor.context.getByRole("heading", { name: "Files" }).click();
   await photograph("context");
   await editor.context.getByRole("button", { name: /^All entries/ }).click();
   await editor.context.getByRole("row").last().scrollIntoViewIfNeeded();
@@ -133,4 +139,5 @@ async function widenSideBar(page) {
   await page.mouse.down();
   await page.mouse.move(470, 50, { steps: 4 });
   await page.mouse.up();
+  await page.mouse.move(800, 400);
 }

@@ -27,7 +27,7 @@ export class Editor {
   }
 
   async reload() {
-    await this.page.reload();
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
     await this.input.waitFor();
   }
 
@@ -43,6 +43,7 @@ export class Editor {
     await this.send(text);
     return async () => {
       await this.chat.getByText(last).waitFor();
+      await this.chat.locator("[role=status]", { hasText: "Turn completed." }).waitFor();
       await this.idle();
       return this.model.lastRead();
     };
@@ -129,6 +130,18 @@ export class Editor {
 
   async confirm(name) {
     await this.dialog.getByRole("button", { name, exact: true }).click();
+  }
+
+  /** Edits the user's settings file, in which `undefined` removes a setting. */
+  async changeSettings(change) {
+    const file = path.join(this.root, "data/Machine/settings.json");
+    await fs.writeFile(file, JSON.stringify({ ...JSON.parse(await fs.readFile(file, "utf8")), ...change }));
+  }
+
+  crashServer() {
+    const id = this.codeServer.threshProcess();
+    process.kill(id, "SIGKILL");
+    return id;
   }
 
   onDisk(name) {

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { memo } from "preact/compat";
 import { Icon } from "../controls";
 import { Message } from "./Message";
-import { activity, loadOlder, olderBefore, questions, transcript } from "./store";
+import { activity, loadOlder, olderBefore, questions, shownItems } from "./store";
 import type { Item } from "./transcript";
 import { useScrollPosition } from "./useScrollPosition";
 
@@ -22,7 +22,7 @@ const Group = memo(
 
 /** `children` follow the messages. */
 export function Conversation({ children }: { children: ComponentChildren }) {
-  const { items } = transcript.value;
+  const items = shownItems.value;
   const { scroller, content, isFollowing, follow, handlers } = useScrollPosition(items[0]?.seq, () => void loadOlder());
   return (
     <main class="conversation">

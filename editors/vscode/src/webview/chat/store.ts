@@ -3,14 +3,9 @@
 import { computed, effect, signal } from "@preact/signals";
 import type { Event } from "../../protocol";
 import { errorMessage } from "../../shared/format";
-import type { ChatUpdate, LabelledAttachment, Question, SessionState } from "../../shared/messages";
-import { ask, savedState } from "../host";
+import type { ChatUpdate, Draft, LabelledAttachment, Question, SessionState } from "../../shared/messages";
+import { ask, tell } from "../host";
 import { EMPTY_TRANSCRIPT, withEvents, withOlderEvents } from "./transcript";
-
-interface Draft {
-  text: string;
-  attachments: LabelledAttachment[];
-}
 
 const EMPTY_DRAFT: Draft = { text: "", attachments: [] };
 
@@ -20,16 +15,19 @@ export const isLoaded = signal(false);
 /** Where the next older page of history ends, if there is one. */
 export const olderBefore = signal<number | undefined>(undefined);
 export const questions = signal<Question[]>([]);
-export const draft = signal((savedState.get() as Draft | undefined) ?? EMPTY_DRAFT);
+export const draft = signal(EMPTY_DRAFT);
 /** Why the last thing that the user did here failed. */
 export const problem = signal<string | undefined>(undefined);
 /** For screen readers, which should not read a reply piece by piece. */
 export const announcement = signal("");
 export const focusRequests = signal(0);
 export const promptsSent = signal(0);
+/** A session begins by naming its model, which is no news. */
+export const shownItems = computed(() => {
+  const { items } = transcript.value;
+  return items[0]?.kind === "model" && olderBefore.value === undefined ? items.slice(1) : items;
+});
 export const activity = computed(() => session.value.usage?.activity ?? "idle");
-
-effect(() => savedState.set(draft.value));
 
 /** Live events that are not drawn yet: they wait for the next frame, or for the history. */
 let undrawn: Event[] = [];
@@ -46,6 +44,10 @@ export function receive(update: ChatUpdate): void {
       break;
     case "questions":
       questions.value = update.questions;
+      break;
+    case "draft":
+      if (update.draft && draft.value === EMPTY_DRAFT) draft.value = update.draft;
+      effect(() => tell("keepDraft", draft.value));
       break;
     case "attach": {
       const identity = ({ uri, label }: LabelledAttachment) => `${uri} ${label}`;
