@@ -236,7 +236,7 @@ pub(super) fn gate(rewrite: &Rewrite, budget: &Budget, trigger: Trigger) -> Resu
     if after >= before {
         bail!("the context would be no smaller ({after} tokens, from {before}).");
     }
-    if trigger != Trigger::Manual && *after > budget.threshold * 9 / 10 {
+    if trigger != Trigger::Manual && *after > budget.near_threshold() {
         bail!("the context would still be {after} tokens, too near the threshold of {}.", budget.threshold);
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! The system prompt, the instruction files and the mode: what the model should have been told, against what it has.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fmt::Write,
     path::{Path, PathBuf},
 };
@@ -10,7 +10,8 @@ use anyhow::{Result, bail};
 
 use super::{Host, step::Step, turn::Turn};
 use crate::{
-    log::record::{Note, Setup, Topic},
+    context::Budget,
+    log::record::{Body, Note, Setup, Topic},
     protocol::Mode,
     text::{Hash, clip, endings, tokens},
     tools,
@@ -47,56 +48,29 @@ impl Turn {
             )
         };
         let wanted = gather(&session.host, used);
-        let hashes = wanted.iter().map(|each| (each.source.clone(), Hash::of(&each.text))).collect();
-        if told != hashes && is_free {
-            let mut system = endings::to_lf(SYSTEM_PROMPT).into_owned();
-            wanted.iter().for_each(|each| _ = write!(system, "\n# From {}\n{}\n", each.source, each.text));
-            let tools = tools::specs();
-            let definitions = serde_json::to_string(&tools)?;
-            let tokens = tokio::task::block_in_place(|| tokens::of_message(&system) + tokens::count(&definitions));
-            session.log(self.id, Setup { system: system.into(), tools: tools.into(), instructions: hashes, tokens })?;
+        let hashes: BTreeMap<String, Hash> =
+            wanted.iter().map(|each| (each.source.clone(), Hash::of(&each.text))).collect();
+        if told == hashes {
+            let size = session.lock().conversation.view.setup_size();
+            refuse_oversized(size, &wanted, &step.budget)?;
         } else {
-            for Instructions { source, text } in
-                wanted.iter().filter(|each| told.get(&each.source) != hashes.get(&each.source))
-            {
-                let about = Topic::Instructions { path: source.clone(), hash: Some(Hash::of(text)) };
-                session.log(
-                    self.id,
-                    Note::new(
-                        about,
-                        format!("[Instructions from {source}, in place of any earlier ones]\n{text}"),
-                        Vec::new(),
-                    ),
-                )?;
-            }
-            for source in told.keys().filter(|source| !hashes.contains_key(*source)) {
-                let about = Topic::Instructions { path: source.clone(), hash: None };
-                session.log(
-                    self.id,
-                    Note::new(about, format!("[The instructions from {source} no longer apply]"), Vec::new()),
-                )?;
-            }
+            let setup = tokio::task::block_in_place(|| setup(&wanted, hashes));
+            let notes = notes(&wanted, &told, &setup.instructions);
+            let [size, size_of_notes] = [setup.tokens, notes.iter().map(|note| note.tokens).sum()]
+                .map(|tokens| session.lock().conversation.view.scaled(tokens));
+            refuse_oversized(size, &wanted, &step.budget)?;
+            let bodies = if is_free || size_of_notes > step.budget.threshold / 4 {
+                vec![setup.into()]
+            } else {
+                notes.into_iter().map(Body::from).collect()
+            };
+            session.append(&mut session.lock(), self.id, bodies)?;
         }
 
-        let (mode, told_mode, size) = {
+        let (mode, told_mode) = {
             let conversation = &session.lock().conversation;
-            (conversation.mode, conversation.view.told_mode(), conversation.view.setup_size())
+            (conversation.mode, conversation.view.told_mode())
         };
-        if size >= step.budget.threshold {
-            let files: Vec<&str> =
-                wanted.iter().map(|each| each.source.as_str()).filter(|source| *source != WORKSPACE).collect();
-            let (with, fix) = if files.is_empty() {
-                (String::new(), "Use")
-            } else {
-                (format!(" (with {})", files.join(", ")), "Shorten the instructions, or use")
-            };
-            bail!(
-                "The system prompt{with} and the tool definitions alone take about {size} tokens, and the threshold in a window \
-                 of {} is {}. {fix} a larger window.",
-                step.budget.window,
-                step.budget.threshold
-            );
-        }
         if mode != told_mode {
             session.log(
                 self.id,
@@ -105,6 +79,46 @@ impl Turn {
         }
         Ok(())
     }
+}
+
+fn setup(wanted: &[Instructions], instructions: BTreeMap<String, Hash>) -> Setup {
+    let mut system = endings::to_lf(SYSTEM_PROMPT).into_owned();
+    wanted.iter().for_each(|each| _ = write!(system, "\n# From {}\n{}\n", each.source, each.text));
+    let tools = tools::specs();
+    let tokens = tokens::of_message(&system) + tokens::count(&serde_json::json!(tools).to_string());
+    Setup { system: system.into(), tools: tools.into(), instructions, tokens }
+}
+
+fn notes(wanted: &[Instructions], told: &BTreeMap<String, Hash>, hashes: &BTreeMap<String, Hash>) -> Vec<Note> {
+    let note = |source: &String, text: String| {
+        Note::new(Topic::Instructions { path: source.clone(), hash: hashes.get(source).copied() }, text, Vec::new())
+    };
+    let changed = wanted.iter().filter(|each| told.get(&each.source) != hashes.get(&each.source));
+    let changed = changed.map(|Instructions { source, text }| {
+        note(source, format!("[Instructions from {source}, in place of any earlier ones]\n{text}"))
+    });
+    let gone = told.keys().filter(|source| !hashes.contains_key(*source));
+    changed
+        .chain(gone.map(|source| note(source, format!("[The instructions from {source} no longer apply]"))))
+        .collect()
+}
+
+fn refuse_oversized(size: u64, wanted: &[Instructions], budget: &Budget) -> Result<()> {
+    if size < budget.threshold {
+        return Ok(());
+    }
+    let files: Vec<&str> =
+        wanted.iter().map(|each| each.source.as_str()).filter(|source| *source != WORKSPACE).collect();
+    let (with, fix) = match files[..] {
+        [] => (String::new(), "Use"),
+        _ => (format!(" (with {})", files.join(", ")), "Shorten the instructions, or use"),
+    };
+    bail!(
+        "The system prompt{with} and the tool definitions alone take about {size} tokens, and the threshold in a window \
+         of {} is {}. {fix} a larger window.",
+        budget.window,
+        budget.threshold
+    )
 }
 
 /// From the general to the particular: the user's own, then each root's, then those of the folders in use.

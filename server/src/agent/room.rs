@@ -113,7 +113,7 @@ impl Turn {
     async fn shrink(&self, step: &Step, files: &Files, trigger: Trigger) -> Result<()> {
         let (budget, settings) = (&step.budget, &step.settings.compaction);
         let may_prune = settings.prune != PruneMode::Off;
-        if may_prune && self.prune_down_to(budget.comfortable(), budget, files, trigger)? {
+        if may_prune && self.prune_down_to(budget.near_threshold(), budget, files, trigger)? {
             return Ok(());
         }
         if self.clip_unanswered(budget.threshold * 2 / 5, trigger)? && self.size() <= budget.threshold {
@@ -183,16 +183,16 @@ impl Turn {
         if will_retry || earlier.is_none() { self.session.warn(self.id, &message) } else { Ok(()) }
     }
 
-    /// Prunes only if that reaches the target. Whatever room is left under it goes to copies of the working set.
+    /// Prunes only if that reaches the target. Whatever comfortable room is left goes to copies of the working set.
     fn prune_down_to(&self, target: u64, budget: &Budget, files: &Files, trigger: Trigger) -> Result<bool> {
         let pruned = self.rewrite(|conversation| {
             let view = &conversation.view;
             let plan = |refresh_tokens| Plan::new(view, files, Policy::when_full(budget, refresh_tokens));
-            let room = target.checked_sub(view.size().saturating_sub(plan(0).gain()))?;
-            let mut rewrites = [room, 0]
-                .into_iter()
-                .filter_map(|room| plan(room).records(view, files, trigger, conversation.next_id()));
-            rewrites.find(|rewrite| rewrite.after <= target + target / 20 && rewrite.after <= budget.threshold)
+            let leanest = Some(view.size().saturating_sub(plan(0).gain())).filter(|&size| size <= target)?;
+            let rooms = [budget.comfortable().saturating_sub(leanest), 0];
+            let mut rewrites =
+                rooms.into_iter().filter_map(|room| plan(room).records(view, files, trigger, conversation.next_id()));
+            rewrites.find(|rewrite| rewrite.after <= target)
         })?;
         if pruned.is_some() {
             self.session.lock().scratch.backoff = None;

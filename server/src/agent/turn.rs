@@ -125,7 +125,7 @@ impl Turn {
         let session = &self.session;
         let (request, after) = {
             let conversation = &session.lock().conversation;
-            let max_output = step.budget.output(conversation.view.size(), step.model.info.max_output_tokens);
+            let max_output = step.budget.output(&conversation.view, step.model.info.max_output_tokens);
             (conversation.view.request(max_output, &session.id, stable_messages), conversation.next_id() - 1)
         };
         let (reply_id, secrets) = (events::streaming_reply_id(after), session.host.config.secrets());

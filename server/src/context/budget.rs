@@ -1,5 +1,6 @@
 //! How a window is shared out. Every share shrinks with the window, so that a small one still leaves room to work.
 
+use super::{View, prune::tune};
 use crate::config::CompactionSettings;
 
 const DEFAULT_RESERVE: u64 = 16_384;
@@ -37,8 +38,13 @@ impl Budget {
     }
 
     /// A rewrite that lands above this would soon be followed by another.
+    pub fn near_threshold(&self) -> u64 {
+        self.threshold * tune("T_NEAR", 90) / 100
+    }
+
+    /// What a rewrite aims for.
     pub fn comfortable(&self) -> u64 {
-        self.threshold * 4 / 5
+        self.threshold * tune("T_COMF", 80) / 100
     }
 
     pub fn protected_tail(&self) -> u64 {
@@ -67,8 +73,13 @@ impl Budget {
     }
 
     /// Some servers count the requested output against the window, so ask for no more than is left.
-    pub fn output(&self, context: u64, model_limit: u64) -> u64 {
-        let margin = context / 40 + 32;
-        self.window.saturating_sub(context + margin).max(self.window / 200).min(model_limit)
+    pub fn output(&self, view: &View, model_limit: u64) -> u64 {
+        let context = view.size();
+        let margin = view.unreported_size() / 3 + context / 100 + 32;
+        self.window
+            .saturating_sub(context + margin)
+            .max(self.window.saturating_sub(context) / 2)
+            .max(self.window / 200)
+            .min(model_limit)
     }
 }

@@ -49,7 +49,7 @@ impl Meter {
         (self.measured + self.unmeasured(setup_tokens, entries) * self.ratio()).max(0.0)
     }
 
-    fn unmeasured(&self, setup_tokens: u64, entries: &[Entry]) -> f64 {
+    pub fn unmeasured(&self, setup_tokens: u64, entries: &[Entry]) -> f64 {
         let new = entries[self.measured_up_to..].iter().filter(|entry| entry.measured.is_none());
         (new.map(|entry| entry.tokens).sum::<u64>() + if self.setup.is_none() { setup_tokens } else { 0 }) as f64
     }

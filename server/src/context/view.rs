@@ -105,6 +105,11 @@ impl View {
         self.meter.size(self.setup_tokens(), &self.entries).round() as u64
     }
 
+    /// The part of the size that is our own count, and may be off.
+    pub fn unreported_size(&self) -> u64 {
+        self.scaled(self.meter.unmeasured(self.setup_tokens(), &self.entries) as u64)
+    }
+
     pub fn setup_size(&self) -> u64 {
         self.meter.setup_size(self.setup_tokens()).round() as u64
     }

@@ -1,7 +1,10 @@
 //! The editor at the other end, as the agent's frontend.
 
 use std::{
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -64,11 +67,20 @@ pub(super) struct Editor {
     pub last_session: Mutex<Option<String>>,
     /// Those who report on the turns that commands have started.
     pub followers: Mutex<Vec<UnboundedSender<Event>>>,
+    /// The editor has turned down a request for permission, and the user has yet to hear of that.
+    pub cannot_ask: AtomicBool,
 }
 
 impl Editor {
     pub fn new(client: Client, outbox: Outbox) -> Self {
-        Self { client, outbox, abilities: OnceLock::new(), last_session: Mutex::default(), followers: Mutex::default() }
+        Self {
+            client,
+            outbox,
+            abilities: OnceLock::new(),
+            last_session: Mutex::default(),
+            followers: Mutex::default(),
+            cannot_ask: AtomicBool::new(false),
+        }
     }
 
     pub fn set_abilities(&self, abilities: Abilities) {
@@ -86,7 +98,9 @@ impl Editor {
     }
 
     pub fn show(&self, level: MessageType, message: &str) {
-        self.outbox.notify("window/showMessage", json!({ "type": level, "message": clip::strip_escapes(message) }));
+        // Helix shows one line, and drops newlines without leaving a space.
+        let message = clip::strip_escapes(message).replace('\n', " \n");
+        self.outbox.notify("window/showMessage", json!({ "type": level, "message": message }));
     }
 
     pub async fn request<T: DeserializeOwned>(
@@ -123,7 +137,10 @@ impl Editor {
         let message = format!("Thresh: {}{caution}?\n{}", question.title, clip::show_controls(&detail));
         let actions: Vec<Value> = question.options.iter().map(|option| json!({ "title": label(option) })).collect();
         let params = json!({ "type": MessageType::INFO, "message": message.trim_end(), "actions": actions });
-        let chosen: Value = self.request("window/showMessageRequest", params).await.ok()?;
+        let Ok(chosen) = self.request::<Value>("window/showMessageRequest", params).await else {
+            self.cannot_ask.store(true, Ordering::Relaxed);
+            return None;
+        };
         question
             .options
             .into_iter()

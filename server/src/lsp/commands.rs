@@ -1,6 +1,6 @@
 //! `workspace/executeCommand`, for clients that have no plugin: progress and messages stand in for a chat.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     agent::Session,
-    protocol::{Event, EventBody, Level, Outcome},
+    protocol::{Event, EventBody},
     text::short_count,
 };
 
@@ -20,6 +20,9 @@ const PROMPT: &str = "thresh.server.prompt";
 const COMPACT: &str = "thresh.server.compact";
 const CONTEXT: &str = "thresh.server.context";
 pub(super) const NAMES: [&str; 3] = [PROMPT, COMPACT, CONTEXT];
+
+const CANNOT_ASK: &str = "Thresh: this editor cannot ask for permission, so a call was denied. \
+                          Set `permissions.edit`, `permissions.bash` or `permissions.allow`.";
 
 /// The arguments are words, or an object with `text` or `focus` and perhaps `sessionId`.
 pub(super) async fn execute(backend: &Backend, command: &str, arguments: &[Value]) -> jsonrpc::Result<Value> {
@@ -78,7 +81,8 @@ async fn follow(editor: Arc<Editor>, session_id: String, turn: u64, mut events: 
         }
     };
     progress(json!({ "kind": "begin", "title": "Thresh" }));
-    let mut answer = String::new();
+    // Helix clears its status line when progress ends, and shows only the last message. So all is said once, at the end.
+    let (mut answer, mut remarks, mut level) = (String::new(), Vec::new(), MessageType::INFO);
     while let Some(event) = events.recv().await {
         match event.body {
             _ if event.session_id != session_id || event.turn_id != turn => {}
@@ -88,29 +92,33 @@ async fn follow(editor: Arc<Editor>, session_id: String, turn: u64, mut events: 
                 progress(json!({ "kind": "report", "message": message }));
             }
             EventBody::Compacted { before, after, .. } => {
-                editor.show(
-                    MessageType::INFO,
-                    &format!("Thresh: compacted from {} to {} tokens.", short_count(before), short_count(after)),
-                );
+                remarks.push(format!(
+                    "Thresh: compacted from {} to {} tokens.",
+                    short_count(before),
+                    short_count(after)
+                ));
             }
-            EventBody::Notice { level, message } => {
-                editor.show(
-                    if level == Level::Info { MessageType::INFO } else { MessageType::WARNING },
-                    &format!("Thresh: {message}"),
-                );
+            EventBody::Notice { message, .. } => {
+                level = MessageType::WARNING;
+                remarks.push(format!("Thresh: {message}"));
             }
-            EventBody::TurnEnded { outcome, error, .. } => {
-                progress(json!({ "kind": "end" }));
-                match error {
-                    Some(error) => editor.show(MessageType::ERROR, &format!("Thresh: {error}")),
-                    None if outcome == Outcome::Completed && !answer.trim().is_empty() => {
-                        editor.show(MessageType::INFO, answer.trim())
-                    }
-                    None => {}
+            EventBody::TurnEnded { error, .. } => {
+                if editor.cannot_ask.swap(false, Ordering::Relaxed) {
+                    level = MessageType::WARNING;
+                    remarks.insert(0, CANNOT_ASK.to_owned());
                 }
-                return;
+                if let Some(error) = error {
+                    level = MessageType::ERROR;
+                    remarks.insert(0, format!("Thresh: {error}"));
+                }
+                break;
             }
             _ => {}
         }
+    }
+    progress(json!({ "kind": "end" }));
+    remarks.extend(Some(answer.trim().to_owned()).filter(|answer| !answer.is_empty()));
+    if !remarks.is_empty() {
+        editor.show(level, &remarks.join("\n"));
     }
 }

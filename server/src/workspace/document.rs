@@ -102,7 +102,10 @@ impl Workspace {
         }
         let Buffer { uri, version, reloaded, .. } = buffer;
         // A saved buffer may also differ because the editor reads the same bytes in another way.
-        let same_bytes = |file: &DiskFile| !disk_moved && (reloaded || file.format.is_guess());
+        let same_bytes = |file: &DiskFile| {
+            let ascii = |text: &Snapshot| text.text().bytes().filter(u8::is_ascii_graphic).collect::<Vec<_>>();
+            !disk_moved && (reloaded || file.format.is_guess()) && ascii(&file.text) == ascii(&text)
+        };
         match on_disk {
             Ok(file) if !unsaved && !agree && !same_bytes(&file) => Ok(Document {
                 origin: Origin::AheadOfBuffer { uri, version, buffer: text, stamp: file.stamp },

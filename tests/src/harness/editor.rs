@@ -206,7 +206,7 @@ impl Editor {
     }
 
     #[track_caller]
-    fn receive(&mut self, what: &str) {
+    pub fn receive(&mut self, what: &str) {
         let Ok(message) = self.inbox.recv_timeout(PATIENCE) else {
             panic!(
                 "the server stopped or fell silent before {what}; it last sent {:.600}",

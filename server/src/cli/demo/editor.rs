@@ -87,7 +87,7 @@ impl Editor {
         let (events, mut answer) = (std::mem::take(&mut self.events), String::new());
         for event in &events {
             match event {
-                EventBody::Prompt { text, .. } => say(&format!("   > {text}\n")),
+                EventBody::Prompt { text, .. } => say(&format!("   > {}\n", clip::one_line(text, 160))),
                 EventBody::Text { text, .. } => answer += text,
                 EventBody::TurnEnded { error: Some(error), .. } => bail!("{error}"),
                 _ => render::remark(event).iter().for_each(|remark| say(&format!("     {remark}\n"))),
@@ -95,6 +95,13 @@ impl Editor {
         }
         say(&render::indented(&clip::one_line(&answer, 110), "     "));
         Ok(events)
+    }
+
+    /// A copy that is smaller than its stub is not worth a prune, and the server says so.
+    pub fn prune(&mut self) {
+        let refusal = self.request("thresh/prune", json!({})).err().map(|refusal| refusal.to_string());
+        let remarks = self.events.drain(..).filter_map(|event| render::remark(&event));
+        remarks.chain(refusal).for_each(|remark| say(&format!("     {remark}\n")));
     }
 
     pub fn show_meter(&mut self) -> Result<()> {

@@ -19,8 +19,8 @@ use crate::{
 
 const WINDOW: u64 = 8_000;
 
-/// Each read takes at most a fifth of the window, so a model that reads as asked fills it long before this.
-const MOST_TURNS: usize = 60;
+/// More than a checkpoint keeps of one message, so that a compaction has something to gain.
+const PASTED_BYTES: usize = 6_000;
 
 pub async fn run(folder: PathBuf, live: bool) -> Result<()> {
     let config = super::config(Value::Null)?;
@@ -73,19 +73,26 @@ fn play(folder: &std::path::Path, live: Option<&Config>) -> Result<()> {
     editor.show_meter()?;
 
     stage(3, "The agent reads on. When the window is full, stale copies go first, with no summary.");
-    let mut unread = sources.iter().cycle().skip(1).take(MOST_TURNS);
+    let mut unread = sources[1..].iter();
     let is_compaction = |event: &EventBody| matches!(event, EventBody::Compacted { .. });
-    let mut rewrite = read_until(&mut editor, &mut unread, |event| {
-        is_compaction(event) || matches!(event, EventBody::Pruned { .. })
-    })?;
+    let is_rewrite = |event: &EventBody| is_compaction(event) || matches!(event, EventBody::Pruned { .. });
+    let mut rewrite = read_until(&mut editor, &mut unread, is_rewrite)?;
+    if rewrite.is_none() {
+        say("   These files are too few to fill the window, so you prune on command.\n");
+        editor.prune();
+    }
+    editor.show_meter()?;
 
     if !rewrite.as_ref().is_some_and(is_compaction) {
         stage(4, "The window fills again, this time with text that is all current. Only now is a summary made.");
         rewrite = read_until(&mut editor, &mut unread, is_compaction)?;
-    }
-    if rewrite.is_none() {
-        say("   These files are too few to fill the window, so you compact on command.\n");
-        rewrite = editor.turn("thresh/compact", json!({}))?.into_iter().find(is_compaction);
+        if rewrite.is_none() {
+            say("   These files are too few for that, so you paste text of your own, and compact on command.\n");
+            let pasted = first.text.repeat(PASTED_BYTES.div_ceil(first.text.len()));
+            let pasted = &pasted[..pasted.floor_char_boundary(PASTED_BYTES)];
+            editor.turn("thresh/prompt", json!({ "text": format!("Keep this at hand:\n{pasted}") }))?;
+            rewrite = editor.turn("thresh/compact", json!({}))?.into_iter().find(is_compaction);
+        }
         editor.show_meter()?;
     }
     let Some(EventBody::Compacted { checkpoint, .. }) = rewrite else { bail!("No compaction took place.") };
@@ -105,22 +112,12 @@ fn read_until<'a>(
     unread: &mut impl Iterator<Item = &'a Source>,
     wanted: impl Fn(&EventBody) -> bool,
 ) -> Result<Option<EventBody>> {
-    let mut read = Vec::new();
     for source in unread {
-        // Reading a file a third time would show nothing new.
-        if read.iter().filter(|name| **name == &source.name).count() == 2 {
-            break;
-        }
-        read.push(&source.name);
-        let events = editor.turn(
-            "thresh/prompt",
-            json!({ "text": format!("Read `{}` and say in one line what it is.", source.name) }),
-        )?;
-        if let Some(found) = events.into_iter().find(&wanted) {
-            editor.show_meter()?;
+        let text =
+            format!("Read `{}` up to line {}, and say in one line what it is.", source.name, source.opening_lines());
+        if let Some(found) = editor.turn("thresh/prompt", json!({ "text": text }))?.into_iter().find(&wanted) {
             return Ok(Some(found));
         }
     }
-    editor.show_meter()?;
     Ok(None)
 }

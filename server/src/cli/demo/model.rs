@@ -52,7 +52,10 @@ fn reply(messages: &[Value], has_tools: bool) -> Value {
         let first_line = result.lines().skip(1).find(|line| !line.trim().is_empty()).unwrap_or_default();
         return json!({ "content": format!("It starts with: {}", clip::one_line(first_line, 70)) });
     }
-    let path = last.rsplit("Read `").next().and_then(|rest| rest.split('`').next()).unwrap_or_default();
-    let function = json!({ "name": "read", "arguments": json!({ "path": path }).to_string() });
+    let Some((path, rest)) = last.lines().last().and_then(|line| line.strip_prefix("Read `")?.split_once('`')) else {
+        return json!({ "content": "Noted." });
+    };
+    let limit = rest.strip_prefix(" up to line ").and_then(|rest| rest.split(',').next()?.parse::<u64>().ok());
+    let function = json!({ "name": "read", "arguments": json!({ "path": path, "limit": limit }).to_string() });
     json!({ "tool_calls": [{ "index": 0, "id": format!("call_{}", fastrand::u32(..)), "type": "function", "function": function }] })
 }

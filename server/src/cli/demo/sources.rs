@@ -6,11 +6,14 @@ use anyhow::{Context, Result, bail};
 
 use crate::workspace::Workspace;
 
-const MOST_FILES: usize = 14;
+const MOST_FILES: usize = 20;
 const FILES_LOOKED_AT: usize = 3_000;
 
-/// About a thousand tokens: a handful of such files fills the demo's window.
-const IDEAL_BYTES: u64 = 4_200;
+/// As much as one read can hold in the demo's window.
+const IDEAL_BYTES: u64 = 8_000;
+
+/// So little that the window fills in small steps, and dropping one whole file makes room.
+const OPENING_BYTES: usize = 2_600;
 
 const SOURCE_ENDINGS: &[&str] = &[
     "rs", "py", "ts", "tsx", "js", "go", "c", "h", "cpp", "java", "kt", "cs", "rb", "php", "lua", "swift", "zig", "sh",
@@ -19,6 +22,12 @@ const SOURCE_ENDINGS: &[&str] = &[
 pub struct Source {
     pub name: String,
     pub text: String,
+}
+
+impl Source {
+    pub fn opening_lines(&self) -> usize {
+        self.text[..self.text.floor_char_boundary(OPENING_BYTES)].lines().count()
+    }
 }
 
 /// Copies source files of a good size, or any text files where there are none.

@@ -1,0 +1,170 @@
+//! Seeded random histories, checked against the invariants in `docs/architecture.md`.
+//! The fake model refuses any request that is malformed, too long, or carries reasoning signed for another past.
+
+use std::collections::HashMap;
+
+use super::*;
+
+const FILES: [&str; 3] = ["a", "b", "c"];
+const WINDOW: u64 = 12_000;
+
+struct Run {
+    project: Project,
+    editor: Editor,
+    random: fastrand::Rng,
+    turns: Vec<u64>,
+    checked_requests: usize,
+    /// The last request, unless a record since has had the right to change the past.
+    extendable: Option<String>,
+}
+
+impl Run {
+    fn some_line(&mut self, file: &str) -> String {
+        let text = if file == "a" { self.editor.buffer("a").to_owned() } else { self.project.read(file) };
+        let all: Vec<&str> = text.split_inclusive('\n').collect();
+        all[self.random.usize(..all.len())].to_owned()
+    }
+
+    fn fresh_lines(&mut self) -> String {
+        lines(&format!("n{}", self.random.u32(..)), self.random.usize(1..6))
+    }
+
+    fn some_reply(&mut self) -> Reply {
+        let file = FILES[self.random.usize(..FILES.len())];
+        let reply = match self.random.u8(..7) {
+            0 | 1 => read_lines(file, self.random.u64(1..100), self.random.u64(1..150)),
+            2 | 3 => edit(file, &self.some_line(file), &self.fresh_lines()),
+            4 => bash(&format!("head -n {} {file}", self.random.u32(..200)))
+                .and_call("grep", json!({ "pattern": "-1 " })),
+            5 => write(&format!("w{}", self.random.u8(..3)), &self.fresh_lines()).and_raw_call("read", "{\"path\":"),
+            _ => Reply::call("recall", json!({ "query": "b-7" })).with_text(words(self.random.usize(..1_200))),
+        };
+        if self.random.bool() { reply.with_reasoning("thinking") } else { reply }
+    }
+
+    fn converse(&mut self) {
+        for _ in 0..self.random.usize(..6) {
+            let reply = self.some_reply();
+            self.project.model.push(reply);
+        }
+        let is_cancelled = self.random.u8(..5) == 0;
+        let last = Reply::text(format!("END {}", words(self.random.usize(..900))));
+        self.project.model.push(if is_cancelled { last.hang() } else { last });
+        let turn = self.editor.start_turn(&format!("prompt {}", words(self.random.usize(..200))));
+        if is_cancelled {
+            let is_last = |event: &Value| {
+                event["turnId"] == turn && event["text"].as_str().is_some_and(|text| text.starts_with('E'))
+            };
+            self.editor
+                .wait("the last reply", |message| is_last(&message["params"]) && message["params"]["kind"] == "text");
+            self.editor.request("thresh/cancel", json!({}));
+        }
+        let turn = self.editor.finish(turn);
+        assert_ne!(turn.end()["outcome"], "failed", "{}", turn.end());
+        self.turns.push(turn.id);
+    }
+
+    fn act(&mut self) {
+        let entries = self.editor.context()["entries"].take();
+        let entry = self
+            .random
+            .choice(entries.as_array().unwrap())
+            .map(|entry| json!({ "entryId": entry["entryId"] }))
+            .unwrap_or_default();
+        match self.random.u8(..20) {
+            0 => _ = self.editor.compact(),
+            1 => _ = self.editor.try_request("thresh/prune", json!({})),
+            2 | 3 => _ = self.editor.try_request("thresh/undo", json!({})),
+            4 => _ = self.editor.try_request("thresh/drop", entry),
+            5 => {
+                _ = self.editor.try_request(
+                    "thresh/pin",
+                    if self.random.bool() { entry } else { json!({ "path": "c", "pinned": self.random.bool() }) },
+                )
+            }
+            6 => {
+                _ = self.editor.try_request(
+                    "thresh/rewind",
+                    json!({ "turnId": self.turns.pop(), "revertFiles": self.random.bool() }),
+                )
+            }
+            7 => {
+                let (old, new) = (self.some_line("a"), self.fresh_lines());
+                self.editor.type_over("a", &old, &new);
+            }
+            8 => {
+                let (old, new) = (self.some_line("b"), self.fresh_lines());
+                self.project.write("b", self.project.read("b").replace(&old, &new));
+            }
+            9 => self.restart(),
+            _ => self.converse(),
+        }
+    }
+
+    /// The log is the only state.
+    fn restart(&mut self) {
+        self.editor.save("a");
+        let before = self.editor.context();
+        self.editor.kill();
+        self.editor = self.project.resume(&self.editor.session_id);
+        self.editor.open("a");
+        let after = self.editor.context();
+        for field in ["tokens", "entries", "files", "totals", "reclaimable", "canUndo"] {
+            assert_eq!(before[field], after[field], "{field}");
+        }
+    }
+
+    /// Between rewrites each request extends the one before, and the log only grows.
+    fn check(&mut self, log_before: &[Value]) {
+        let records = self.editor.records();
+        assert!(records.starts_with(log_before));
+        let requests = self.project.model.requests();
+        let mut unchecked = requests[self.checked_requests..].iter().filter(|request| request.has_tools);
+        for record in &records[log_before.len()..] {
+            match text(&record["type"]) {
+                "prune" | "compaction" | "undo" | "rewind" | "setup" => self.extendable = None,
+                "reply" => {
+                    let request = unchecked.next().unwrap().text();
+                    assert!(self.extendable.as_ref().is_none_or(|earlier| request.starts_with(earlier)));
+                    self.extendable = Some(request);
+                }
+                _ => {}
+            }
+        }
+        self.checked_requests = requests.len();
+    }
+}
+
+#[test]
+fn random_histories_keep_the_invariants() {
+    let mut kinds: HashMap<String, usize> = HashMap::new();
+    let seeds = std::env::var("THRESH_SEEDS").map_or(9, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        println!("seed {seed}");
+        let provider = ["openai-compatible", "anthropic", "openai"][seed as usize % 3];
+        let project = Project::new(WINDOW).with("model.provider", provider);
+        FILES.iter().for_each(|name| project.write(name, lines(name, 200)));
+        let mut editor = project.editor();
+        editor.state = Value::Null;
+        editor.open("a");
+        let mut run = Run {
+            project,
+            editor,
+            random: fastrand::Rng::with_seed(seed),
+            turns: Vec::new(),
+            checked_requests: 0,
+            extendable: None,
+        };
+        for _ in 0..60 {
+            let log = run.editor.records();
+            run.editor.state = Value::Null;
+            run.act();
+            run.check(&log);
+        }
+        assert_eq!((run.project.model.overflows(), run.project.model.violations()), (0, Vec::new()));
+        run.editor.records().iter().for_each(|record| *kinds.entry(text(&record["type"]).to_owned()).or_default() += 1);
+    }
+    for kind in ["prune", "compaction", "undo", "rewind", "pin", "change"] {
+        assert!(kinds.get(kind) >= Some(&5), "too few {kind} records to mean much: {kinds:?}");
+    }
+}

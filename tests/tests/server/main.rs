@@ -1,0 +1,79 @@
+//! The server and the command line, end to end.
+
+mod boundaries;
+mod cli;
+mod commands;
+mod compaction;
+mod controls;
+mod crashes;
+mod edits;
+mod histories;
+mod lsp;
+mod permissions;
+mod pruning;
+mod review;
+mod staleness;
+mod tools;
+mod turns;
+
+use serde_json::{Value, json};
+use thresh_tests::{
+    fake::{Gate, Reply},
+    harness::*,
+};
+
+/// Turns whose weight is in the model's own answers, which no prune can remove.
+fn talk(project: &Project, editor: &mut Editor, turns: usize, tokens: usize) -> Vec<Turn> {
+    let turn = |_| {
+        let number = project.model.requests().len();
+        project.model.push(Reply::text(format!("answer-{number} {}", words(tokens))));
+        editor.prompt(&format!("question-{number}"))
+    };
+    (0..turns).map(turn).collect()
+}
+
+/// Runs a turn of these calls, and gives their results.
+#[track_caller]
+fn results_of(project: &Project, editor: &mut Editor, replies: impl IntoIterator<Item = Reply>) -> Vec<String> {
+    replies.into_iter().for_each(|reply| project.model.push(reply));
+    editor.prompt("go").results().into_iter().map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn result_of(project: &Project, editor: &mut Editor, reply: Reply) -> String {
+    results_of(project, editor, [reply]).remove(0)
+}
+
+fn read_lines(path: &str, offset: u64, limit: u64) -> Reply {
+    Reply::call("read", json!({ "path": path, "offset": offset, "limit": limit }))
+}
+
+fn grep(pattern: &str) -> Reply {
+    Reply::call("grep", json!({ "pattern": pattern }))
+}
+
+/// A project with one file, and an editor on it.
+fn project_with(name: &str, text: impl AsRef<[u8]>) -> (Project, Editor) {
+    let project = Project::new(200_000);
+    project.write(name, text);
+    let editor = project.editor();
+    (project, editor)
+}
+
+fn count(turns: &[Turn], kind: &str) -> usize {
+    turns.iter().map(|turn| turn.of(kind).len()).sum()
+}
+
+/// Whether a process is there and no zombie.
+fn is_running(pid: &str) -> bool {
+    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+}
+
+/// Waits until a command has written a line to the file.
+fn line_in(project: &Project, name: &str) -> String {
+    eventually("the command has started", || {
+        std::fs::read_to_string(project.path(name)).is_ok_and(|text| text.ends_with('\n'))
+    });
+    project.read(name)
+}

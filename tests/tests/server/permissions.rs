@@ -1,0 +1,82 @@
+//! Asking the user, and remembering the answer.
+
+use super::*;
+
+fn asking() -> Project {
+    Project::new(200_000).with("permissions", json!({}))
+}
+
+#[test]
+fn an_edit_asks_with_both_texts_and_a_denial_gives_its_reason() {
+    let project = asking();
+    project.write("a.txt", "one\n");
+    let mut editor = project.editor();
+    [edit("a.txt", "one", "two"), edit("a.txt", "one", "2"), edit("a.txt", "one", "three"), write("b.txt", "free")]
+        .into_iter()
+        .for_each(|reply| project.model.push(reply));
+    let turn = editor.start_turn("go");
+    let question = editor.question();
+    let asked = &question["params"];
+    assert_eq!(
+        [&asked["tool"], &asked["path"], &asked["oldText"], &asked["newText"]],
+        ["edit", "a.txt", "one\n", "two\n"]
+    );
+    editor.answer(&question, json!({ "decision": "deny", "reason": "use digits" }));
+    let question = editor.question();
+    editor.answer(&question, Value::Null);
+    editor.decide("session");
+    let turn = editor.finish(turn).completed();
+    assert_eq!(turn.results()[0], "Denied by the user, who says: use digits");
+    assert_has(turn.results()[1], "Denied");
+    assert_eq!((project.read("a.txt"), project.read("b.txt")), ("three\n".into(), "free".into()));
+}
+
+#[test]
+fn deny_in_the_settings_is_final() {
+    let project =
+        Project::new(200_000).with("permissions", json!({ "edit": "deny", "bash": "deny", "allow": ["touch"] }));
+    let results = results_of(&project, &mut project.editor(), [write("a", "x"), bash("touch b")]);
+    assert_has(&results[0], "`permissions.edit`");
+    assert_has(&results[1], "`permissions.bash`");
+    assert_eq!(std::fs::read_dir(&project.root).unwrap().count(), 0);
+}
+
+#[test]
+fn neither_a_rule_nor_a_session_grant_covers_a_second_command() {
+    let project = asking().with("permissions.allow", json!(["echo hi"]));
+    let mut editor = project.editor();
+    project.model.push(bash("ls -a"));
+    let turn = editor.start_turn("go");
+    assert_eq!(editor.decide("session")["rule"], "ls");
+    editor.finish(turn);
+    for start in ["echo hi", "ls"] {
+        assert_has(result_of(&project, &mut editor, bash(&format!("{start} ."))), "exit 0");
+        for rest in ["; touch x", "&& touch x", "| tee x", "$(touch x)", "`touch x`", "> x", "\ntouch x", "<(touch x)"]
+        {
+            project.model.push(bash(&format!("{start} {rest}")));
+            let turn = editor.start_turn("go");
+            assert_eq!(editor.decide("deny")["command"], format!("{start} {rest}"));
+            editor.finish(turn);
+        }
+    }
+    assert!(!project.path("x").exists());
+}
+
+#[test]
+fn always_is_saved_in_the_users_file_as_they_wrote_it() {
+    let project = asking().with("permissions.allow", json!(["pwd"]));
+    let config = project.home.join("config.toml");
+    std::fs::write(&config, "\u{feff}# mine\r\n[permissions]\r\nedit = \"ask\" # keep\r\n").unwrap();
+    let mut editor = project.editor();
+    project.model.push(bash("ls -a"));
+    let turn = editor.start_turn("go");
+    editor.decide("always");
+    editor.finish(turn);
+    assert_eq!(
+        std::fs::read_to_string(&config).unwrap(),
+        "\u{feff}# mine\r\n[permissions]\r\nedit = \"ask\" # keep\r\nallow = [\"ls\"]\r\n"
+    );
+    results_of(&project, &mut project.editor(), [bash("ls -l"), bash("pwd")])
+        .iter()
+        .for_each(|result| assert_has(result, "exit 0"));
+}
