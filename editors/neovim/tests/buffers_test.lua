@@ -12,7 +12,44 @@ local function start_other_server(world)
   world:command("luafile " .. vim.fn.fnameescape(world.plugin .. "/tests/support/other_server.lua"))
 end
 
+local function undisturbed(name, keys, mode)
+  return {
+    "a turn edits and reloads buffers while the user is in " .. name,
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\ntwo\n" }, open = "a.txt" })
+      local steps = { reply.pause(), reply.bash("echo three >> a.txt"), reply.edit("a.txt", "three", "3") }
+      world:begin("go", steps)
+      world:await("chat", "paused\n")
+      world:type(keys)
+      world:await_value("mode()", mode)
+      world:write("go", "")
+      world:await_turn()
+      expect.equal({ world:read("a.txt"), world:text_of("a.txt") }, { "one\ntwo\n3\n", "one\ntwo\n3" })
+      expect.equal(world:eval("mode()"), mode)
+    end,
+  }
+end
+
 return {
+  undisturbed("Insert mode", "i", "i"),
+  undisturbed("Visual mode", "vl", "v"),
+  undisturbed("Visual mode in the chat", "<C-w>lggVj", "V"),
+  undisturbed("the command line", ":abc", "c"),
+  undisturbed("a terminal", ":split | terminal cat<CR>i", "t"),
+  {
+    "in the command-line window an edit is saved, and a reload waits until it closes",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" }, open = "a.txt" })
+      local steps = { reply.edit("a.txt", "one", "1"), reply.bash("echo two >> a.txt"), reply.edit("a.txt", "1", "I") }
+      world:begin("go", { reply.pause(), unpack(steps) })
+      world:type("q:")
+      world:write("go", "")
+      world:await("chat", "✓ bash echo two")
+      world:type(":quit<CR>")
+      world:await_turn()
+      expect.equal({ world:read("a.txt"), world:text_of("a.txt") }, { "I\ntwo\n", "I\ntwo" })
+    end,
+  },
   {
     "nothing starts before the first use; then every file of the workspace is attached, whatever its type",
     function(world)

@@ -19,7 +19,27 @@ return {
       expect.lacks(world:screen(), "hidden thought")
       world:type("<C-c>")
       world:await_turn("cancelled")
-      expect.contains(world:chat(), "```lua\nx\n```\n\n■ Cancelled")
+      expect.contains(world:chat(), "```lua\nx\n\n■ Cancelled")
+    end,
+  },
+  {
+    "replies are highlighted as Markdown, and tool calls are not",
+    function(world)
+      world:start()
+      local text = "# Title\n\nSome *words*.\n\n```lua\nlocal x\n\nreturn x\n```\n\nThe `end`."
+      world:ask("hello", { reply.bash("echo '*stars*'"), { text = text, chunkDelayMs = 40 } })
+      expect.contains(world:screen(), "echo '*stars*'")
+      expect.contains(world:screen(), "Some words.")
+      expect.lacks(world:screen(), "```")
+      for word, group in pairs({
+        Title = "@markup.heading",
+        words = "@markup.italic",
+        ["return"] = "@keyword",
+        ["end`"] = "@markup.raw",
+      }) do
+        world:point_at(CHAT, word)
+        expect.contains(world:lua("return vim.inspect(vim.inspect_pos().extmarks)"), group)
+      end
     end,
   },
   {

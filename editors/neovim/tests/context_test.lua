@@ -25,22 +25,19 @@ end
 
 return {
   {
-    "the whole path: unsaved text, an edit, stale text in the meter, a compaction and its undo",
+    "the whole path: unsaved text, stale text in the meter, an edit, a compaction and its undo",
     function(world)
       local text = reply.long_text("big")
       world:start({ files = { ["big.txt"] = text }, open = "big.txt" })
       world:type("Ounsaved 😀<Esc>")
       world:ask("read it", { reply.read("big.txt"), { text = reply.long_text("answer") } })
       expect.contains(world.model:last_read(), "unsaved 😀")
-      world:ask("edit it", { reply.edit("big.txt", "unsaved", "edited") })
-      expect.equal({ world:eval("getline(1)"), world:read("big.txt") }, { "edited 😀", text })
 
-      local reclaimable = world:usage().reclaimable
-      world:type(":silent 2,$delete<CR>")
-      expect.eventually("more to be reclaimable", function()
-        return world:usage().reclaimable > reclaimable
-      end)
-      expect.contains(statusline(world).text, "reclaimable")
+      expect.lacks(statusline(world).text, "reclaimable")
+      world:type("Ityped <Esc>")
+      world:await("screen", "k reclaimable")
+      world:ask("edit it", { reply.edit("big.txt", "unsaved", "edited") })
+      expect.equal({ world:eval("getline(1)"), world:read("big.txt") }, { "typed edited 😀", text })
 
       world:ask("thanks", { { text = ("A recent answer. "):rep(80) } })
       local before = world:usage().tokens

@@ -17,7 +17,7 @@ return {
     function(world)
       start(world)
       await_question(world, { reply.edit("a.txt", "two", "2") })
-      expect.contains(world:chat(), " one\n-two\n+2")
+      expect.contains(world:chat(), "   one\n  -two\n  +2")
       world:point_at("thresh://chat", "+2")
       world:type("gd")
       local sides = "map(range(1, winnr('$')), '[getwinvar(v:val, \"&diff\"), getbufline(winbufnr(v:val), 1, \"$\")]')"
@@ -41,6 +41,17 @@ return {
       world:await_turn()
       expect.equal(world:text_of("a.txt"), "one gy\n2")
       expect.equal(world:read("a.txt"), "one\ntwo\n")
+    end,
+  },
+  {
+    "what changed on disk while the question waited is kept",
+    function(world)
+      start(world)
+      await_question(world, { reply.edit("a.txt", "two", "2") })
+      world:write("a.txt", "zero\none\ntwo\n")
+      world:command("Thresh allow session")
+      world:await_turn()
+      expect.equal(world:read("a.txt"), "zero\none\n2\n")
     end,
   },
   {

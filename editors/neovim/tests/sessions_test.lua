@@ -61,8 +61,11 @@ return {
       end)
       world:command("Thresh new")
       world:await("notices", "a turn is running")
+      world:command("Thresh ask still queued")
+      world:await("chat", "still queued")
       world:command("Thresh! new")
       world:await("chat", "Type a request")
+      expect.equal(world:input(), "still queued")
     end,
   },
   {

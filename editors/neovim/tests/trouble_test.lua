@@ -32,6 +32,14 @@ return {
   refuses_to_start("a faulty option", { cmd = "thresh lsp" }, "vim.g.thresh.cmd must be a list"),
   refuses_to_start("a misspelt option", { chat = { widht = 1 } }, "vim.g.thresh.chat.widht is not an option"),
   {
+    "a faulty setting is named",
+    function(world)
+      world:start({ settings = { permissions = { edit = "alow" } } })
+      world:command("Thresh open")
+      world:await("screen", "permissions.edit")
+    end,
+  },
+  {
     "no model gives one message, and the prompt is kept",
     function(world)
       world:start({ no_model = true })

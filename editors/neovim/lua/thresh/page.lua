@@ -3,9 +3,22 @@ require("thresh.highlights")
 
 local namespace = vim.api.nvim_create_namespace("thresh")
 
+---@alias thresh.Mark { row: integer, column: integer, options: vim.api.keyset.set_extmark }
+
+---@param mark thresh.Mark
+---@param rows integer
+---@return thresh.Mark
+local function moved(mark, rows)
+  local options = mark.options
+  if options.end_row then
+    options = vim.tbl_extend("force", options, { end_row = options.end_row + rows })
+  end
+  return { row = mark.row + rows, column = mark.column, options = options }
+end
+
 ---@class thresh.Page
 ---@field lines string[]
----@field marks { row: integer, column: integer, options: vim.api.keyset.set_extmark }[]
+---@field marks thresh.Mark[]
 ---@field targets table<integer, any> What each line stands for, by its number.
 ---@field fold? integer The line from which the rest of the page is folded.
 local Page = {}
@@ -35,10 +48,12 @@ function Page:add(chunks, target)
   self.targets[#self.lines] = target
 end
 
----Decorates the last line.
----@param options vim.api.keyset.set_extmark
-function Page:decorate(options)
-  table.insert(self.marks, { row = #self.lines - 1, column = 0, options = options })
+---@param marks thresh.Mark[]
+---@param offset integer The row of the page that the marks count from.
+function Page:add_marks(marks, offset)
+  for _, mark in ipairs(marks) do
+    table.insert(self.marks, moved(mark, offset))
+  end
 end
 
 ---Replaces rows `first` to `last` (from 0, exclusive) with the page, leaving equal leading lines untouched.
@@ -59,7 +74,8 @@ function Page:write(buffer, first, last)
     vim.bo[buffer].modifiable = false
   end
   for _, mark in ipairs(self.marks) do
-    vim.api.nvim_buf_set_extmark(buffer, namespace, first + mark.row, mark.column, mark.options)
+    local placed = moved(mark, first)
+    vim.api.nvim_buf_set_extmark(buffer, namespace, placed.row, placed.column, placed.options)
   end
 end
 

@@ -5,6 +5,8 @@ local documents = require("thresh.editor.documents")
 local M = {}
 
 M.PROTOCOL_VERSION = 1
+local START_LIMIT_MS = 30000
+local STOP_LIMIT_MS = 3000
 
 ---@class thresh.Connection
 ---@field client? vim.lsp.Client Set once the server has answered `initialize`.
@@ -92,8 +94,14 @@ local function spawn(config, listeners)
     })
     if not id then
       connection = nil
-      done({ message = ("could not start %s. See :checkhealth thresh"):format(config.cmd[1]) })
+      return done({ message = ("could not start %s. See :checkhealth thresh"):format(config.cmd[1]) })
     end
+    vim.defer_fn(function()
+      -- Otherwise a program that never answers would hold up every later command.
+      if connection == started and started.pending[done] then
+        assert(vim.lsp.get_client_by_id(id)).rpc.terminate()
+      end
+    end, START_LIMIT_MS)
   end)
 end
 
@@ -140,7 +148,7 @@ function M.stop()
       if connection == stopped then
         stopped.client.rpc.terminate()
       end
-    end, 3000)
+    end, STOP_LIMIT_MS)
   end)
 end
 

@@ -38,7 +38,7 @@ local effects = {
       return question.callId == event.callId
     end)
     if event.name == "bash" then
-      disk.reload_changed()
+      async.run(disk.reload_changed)
     end
   end,
   turnEnded = function(event)
@@ -95,19 +95,20 @@ local function for_this_session(listener)
   return filtered
 end
 
-local function lapse_all_questions()
+---For when no more will be heard of the session's turns.
+local function abandon_turns()
   permission.lapse(function()
     return true
   end)
+  for _, text in ipairs(transcript.abandon_turns()) do
+    require("thresh.chat.input").restore(text)
+  end
 end
 
 ---@param crash? string
 local function on_exit(crash)
   is_open, state.usage = false, nil
-  lapse_all_questions()
-  for _, text in ipairs(transcript.abandon_turns()) do
-    require("thresh.chat.input").restore(text)
-  end
+  abandon_turns()
   state.changed()
   if not crash then
     return
@@ -149,7 +150,7 @@ local function load(id)
   if is_open then
     server.send("thresh/closeSession", { sessionId = state.session.sessionId }, function() end)
   end
-  lapse_all_questions()
+  abandon_turns()
   is_open, state.session, state.usage = true, info, nil
   last_seq = #page.events > 0 and page.events[#page.events].seq or -1
   transcript.reset(page)

@@ -9,7 +9,6 @@ local M = {}
 
 local MIN_WIDTH = 30
 
-vim.treesitter.language.register("markdown", { "thresh", "thresh_input" })
 require("thresh.editor.windows").track()
 
 ---@type integer?
@@ -20,7 +19,6 @@ local function buffer()
   if not (chat_buffer and api.nvim_buf_is_loaded(chat_buffer)) then
     local options = { filetype = "thresh", modifiable = false, undolevels = -1 }
     chat_buffer = scratch.buffer("chat", options, require("thresh.chat.keys").transcript())
-    pcall(vim.treesitter.start, chat_buffer)
     view.attach(chat_buffer)
   end
   return chat_buffer

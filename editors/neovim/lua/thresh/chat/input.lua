@@ -32,7 +32,7 @@ function M.buffer()
   if not (input_buffer and api.nvim_buf_is_loaded(input_buffer)) then
     local options = { filetype = "thresh_input", textwidth = 0, completeopt = "menuone,noselect" }
     input_buffer = scratch.buffer("input", options, require("thresh.chat.keys").input())
-    pcall(vim.treesitter.start, input_buffer)
+    pcall(vim.treesitter.start, input_buffer, "markdown")
     api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, { buffer = input_buffer, callback = fit_window })
     require("thresh.chat.mentions").complete_in(input_buffer)
   end

@@ -1,11 +1,12 @@
----Turns one block of the transcript into lines of Markdown.
+---Turns one block of the transcript into lines.
 local Page = require("thresh.page")
 local format = require("thresh.format")
+local markdown = require("thresh.chat.markdown")
 local scratch = require("thresh.scratch")
 
 local M = {}
 
----A longer body is cut in the middle: the Markdown parser reads all of the buffer, folded or not.
+---A longer body is cut in the middle, to keep the chat light.
 local BODY_LINES = 120
 local LIVE_LINES = 6
 local LEVEL_GROUPS = { info = "ThreshMuted", warning = "ThreshWarning", error = "ThreshError" }
@@ -17,27 +18,6 @@ local TRIGGERS = {
   cacheExpired = "the cache had expired",
 }
 
----@param text string
----@param least integer
----@return string backticks More of them in a row than the text has.
-local function delimiter(text, least)
-  for run in text:gmatch("`+") do
-    least = math.max(least, #run + 1)
-  end
-  return ("`"):rep(least)
-end
-
----Keeps Markdown from reading, and hiding, the `*` and `_` of a path or a command.
----@param text string
----@return string
-local function literal(text)
-  if not text:find("[*_`~%[<\\&]") then
-    return text
-  end
-  local ticks = delimiter(text, 1)
-  return #ticks > 1 and ("%s %s %s"):format(ticks, text, ticks) or ticks .. text .. ticks
-end
-
 ---@param diff string
 ---@return string[] lines Without the header that names the file.
 local function hunks(diff)
@@ -46,21 +26,18 @@ end
 
 ---@param page thresh.Page
 ---@param lines string[]
----@param language string
+---@param language ""|"diff"|"sh"
 local function add_code(page, lines, language)
-  local fence = delimiter(table.concat(lines, "\n"), 3)
-  page:add(fence .. language)
   for _, line in ipairs(lines) do
     local group = language == "diff" and DIFF_GROUPS[line:sub(1, 1)] or language == "" and "ThreshMuted" or nil
-    page:add({ { line, group } })
+    page:add({ { "  " }, { line, group } })
   end
-  page:add(fence)
 end
 
 ---Folds the lines under the last line of the page.
 ---@param page thresh.Page
 ---@param lines string[]
----@param language string
+---@param language ""|"diff"
 local function add_fold(page, lines, language)
   page.fold = #page.lines
   if #lines <= BODY_LINES then
@@ -70,7 +47,7 @@ local function add_fold(page, lines, language)
   local shown = vim.list_slice(lines, 1, half)
   table.insert(shown, ("… %d more lines: press Enter here for all …"):format(#lines - BODY_LINES))
   add_code(page, vim.list_extend(shown, lines, #lines - half + 1), language)
-  page.targets[page.fold + half + 2] = { lines = lines, language = language }
+  page.targets[page.fold + half + 1] = { lines = lines, language = language }
 end
 
 ---@param page thresh.Page
@@ -80,27 +57,13 @@ local function add_live_tail(page, text)
   add_code(page, vim.list_slice(lines, math.max(1, #lines - LIVE_LINES + 1)), "")
 end
 
----Adds Markdown, and closes a code block that it leaves open, which would swallow the rest of the chat.
+---Draws a bar beside the page's lines from `first` on.
 ---@param page thresh.Page
----@param text string
----@param margin? string The highlight group of a bar beside each line.
-local function add_markdown(page, text, margin)
-  local open, indent
-  for _, line in ipairs(format.lines((text:gsub("^%s*\n", ""):gsub("\n%s*$", "")))) do
-    page:add(line)
-    if margin then
-      page:decorate({ sign_text = "▌", sign_hl_group = margin })
-    end
-    local spaces, fence, rest = line:match("^(%s*)([`~][`~][`~]+)(.*)")
-    if fence and not open and not rest:find("`") then
-      open, indent = fence, spaces
-    elseif fence and open and vim.startswith(fence, open) and vim.trim(rest) == "" then
-      open = nil
-    end
-  end
-  if open then
-    page:add(indent .. open)
-  end
+---@param first integer
+---@param group string
+local function add_margin(page, first, group)
+  local options = { end_row = #page.lines - first, sign_text = "▌", sign_hl_group = group }
+  page:add_marks({ { row = 0, column = 0, options = options } }, first - 1)
 end
 
 ---@param page thresh.Page
@@ -133,7 +96,7 @@ function renderers.start(page, block)
   if block.more then
     return page:add({ { "↑ Earlier messages: press Enter here", "ThreshMuted" } }, { earlier = true })
   end
-  page:add({ { "Thresh", "ThreshHeading" }, { "  " .. literal(block.workspace), "ThreshMuted" } })
+  page:add({ { "Thresh", "ThreshHeading" }, { "  " .. block.workspace, "ThreshMuted" } })
   if block.empty then
     page:add("")
     add_message(
@@ -146,22 +109,23 @@ end
 
 function renderers.prompt(page, block)
   page:add({ { "You", "ThreshUser" }, { block.steering and " (steering)" or "", "ThreshMuted" } })
-  page:decorate({ sign_text = "▌", sign_hl_group = "ThreshUser" })
-  add_markdown(page, block.text, "ThreshUser")
+  local first = #page.lines
+  markdown.add(page, block.text)
   for _, attachment in ipairs(block.attachments) do
-    page:add({ { "+ " .. literal(attachment), "ThreshMuted" } })
-    page:decorate({ sign_text = "▌", sign_hl_group = "ThreshUser" })
+    page:add({ { "+ " .. attachment, "ThreshMuted" } })
   end
+  add_margin(page, first, "ThreshUser")
 end
 
 function renderers.queued(page, block)
   page:add({ { block.steering and "Steering, at the next step" or "Queued (x cancels)", "ThreshMuted" } })
-  page:decorate({ sign_text = "▌", sign_hl_group = "ThreshMuted" })
-  add_markdown(page, block.text, "ThreshMuted")
+  local first = #page.lines
+  markdown.add(page, block.text)
+  add_margin(page, first, "ThreshMuted")
 end
 
 function renderers.text(page, block)
-  add_markdown(page, block.text)
+  markdown.add(page, block.text)
 end
 
 function renderers.reasoning(page, block)
@@ -184,7 +148,7 @@ end
 
 function renderers.toolCall(page, block)
   local result = block.result
-  local title = { " " .. literal(format.clip(block.title, 200)), "ThreshTool" }
+  local title = { " " .. format.clip(block.title, 200), "ThreshTool" }
   if not result then
     page:add({ { block.live and "…" or "✗", block.live and "ThreshBusy" or "ThreshMuted" }, title })
     if block.live and block.output then
@@ -200,7 +164,7 @@ function renderers.toolCall(page, block)
     -- The result also tells of new errors, and of a buffer that was left unsaved.
     vim.list_extend(lines, format.lines(result.text:gsub("[^\n]+", " %0") --[[@as string]]))
   elseif result.isError and block.name ~= "bash" then
-    table.insert(header, { "  " .. literal(format.clip(lines[1], 100)), "ThreshError" })
+    table.insert(header, { "  " .. format.clip(lines[1], 100), "ThreshError" })
   end
   local command = type(block.arguments) == "table" and block.arguments.command
   if type(command) == "string" then
@@ -213,7 +177,7 @@ end
 function renderers.question(page, block)
   local question = block.question ---@type thresh.Permission
   local permission = require("thresh.permission")
-  page:add({ { "? " .. literal(format.clip(question.title, 200)), "ThreshWarning" } })
+  page:add({ { "? " .. format.clip(question.title, 200), "ThreshWarning" } })
   if question.command then
     add_code(page, format.lines(question.command), "sh")
   elseif question.diff then
@@ -223,7 +187,7 @@ function renderers.question(page, block)
     add_message(page, question.caution, "ThreshWarning")
   end
   if question.rule then
-    page:add({ { "A lasting answer covers: " .. literal(question.rule), "ThreshMuted" } })
+    page:add({ { "A lasting answer covers: " .. question.rule, "ThreshMuted" } })
   end
   local choices = permission.choices(question)
   if question.newText then
@@ -246,7 +210,7 @@ function renderers.undone(page, block)
 end
 
 function renderers.reverted(page, block)
-  page:add({ { "↶ Reverted " .. literal(block.path), "ThreshResized" } })
+  page:add({ { "↶ Reverted " .. block.path, "ThreshResized" } })
 end
 
 function renderers.mode(page, block)
@@ -254,7 +218,7 @@ function renderers.mode(page, block)
 end
 
 function renderers.model(page, block)
-  page:add({ { "· Model: " .. literal(block.name), "ThreshMuted" } })
+  page:add({ { "· Model: " .. block.name, "ThreshMuted" } })
 end
 
 function renderers.notice(page, block)
@@ -275,7 +239,7 @@ function renderers.turnEnded(page, block)
   if #block.changed > 0 then
     local files = #block.changed > 3 and format.count(#block.changed, "file") or table.concat(block.changed, ", ")
     local hints = scratch.hints({ { key = "gd", label = "diff" }, { key = "gR", label = "revert" } })
-    page:add(vim.list_extend({ { "± Changed " .. literal(files) .. "  ", "ThreshResized" } }, hints), { diff = true })
+    page:add(vim.list_extend({ { "± Changed " .. files .. "  ", "ThreshResized" } }, hints), { diff = true })
   end
 end
 

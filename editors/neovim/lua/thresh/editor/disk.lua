@@ -45,12 +45,15 @@ local function reload_if_changed(buffer)
 end
 
 ---@param buffer integer
+---@return boolean reloaded
 local function edit_again(buffer)
+  local before = api.nvim_buf_get_changedtick(buffer)
   api.nvim_buf_call(buffer, function()
     local view = vim.fn.winsaveview()
     vim.cmd("silent! keepalt keepjumps edit")
     vim.fn.winrestview(view)
   end)
+  return api.nvim_buf_get_changedtick(buffer) ~= before
 end
 
 ---@param buffer integer
@@ -59,16 +62,27 @@ local function exists(buffer)
   return vim.uv.fs_stat(api.nvim_buf_get_name(buffer)) ~= nil
 end
 
----@param buffer integer One without unsaved changes.
-function M.reload(buffer)
-  -- For a file that appeared after the buffer was opened, `:checktime` can only ask the user.
-  if not (documents.all()[buffer].on_disk and reload_if_changed(buffer)) and exists(buffer) then
-    edit_again(buffer)
+---Neovim reads no file while the command-line window is open.
+---@async
+function M.wait_until_reloadable()
+  while vim.fn.getcmdwintype() ~= "" do
+    require("thresh.async").await(function(done)
+      api.nvim_create_autocmd("CmdwinLeave", { once = true, callback = vim.schedule_wrap(done) })
+    end)
   end
 end
 
+---@param buffer integer One without unsaved changes.
+---@return boolean reloaded
+function M.reload(buffer)
+  -- For a file that appeared after the buffer was opened, `:checktime` can only ask the user.
+  return documents.all()[buffer].on_disk and reload_if_changed(buffer) or exists(buffer) and edit_again(buffer)
+end
+
 ---Reloads each buffer without unsaved changes whose file has changed.
+---@async
 function M.reload_changed()
+  M.wait_until_reloadable()
   for buffer, document in pairs(documents.all()) do
     if api.nvim_buf_is_loaded(buffer) and not vim.bo[buffer].modified and exists(buffer) then
       (document.on_disk and reload_if_changed or edit_again)(buffer)

@@ -113,20 +113,24 @@ local function refusal(buffer, params)
   end
 end
 
+---@async
 ---@param params thresh.ApplyEdit
 ---@return { applied: boolean, text: string, saved: boolean, reason?: string }
 function M.handle(params)
+  if params.reload then
+    disk.wait_until_reloadable()
+  end
   local buffer = documents.find(params.uri)
   if not buffer then
     return { applied = false, text = "", saved = false, reason = "the buffer is no longer open" }
   end
   local reason = refusal(buffer, params)
+  if not reason and params.reload and not disk.reload(buffer) then
+    reason = "the file could not be read again"
+  end
   local applied, saved = reason == nil, false
   if applied then
     local had_unsaved_changes = vim.bo[buffer].modified
-    if params.reload then
-      disk.reload(buffer)
-    end
     if #params.edits > 0 then
       apply(buffer, params.edits)
     end

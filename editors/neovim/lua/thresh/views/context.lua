@@ -126,10 +126,15 @@ function M.open()
   local frame = { border = "rounded", title = " Context ", footer = footer, footer_pos = "center" }
   vim.cmd.stopinsert()
   shown = { buffer = buffer, window = api.nvim_open_win(buffer, true, vim.tbl_extend("error", placement(1), frame)) }
-  scratch.style(
-    shown.window,
-    { cursorline = true, wrap = false, statuscolumn = " ", foldenable = false, winbar = "", fillchars = "eob: " }
-  )
+  scratch.style(shown.window, {
+    winhighlight = "NormalFloat:Normal,FloatBorder:ThreshMuted",
+    cursorline = true,
+    wrap = false,
+    statuscolumn = " ",
+    foldenable = false,
+    winbar = "",
+    fillchars = "eob: ",
+  })
   api.nvim_create_autocmd("WinLeave", {
     buffer = buffer,
     callback = vim.schedule_wrap(function()
