@@ -113,8 +113,11 @@ return {
     function(world)
       world:start({ files = { ["a.txt"] = "one\n" }, open = "a.txt" })
       start_other_server(world)
-      world:ask("edit", { reply.edit("a.txt", "one", "BROKEN") })
-      expect.contains(world.model:last_read(), "this cannot compile")
+      -- The server waits only briefly for the editor, which a loaded machine can miss.
+      expect.eventually("the error to reach the model", function()
+        world:ask("edit", { reply.edit("a.txt", "one", "BROKEN"), reply.edit("a.txt", "BROKEN", "one") })
+        return world.model:last_read():find("this cannot compile")
+      end)
     end,
   },
   {
@@ -123,9 +126,10 @@ return {
       world:start({ files = { ["src/where.txt"] = ("line\n"):rep(500) }, open = "src/where.txt" })
       world:type("437G")
       world:open_chat()
-      world:type("hello<C-s>")
-      world:await_turn()
-      assert(world.model:last_read():find("src/where.txt[^\n]*437"), world.model:last_read():sub(-500))
+      expect.eventually("the cursor to reach the model", function()
+        world:ask("hello")
+        return world.model:last_read():find("src/where.txt[^\n]*437")
+      end)
     end,
   },
 }

@@ -110,15 +110,15 @@ return {
     function(world)
       world:start()
       world:begin("first", { reply.pause() })
-      world:command("Thresh ask second")
+      world:command("Thresh ask unwanted")
       world:command("Thresh ask third")
       world:await("chat", "Queued (x cancels)\nthird")
-      world:point_at(CHAT, "second")
+      world:point_at(CHAT, "unwanted")
       world:type("x")
-      world:await("input", "second")
+      world:await("input", "unwanted")
       world:write("go", "")
       world:await("chat", "You\nthird\n\nDone.")
-      expect.lacks(world.model:last_read():match("first.*"), "second")
+      expect.lacks(world.model:last_read(), "unwanted")
       expect.lacks(world:chat(), "Queued")
     end,
   },
@@ -203,7 +203,7 @@ return {
         ["Thresh add src/p"] = { "src/parser.txt" },
         ["Thresh ask about @pars"] = { "@src/parser.txt" },
       }) do
-        expect.equal(world:lua("return vim.fn.getcompletion(..., 'cmdline')", line), words)
+        world:await_value(("getcompletion('%s', 'cmdline')"):format(line), words)
       end
       world:command("Thresh frobnicate")
       world:await("notices", "no subcommand `frobnicate`")

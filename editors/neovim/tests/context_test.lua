@@ -114,7 +114,7 @@ return {
       world:lua([[vim.api.nvim_buf_set_lines(vim.fn.bufnr("big.txt"), 0, -1, true, { "new" })]])
       world:await("screen", "stale      big.txt")
       world:type("P")
-      world:await("notices", "pruned, ")
+      world:await("chat", "Pruned ")
       assert(world:chat():find("Pruned %d+ entr%a+: [%d.]+k → [%d.]+k tokens"), world:chat())
       world:type("c")
       world:await("chat", "Compacted: ")

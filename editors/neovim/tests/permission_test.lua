@@ -58,8 +58,9 @@ return {
     "a command is shown whole, and denied with a reason",
     function(world)
       start(world)
-      await_question(world, { reply.bash("echo *first*\ntouch made") })
-      expect.contains(world:screen(), "touch made")
+      await_question(world, { reply.bash("touch made" .. ("\necho padding"):rep(200)) })
+      expect.contains(world:screen(), "201 lines in all")
+      expect.contains(world:chat(), "  touch made" .. ("\n  echo padding"):rep(200))
       world:point_at("thresh://chat", "touch made")
       world:type("gnnot on a Friday<CR>")
       world:await_turn()

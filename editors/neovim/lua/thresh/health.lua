@@ -3,7 +3,7 @@ local health = vim.health
 
 local M = {}
 
-local TIMEOUT_MS = 10000
+local TIMEOUT_MS = 30000
 
 ---@param config thresh.Config
 ---@return boolean found

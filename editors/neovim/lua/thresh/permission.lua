@@ -72,11 +72,11 @@ function M.deny_with_reason()
 end
 
 ---@type { key: string, decision: thresh.Decision, label: string }[]
-M.CHOICES = {
+local CHOICES = {
   { key = "gy", decision = "once", label = "allow" },
+  { key = "gn", decision = "deny", label = "deny" },
   { key = "gs", decision = "session", label = "for this session" },
   { key = "gA", decision = "always", label = "always" },
-  { key = "gn", decision = "deny", label = "deny" },
 }
 
 ---@param question thresh.Permission
@@ -84,7 +84,7 @@ M.CHOICES = {
 function M.choices(question)
   return vim.tbl_filter(function(choice)
     return vim.list_contains(question.options, choice.decision)
-  end, M.CHOICES)
+  end, CHOICES)
 end
 
 ---@return thresh.Key[]
@@ -94,7 +94,7 @@ function M.keys()
       M.answer(M.current(), choice.decision)
     end
     return { choice.key, choice.decision == "deny" and M.deny_with_reason or allow, "Permission: " .. choice.label }
-  end, M.CHOICES)
+  end, CHOICES)
 end
 
 return M

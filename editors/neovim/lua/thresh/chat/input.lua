@@ -84,20 +84,34 @@ function M.recall(step)
   set(recalled == 0 and draft or prompts[recalled].text)
 end
 
+---Leaves out the last hints in a narrow window.
+---@param title string
+---@param hints { key: string, label: string }[]
+---@param group? string
+---@return string
+local function fitted_winbar(title, hints, group)
+  local room = api.nvim_win_get_width(0) - api.nvim_strwidth(title) - 2
+  local fitting = vim.tbl_filter(function(hint)
+    room = room - #hint.key - #hint.label - 3
+    return room >= 0
+  end, hints)
+  return scratch.winbar(title, fitting, group)
+end
+
 ---@return string
 function M.winbar()
   local question = state.question
   if question then
-    return scratch.winbar("Allow?", require("thresh.permission").choices(question), "ThreshWarning")
+    return fitted_winbar("Allow?", require("thresh.permission").choices(question), "ThreshWarning")
   end
   local planning = state.session and state.session.mode == "plan"
   local title = (planning and "Plan" or "Act")
     .. " · "
     .. format.clip(state.usage and state.usage.model or "no model", 24)
   local hints = state.is_busy()
-      and { { key = "^S", label = "queue" }, { key = "^G^S", label = "steer" }, { key = "^C", label = "stop" } }
+      and { { key = "^C", label = "stop" }, { key = "^S", label = "queue" }, { key = "^G^S", label = "steer" } }
     or { { key = "^S", label = "send" }, { key = "g?", label = "keys" } }
-  return scratch.winbar(title, hints, planning and "ThreshWarning" or nil)
+  return fitted_winbar(title, hints, planning and "ThreshWarning" or nil)
 end
 
 return M

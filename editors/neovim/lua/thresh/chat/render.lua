@@ -9,6 +9,8 @@ local M = {}
 ---A longer body is cut in the middle, to keep the chat light.
 local BODY_LINES = 120
 local LIVE_LINES = 6
+---The start of a longer question may have scrolled out of sight.
+local SCREENFUL_LINES = 12
 local LEVEL_GROUPS = { info = "ThreshMuted", warning = "ThreshWarning", error = "ThreshError" }
 local DIFF_GROUPS = { ["+"] = "ThreshAdded", ["-"] = "ThreshRemoved", ["@"] = "ThreshMuted" }
 local TRIGGERS = {
@@ -178,16 +180,16 @@ function renderers.question(page, block)
   local question = block.question ---@type thresh.Permission
   local permission = require("thresh.permission")
   page:add({ { "? " .. format.clip(question.title, 200), "ThreshWarning" } })
-  if question.command then
-    add_code(page, format.lines(question.command), "sh")
-  elseif question.diff then
-    add_code(page, hunks(question.diff), "diff")
+  local lines = question.command and format.lines(question.command) or question.diff and hunks(question.diff) or {}
+  add_code(page, lines, question.command and "sh" or "diff")
+  if #lines > SCREENFUL_LINES then
+    page:add({ { ("↑ %s: %d lines in all"):format(question.title, #lines), "ThreshWarning" } })
   end
   if question.caution then
     add_message(page, question.caution, "ThreshWarning")
   end
   if question.rule then
-    page:add({ { "A lasting answer covers: " .. question.rule, "ThreshMuted" } })
+    page:add({ { "A lasting answer covers: " .. format.clip(question.rule, 120), "ThreshMuted" } })
   end
   local choices = permission.choices(question)
   if question.newText then
