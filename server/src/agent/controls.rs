@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     context::{
-        Conversation, Entry, Source, View,
-        prune::{Plan, Policy, Rewrite},
+        Conversation, Entry, Policy, Source, View,
+        prune::{Plan, Rewrite},
         report,
         stub::{Draft, Reason},
     },

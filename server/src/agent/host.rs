@@ -18,6 +18,9 @@ use crate::{
 /// How long turns get to log their end when the process is about to exit.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(2);
 
+/// A profile's model, with the settings that led to it.
+type Resolved = (ModelSettings, DiscoverySettings, Arc<Model>);
+
 pub struct Host {
     pub workspace: Workspace,
     pub config: Config,
@@ -27,7 +30,7 @@ pub struct Host {
     sessions: Mutex<HashMap<String, Arc<Session>>>,
     /// Held while a log is being opened, so that two requests for one session get the same one.
     opening: Mutex<()>,
-    models: Mutex<HashMap<String, (ModelSettings, DiscoverySettings, Arc<Model>)>>,
+    models: Mutex<HashMap<String, Resolved>>,
 }
 
 impl Host {
@@ -89,7 +92,8 @@ impl Host {
     }
 
     pub fn settings_changed(&self) {
-        for session in self.sessions.lock().values().cloned() {
+        for session in self.sessions.lock().values() {
+            let session = session.clone();
             tokio::spawn(async move { session.look_up_model().await });
         }
     }

@@ -7,11 +7,7 @@ use tokio::{sync::Notify, time::Instant};
 use super::Session;
 use crate::{
     config::CompactionSettings,
-    context::{
-        Budget, Conversation, Files,
-        prune::{Plan, Policy},
-        report,
-    },
+    context::{Budget, Conversation, Files, Policy, prune::Plan, report},
     protocol::{Activity, ContextReport, Pressure, Usage},
     workspace::Workspace,
 };

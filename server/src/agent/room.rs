@@ -8,9 +8,9 @@ use crate::{
     chat::Part,
     config::PruneMode,
     context::{
-        Budget, CachePrices, Conversation, Entry, Files,
+        Budget, CachePrices, Conversation, Entry, Files, Policy,
         checkpoint::{self, Checkpoint},
-        prune::{self, Plan, Policy, Rewrite},
+        prune::{self, Plan, Rewrite},
     },
     protocol::Trigger,
     text::short_count,
@@ -77,7 +77,7 @@ impl Turn {
         } else {
             CachePrices { read: info.cache_read_price, write: info.cache_write_price }
         };
-        let least_gain = prune::tune("T_GAIN", LEAST_GAIN).min(step.budget.threshold / 8);
+        let least_gain = LEAST_GAIN.min(step.budget.threshold / 8);
         let pays_from = state.scratch.rent.charge(view, &plan, prices, least_gain);
 
         let idle = last_reply.map(|(_, time)| Timestamp::now().duration_since(time).unsigned_abs());

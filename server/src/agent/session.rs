@@ -150,17 +150,7 @@ impl Session {
         self.closed.cancel();
         self.cancel(None);
         self.wait_until_idle().await;
-        let mut state = self.lock();
-        state.writer.close();
-        // A session in which nothing was ever said is not worth a folder.
-        if state.conversation.records.len() == 1 && state.conversation.next_id() == 2 && self.holds_only_its_header() {
-            _ = self.log_path.parent().map(std::fs::remove_dir_all);
-        }
-    }
-
-    fn holds_only_its_header(&self) -> bool {
-        let names = self.log_path.parent().and_then(|folder| std::fs::read_dir(folder).ok()).map_or(0, Iterator::count);
-        names == 2 && std::fs::read_to_string(&self.log_path).is_ok_and(|text| text.lines().count() == 1)
+        self.lock().writer.close();
     }
 
     pub(super) fn log(&self, turn: u64, body: impl Into<Body>) -> Result<()> {
@@ -233,7 +223,7 @@ impl Session {
 
     pub(super) fn sync_file(&self, turn: u64, path: &str, now: Option<&Snapshot>) -> Result<()> {
         let mut state = self.lock();
-        match state.conversation.view.ledger.get(path).and_then(|known| drift::note(path, known, now)) {
+        match drift::note(&state.conversation.view, path, now) {
             Some(note) => self.append(&mut state, turn, vec![note.into()]),
             None => Ok(()),
         }

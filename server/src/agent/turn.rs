@@ -210,7 +210,7 @@ fn reasoning_tokens(parts: &[Part], reported_output: Option<u64>) -> u64 {
         Part::ToolCall(call) => Some(&call.arguments),
         Part::Reasoning { .. } => None,
     });
-    visible.max(reported_output.unwrap_or(0).saturating_sub(rest))
+    visible.max(reported_output.filter(|&output| output < 1 << 24).unwrap_or(0).saturating_sub(rest))
 }
 
 impl Tally {

@@ -1,6 +1,6 @@
 //! How a window is shared out. Every share shrinks with the window, so that a small one still leaves room to work.
 
-use super::{View, prune::tune};
+use super::View;
 use crate::config::CompactionSettings;
 
 const DEFAULT_RESERVE: u64 = 16_384;
@@ -39,12 +39,12 @@ impl Budget {
 
     /// A rewrite that lands above this would soon be followed by another.
     pub fn near_threshold(&self) -> u64 {
-        self.threshold * tune("T_NEAR", 90) / 100
+        self.threshold * 9 / 10
     }
 
     /// What a rewrite aims for.
     pub fn comfortable(&self) -> u64 {
-        self.threshold * tune("T_COMF", 80) / 100
+        self.threshold * 4 / 5
     }
 
     pub fn protected_tail(&self) -> u64 {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Budget, Conversation, Entry, Files, View,
+    Budget, Conversation, Entry, Files, Policy, View,
     prune::{self, Rewrite},
 };
 use crate::{
@@ -16,8 +16,7 @@ use crate::{
     text::{Hash, clip, plural, tokens},
 };
 
-/// The files that the model used in this many steps get a current copy after the checkpoint, if there is room.
-const RECENT_STEPS: u64 = 15;
+const LARGEST_FILE_LIST: u64 = 8_000;
 
 #[derive(Clone)]
 pub struct Summary {
@@ -67,15 +66,13 @@ impl Checkpoint<'_> {
         Rewrite::new(view, compaction.into(), notes, next_id)
     }
 
+    /// The working set gets a current copy after the checkpoint, as far as there is room.
     fn refreshed(&self, room: u64) -> HashSet<String> {
         let view = &self.conversation.view;
         let gone: HashSet<u64> = view.entries[..self.cut].iter().map(|entry| entry.id).collect();
         let mut weights = HashMap::new();
         for ((owner, path), bytes) in view.ledger.owned_bytes() {
-            let last_used = view.ledger.get(path).and_then(|file| file.last_used);
-            let wanted =
-                view.pinned_files.contains(path) || last_used.is_some_and(|step| view.step - step <= RECENT_STEPS);
-            if wanted && gone.contains(&owner) {
+            if gone.contains(&owner) && Policy::when_full(self.budget, room).in_working_set(view, path) {
                 *weights.entry(path).or_default() += view.scaled(bytes as u64 * 10 / 35);
             }
         }
@@ -184,7 +181,10 @@ impl Checkpoint<'_> {
             };
             for (path, _) in used.iter().filter(|(_, file)| list_of(file.created, file.changed) == index) {
                 match room.checked_sub(tokens::count(path) + 1) {
-                    Some(left) => (room, ()) = (left, paths.push(path.as_str())),
+                    Some(left) => {
+                        room = left;
+                        paths.push(path.as_str());
+                    }
                     None => *left_out += 1,
                 }
             }
@@ -198,8 +198,6 @@ impl Checkpoint<'_> {
         lists.into_iter().map(line).collect()
     }
 }
-
-const LARGEST_FILE_LIST: u64 = 8_000;
 
 fn quoted(record: &Record, max_tokens: Option<u64>) -> String {
     let text = record.content().map(|(text, _)| text).unwrap_or_default();

@@ -4,7 +4,10 @@ use std::{collections::HashMap, fmt::Write, ops::Range};
 
 use similar::DiffTag;
 
-use super::ledger::{FileKnowledge, KnownLine};
+use super::{
+    View,
+    ledger::{FileKnowledge, KnownLine},
+};
 use crate::{
     log::record::{Move, Note, Sight, SightKind, Span, Topic},
     text::{Hash, Snapshot, hunk, plural},
@@ -17,7 +20,8 @@ const LONGEST_DIFF_BYTES: usize = 6_000;
 const ANCHOR_SLACK: usize = 200;
 
 /// The note that brings the ledger up to date with `now`. It has text only if known lines have changed.
-pub fn note(path: &str, known: &FileKnowledge, now: Option<&Snapshot>) -> Option<Note> {
+pub fn note(view: &View, path: &str, now: Option<&Snapshot>) -> Option<Note> {
+    let known = view.ledger.get(path)?;
     if known.hash == now.map(Snapshot::hash) {
         return None;
     }
@@ -46,7 +50,12 @@ pub fn note(path: &str, known: &FileKnowledge, now: Option<&Snapshot>) -> Option
         }
     }
     let too_long = size > LONGEST_DIFF_LINES || text.len() > LONGEST_DIFF_BYTES;
-    if too_long {
+    if too_long
+        && view.pinned_files.contains(path)
+        && let Some(note) = current_copy(path, known, now, &moves, &changes)
+    {
+        return Some(note);
+    } else if too_long {
         let (count, from) = (plural(size, "line"), changes[0].1.start + 1);
         text =
             format!("[{path} was changed by the user or a command: {count} differ, from line {from}. Read it again.]");
@@ -56,11 +65,26 @@ pub fn note(path: &str, known: &FileKnowledge, now: Option<&Snapshot>) -> Option
     Some(Note::new(Topic::Change, text, vec![Sight { moves: Some(moves), ..Sight::of(path, now, kind, spans) }]))
 }
 
+/// A pinned file must stay in the context, so its new lines are shown, unless they would outgrow the pin.
+fn current_copy(path: &str, known: &FileKnowledge, now: &Snapshot, moves: &[Move], changes: &[Change]) -> Option<Note> {
+    let pinned_bytes: usize = known.lines.iter().map(|line| line.text().len() + 1).sum();
+    let lines = changes.iter().map(|(_, new)| new.start).min()?..changes.iter().map(|(_, new)| new.end).max()?;
+    if lines.is_empty() || now.exact(lines.clone()).len() > pinned_bytes * 3 / 2 + LONGEST_DIFF_BYTES / 3 {
+        return None;
+    }
+    let mut text = format!("[{path} was changed by the user or a command]\n");
+    let span = super::prune::append_current(&mut text, path, now, lines);
+    let sight = Sight { moves: Some(moves.to_vec()), ..Sight::of(path, now, SightKind::UntoldDrift, vec![span]) };
+    Some(Note::new(Topic::Attachment, text, vec![sight]))
+}
+
+/// Known lines, and the lines that now stand in their place.
+type Change<'a> = (&'a [KnownLine], Range<usize>);
+
 #[derive(Default)]
 struct Alignment<'a> {
     moves: Vec<Move>,
-    /// Known lines, and the lines that now stand in their place.
-    changes: Vec<(&'a [KnownLine], Range<usize>)>,
+    changes: Vec<Change<'a>>,
 }
 
 fn align<'a>(known: &'a [KnownLine], now: &Snapshot, knew_all: bool) -> Alignment<'a> {

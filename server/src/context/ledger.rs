@@ -26,6 +26,7 @@ pub struct FileKnowledge {
     pub lines: Vec<KnownLine>,
     /// The step at which the model last read or changed the file.
     pub last_used: Option<u64>,
+    pub last_changed: Option<u64>,
     /// The file has changed in ways that the model may not have been shown.
     pub untold: bool,
     pub changed: bool,
@@ -71,6 +72,9 @@ impl Ledger {
             SightKind::UntoldDrift => file.untold = true,
             SightKind::Glimpse | SightKind::Refresh | SightKind::Drift => {}
         }
+        if matches!(sight.kind, SightKind::Edited | SightKind::Written | SightKind::Created) {
+            file.last_changed = Some(step);
+        }
         file.changed |= matches!(sight.kind, SightKind::Edited | SightKind::Written);
         file.created |= sight.kind == SightKind::Created;
 
@@ -80,7 +84,7 @@ impl Ledger {
                 (None, Some([start, _])) => (entry_text, start),
                 (text, _) => (text.as_ref().unwrap_or(entry_text), 0),
             };
-            let first = span.line.min(u32::MAX as usize);
+            let first = span.line;
             let lines = lines_with_endings(span.lines(entry_text)).zip(first..).map(|(line, number)| {
                 let (start, text) = (at, without_ending(line));
                 at += line.len();
@@ -118,9 +122,9 @@ impl Ledger {
 impl FileKnowledge {
     fn follow(&mut self, moves: &[Move]) {
         self.lines.retain_mut(|line| {
-            let index = moves.partition_point(|step| step.from.saturating_add(step.count) <= line.number);
+            let index = moves.partition_point(|step| step.from + step.count <= line.number);
             let step = moves.get(index).filter(|step| step.from <= line.number);
-            step.inspect(|step| line.number = step.to.min(u32::MAX as usize) + (line.number - step.from)).is_some()
+            step.inspect(|step| line.number = step.to + (line.number - step.from)).is_some()
         });
         if !self.lines.is_sorted_by(|a, b| a.number < b.number) {
             self.lines.sort_by_key(|line| line.number);

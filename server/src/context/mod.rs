@@ -8,6 +8,7 @@ pub mod drift;
 mod entry;
 mod ledger;
 mod meter;
+mod policy;
 pub mod prune;
 pub mod report;
 pub mod stub;
@@ -19,6 +20,7 @@ pub use budget::Budget;
 pub use conversation::{Conversation, FileChange};
 pub use entry::{Entry, Source};
 pub use ledger::FileKnowledge;
+pub use policy::Policy;
 pub use timing::{CachePrices, Rent};
 pub use view::View;
 

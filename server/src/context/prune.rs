@@ -7,64 +7,21 @@ use std::{
 };
 
 use super::{
-    Budget, Entry, Files, Source, View,
+    Entry, Files, Policy, Source, View,
+    policy::DIGEST_AFTER_STEPS,
     stub::{Draft, Reason},
 };
 use crate::{
     log::record::{Body, Note, Prune, Sight, SightKind, Span, Stub, Topic},
     protocol::{CopyState, EntryKind, Trigger},
+    text::Snapshot,
 };
-
-pub fn tune(name: &str, default: u64) -> u64 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}
 
 /// A stub must save this much, unless what it replaces is file text that would mislead.
 const WORTHWHILE_TOKENS: i64 = 20;
 
 /// A refreshed copy runs on through this many lines that a newer entry also shows, to stay in one piece.
 const BRIDGED_LINES: usize = 12;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Policy {
-    protected_tokens: u64,
-    /// A file is in the working set for this many steps after the model last read or changed it.
-    working_set_steps: u64,
-    /// How old a step must be to become a line in a digest.
-    digest_after_steps: u64,
-    /// The room for current copies of the working set. Pinned files get theirs regardless.
-    refresh_tokens: u64,
-    /// Whether dead copies go even from the protected tail.
-    dead_in_tail: bool,
-}
-
-impl Policy {
-    /// For a prune that only saves money: the model loses nothing that it is working on.
-    pub fn economy(budget: &Budget) -> Self {
-        Self {
-            protected_tokens: budget.protected_tail().min(tune("T_TAIL", 8000)),
-            working_set_steps: tune("T_WS", 30),
-            digest_after_steps: tune("T_DIGEST", 30),
-            refresh_tokens: u64::MAX,
-            dead_in_tail: false,
-        }
-    }
-
-    pub fn when_full(budget: &Budget, refresh_tokens: u64) -> Self {
-        Self {
-            working_set_steps: 15,
-            digest_after_steps: 15,
-            refresh_tokens,
-            dead_in_tail: true,
-            ..Self::economy(budget)
-        }
-    }
-
-    /// The user asked for room, so dead copies are not replaced by current ones.
-    pub fn manual(budget: &Budget) -> Self {
-        Self { refresh_tokens: 0, dead_in_tail: true, ..Self::economy(budget) }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -86,12 +43,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(view: &View, files: &Files, policy: Policy) -> Self {
-        let tail_start = view.tail_start(policy.protected_tokens).min(view.last_step_start());
-        let in_working_set = |path: &str| {
-            let last_used = view.ledger.get(path).and_then(|file| file.last_used);
-            view.pinned_files.contains(path)
-                || last_used.is_some_and(|step| view.step - step <= policy.working_set_steps)
-        };
+        let tail_start = policy.tail_start(view);
+        let in_working_set = |path: &str| policy.in_working_set(view, path);
         let owned = view.ledger.owned_bytes();
         let mut found: Vec<(usize, Reason)> = Vec::new();
         for (index, entry) in view.entries.iter().enumerate() {
@@ -165,7 +118,7 @@ impl Plan {
             }
             candidates.push(Candidate { entries: index..index + 1, rewrites_from, gain, is_digest: false, draft });
         }
-        let digests = digests(view, &candidates, tail_start, policy.digest_after_steps);
+        let digests = digests(view, &candidates, tail_start);
         candidates.extend(digests);
         Self { candidates, refreshed, tail_start }
     }
@@ -275,8 +228,7 @@ pub fn refresh_notes<'a>(
             let leaving: Vec<usize> = leaving.map(|line| line.number).collect();
             for piece in leaving.chunk_by(|a, b| b - a <= BRIDGED_LINES + 1) {
                 let lines = piece[0]..piece[piece.len() - 1] + 1;
-                _ = writeln!(text, "[{path} now, lines {}-{} of {}]", lines.start + 1, lines.end, file.line_count());
-                spans.push(Span::append(&mut text, lines.start, &file.shown(lines)));
+                spans.push(append_current(&mut text, path, file, lines));
             }
         }
         if !spans.is_empty() {
@@ -286,8 +238,13 @@ pub fn refresh_notes<'a>(
     notes
 }
 
+pub fn append_current(text: &mut String, path: &str, file: &Snapshot, lines: Range<usize>) -> Span {
+    _ = writeln!(text, "[{path} now, lines {}-{} of {}]", lines.start + 1, lines.end, file.line_count());
+    Span::append(text, lines.start, &file.shown(lines))
+}
+
 /// Runs of old steps of which only stubs and short results would be left.
-fn digests(view: &View, stubs: &[Candidate], tail_start: usize, after_steps: u64) -> Vec<Candidate> {
+fn digests(view: &View, stubs: &[Candidate], tail_start: usize) -> Vec<Candidate> {
     let stubs: HashMap<usize, &Candidate> = stubs.iter().map(|stub| (stub.entries.start, stub)).collect();
     let can_go = |index: usize| {
         let entry = &view.entries[index];
@@ -297,7 +254,7 @@ fn digests(view: &View, stubs: &[Candidate], tail_start: usize, after_steps: u64
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (start, entry) in view.entries[..tail_start].iter().enumerate() {
         let end = start + 1 + view.entries[start + 1..].iter().take_while(|next| next.is_result()).count();
-        if entry.makes_calls() && view.step - entry.step > after_steps && (start..end).all(can_go) {
+        if entry.makes_calls() && view.step - entry.step > DIGEST_AFTER_STEPS && (start..end).all(can_go) {
             match runs.last_mut() {
                 Some(run) if run.end == start => run.end = end,
                 _ => runs.push(start..end),

@@ -75,7 +75,7 @@ pub fn files(view: &View, files: &Files, uri_of: impl Fn(&str) -> String) -> Vec
 pub fn thinned(timeline: &[SizePoint]) -> Vec<SizePoint> {
     let stride = timeline.len().div_ceil(TIMELINE_POINTS).max(1);
     let stays = |index: usize| {
-        index % stride == 0
+        index.is_multiple_of(stride)
             || timeline[index].mark.is_some()
             || timeline.get(index + 1).is_none_or(|next| next.mark.is_some())
     };

@@ -83,21 +83,24 @@ impl Draft {
     /// One note that lists whole steps, each call with the id that recalls it.
     pub fn digest(steps: &[Entry]) -> Self {
         let (id, through) = (steps[0].id, steps.last().map(|last| last.id));
-        let mut text = format!("{MARKER}{id}: steps that you took]");
-        for entry in steps {
+        let line = |entry: &Entry| {
             let said = entry.text();
-            _ = match (&entry.source, entry.kind()) {
-                (Source::Result { title, .. }, kind) if entry.is_error() => {
-                    let outcome =
-                        if kind == EntryKind::Commands { clip::one_line(&said, 20) } else { "failed".to_owned() };
-                    write!(text, "\n#{} {title}: {outcome}", entry.id)
+            let what = match (&entry.source, entry.kind()) {
+                (Source::Result { title, .. }, _) if !entry.is_error() => title.to_string(),
+                (Source::Result { title, .. }, EntryKind::Commands) => {
+                    format!("{title}: {}", clip::one_line(&said, 20))
                 }
-                (Source::Result { title, .. }, _) => write!(text, "\n#{} {title}", entry.id),
-                (Source::Reply { .. }, _) if !said.trim().is_empty() => {
-                    write!(text, "\n#{} said: {}", entry.id, clip::one_line(&said, REMARK_CHARS))
-                }
-                _ => Ok(()),
+                (Source::Result { title, .. }, _) => format!("{title}: failed"),
+                _ if said.trim().is_empty() => return None,
+                _ => format!("said: {}", clip::one_line(&said, REMARK_CHARS)),
             };
+            Some((entry.id, what))
+        };
+        let lines: Vec<(u64, String)> = steps.iter().filter_map(line).collect();
+        let mut text = format!("{MARKER}{id}: steps that you took]");
+        for same in lines.chunk_by(|a, b| a.1 == b.1) {
+            let ids: Vec<String> = same.iter().map(|(id, _)| format!("#{id}")).collect();
+            _ = write!(text, "\n{} {}", ids.join(","), same[0].1);
         }
         Self { id, through, text, call: None }
     }

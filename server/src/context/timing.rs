@@ -6,10 +6,7 @@
 
 use std::collections::HashMap;
 
-use super::{
-    View,
-    prune::{Plan, tune},
-};
+use super::{View, prune::Plan};
 
 /// As multiples of the price of an uncached input token.
 #[derive(Debug, Clone, Copy)]
@@ -48,8 +45,7 @@ impl Rent {
             counted_from = start.min(counted_from);
             gain += group.iter().map(|each| each.1).sum::<i64>();
             paid += group.iter().map(|each| each.2).sum::<f64>();
-            let surplus = paid * tune("T_K", 100) as f64 / 100.0
-                - (cached - gain).max(0) as f64 * (prices.write - prices.read).max(0.0);
+            let surplus = paid - (cached - gain).max(0) as f64 * (prices.write - prices.read).max(0.0);
             if gain >= least_gain as i64 && surplus >= best.map_or(0.0, |(_, best)| best) {
                 best = Some((start, surplus));
             }

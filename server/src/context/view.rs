@@ -13,6 +13,9 @@ use crate::{
     text::Hash,
 };
 
+/// A report beyond this is a fault of the server, not a size.
+const LARGEST_REPORT: u64 = 1 << 28;
+
 #[derive(Debug, Clone, Default)]
 pub struct View {
     pub setup: Option<Setup>,
@@ -21,6 +24,8 @@ pub struct View {
     pub meter: Meter,
     /// How many replies there have been.
     pub step: u64,
+    /// The step at which the user began the latest turn.
+    pub step_at_last_request: u64,
     /// The calls of the last reply that have no result yet.
     pub open_calls: Vec<ToolCall>,
     /// Nothing may stand between a call and its result, so news waits here.
@@ -54,6 +59,9 @@ impl View {
             }
             Body::Prompt(prompt) => {
                 self.close_calls();
+                if !prompt.steering {
+                    self.step_at_last_request = self.step;
+                }
                 self.add(record, Source::Prompt, prompt.tokens, Message::User);
             }
             Body::Reply(reply) => self.add_reply(record, reply),
@@ -244,14 +252,14 @@ impl View {
     }
 
     fn entry(&self, id: u64, turn: u64, source: Source, message: Message, tokens: u64) -> Entry {
-        let tokens = tokens.min(u32::MAX.into());
         Entry { id, turn, source, message, tokens, measured: None, step: self.step, copies: Vec::new(), pruned: false }
     }
 
     fn add_reply(&mut self, record: &Record, reply: &Reply) {
         self.close_calls();
-        if let Some(usage) =
-            reply.usage.filter(|usage| usage.input > 0 && !reply.truncated && self.undone_rewrites == 0)
+        if let Some(usage) = reply
+            .usage
+            .filter(|usage| (1..LARGEST_REPORT).contains(&usage.input) && !reply.truncated && self.undone_rewrites == 0)
         {
             self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
         }
@@ -265,7 +273,7 @@ impl View {
         if reply.parts.iter().any(says_something) {
             let source = Source::Reply { reasoning_tokens: reply.reasoning_tokens };
             let message = Message::Assistant { parts: reply.parts.clone(), origin: reply.origin.clone() };
-            let tokens = reply.tokens.saturating_add(reply.reasoning_tokens);
+            let tokens = reply.tokens + reply.reasoning_tokens;
             self.entries.push(self.entry(record.id, record.turn, source, message, tokens));
             self.open_calls = reply.parts.iter().filter_map(Part::as_call).cloned().collect();
         }
@@ -294,7 +302,7 @@ impl View {
             };
             gone.insert(entry.id);
             first_change = first_change.min(self.entries.len());
-            (entry.tokens, entry.measured, entry.pruned) = (stub.tokens.min(u32::MAX.into()), None, true);
+            (entry.tokens, entry.measured, entry.pruned) = (stub.tokens, None, true);
             entry.copies = Vec::new();
             match (&mut entry.source, &mut entry.message) {
                 (Source::Result { call, .. }, Message::ToolResult { text, .. }) => {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::record::{Body, FORMAT, Header, Record};
+use super::record::{Body, Change, Compaction, FORMAT, Header, Note, Prompt, Record, Setup, Sight, ToolResult};
+use crate::text::hunk::Hunk;
 
 const BYTES_PER_THREAD: usize = 4 << 20;
 
-/// Beyond this, the arithmetic on ids and sequence numbers could overflow.
-const MAX_ID: u64 = 1 << 32;
+/// No id, line number or token count comes near this. One that passes it is damage, and could overflow what is computed from it.
+const LARGEST_NUMBER: u64 = 1 << 30;
 
 pub struct Contents {
     pub records: Vec<Arc<Record>>,
@@ -75,7 +76,35 @@ impl Contents {
 
 fn parse_line(line: &[u8]) -> Option<Arc<Record>> {
     let record = Record::parse(str::from_utf8(line).ok()?.trim_start_matches('\u{feff}')).ok()?;
-    (record.id < MAX_ID && record.turn < MAX_ID).then(|| Arc::new(record))
+    is_plausible(&record).then(|| Arc::new(record))
+}
+
+fn is_plausible(record: &Record) -> bool {
+    let (sights, hunks): (&[Sight], &[Hunk]) = match &record.body {
+        Body::ToolResult(ToolResult { files, .. }) | Body::Note(Note { files, .. }) => (files, &[]),
+        Body::Change(Change { hunks, .. }) => (&[], hunks),
+        _ => (&[], &[]),
+    };
+    let spans = sights.iter().flat_map(|sight| &sight.spans).map(|span| span.line);
+    let moves =
+        sights.iter().flat_map(|sight| sight.moves.iter().flatten()).flat_map(|step| [step.from, step.to, step.count]);
+    let lines = spans.chain(moves).chain(hunks.iter().flat_map(|hunk| [hunk.old_line, hunk.new_line]));
+    lines.map(|line| line as u64).chain([record.id, record.turn]).all(|number| number < LARGEST_NUMBER)
+        && counts(&record.body).into_iter().all(|count| count < LARGEST_NUMBER)
+        && hunks.is_sorted_by(|a, b| a.new_lines().end <= b.new_line)
+}
+
+fn counts(body: &Body) -> Vec<u64> {
+    match body {
+        Body::Setup(Setup { tokens, .. })
+        | Body::Prompt(Prompt { tokens, .. })
+        | Body::ToolResult(ToolResult { tokens, .. })
+        | Body::Note(Note { tokens, .. })
+        | Body::Compaction(Compaction { tokens, .. }) => vec![*tokens],
+        Body::Reply(reply) => vec![reply.tokens, reply.reasoning_tokens],
+        Body::Prune(prune) => prune.stubs.iter().map(|stub| stub.tokens).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn refuse_newer_format(first_line: &[u8]) -> Result<()> {

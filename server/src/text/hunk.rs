@@ -80,7 +80,7 @@ pub fn unified(path: &str, hunks: &[Hunk]) -> String {
         let mut shown_to = 0;
         for (index, hunk) in group.iter().enumerate() {
             let before: Vec<&str> = lines_with_endings(&hunk.before).collect();
-            let unshown = before.len().min(hunk.new_line - shown_to);
+            let unshown = before.len().min(hunk.new_line.saturating_sub(shown_to));
             lines.extend(before[before.len() - unshown..].iter().map(|line| (' ', *line)));
             lines.extend(lines_with_endings(&hunk.old).map(|line| ('-', line)));
             lines.extend(lines_with_endings(&hunk.new).map(|line| ('+', line)));
@@ -93,7 +93,7 @@ pub fn unified(path: &str, hunks: &[Hunk]) -> String {
         let lead = lines_with_endings(&group[0].before).count();
         let side = |start: usize, other: char| {
             let count = lines.iter().filter(|(sign, _)| *sign != other).count();
-            format!("{},{count}", start - lead + usize::from(count > 0))
+            format!("{},{count}", start.saturating_sub(lead) + usize::from(count > 0))
         };
         _ = writeln!(text, "@@ -{} +{} @@", side(group[0].old_line, '+'), side(group[0].new_line, '-'));
         for (sign, line) in lines {

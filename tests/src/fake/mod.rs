@@ -119,6 +119,11 @@ impl FakeModel {
         self.shared.state.lock().requests.clone()
     }
 
+    /// For long runs, whose requests would fill the memory.
+    pub fn forget_requests(&self) {
+        self.shared.state.lock().requests.clear();
+    }
+
     pub fn last_request(&self) -> Seen {
         self.shared.state.lock().requests.last().expect("the model has had no request").clone()
     }

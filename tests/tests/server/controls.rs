@@ -100,6 +100,18 @@ fn pins_outlast_prunes_and_compactions_and_a_pinned_file_stays_current() {
 }
 
 #[test]
+fn a_pinned_file_that_is_rewritten_is_shown_again() {
+    let (project, mut editor) = project_with("a.txt", lines("old", 100));
+    editor.request("thresh/pin", json!({ "path": "a.txt" }));
+    project.write("a.txt", lines("new", 110));
+    talk(&project, &mut editor, 2, 3_000);
+    editor.compact().completed();
+    editor.prompt("next");
+    assert_has(project.last_request(), &lines("new", 110));
+    assert_lacks(project.last_request(), "old-7 ");
+}
+
+#[test]
 fn pins_cannot_fill_the_window() {
     let project = Project::new(8_000);
     ["a", "b"].iter().for_each(|name| project.write(name, lines(name, 130)));

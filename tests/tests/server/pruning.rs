@@ -36,7 +36,8 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
     let (project, mut editor) = project_with("work.txt", lines("w", 300));
     project.write("left.txt", lines("left", 900));
     project.write("log", lines("out", 400));
-    let edits = (0..60).map(|step| edit("work.txt", &format!("w-{} ", step + 1), &format!("{}v{step} ", words(200))));
+    let version = |step: usize| if step == 0 { "w-3 ".to_owned() } else { format!("{}v{step} ", words(200)) };
+    let edits = (0..60).map(|step| edit("work.txt", &version(step), &version(step + 1)));
     let start = [
         read("left.txt"),
         write("made.txt", &lines("made", 300)),
@@ -54,10 +55,10 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
     }
     assert!(seen_outline);
     let request = project.last_request();
-    std::fs::write("/tmp/req.txt", &request).unwrap();
     assert_eq!(
-        ["left-7 ", "made-7 ", "out-7 ", "w-3 ", "v2 ", "w-150 ", "w-250 "].map(|line| request.matches(line).count()),
-        [0, 0, 0, 0, 1, 1, 0]
+        ["left-7 ", "made-7 ", "out-7 ", "w-3 ", "v2 ", "v60 ", "w-150 ", "w-250 "]
+            .map(|line| request.matches(line).count()),
+        [0, 0, 0, 0, 0, 1, 1, 0]
     );
     assert_has(&request, "[work.txt now, lines 1-");
     assert!(project.summary_requests().is_empty());

@@ -42,7 +42,10 @@ fn sse(events: &[Value]) -> String {
 }
 
 /// The reply, and the text that was shown while it streamed.
-fn read_chunks<'a>(api: ProviderKind, chunks: impl IntoIterator<Item = &'a [u8]>) -> (Result<Reply, Failure>, String) {
+fn read_chunks<'a>(
+    api: ProviderKind,
+    chunks: impl IntoIterator<Item = &'a [u8], IntoIter: Send>,
+) -> (Result<Reply, Failure>, String) {
     let chunks = futures_util::stream::iter(chunks.into_iter().map(|chunk| Ok(Bytes::copy_from_slice(chunk))));
     let mut shown = String::new();
     let mut on = |progress: Progress<'_>| {
