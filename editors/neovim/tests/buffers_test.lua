@@ -132,4 +132,33 @@ return {
       end)
     end,
   },
+  {
+    "a long buffer is sent in parts, and the server's copy stays the same as Neovim's",
+    function(world)
+      local lines = {}
+      for number = 1, 1200 do
+        lines[number] = "é" .. number .. "\r\n"
+      end
+      world:start({ files = { ["long.txt"] = table.concat(lines) }, open = "long.txt" })
+      world:ask("hello")
+      world:lua([[
+        local client = vim.lsp.get_clients({ name = "thresh" })[1]
+        local notify = client.notify
+        vim.g.parts = 0
+        client.notify = function(self, method, params)
+          vim.g.parts = vim.g.parts + (vim.tbl_get(params, "contentChanges", 1, "range") and 1 or 0)
+          return notify(self, method, params)
+        end
+        vim.api.nvim_set_current_win(vim.fn.bufwinid("long.txt"))
+      ]])
+      local edits = { "5s/é/x/", "7,9d", "1d", "20t0", "30,31m100", "undo", "$d", "40s/$/\\r\\r/", "$-1s/é//" }
+      for _, command in ipairs(vim.list_extend(edits, { "3s/é/\\=nr2char(10)/", "set ff=unix", "50d", "60d" })) do
+        world:command(command)
+        world:lua([[require("thresh.editor.documents").flush()]])
+      end
+      expect.equal(world:eval("g:parts >= 8"), 1)
+      world:ask("read", { reply.read("long.txt") })
+      expect.contains(world.model:last_read(), "unsaved buffer]\n" .. world:text_of("long.txt") .. "\n")
+    end,
+  },
 }

@@ -2,17 +2,18 @@
 ---
 ---The plugin sends the document notifications itself. Neovim's own stop for good once a buffer is changed while
 ---its only server is down, and they put a final newline on a text that has none.
+local changes = require("thresh.editor.changes")
 local api = vim.api
 
 local M = {}
 
 local SYNC_DELAY_MS = 100
-local LINE_ENDINGS = { unix = "\n", dos = "\r\n", mac = "\r" }
 
 ---@class thresh.Document
 ---@field uri string
 ---@field version integer
 ---@field stamp string What the buffer's text depended on when it was last sent.
+---@field sent? thresh.Sent
 ---@field dirty? boolean
 ---@field on_disk boolean Whether the file existed when Neovim last read or wrote it.
 
@@ -21,13 +22,7 @@ local client
 ---@type table<integer, thresh.Document>
 local documents = {}
 
----The buffer's text, as the server has it.
----@param buffer integer
----@return string
-function M.text(buffer)
-  local ending = LINE_ENDINGS[vim.bo[buffer].fileformat]
-  return table.concat(api.nvim_buf_get_lines(buffer, 0, -1, true), ending) .. (vim.bo[buffer].eol and ending or "")
-end
+M.text = changes.text
 
 ---@param buffer integer
 ---@return string
@@ -58,10 +53,11 @@ local function sync(buffer, document)
     report_dirty()
   end
   if document.stamp ~= current then
-    document.stamp, document.version = current, document.version + 1
+    local change, sent = changes.since(buffer, document.sent)
+    document.stamp, document.version, document.sent = current, document.version + 1, sent
     notify("textDocument/didChange", {
       textDocument = { uri = document.uri, version = document.version },
-      contentChanges = { { text = M.text(buffer) } },
+      contentChanges = { change },
     })
   end
   report_dirty()
