@@ -102,8 +102,9 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private showQuestions(questions: Question[]): void {
     this.post({ type: "questions", questions });
     const newest = questions.at(-1);
+    const tooltip = newest ? "Thresh is asking for permission" : "";
     // A count of 0 takes the badge away, where `undefined` would leave it.
-    if (this.view) this.view.badge = { value: questions.length, tooltip: "Thresh is asking for permission" };
+    if (this.view) this.view.badge = { value: questions.length, tooltip };
     if (newest && newest.id > this.newestQuestionId) {
       this.newestQuestionId = newest.id;
       if (!this.view?.visible) void vscode.commands.executeCommand(`${VIEW_ID}.focus`, { preserveFocus: true });

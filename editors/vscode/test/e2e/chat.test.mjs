@@ -206,6 +206,15 @@ editorTest("a long session loads page by page", { files: FILES, window: 400_000 
   await editor.reload();
   await chat.getByText("End of turn 1.").waitFor();
   assert.equal(await chat.locator(".prompt").count(), 0);
+  const top = (element) => element.evaluate((node) => node.getBoundingClientRect().top);
+  await eventually(async () => assert.ok((await top(chat.getByText("End of turn 1."))) < 800, "starts at the end"));
+
+  const loaded = await chat.locator(".reply").count();
+  const oldest = await chat.locator(".reply").first().elementHandle();
+  await chat.locator(".scroller").evaluate((scroller) => scroller.scrollTo({ top: 0 }));
+  await chat.locator(".reply").nth(loaded).waitFor({ state: "attached" });
+  await eventually(async () => assert.ok(Math.abs((await top(oldest)) - 50) < 50, "the message stays in its place"));
+
   await eventually(async () => {
     await chat.locator(".scroller").evaluate((scroller) => scroller.scrollTo({ top: 0 }));
     assert.equal(await chat.locator(".prompt").count(), 1);

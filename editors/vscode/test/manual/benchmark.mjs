@@ -4,8 +4,8 @@ import { filler } from "../support/editor.mjs";
 import { withEditor } from "../support/launch.mjs";
 import { call } from "../support/model.mjs";
 
-const STEPS_PER_TURN = 50;
-const TURNS = 20;
+const STEPS_PER_TURN = 100;
+const TURNS = 10;
 const readLine = (offset) => call("read", { path: "a.txt", offset, limit: 1 });
 const reply = (index) => `Step **${index}** changes \`src/a.rs\`:\n\n\`\`\`rust\nlet step = ${index};\n\`\`\``;
 
@@ -14,7 +14,8 @@ await withEditor({ files: { "a.txt": filler("a", 2000) }, window: 2_000_000 }, a
   const results = [await measureStreaming(editor)];
   for (let turn = 0; turn < TURNS; turn++) {
     const steps = Array.from({ length: STEPS_PER_TURN }, (_, step) => turn * STEPS_PER_TURN + step);
-    await editor.turn(`Turn ${turn}`, ...steps.map((index) => ({ text: reply(index), ...readLine(index + 1) })));
+    const run = await prepareTurn(editor, ...steps.map((index) => ({ text: reply(index), ...readLine(index + 1) })));
+    await run();
   }
   results.push(await measureStreaming(editor));
   results.push(await measure(editor, "typing", () => editor.input.pressSequentially("x".repeat(100), { delay: 30 })));
@@ -24,14 +25,24 @@ await withEditor({ files: { "a.txt": filler("a", 2000) }, window: 2_000_000 }, a
 
 async function measureStreaming(editor) {
   const text = Array.from({ length: 60 }, (_, index) => reply(index)).join("\n\n");
-  await editor.model.willReply({ text, chunkDelayMs: 10 });
-  await editor.input.fill("Stream");
-  return measure(editor, "streaming", async () => {
+  return measure(editor, "streaming", await prepareTurn(editor, { text, chunkDelayMs: 10 }));
+}
+
+/** Waits from inside the page: Playwright's selectors walk all of it, and would be much of what is measured. */
+async function prepareTurn(editor, ...replies) {
+  await editor.model.willReply(...replies);
+  await editor.input.fill("Go on");
+  const status = await editor.chat.locator("[role=status]").elementHandle();
+  const ending = await status.evaluateHandle((element) => ({
+    promise: new Promise((resolve) => {
+      const check = () => element.textContent && resolve();
+      new MutationObserver(check).observe(element, { childList: true, characterData: true, subtree: true });
+    }),
+  }));
+  return async () => {
     await editor.page.keyboard.press("Enter");
-    // Plain selectors: Playwright's role queries walk the whole page, and would be most of what is measured.
-    await editor.chat.locator(".toolbar .codicon-stop-circle").waitFor();
-    await editor.chat.locator(".toolbar .codicon-send").waitFor();
-  });
+    await ending.evaluate(({ promise }) => promise);
+  };
 }
 
 function scrollUp(editor) {
