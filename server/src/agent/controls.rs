@@ -8,6 +8,7 @@ use super::{
     Session,
     compaction::{self, Drafted},
     message,
+    room::Backoff,
     step::Step,
     turn::Turn,
 };
@@ -141,12 +142,12 @@ impl Session {
             );
         }
         self.append(&mut state, 0, vec![undo.clone().into()])?;
-        state.scratch.keep_until_reply = true;
+        state.scratch.just_undone = true;
         state.scratch.rent = Default::default();
         // Above the threshold, the very next request would compact again.
         if undo.after > step.budget.threshold {
-            let message = "The context is past its threshold. Room is made again once it has grown.".to_owned();
-            state.scratch.backoff = Some((undo.after + step.budget.backoff(), message));
+            let reason = "The context is past its threshold. Room is made again once it has grown.".to_owned();
+            state.scratch.backoff = Some(Backoff { retry_at: undo.after + step.budget.backoff(), reason });
         }
         Ok(Resized { before: undo.before, after: undo.after })
     }
@@ -265,6 +266,7 @@ impl Session {
     pub async fn set_model(&self, profile: &str) -> Result<()> {
         let model = self.host.model(&*self.host.config.settings()?, profile, true).await?;
         let _gate = self.step_gate.lock().await;
+        self.lock().scratch.learned_window = None;
         self.choose_model(0, profile, &model.info).map(drop)
     }
 }

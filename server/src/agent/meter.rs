@@ -101,7 +101,7 @@ impl Session {
                 Some(_) if !turn_is_over => Activity::Working,
                 _ => Activity::Idle,
             };
-            let warning = state.scratch.backoff.as_ref().map(|(_, why)| why.clone());
+            let warning = state.scratch.backoff.as_ref().map(|backoff| backoff.reason.clone());
             let gauge = Gauge { model: state.scratch.model.clone(), settings, activity, warning };
             read(Reading { session_id: &self.id, conversation: &state.conversation, files: &files, gauge })
         })

@@ -3,6 +3,7 @@
 mod changes;
 mod compaction;
 mod controls;
+mod economy;
 mod events;
 mod execute;
 mod frontend;

@@ -1,14 +1,12 @@
 //! Before each request: prune if that pays, and if the window is full, do what it takes, mildest first.
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 
 use super::{Cancelled, step::Step, turn::Turn};
 use crate::{
-    chat::Part,
-    config::PruneMode,
+    config::{CompactionSettings, PruneMode},
     context::{
-        Budget, CachePrices, Conversation, Entry, Files, Policy,
+        Budget, Conversation, Files, Policy,
         checkpoint::{self, Checkpoint},
         prune::{self, Plan, Rewrite},
     },
@@ -16,11 +14,12 @@ use crate::{
     text::short_count,
 };
 
-/// Below this, a prune is not worth a mark in the user's chat.
-const LEAST_GAIN: u64 = 4_000;
-
-/// A local server charges nothing for cached text, but takes seconds to process a rewritten prompt.
-const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
+/// Why the context stays over its threshold for now.
+pub(super) struct Backoff {
+    /// The size at which an automatic compaction is tried again.
+    pub retry_at: u64,
+    pub reason: String,
+}
 
 impl Turn {
     /// Gives the number of leading messages that the next prune is expected to leave alone.
@@ -38,22 +37,30 @@ impl Turn {
 
     /// The provider knows better than our count. Gives the step with the window that the retry must fit.
     pub(super) async fn make_room_after_overflow(&self, step: &Step, limit: Option<u64>) -> Result<Step> {
+        let (size, has_reports) = (self.size(), self.session.lock().conversation.view.meter.has_reports());
+        // Without usage reports, a refusal is all that there is to learn from.
         let limit = limit.filter(|limit| (1024..step.budget.window).contains(limit));
-        if let Some(limit) = limit {
-            self.session.lock().scratch.learned_window = Some((step.model.info.name.clone(), limit));
+        let learned = limit.or((!has_reports && size > step.budget.window / 3).then_some(size.min(step.budget.window)));
+        if let Some(window) = learned {
+            self.session.lock().scratch.learned_window = Some((step.model.info.clone(), window));
+            self.session.show_model(&step.model.info);
         }
-        let (size, window) = (self.size(), limit.unwrap_or(step.budget.window));
+        let window = learned.unwrap_or(step.budget.window);
         let told = Step { budget: Budget::new(window, &step.settings.compaction), ..step.clone() };
-        if limit.is_some() && size <= told.budget.threshold * 3 / 4 && size + step.model.info.max_output_tokens > window
-        {
-            // Only the output that we asked for was too much.
+        let only_output_was_too_much = limit.is_some()
+            && size <= told.budget.threshold * 3 / 4
+            && size + step.model.info.max_output_tokens > window;
+        if only_output_was_too_much {
             return Ok(told);
         }
-        let settings = crate::config::CompactionSettings { trigger: None, ..step.settings.compaction.clone() };
+        let settings = CompactionSettings { trigger: None, ..step.settings.compaction.clone() };
         let tighter = Step { budget: Budget::new(window.min(size), &settings), ..step.clone() };
         self.session.lock().scratch.backoff = None;
-        self.shrink(&tighter, &self.session.sync_files(self.id)?, Trigger::Overflow).await?;
-        Ok(told)
+        match self.shrink(&tighter, &self.session.sync_files(self.id)?, Trigger::Overflow).await {
+            Err(error) if error.is::<Cancelled>() || !settings.auto => Err(error),
+            // Whatever room there now is, only the provider can say whether it is enough.
+            _ => Ok(told),
+        }
     }
 
     fn size(&self) -> u64 {
@@ -66,48 +73,6 @@ impl Turn {
         let Some(Rewrite { bodies, before, after }) = plan(&state.conversation) else { return Ok(None) };
         self.session.append(&mut state, self.id, bodies)?;
         Ok(Some((before, after)))
-    }
-
-    fn prune_for_economy(&self, step: &Step, files: &Files, turn_is_new: bool) -> Result<usize> {
-        let (info, state) = (&step.model.info, &mut *self.session.lock());
-        let (view, last_reply) = (&state.conversation.view, state.conversation.last_reply);
-        let plan = Plan::new(view, files, Policy::economy(&step.budget));
-        let prices = if info.local {
-            LOCAL_PRICES
-        } else {
-            CachePrices { read: info.cache_read_price, write: info.cache_write_price }
-        };
-        let least_gain = LEAST_GAIN.min(step.budget.threshold / 8);
-        let pays_from = state.scratch.rent.charge(view, &plan, prices, least_gain);
-
-        let idle = last_reply.map(|(_, time)| Timestamp::now().duration_since(time).unsigned_abs());
-        let expired = idle.zip(info.cache_ttl).is_some_and(|(idle, lifetime)| idle > lifetime);
-        // A rewrite would take the model's signed reasoning from it in the middle of its work.
-        let is_signed = |part: &Part| {
-            matches!(part, Part::Reasoning { sealed: Some(_), .. })
-                || part.as_call().is_some_and(|call| call.sealed.is_some())
-        };
-        let must_wait = !turn_is_new
-            && view.entries.iter().filter(|entry| entry.turn == self.id).flat_map(Entry::parts).any(is_signed);
-        let (start, trigger) = match pays_from {
-            _ if (expired || view.cold)
-                && plan.gain() >= least_gain
-                && !must_wait
-                && !state.scratch.keep_until_reply =>
-            {
-                (0, Trigger::CacheExpired)
-            }
-            Some(start) if !must_wait && !state.scratch.keep_until_reply => (start, Trigger::Cost),
-            _ => {
-                state.scratch.keep_until_reply = false;
-                let stubs = plan.candidates.iter().filter(|candidate| !candidate.is_digest);
-                return Ok(stubs.map(|stub| stub.rewrites_from).min().unwrap_or(plan.tail_start));
-            }
-        };
-        let rewrite = plan.starting_at(start).records(view, files, trigger, state.conversation.next_id());
-        let Some(rewrite) = rewrite.filter(|rewrite| rewrite.after < rewrite.before) else { return Ok(start) };
-        self.session.append(state, self.id, rewrite.bodies)?;
-        Ok(start)
     }
 
     async fn shrink(&self, step: &Step, files: &Files, trigger: Trigger) -> Result<()> {
@@ -124,14 +89,14 @@ impl Turn {
                 "The context has passed its threshold of {} tokens, and automatic compaction is off.",
                 short_count(budget.threshold)
             );
-            self.back_off(budget, message, false)?;
-        } else if self.session.lock().scratch.backoff.as_ref().is_none_or(|(retry_at, _)| *retry_at == 0)
-            || self.backoff_has_passed()
-        {
+            self.back_off(0, message)?;
+        } else if self.may_try_compacting() {
             match self.compact_automatically(step, files, trigger).await {
                 Ok(()) => return self.after_compaction(step),
                 Err(error) if error.is::<Cancelled>() => return Err(error),
-                Err(error) => self.back_off(budget, format!("Automatic compaction failed. {error:#}"), true)?,
+                Err(error) => {
+                    self.back_off(self.size() + budget.backoff(), format!("Automatic compaction failed. {error:#}"))?
+                }
             }
         }
         if self.size() <= budget.ceiling
@@ -142,15 +107,7 @@ impl Turn {
         if settings.auto {
             self.checkpoint_without_summary(budget, files, trigger)?;
             self.after_compaction(step)?;
-        }
-        let excess = self.size().saturating_sub(budget.threshold);
-        if excess > 0 && settings.auto {
-            let everything = |view: &crate::context::View| {
-                view.entries.iter().filter(|entry| entry.is_result()).map(|entry| view.size_of(entry)).sum::<u64>()
-            };
-            self.rewrite(|Conversation { view, .. }| {
-                prune::clip_largest(view, 0..view.entries.len(), everything(view).saturating_sub(excess), trigger, 0)
-            })?;
+            self.clip_results_down_to(budget.threshold, trigger)?;
         }
         match self.size() {
             size if size <= budget.ceiling => Ok(()),
@@ -172,15 +129,18 @@ impl Turn {
         self.tell_instructions(step)
     }
 
-    fn backoff_has_passed(&self) -> bool {
+    fn may_try_compacting(&self) -> bool {
         let state = self.session.lock();
-        state.scratch.backoff.as_ref().is_some_and(|(retry_at, _)| state.conversation.view.size() >= *retry_at)
+        state.scratch.backoff.as_ref().is_none_or(|backoff| state.conversation.view.size() >= backoff.retry_at)
     }
 
-    fn back_off(&self, budget: &Budget, message: String, will_retry: bool) -> Result<()> {
-        let retry_at = if will_retry { self.size() + budget.backoff() } else { 0 };
-        let earlier = self.session.lock().scratch.backoff.replace((retry_at, message.clone()));
-        if will_retry || earlier.is_none() { self.session.warn(self.id, &message) } else { Ok(()) }
+    fn back_off(&self, retry_at: u64, reason: String) -> Result<()> {
+        let earlier = self.session.lock().scratch.backoff.replace(Backoff { retry_at, reason: reason.clone() });
+        if earlier.is_some_and(|earlier| earlier.reason == reason) {
+            Ok(())
+        } else {
+            self.session.warn(self.id, &reason)
+        }
     }
 
     /// Prunes only if that reaches the target. Whatever comfortable room is left goes to copies of the working set.
@@ -213,6 +173,23 @@ impl Turn {
             )
         })?;
         Ok(clipped.is_some())
+    }
+
+    fn clip_results_down_to(&self, target: u64, trigger: Trigger) -> Result<()> {
+        let clipped = self.rewrite(|conversation| {
+            let view = &conversation.view;
+            let excess = view.size().checked_sub(target)?;
+            let results: u64 =
+                view.entries.iter().filter(|entry| entry.is_result()).map(|entry| view.size_of(entry)).sum();
+            prune::clip_largest(
+                view,
+                0..view.entries.len(),
+                results.saturating_sub(excess),
+                trigger,
+                conversation.next_id(),
+            )
+        });
+        clipped.map(drop)
     }
 
     fn checkpoint_without_summary(&self, budget: &Budget, files: &Files, trigger: Trigger) -> Result<()> {

@@ -12,7 +12,9 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use super::{Host, controls::PendingPreview, events, meter::MeterState, permission::Grants, queue::Queue};
+use super::{
+    Host, controls::PendingPreview, events, meter::MeterState, permission::Grants, queue::Queue, room::Backoff,
+};
 use crate::{
     config::Settings,
     context::{Conversation, Files, Rent, drift},
@@ -21,6 +23,7 @@ use crate::{
         record::{Body, FORMAT, Header, Notice, Record},
     },
     protocol::{Event, EventBody, History, Level, SessionInfo},
+    provider::ModelInfo,
     text::Snapshot,
 };
 
@@ -54,12 +57,11 @@ pub(super) struct Scratch {
     /// The name and the window of the model that the next request goes to.
     pub model: Option<(String, u64)>,
     /// A model's window as its own refusal gave it, where that is below what we had thought.
-    pub learned_window: Option<(String, u64)>,
+    pub learned_window: Option<(ModelInfo, u64)>,
     pub compactions_running: usize,
     /// The user has just undone a rewrite, so the next request goes out with all that came back.
-    pub keep_until_reply: bool,
-    /// The size at which a failed automatic compaction is tried again, and why it failed.
-    pub backoff: Option<(u64, String)>,
+    pub just_undone: bool,
+    pub backoff: Option<Backoff>,
     pub warned: HashSet<String>,
     pub previews: HashMap<u64, PendingPreview>,
     pub previews_made: u64,

@@ -55,9 +55,9 @@ impl Session {
         Ok(window)
     }
 
-    fn show_model(&self, info: &ModelInfo) -> u64 {
+    pub(super) fn show_model(&self, info: &ModelInfo) -> u64 {
         let scratch = &mut self.lock().scratch;
-        let learned = scratch.learned_window.as_ref().filter(|(name, _)| *name == info.name);
+        let learned = scratch.learned_window.as_ref().filter(|(of, _)| of == info);
         let window = learned.map_or(info.window, |(_, window)| info.window.min(*window));
         scratch.model = Some((info.name.clone(), window));
         self.meter.poke();

@@ -28,7 +28,7 @@ struct State {
     /// Whether stdout's last line is unfinished.
     mid_line: bool,
     usage: Option<Usage>,
-    /// The call whose output is being shown as it comes.
+    /// The call whose streamed output has left a line unfinished.
     streaming: Option<String>,
     last_outcome: Option<Outcome>,
     listening: bool,
@@ -92,7 +92,7 @@ impl Frontend for Terminal {
                 state.mid_line = !text.ends_with('\n');
             }
             EventBody::ToolOutput { call_id, text } => {
-                state.streaming = Some(call_id.clone());
+                state.streaming = (!text.ends_with('\n')).then(|| call_id.clone());
                 tell(text);
             }
             body => {

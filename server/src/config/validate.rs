@@ -46,6 +46,8 @@ pub fn settings(merged: Value, unknown: &mut Vec<String>) -> Result<Settings, In
 
 fn model(table: &str, model: &ModelSettings) -> Result<(), Invalid> {
     let check = |holds, key: &str, fix: &str| require(holds, &format!("{table}.{key}"), fix);
+    let has_name = model.name.as_ref().is_none_or(|name| !name.trim().is_empty());
+    check(has_name, "name", "name a model, or leave the key out")?;
     let is_url = |url: &String| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
     check(model.base_url.as_ref().is_none_or(is_url), "base_url", "use a URL such as http://127.0.0.1:8080/v1")?;
     let is_variable =

@@ -37,6 +37,10 @@ impl Meter {
         (self.growth_reported + PRIOR_TOKENS * self.first_ratio.unwrap_or(1.0)) / (self.growth_counted + PRIOR_TOKENS)
     }
 
+    pub fn has_reports(&self) -> bool {
+        self.first_ratio.is_some()
+    }
+
     pub fn setup_size(&self, setup_tokens: u64) -> f64 {
         self.setup.unwrap_or(setup_tokens as f64 * self.ratio())
     }

@@ -38,7 +38,7 @@ pub struct Candidate {
 pub struct Plan {
     pub candidates: Vec<Candidate>,
     refreshed: HashSet<String>,
-    pub tail_start: usize,
+    tail_start: usize,
 }
 
 impl Plan {
@@ -125,6 +125,12 @@ impl Plan {
 
     pub fn gain(&self) -> u64 {
         self.candidates.iter().map(|candidate| candidate.gain).sum::<i64>().max(0) as u64
+    }
+
+    /// How many leading entries no stub of the plan would touch.
+    pub fn stable_entries(&self) -> usize {
+        let stubs = self.candidates.iter().filter(|candidate| !candidate.is_digest);
+        stubs.map(|stub| stub.rewrites_from).min().unwrap_or(self.tail_start)
     }
 
     /// Leaves all before `index` as it is.

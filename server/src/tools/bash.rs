@@ -80,6 +80,7 @@ impl Run<'_> {
             tokio::spawn(async move { tokio::io::copy(&mut pipes, &mut tokio::io::sink()).await });
         }
         self.groups.forget_ended();
+        capture.take_last_piece().into_iter().for_each(stream);
         let (shown, full) = capture.finish(self.limits);
         Output {
             is_error: !succeeded,

@@ -15,6 +15,7 @@ pub struct Capture {
     total: u64,
     unstreamed: VecDeque<u8>,
     skipped_streaming: bool,
+    has_streamed: bool,
 }
 
 impl Capture {
@@ -34,7 +35,13 @@ impl Capture {
         let piece = plain(&bytes[..complete]);
         self.unstreamed.drain(..complete);
         let gap = if std::mem::take(&mut self.skipped_streaming) { "\n[...]\n" } else { "" };
+        self.has_streamed |= !piece.is_empty();
         (!piece.is_empty()).then(|| format!("{gap}{piece}"))
+    }
+
+    /// Output that has begun to stream is streamed to its end. That of a quick command comes with its result alone.
+    pub fn take_last_piece(&mut self) -> Option<String> {
+        self.has_streamed.then(|| self.take_piece()).flatten()
     }
 
     /// What the model gets and, if that is not all, what `recall` gets.

@@ -22,7 +22,8 @@ fn output_streams_while_the_command_runs() {
     let turn = editor.start_turn("go");
     assert_eq!(editor.wait_for_event(turn, "toolOutput")["text"], "early\n");
     project.write("go", "");
-    assert_eq!(editor.finish(turn).results(), ["exit 0\nearly\nlate"]);
+    let turn = editor.finish(turn);
+    assert_eq!((turn.results(), &turn.of("toolOutput")[1]["text"]), (vec!["exit 0\nearly\nlate"], &json!("late\n")));
 }
 
 #[test]

@@ -167,6 +167,25 @@ fn a_refused_request_makes_room_and_is_sent_once_more() {
 }
 
 #[test]
+fn a_refusal_is_retried_even_where_no_room_can_be_made() {
+    let (project, mut editor) = project_with("a", "");
+    project.model.push(Reply::overflow());
+    editor.prompt("hello");
+    assert_eq!((project.model.requests().len(), &editor.context()["window"]), (2, &json!(200_000)));
+}
+
+#[test]
+fn a_server_without_usage_that_counts_more_overflows_only_once() {
+    let project = Project::new(16_000);
+    project.model.set_chars_per_token(2.5);
+    project.model.respond_with(|request| request.has_tools.then(|| Reply::text(words(600)).without_usage()));
+    let mut editor = project.editor();
+    (0..45).for_each(|_| _ = editor.prompt("more"));
+    let refused = project.model.requests().iter().filter(|request| request.has_tools && request.refused).count();
+    assert_eq!(refused, 1);
+}
+
+#[test]
 fn results_larger_than_the_window_are_clipped_and_recallable() {
     let project = Project::new(8_000);
     (0..8).for_each(|file| project.write(&format!("{file}"), lines(&format!("f{file}"), 150)));

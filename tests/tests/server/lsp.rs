@@ -111,6 +111,7 @@ fn a_bad_setting_names_the_key_and_the_fix_and_keeps_the_prompt() {
     for (key, value, fix) in [
         ("compaction.prune", json!("sometimes"), "`when-full`"),
         ("model.context_window", json!("big"), "a whole number"),
+        ("model.name", json!(""), "leave the key out"),
         ("model.base_url", json!("localhost:80"), "http://"),
         ("compaction.trigger", json!(80), "such as 0.8"),
         ("compaction.profile", json!("cheap"), "The profiles are"),

@@ -74,7 +74,7 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
 fn a_prune_waits_until_the_reads_paid_reach_the_cost_of_the_rewrite() {
     let steps_until_prune = |read_price: f64, mode: &str| {
         let project = Project::new(200_000).with("model.cache_read_price", read_price).with("compaction.prune", mode);
-        with_superseded_reads(&project).into_iter().chain(idle_steps(28)).for_each(|reply| project.model.push(reply));
+        with_superseded_reads(&project).into_iter().chain(idle_steps(17)).for_each(|reply| project.model.push(reply));
         let turn = project.editor().prompt("go");
         let steps = turn.events.iter().filter(|event| event["kind"] == "toolResult" || event["kind"] == "pruned");
         steps.into_iter().position(|event| event["kind"] == "pruned")
