@@ -24,6 +24,7 @@ pub use events::{events_of, history};
 pub use frontend::{Frontend, Unattended};
 pub use host::Host;
 pub use meter::{Gauge, Reading};
+pub use review::turn_diff;
 pub use session::Session;
 
 /// The user stopped the work. It travels as an error, and ends the turn as `cancelled`.

@@ -11,55 +11,22 @@ use crate::{
     log::record::{Body, Note, Revert, Rewind, Topic},
     protocol::{Conflict, FileDiff, Reverted, Rewound, TurnDiff},
     text::{Snapshot, hunk},
-    workspace::{ApplyError, Document, Origin, ReadError},
+    workspace::{ApplyError, Document, Origin, Place, ReadError, Workspace},
 };
 
 impl Session {
-    /// The turn's changes by file. Without a turn, those of the last turn that has any in force.
-    fn changes_of(&self, turn: Option<u64>, path: Option<&str>) -> (Option<u64>, BTreeSet<String>, Vec<FileChange>) {
-        let all = self.lock().conversation.changes.clone();
-        let name = path.map(|path| self.host.workspace.locate(path).name);
-        let of_file = || all.iter().filter(|each| name.as_ref().is_none_or(|name| *name == each.change().path));
-        let turn =
-            turn.or_else(|| of_file().rfind(|each| !each.reverted).or(of_file().next_back()).map(FileChange::turn));
-        let paths = of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.change().path.clone()).collect();
-        (turn, paths, all)
+    fn changes_of(&self, turn: Option<u64>, path: Option<&str>) -> (Option<u64>, BTreeSet<String>) {
+        changed_files(&self.lock().conversation.changes, &self.host.workspace, turn, path)
     }
 
     pub fn turn_diff(&self, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
-        let (turn_id, paths, all) = self.changes_of(turn, path);
-        let workspace = &self.host.workspace;
-        let describe = |path: String| {
-            let of_file = || all.iter().filter(|each| each.change().path == path);
-            let own: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) == turn_id).collect();
-            let later: Vec<&FileChange> =
-                of_file().filter(|each| Some(each.turn()) > turn_id && !each.reverted).collect();
-            let (place, reverted) = (workspace.locate(&path), own.iter().all(|each| each.reverted));
-            let texts = workspace.document(&place).ok().filter(|_| !reverted).and_then(|document| {
-                let new = without(&document.text, &later).ok()?;
-                Some((without(&new, &own).ok()?, new)).filter(|(old, new)| old.text() != new.text())
-            });
-            let diff = match &texts {
-                Some((old, new)) => hunk::unified(&path, &hunk::between(old, new)),
-                None => own.iter().map(|each| hunk::unified(&path, &each.change().hunks)).collect(),
-            };
-            let (old_text, new_text) = texts.map(|(old, new)| (old.text().to_owned(), new.text().to_owned())).unzip();
-            FileDiff {
-                uri: workspace.uri(&place),
-                created: own[0].change().created,
-                reverted,
-                diff,
-                old_text,
-                new_text,
-                path,
-            }
-        };
-        TurnDiff { turn_id, files: paths.into_iter().map(describe).collect() }
+        let changes = self.lock().conversation.changes.clone();
+        turn_diff(&changes, &self.host.workspace, turn, path)
     }
 
     pub async fn revert(&self, turn: Option<u64>, path: Option<&str>) -> Result<Reverted> {
         let _gate = self.while_idle().await?;
-        let (Some(turn), paths, _) = self.changes_of(turn, path) else {
+        let (Some(turn), paths) = self.changes_of(turn, path) else {
             bail!("No turn has changed {}.", path.unwrap_or("a file"))
         };
         if paths.is_empty() {
@@ -92,7 +59,7 @@ impl Session {
         };
         let mut outcome = Reverted::default();
         for &turn in turns.iter().rev().filter(|_| revert_files) {
-            let (_, mut paths, _) = self.changes_of(Some(turn), None);
+            let (_, mut paths) = self.changes_of(Some(turn), None);
             // Earlier changes to a file whose later ones could not be taken back stay too.
             paths.retain(|path| !outcome.conflicts.iter().any(|conflict| conflict.path == *path));
             self.revert_files(turn, paths, &mut outcome).await?;
@@ -160,6 +127,48 @@ impl Session {
     }
 }
 
+/// A turn and its files. Without a turn, the last one that has changes in force.
+fn changed_files(
+    all: &[FileChange],
+    workspace: &Workspace,
+    turn: Option<u64>,
+    path: Option<&str>,
+) -> (Option<u64>, BTreeSet<String>) {
+    let name = path.map(|path| workspace.locate(path).name);
+    let of_file = || all.iter().filter(|each| name.as_ref().is_none_or(|name| *name == each.change().path));
+    let turn = turn.or_else(|| of_file().rfind(|each| !each.reverted).or(of_file().next_back()).map(FileChange::turn));
+    (turn, of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.change().path.clone()).collect())
+}
+
+pub fn turn_diff(all: &[FileChange], workspace: &Workspace, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
+    let (turn_id, paths) = changed_files(all, workspace, turn, path);
+    let describe = |path: String| {
+        let of_file = || all.iter().filter(|each| each.change().path == path);
+        let own: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) == turn_id).collect();
+        let later: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) > turn_id && !each.reverted).collect();
+        let (place, reverted) = (workspace.locate(&path), own.iter().all(|each| each.reverted));
+        let texts = workspace.document(&place).ok().filter(|_| !reverted).and_then(|document| {
+            let new = without(&document.text, &later).ok()?;
+            Some((without(&new, &own).ok()?, new)).filter(|(old, new)| old.text() != new.text())
+        });
+        let diff = match &texts {
+            Some((old, new)) => hunk::unified(&path, &hunk::between(old, new)),
+            None => own.iter().map(|each| hunk::unified(&path, &each.change().hunks)).collect(),
+        };
+        let (old_text, new_text) = texts.map(|(old, new)| (old.text().to_owned(), new.text().to_owned())).unzip();
+        FileDiff {
+            uri: workspace.uri(&place),
+            created: own[0].change().created,
+            reverted,
+            diff,
+            old_text,
+            new_text,
+            path,
+        }
+    };
+    TurnDiff { turn_id, files: paths.into_iter().map(describe).collect() }
+}
+
 fn without(text: &Snapshot, changes: &[&FileChange]) -> Result<Snapshot> {
     changes.iter().rev().try_fold(Snapshot::new(text.text()), |text, each| {
         let old = hunk::revert(&text, &each.change().hunks)
@@ -169,7 +178,7 @@ fn without(text: &Snapshot, changes: &[&FileChange]) -> Result<Snapshot> {
 }
 
 /// Removes a file that the agent created, if nothing of anyone else's is in it.
-fn delete(place: &crate::workspace::Place, document: &Document, rest: &Snapshot) -> Result<()> {
+fn delete(place: &Place, document: &Document, rest: &Snapshot) -> Result<()> {
     if !rest.text().is_empty() || matches!(document.origin, Origin::Buffer { unsaved: true, .. }) {
         bail!("it has been changed since it was created");
     }

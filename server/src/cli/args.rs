@@ -62,6 +62,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print what a turn changed through the file tools
+    Diff(Changes),
     #[command(flatten)]
     Manage(Action),
     /// List the model profiles
@@ -100,8 +102,6 @@ pub enum Action {
     Unpin(Target),
     /// Remove an entry or a file from the context
     Drop(Target),
-    /// Print what a turn changed through the file tools
-    Diff(Changes),
     /// Take back a turn's changes, to one file or to all
     Revert(Changes),
     /// Go back to before a turn, and print its prompt

@@ -5,7 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{args::Which, config, current_folder, render, say, say_json, tell};
+use super::{
+    absolute,
+    args::{Changes, Which},
+    config, current_folder, render, say, say_json, tell,
+};
 use crate::{
     agent::{self, Gauge, Host, Reading, Unattended},
     config::Config,
@@ -102,6 +106,17 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
         "{}: {cached} cached, {uncached} uncached and {output} output tokens.\n",
         plural(totals.requests, "request")
     ));
+    Ok(())
+}
+
+pub fn diff(changes: Changes) -> Result<()> {
+    let (_, conversation, workspace, _) = load(&changes.session.which())?;
+    let files =
+        agent::turn_diff(&conversation.changes, &workspace, changes.turn, absolute(changes.path)?.as_deref()).files;
+    files.iter().for_each(|file| say(&file.diff));
+    if files.is_empty() {
+        tell("No file was changed.\n");
+    }
     Ok(())
 }
 

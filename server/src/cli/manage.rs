@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::{
+    absolute,
     args::{Action, Target},
-    config, current_folder, render, run, say, tell,
+    config, render, run, say, tell,
     terminal::Terminal,
 };
 use crate::{agent::Session, protocol::Conflict};
@@ -17,7 +18,7 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         Action::Compact { which, model, .. } => (which.clone(), model.overrides()),
         Action::Prune(which) | Action::Undo(which) => (which.clone(), Value::Null),
         Action::Pin(target) | Action::Unpin(target) | Action::Drop(target) => (target.session.which(), Value::Null),
-        Action::Diff(changes) | Action::Revert(changes) => (changes.session.which(), Value::Null),
+        Action::Revert(changes) => (changes.session.which(), Value::Null),
         Action::Rewind { session, .. } => (session.which(), Value::Null),
     };
     let terminal = Terminal::new(false);
@@ -50,13 +51,6 @@ async fn perform(action: Action, session: &Arc<Session>, terminal: &Terminal) ->
             let (entry, path) = entry_or_path(&target)?;
             session.drop_from_context(entry, path.as_deref()).await?;
         }
-        Action::Diff(changes) => {
-            let files = session.turn_diff(changes.turn, absolute(changes.path)?.as_deref()).files;
-            files.iter().for_each(|file| say(&file.diff));
-            if files.is_empty() {
-                tell("No file was changed.\n");
-            }
-        }
         Action::Revert(changes) => {
             let outcome = session.revert(changes.turn, absolute(changes.path)?.as_deref()).await?;
             if outcome.reverted.is_empty() && outcome.conflicts.is_empty() {
@@ -78,11 +72,6 @@ fn report(conflicts: &[Conflict]) -> ExitCode {
         .iter()
         .for_each(|conflict| tell(&format!("! {} was left as it is: {}.\n", conflict.path, conflict.reason)));
     if conflicts.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-/// The shell's paths start from the current folder, the session's from its own.
-fn absolute(path: Option<String>) -> Result<Option<String>> {
-    path.map(|path| Ok(current_folder()?.join(path).display().to_string())).transpose()
 }
 
 fn entry_or_path(target: &Target) -> Result<(Option<u64>, Option<String>)> {

@@ -46,6 +46,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Sessions { all, json } => inspect::sessions(all, json)?,
         Command::Show { which, full, json } => inspect::show(&which, full, json)?,
         Command::Context { which, entries, json } => inspect::context(&which, entries, json)?,
+        Command::Diff(changes) => inspect::diff(changes)?,
         Command::Models => inspect::models().await?,
         Command::Manage(action) => return manage::run(action).await,
         Command::Completions { shell } => {
@@ -83,6 +84,11 @@ fn config(overrides: serde_json::Value) -> Result<Config> {
 
 fn current_folder() -> Result<PathBuf> {
     Ok(crate::workspace::resolve_links(&std::env::current_dir().context("Cannot find the current folder")?))
+}
+
+/// The shell's paths start from the current folder, the session's from its own.
+fn absolute(path: Option<String>) -> Result<Option<String>> {
+    path.map(|path| Ok(current_folder()?.join(path).display().to_string())).transpose()
 }
 
 impl Which {

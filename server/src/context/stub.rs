@@ -16,7 +16,6 @@ pub const MARKER: &str = "[pruned #";
 
 const LINE_CHARS: usize = 80;
 const COMMAND_BYTES: usize = 240;
-const REMARK_CHARS: usize = 120;
 
 /// What a call costs beyond its name and arguments.
 const PER_CALL: u64 = 6;
@@ -80,7 +79,8 @@ impl Draft {
         Self { id: entry.id, through: None, text, call }
     }
 
-    /// One note that lists whole steps, each call with the id that recalls it.
+    /// One note that lists whole steps, each call with the id that recalls it. What the model said stays
+    /// whole: it may be the plan that it is still following.
     pub fn digest(steps: &[Entry]) -> Self {
         let (id, through) = (steps[0].id, steps.last().map(|last| last.id));
         let line = |entry: &Entry| {
@@ -92,7 +92,7 @@ impl Draft {
                 }
                 (Source::Result { title, .. }, _) => format!("{title}: failed"),
                 _ if said.trim().is_empty() => return None,
-                _ => format!("said: {}", clip::one_line(&said, REMARK_CHARS)),
+                _ => format!("said: {}", said.trim()),
             };
             Some((entry.id, what))
         };

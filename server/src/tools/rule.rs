@@ -3,8 +3,8 @@
 /// Ends a rule that covers only the very command that it spells out.
 const EXACT: &str = " $";
 
-/// Programs and the subcommands for which a rule may cover any further arguments, since those cannot name
-/// another program to run in an ordinary way.
+/// Programs and subcommands that people run all day with varying arguments, and so mean to allow with any.
+/// Those whose purpose is to run something else, such as `npm run`, are not among them.
 const ROUTINE: &[(&str, &[&str])] = &[
     ("cargo", &["build", "check", "test", "clippy", "fmt", "doc", "bench", "nextest", "tree"]),
     ("git", &["status", "diff", "log", "show", "blame", "add"]),

@@ -39,7 +39,7 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
     let version = |step: usize| if step == 0 { "w-3 ".to_owned() } else { format!("{}v{step} ", words(200)) };
     let edits = (0..60).map(|step| edit("work.txt", &version(step), &version(step + 1)));
     let start = [
-        read("left.txt"),
+        read("left.txt").with_text(lines("plan", 8)),
         write("made.txt", &lines("made", 300)),
         bash("cat log; exit 4"),
         read_lines("work.txt", 1, 200),
@@ -60,6 +60,7 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
             .map(|line| request.matches(line).count()),
         [0, 0, 0, 0, 0, 1, 1, 0]
     );
+    assert_has(&request, lines("plan", 8).trim());
     assert_has(&request, "[work.txt now, lines 1-");
     assert!(project.summary_requests().is_empty());
 
