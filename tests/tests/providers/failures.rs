@@ -94,7 +94,10 @@ fn each_apis_overflow_makes_room_and_the_turn_goes_on() {
         project.model.set_window(8000);
         let turn = editor.prompt("One more.");
         assert_eq!((project.model.overflows(), &turn.of("compacted")[0]["trigger"]), (1, &json!("overflow")));
-        assert!(number(&editor.context()["tokens"]) < 8000);
+        let context = editor.context();
+        assert!(number(&context["tokens"]) < 8000);
+        // OpenAI's refusal does not name the limit.
+        assert_eq!(context["window"], if api == Api::Responses { 100_000 } else { 8000 });
     }
 }
 
