@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { EMPTY_TRANSCRIPT, withEvents, withOlderEvents } from "../../src/webview/chat/transcript.ts";
+import { EMPTY_TRANSCRIPT, groups, withEvents, withOlderEvents } from "../../src/webview/chat/transcript.ts";
 
 const numbered = (events) => events.map((event, seq) => ({ sessionId: "s", turnId: 1, seq, ...event }));
 const fold = (...events) => withEvents(EMPTY_TRANSCRIPT, numbered(events));
@@ -52,7 +52,7 @@ test("pages give the same calls and results wherever they are cut", () => {
   const events = numbered([prompt("p"), CALL, RESULT, piece("between"), { ...CALL, title: "Again" }, RESULT]);
   for (let cut = 0; cut <= events.length; cut++) {
     const paged = withOlderEvents(withEvents(EMPTY_TRANSCRIPT, events.slice(cut)), events.slice(0, cut));
-    assert.deepEqual(paged, withEvents(EMPTY_TRANSCRIPT, events));
+    assert.deepEqual(paged.items, withEvents(EMPTY_TRANSCRIPT, events).items);
   }
 });
 
@@ -67,4 +67,11 @@ test("an event leaves the other items and the old transcript as they were", () =
       ["p", "ab"],
     ],
   );
+});
+
+test("groups are few however far apart the events are numbered, and an older page does not shift them", () => {
+  const events = Array.from({ length: 207 }, (_, index) => ({ ...prompt("p"), seq: index * 1_000_000 }));
+  const newest = withEvents(EMPTY_TRANSCRIPT, events.slice(107));
+  assert.equal(groups(newest).length, 3);
+  assert.deepEqual(groups(withOlderEvents(newest, events.slice(0, 107))).slice(-3), groups(newest));
 });

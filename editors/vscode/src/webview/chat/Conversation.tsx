@@ -2,12 +2,9 @@ import type { ComponentChildren } from "preact";
 import { memo } from "preact/compat";
 import { Icon } from "../controls";
 import { Message } from "./Message";
-import { activity, loadOlder, olderBefore, questions, shownItems } from "./store";
-import type { Item } from "./transcript";
+import { activity, loadOlder, olderBefore, questions, shown } from "./store";
+import { groups, type Item } from "./transcript";
 import { useScrollPosition } from "./useScrollPosition";
-
-/** Messages are grouped by ranges of `seq`, so that the groups that have not changed are skipped whole. */
-const GROUP_SPAN = 128;
 
 const Group = memo(
   ({ items }: { items: Item[] }) => (
@@ -22,7 +19,7 @@ const Group = memo(
 
 /** `children` follow the messages. */
 export function Conversation({ children }: { children: ComponentChildren }) {
-  const items = shownItems.value;
+  const { items } = shown.value;
   const { scroller, content, isFollowing, follow, handlers } = useScrollPosition(items[0]?.seq, () => void loadOlder());
   return (
     <main class="conversation">
@@ -33,7 +30,7 @@ export function Conversation({ children }: { children: ComponentChildren }) {
               Show earlier messages
             </button>
           )}
-          {[...Map.groupBy(items, ({ seq }) => Math.floor(seq / GROUP_SPAN))].map(([key, group]) => (
+          {groups(shown.value).map(([key, group]) => (
             <Group key={key} items={group} />
           ))}
           <Activity />

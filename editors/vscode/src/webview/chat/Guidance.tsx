@@ -1,7 +1,7 @@
 import { PROVIDERS } from "../../shared/providers";
 import { CommandButton, Icon, Notice } from "../controls";
 import { tell } from "../host";
-import { isLoaded, session, shownItems } from "./store";
+import { isLoaded, session, shown } from "./store";
 
 /** What the user needs to do or know before the chat can go on. */
 export function Guidance() {
@@ -16,7 +16,7 @@ export function Guidance() {
     );
   }
   if (modelProblem) return <ModelSetup problem={modelProblem} />;
-  return isLoaded.value && shownItems.value.length === 0 ? <Welcome /> : null;
+  return isLoaded.value && shown.value.items.length === 0 ? <Welcome /> : null;
 }
 
 function ServerFailure({ reason }: { reason?: string }) {

@@ -23,9 +23,10 @@ export const announcement = signal("");
 export const focusRequests = signal(0);
 export const promptsSent = signal(0);
 /** A session begins by naming its model, which is no news. */
-export const shownItems = computed(() => {
-  const { items } = transcript.value;
-  return items[0]?.kind === "model" && olderBefore.value === undefined ? items.slice(1) : items;
+export const shown = computed(() => {
+  const { items, olderCount } = transcript.value;
+  const skipped = items[0]?.kind === "model" && olderBefore.value === undefined ? 1 : 0;
+  return { ...transcript.value, items: items.slice(skipped), olderCount: olderCount - skipped };
 });
 export const activity = computed(() => session.value.usage?.activity ?? "idle");
 

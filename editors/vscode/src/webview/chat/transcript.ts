@@ -15,14 +15,17 @@ export interface Transcript {
   items: Item[];
   /** Prompts that the model has not been given yet. */
   waiting: EventOf<"queued">[];
+  /** How many items have been put in front of the first page. */
+  olderCount: number;
 }
 
-export const EMPTY_TRANSCRIPT: Transcript = { items: [], waiting: [] };
+export const EMPTY_TRANSCRIPT: Transcript = { items: [], waiting: [], olderCount: 0 };
 
+const GROUP_SIZE = 40;
 const LIVE_OUTPUT_CHARACTERS = 20_000;
 
 export function withEvents(transcript: Transcript, events: Event[]): Transcript {
-  const next = { items: [...transcript.items], waiting: [...transcript.waiting] };
+  const next = { ...transcript, items: [...transcript.items], waiting: [...transcript.waiting] };
   for (const event of events) add(next, event);
   return next;
 }
@@ -35,7 +38,12 @@ export function withOlderEvents(transcript: Transcript, events: Event[]): Transc
     if (orphan) addResult(items, orphan);
     else items.push(item);
   }
-  return { items, waiting: transcript.waiting };
+  return { ...transcript, items, olderCount: transcript.olderCount + items.length - transcript.items.length };
+}
+
+/** Runs of items that the page can skip whole. An item stays in its group as others come before and after it. */
+export function groups({ items, olderCount }: Transcript): [number, Item[]][] {
+  return [...Map.groupBy(items, (_item, index) => Math.floor((index - olderCount) / GROUP_SIZE))];
 }
 
 function add(transcript: Transcript, event: Event): void {
