@@ -88,7 +88,9 @@ editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noF
   });
 
   await step("the right path starts the server, even with no folder open", async () => {
-    await editor.changeSettings({ "thresh.server.path": process.env.THRESH_BIN });
+    const binary = path.join(editor.root, "bin/thresh");
+    await fs.cp(process.env.THRESH_BIN, binary, { dereference: true });
+    await editor.changeSettings({ "thresh.server.path": binary });
     await editor.meter.getByText("/ 32k").waitFor();
     assertIncludes(await editor.turn("Hello"), "Hello");
   });
