@@ -105,16 +105,20 @@ impl Host {
         self.processes.end_all();
     }
 
-    /// With `look_again`, a window that was only assumed is looked up anew: Ollama knows it once the model is loaded.
+    /// With `look_again`, a local server or an assumed window is looked up anew: another model may have been loaded.
     pub async fn model(&self, settings: &Settings, profile: &str, look_again: bool) -> Result<Arc<Model>> {
         let wanted = settings.model_for(profile)?;
-        if let Some((from, discovery, model)) = self.models.lock().get(profile)
-            && (from, discovery) == (wanted, &settings.discovery)
-            && !(look_again && (model.info.local || model.info.window_source == WindowSource::Assumed))
-        {
-            return Ok(model.clone());
+        let known = self.models.lock().get(profile).cloned();
+        let known = known
+            .filter(|(from, discovery, _)| (from, discovery) == (wanted, &settings.discovery))
+            .map(|(.., model)| model);
+        let may_have_changed = |model: &Model| model.info.local || model.info.window_source == WindowSource::Assumed;
+        if let Some(model) = known.clone().filter(|model| !(look_again && may_have_changed(model))) {
+            return Ok(model);
         }
-        let model = Arc::new(provider::resolve(wanted, &settings.discovery).await?);
+        let found = provider::resolve(wanted, &settings.discovery).await?;
+        // The known one has an open connection, and has learned what its server refuses.
+        let model = known.filter(|known| known.info == found.info).unwrap_or_else(|| Arc::new(found));
         self.models.lock().insert(profile.to_owned(), (wanted.clone(), settings.discovery.clone(), model.clone()));
         Ok(model)
     }
