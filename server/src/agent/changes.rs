@@ -69,8 +69,13 @@ impl Turn {
         let is_open = planned.current.as_ref().is_some_and(|document| !matches!(document.origin, Origin::Disk { .. }));
         let errors_before = if is_open { self.errors(&place).await } else { None };
 
+        let is_current = |planned: &Planned| {
+            let now = host.workspace.document(&place).ok().map(|document| document.text);
+            now.zip(planned.current.as_ref()).is_some_and(|(now, then)| !is_open && Arc::ptr_eq(&now, &then.text))
+        };
+        let mut still_good = Some(planned).filter(is_current);
         for _ in 0..ATTEMPTS {
-            let Planned { current, new } = or_refuse!(self.plan(&place, tool));
+            let Planned { current, new } = or_refuse!(still_good.take().map_or_else(|| self.plan(&place, tool), Ok));
             let found = current.as_ref().map(|document| document.text.clone());
             let hunks = hunk::between(found.as_deref().unwrap_or(&Snapshot::new("")), &new);
             if hunks.is_empty() && found.is_some() {

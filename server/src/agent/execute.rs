@@ -1,5 +1,7 @@
 //! Runs the calls of one reply, and logs a result for each.
 
+use std::sync::{Arc, OnceLock};
+
 use anyhow::Result;
 use tokio::task::JoinHandle;
 
@@ -9,6 +11,7 @@ use crate::{
     context::stub,
     log::record::{Sight, SightKind, ToolResult},
     protocol::EventBody,
+    text::{Snapshot, tokens},
     tools::{self, Invocation, Output, Seen, bash, find, grep, read, recall},
 };
 
@@ -30,9 +33,17 @@ impl Turn {
 
     async fn run_in_order(&self, step: &Step, calls: &[ToolCall], failed: &mut Vec<bool>) -> Result<()> {
         let mut running: Vec<JoinHandle<Output>> = Vec::new();
+        // The calls are counted on another thread while they run, which for a long edit takes as long as the edit.
+        let sizes: Arc<[(ToolCall, OnceLock<u64>)]> =
+            calls.iter().map(|call| (call.clone(), OnceLock::new())).collect();
+        let size_of = |(call, size): &(ToolCall, OnceLock<u64>)| *size.get_or_init(|| stub::call_tokens(call));
+        let ahead = sizes.clone();
+        tokio::task::spawn_blocking(move || ahead.iter().map(size_of).sum::<u64>());
         let mut finish = |output: Output| {
-            let (call, is_error) = (&calls[failed.len()], output.is_error);
-            self.session.log_result(self.id, call, output).map(|()| failed.push(is_error))
+            let (index, is_error) = (failed.len(), output.is_error);
+            self.session
+                .log_counted_result(self.id, &calls[index], size_of(&sizes[index]), output)
+                .map(|()| failed.push(is_error))
         };
         for call in calls {
             let invocation = Invocation::parse(call);
@@ -125,10 +136,14 @@ impl Turn {
 }
 
 impl Session {
-    pub(super) fn log_result(&self, turn: u64, call: &ToolCall, mut output: Output) -> Result<()> {
+    pub(super) fn log_result(&self, turn: u64, call: &ToolCall, output: Output) -> Result<()> {
+        self.log_counted_result(turn, call, stub::call_tokens(call), output)
+    }
+
+    fn log_counted_result(&self, turn: u64, call: &ToolCall, call_tokens: u64, mut output: Output) -> Result<()> {
         let files = self.take_in(turn, output.seen)?;
         let title = tools::title(&call.name, &serde_json::from_str(&call.arguments).unwrap_or_default());
-        let tokens = stub::call_tokens(&call.name, &call.arguments, &output.text);
+        let tokens = call_tokens + tokens::of_message(&output.text);
         let mut state = self.lock();
         if output.full.is_some() {
             output.text += &format!("\n[output clipped; recall id={} has more]", state.conversation.next_id());
@@ -157,7 +172,7 @@ impl Session {
         Ok(seen.into_iter().map(|seen| seen.sight).collect())
     }
 
-    pub(super) fn remember_told(&self, path: &str, file: &std::sync::Arc<crate::text::Snapshot>) {
+    pub(super) fn remember_told(&self, path: &str, file: &Arc<Snapshot>) {
         let told = &mut self.lock().scratch.last_told;
         told.retain(|(known, _)| known != path);
         told.splice(..0, (file.text().len() <= LAST_TOLD.1).then(|| (path.to_owned(), file.clone())));

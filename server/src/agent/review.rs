@@ -1,6 +1,6 @@
 //! What a turn changed, and taking it back: a file, a turn, or the conversation from a prompt on.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -110,7 +110,7 @@ impl Session {
                 Err(ReadError::Missing) if created => return Ok(Vec::new()),
                 document => document.map_err(|error| anyhow!(error.describe("it").trim_end_matches('.').to_owned()))?,
             };
-            let old = without(&document.text, changes)?;
+            let old = Arc::new(without(&document.text, changes)?);
             let hunks = hunk::between(&document.text, &old);
             if created {
                 return delete(&place, &document, &old).map(|()| hunks);

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Entry, Source};
 use crate::{
+    chat::ToolCall,
     log::record::{Stub, Topic},
     protocol::EntryKind,
     text::{clip, plural, tokens},
@@ -121,9 +122,8 @@ impl Draft {
     }
 }
 
-/// The size of a call together with its result.
-pub fn call_tokens(name: &str, arguments: &str, result: &str) -> u64 {
-    tokens::count(name) + tokens::count(arguments) + PER_CALL + tokens::of_message(result)
+pub fn call_tokens(call: &ToolCall) -> u64 {
+    tokens::count(&call.name) + tokens::count(&call.arguments) + PER_CALL
 }
 
 /// A command's exit status, which is the first line of its result, and the first and last lines of its output.

@@ -7,7 +7,11 @@ use similar::DiffTag;
 use super::{hunk::diff, lines_with_endings, without_ending};
 
 pub fn to_lf(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// A text with LF endings, whose offsets can be taken back to the original.
@@ -19,7 +23,10 @@ pub struct Normalized<'a> {
 
 impl<'a> Normalized<'a> {
     pub fn new(original: &'a str) -> Self {
-        let shortened = original.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
+        let shortened = memchr::memmem::find_iter(original.as_bytes(), "\r\n")
+            .enumerate()
+            .map(|(earlier, at)| at - earlier)
+            .collect();
         Self { text: to_lf(original), shortened }
     }
 

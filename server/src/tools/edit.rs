@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::{Seen, refuse_placeholders};
 use crate::{
     log::record::{Move, Sight, SightKind, Span},
@@ -64,11 +66,11 @@ fn matches(text: &str, edit: &Replacement) -> Result<Vec<Range<usize>>, String> 
     if old.is_empty() && !text.is_empty() {
         return Err("old_text is empty. Quote the text next to which the new text goes.".to_owned());
     }
-    let mut starts: Vec<usize> = text.match_indices(&*old).map(|(start, _)| start).collect();
+    let mut starts: Vec<usize> = memmem::find_iter(text.as_bytes(), &*old).collect();
     if let ([only], false) = (&starts[..], edit.all || old.is_empty()) {
         // A second match may overlap the first, as in a run of equal lines.
         let next = text.ceil_char_boundary(only + 1);
-        starts.extend(text[next..].find(&*old).map(|start| next + start));
+        starts.extend(memmem::find(&text.as_bytes()[next..], old.as_bytes()).map(|start| next + start));
     }
     match starts.len() {
         0 => Err(nearest(text, &old)),

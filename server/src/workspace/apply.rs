@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 
 use super::{
     Document, Origin, Place, Workspace,
-    disk::{self, ChangedMeanwhile, Stamp},
+    disk::{self, ChangedMeanwhile, DiskFile, Stamp},
     document::same_lines,
     position::Encoding,
 };
@@ -52,7 +52,7 @@ impl Workspace {
         editor: &dyn BufferEditor,
         place: &Place,
         current: Option<&Document>,
-        new: &Snapshot,
+        new: &Arc<Snapshot>,
     ) -> Result<Applied, ApplyError> {
         let _only_edit = self.editing.lock().await;
         let text_of = |document: &Document| document.text.clone();
@@ -69,7 +69,10 @@ impl Workspace {
         let Some(current) = current else { return write(place, &bytes, None) };
         let (uri, version, buffer, unsaved, ahead) = match &current.origin {
             Origin::Disk { stamp } if self.buffers.lock().at(&place.name).is_none() => {
-                return write(place, &bytes, Some(*stamp));
+                let applied = write(place, &bytes, Some(*stamp))?;
+                let written = DiskFile::just_written(new.clone(), format, *stamp);
+                self.disk_cache.lock().extend(place.path.clone().map(|path| (path, written)));
+                return Ok(applied);
             }
             Origin::Disk { .. } => return Err(ApplyError::Outdated),
             Origin::Buffer { uri, version, unsaved, .. } => (uri, *version, &current.text, *unsaved, false),

@@ -61,6 +61,17 @@ pub struct DiskFile {
     settled: bool,
 }
 
+impl DiskFile {
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.text, &other.text) && (self.stamp, self.settled) == (other.stamp, other.settled)
+    }
+
+    /// Lets the next read of a file that was just written reuse its lines, once it has seen the same text.
+    pub fn just_written(text: Arc<Snapshot>, format: Format, stamp: Stamp) -> Self {
+        Self { text, format, stamp, settled: false }
+    }
+}
+
 /// Gives `cached` back if the file has surely not changed.
 pub fn read(path: &Path, cached: Option<DiskFile>) -> Result<DiskFile, ReadError> {
     let failed = |error: std::io::Error| match error.kind() {
@@ -69,8 +80,8 @@ pub fn read(path: &Path, cached: Option<DiskFile>) -> Result<DiskFile, ReadError
     };
     let metadata = std::fs::metadata(path).map_err(failed)?;
     let stamp = Stamp::from(&metadata);
-    if let Some(cached) = cached.filter(|cached| cached.settled && cached.stamp == stamp) {
-        return Ok(cached);
+    if let Some(cached) = cached.as_ref().filter(|cached| cached.settled && cached.stamp == stamp) {
+        return Ok(cached.clone());
     }
     let too_large = || ReadError::Other(format!("is larger than {} MB. Use grep, or bash", LARGEST_FILE >> 20));
     if metadata.is_dir() {
@@ -87,7 +98,8 @@ pub fn read(path: &Path, cached: Option<DiskFile>) -> Result<DiskFile, ReadError
         return Err(too_large());
     }
     let (text, format) = encoding::decode(bytes).ok_or_else(|| ReadError::Other("is a binary file".to_owned()))?;
-    Ok(DiskFile { text: Arc::new(Snapshot::new(text)), format, stamp, settled })
+    let unchanged = cached.map(|cached| cached.text).filter(|known| known.text() == text);
+    Ok(DiskFile { text: unchanged.unwrap_or_else(|| Arc::new(Snapshot::new(text))), format, stamp, settled })
 }
 
 /// The file may have become a FIFO since it was looked at, and some files of the kernel wait for data.

@@ -173,7 +173,7 @@ impl Workspace {
     fn disk_file(&self, path: &Path) -> Result<DiskFile, ReadError> {
         let cached = self.disk_cache.lock().get(path).cloned();
         let file = disk::read(path, cached.clone())?;
-        if cached.is_none_or(|cached| !Arc::ptr_eq(&cached.text, &file.text)) {
+        if cached.is_none_or(|cached| !cached.is_same(&file)) {
             let mut cache = self.disk_cache.lock();
             cache.remove(path);
             if cache.len() >= DISK_CACHE_FILES

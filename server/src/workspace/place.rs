@@ -121,7 +121,8 @@ fn is_secret(relative: &Path) -> bool {
 /// The absolute path with every link resolved, also where the file or a link's target does not exist yet.
 pub fn resolve_links(path: &Path) -> PathBuf {
     let mut links_left = MAX_LINK_DEPTH;
-    resolve(&std::env::current_dir().unwrap_or_default().join(path), &mut links_left)
+    let base = if path.is_absolute() { PathBuf::new() } else { std::env::current_dir().unwrap_or_default() };
+    resolve(&base.join(path), &mut links_left)
 }
 
 fn resolve(path: &Path, links_left: &mut usize) -> PathBuf {
