@@ -67,13 +67,15 @@ fn a_cancel_at_any_point_leaves_a_conversation_that_can_go_on() {
     let mut editor = project.editor();
     let then_more = |reply: Reply| reply.and_call("bash", json!({ "command": "touch never" }));
     for (reply, point) in [
-        (Reply::text("half an answer").hang(), "text"),
-        (then_more(write("new.txt", "x")), "toolCall"),
+        (Reply::text("Ωmega").hang(), "text"),
+        (then_more(write("new.txt", "x")), "thresh/permission"),
         (then_more(bash("echo started; sleep 600")), "toolOutput"),
     ] {
         project.model.push(reply);
         let turn = editor.start_turn("go");
-        editor.wait_for_event(turn, point);
+        editor.wait(point, |message| {
+            message["params"]["turnId"] == turn && (message["method"] == point || message["params"]["kind"] == point)
+        });
         editor.request("thresh/cancel", json!({}));
         let turn = editor.finish(turn);
         assert_eq!(turn.end()["outcome"], "cancelled");
@@ -82,7 +84,7 @@ fn a_cancel_at_any_point_leaves_a_conversation_that_can_go_on() {
     let late = editor.question();
     editor.answer(&late, json!({ "decision": "once" }));
     editor.prompt("and now?");
-    assert_has(project.last_request(), "half a");
+    assert_has(project.last_request(), "Ω");
     assert_has(project.last_request(), "cancelled by the user\nstarted");
     assert!(!project.path("never").exists() && !project.path("new.txt").exists());
 }
