@@ -73,7 +73,7 @@ impl Checkpoint<'_> {
         let mut weights = HashMap::new();
         for ((owner, path), bytes) in view.ledger.owned_bytes() {
             if gone.contains(&owner) && Policy::when_full(self.budget, room).in_working_set(view, path) {
-                *weights.entry(path).or_default() += view.scaled(bytes as u64 * 10 / 35);
+                *weights.entry(path).or_default() += view.scaled(tokens::rough(bytes));
             }
         }
         prune::choose_refreshed(view, weights, room)

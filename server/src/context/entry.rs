@@ -83,6 +83,15 @@ impl Entry {
         }
     }
 
+    /// Without search hits and recalled text, which a prune neither refreshes nor keeps in step with other copies.
+    pub fn real_copies(&self) -> impl Iterator<Item = &Copy> {
+        self.copies.iter().filter(|copy| copy.kind != SightKind::Glimpse)
+    }
+
+    pub fn has_real_copy(&self) -> bool {
+        self.real_copies().next().is_some()
+    }
+
     pub fn is_result(&self) -> bool {
         self.call().is_some()
     }

@@ -80,7 +80,7 @@ impl Plan {
         let mut first_stale: HashMap<&str, usize> = HashMap::new();
         for &(index, reason) in &found {
             let entry = &view.entries[index];
-            for copy in entry.copies.iter().filter(|copy| copy.kind != SightKind::Glimpse) {
+            for copy in entry.real_copies() {
                 let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
                 let kept = owned.get(&(entry.id, copy.path.as_str())).map_or(0, |&kept| kept.min(bytes));
                 lost.insert((index, &copy.path), view.size_of(entry) * kept as u64 / bytes.max(1) as u64);
@@ -102,13 +102,11 @@ impl Plan {
             let entry = &view.entries[index];
             let draft = Draft::new(entry, reason);
             let mut gain = view.size_of(entry) as i64 - view.scaled(draft.rough_tokens()) as i64;
-            if gain < WORTHWHILE_TOKENS && entry.copies.iter().all(|copy| copy.kind == SightKind::Glimpse) {
+            if gain < WORTHWHILE_TOKENS && !entry.has_real_copy() {
                 continue;
             }
             let mut rewrites_from = view.step_start(index);
-            for path in
-                entry.copies.iter().filter(|copy| copy.kind != SightKind::Glimpse).map(|copy| copy.path.as_str())
-            {
+            for path in entry.real_copies().map(|copy| copy.path.as_str()) {
                 if refreshed.contains(path) {
                     gain -= lost[&(index, path)] as i64;
                 }
@@ -220,8 +218,7 @@ pub fn refresh_notes<'a>(
     paths: &HashSet<String>,
     of: u64,
 ) -> Vec<Note> {
-    let is_real_copy = |entry: &&Entry| entry.copies.iter().any(|copy| copy.kind != SightKind::Glimpse);
-    let gone: HashSet<u64> = gone.filter(is_real_copy).map(|entry| entry.id).collect();
+    let gone: HashSet<u64> = gone.filter(|entry| entry.has_real_copy()).map(|entry| entry.id).collect();
     let mut wanted: Vec<_> =
         paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
     // The least recently used come first, as they are the likeliest to stay as they are.
@@ -254,7 +251,7 @@ fn digests(view: &View, stubs: &[Candidate], tail_start: usize) -> Vec<Candidate
     let stubs: HashMap<usize, &Candidate> = stubs.iter().map(|stub| (stub.entries.start, stub)).collect();
     let can_go = |index: usize| {
         let entry = &view.entries[index];
-        let holds_no_file = entry.copies.iter().all(|copy| copy.kind == SightKind::Glimpse);
+        let holds_no_file = !entry.has_real_copy();
         entry.id != 0 && !view.pinned_entries.contains(&entry.id) && (holds_no_file || stubs.contains_key(&index))
     };
     let mut runs: Vec<Range<usize>> = Vec::new();

@@ -107,7 +107,7 @@ impl Draft {
     }
 
     pub fn rough_tokens(&self) -> u64 {
-        self.tokens(|text| text.len() as u64 * 10 / 35)
+        self.tokens(|text| tokens::rough(text.len()))
     }
 
     fn tokens(&self, count: impl Fn(&str) -> u64) -> u64 {

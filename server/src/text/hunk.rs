@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
-use super::{Hash, Snapshot, endings, lines_with_endings, without_ending};
+use super::{Snapshot, endings, line_hashes, lines_with_endings, without_ending};
 
 const CONTEXT_LINES: usize = 3;
 
@@ -153,8 +153,7 @@ fn append_lines(text: &mut String, lines: &str) {
 /// Where `body` stands between the hunk's neighbours, trying each amount of them in turn. A match must be the only
 /// one, or stand where it is expected.
 fn locate(text: &Snapshot, hunk: &Hunk, body: &str, expected: usize, amounts: &[(usize, usize)]) -> Option<usize> {
-    let hashes = |lines| lines_with_endings(lines).map(|line| Hash::of(without_ending(line))).collect::<Vec<_>>();
-    let (before, body, after) = (hashes(&hunk.before), hashes(body), hashes(&hunk.after));
+    let (before, body, after) = (line_hashes(&hunk.before), line_hashes(body), line_hashes(&hunk.after));
     amounts.iter().find_map(|&(above, below)| {
         let lead = &before[before.len().saturating_sub(above)..];
         let wanted = [lead, &body, &after[..after.len().min(below)]].concat();

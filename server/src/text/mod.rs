@@ -6,7 +6,7 @@ pub mod hunk;
 mod snapshot;
 pub mod tokens;
 
-pub use snapshot::{Hash, Snapshot, lines_with_endings, without_ending};
+pub use snapshot::{Hash, Snapshot, line_hashes, lines_with_endings, without_ending};
 
 /// `1 line`, `2 lines`.
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {

@@ -134,6 +134,11 @@ pub fn lines_with_endings(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The hashes by which a [`Snapshot`] finds these lines.
+pub fn line_hashes(text: &str) -> Vec<Hash> {
+    lines_with_endings(text).map(|line| Hash::of(without_ending(line))).collect()
+}
+
 pub fn without_ending(line: &str) -> &str {
     let line = line.strip_suffix('\n').unwrap_or(line);
     line.strip_suffix('\r').unwrap_or(line)

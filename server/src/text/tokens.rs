@@ -22,6 +22,11 @@ pub fn count(mut text: &str) -> u64 {
     tokens
 }
 
+/// A guess from the length alone, for text that is weighed often and seldom sent.
+pub fn rough(bytes: usize) -> u64 {
+    bytes as u64 * 10 / 35
+}
+
 /// What a message costs beyond its text: the role and the delimiters.
 pub const PER_MESSAGE: u64 = 4;
 

@@ -18,8 +18,7 @@ pub fn run(
     limits: Limits,
     cancel: &CancellationToken,
 ) -> Result<Output, String> {
-    let scope = Scope::new(workspace, target);
-    scope.check_exists(workspace)?;
+    let scope = Scope::existing(workspace, target)?;
     let pattern = match search.pattern.trim() {
         "" | "." => "*".to_owned(),
         glob if glob.contains(['*', '?', '[', '{']) => glob.to_owned(),

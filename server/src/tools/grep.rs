@@ -39,8 +39,7 @@ pub fn run(
     limits: Limits,
     cancel: &CancellationToken,
 ) -> Result<Output, String> {
-    let scope = Scope::new(workspace, target);
-    scope.check_exists(workspace)?;
+    let scope = Scope::existing(workspace, target)?;
     let glob = Glob::optional(search.glob.as_deref())?;
     let build =
         |literal| RegexMatcherBuilder::new().multi_line(true).crlf(true).fixed_strings(literal).build(&search.pattern);

@@ -6,7 +6,7 @@ use super::{Limits, MAX_BYTES, Output, Seen};
 use crate::{
     chat::Part,
     log::record::{Body, Note, Record, Sight, SightKind, Span, Topic},
-    text::{Hash, clip, lines_with_endings, tokens, without_ending},
+    text::{clip, line_hashes, tokens},
     workspace::Workspace,
 };
 
@@ -98,8 +98,7 @@ fn still_current(workspace: &Workspace, record: &Record) -> Option<Vec<Seen>> {
     let current = |sight: &Sight| {
         let file = workspace.files([sight.path.clone()]).remove(&sight.path)?;
         let place = |span: &Span| {
-            let hashes: Vec<Hash> =
-                lines_with_endings(span.lines(&text)).map(|line| Hash::of(without_ending(line))).collect();
+            let hashes = line_hashes(span.lines(&text));
             Some(Span::with_text(file.find_nearest(&hashes, span.line)?, span.lines(&text)))
         };
         let spans = sight.spans.iter().map(place).collect::<Option<_>>()?;

@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
 
-use crate::workspace::{Place, Workspace};
+use crate::workspace::{Place, ReadError, Workspace};
 
 pub struct Search {
     pub pattern: String,
@@ -52,7 +52,17 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn new(workspace: &Workspace, target: Option<Place>) -> Self {
+    /// Refuses a target that does not exist, naming those that may have been meant.
+    pub fn existing(workspace: &Workspace, target: Option<Place>) -> Result<Self, String> {
+        if let Some(place) = &target
+            && let Err(error @ ReadError::Missing) = workspace.document(place)
+        {
+            return Err(super::read::explain(workspace, place, &error));
+        }
+        Ok(Self::new(workspace, target))
+    }
+
+    fn new(workspace: &Workspace, target: Option<Place>) -> Self {
         Self {
             folders: target.as_ref().map_or_else(|| workspace.roots(), |place| Vec::from_iter(place.path.clone())),
             target,
@@ -98,15 +108,6 @@ impl Scope {
                 _ => WalkState::Continue,
             })
         });
-    }
-
-    pub fn check_exists(&self, workspace: &Workspace) -> Result<(), String> {
-        match self.target.as_ref().map(|place| (place, workspace.document(place))) {
-            Some((place, Err(error @ crate::workspace::ReadError::Missing))) => {
-                Err(super::read::explain(workspace, place, &error))
-            }
-            _ => Ok(()),
-        }
     }
 }
 
