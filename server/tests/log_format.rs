@@ -5,10 +5,10 @@ use std::{collections::BTreeSet, path::Path};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use thresh::{
-    agent,
+    agent::{self, report},
     chat::{Message, Part},
     config::CompactionSettings,
-    context::{Budget, Conversation, Files, Policy, drift, prune::Plan, report},
+    context::{Budget, Conversation, Files, Policy, drift, prune::Plan},
     log::{Contents, record::Body},
     text::Snapshot,
     workspace::Workspace,

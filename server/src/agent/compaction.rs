@@ -18,8 +18,8 @@ use crate::{
         prune::Rewrite,
         summary::{self, Guidance, Transcript},
     },
-    log::record::SummaryAttempt,
-    protocol::{EventBody, Trigger},
+    log::record::{SummaryAttempt, Trigger},
+    protocol::EventBody,
     provider::{self, ErrorKind, Model, Progress},
     text::tokens,
 };

@@ -7,20 +7,19 @@ use anyhow::{Context, Result, bail};
 use super::{
     Session,
     compaction::{self, Drafted},
-    message,
+    message, report,
     room::Backoff,
     step::Step,
     turn::Turn,
 };
 use crate::{
     context::{
-        Conversation, Entry, Policy, Source, View,
+        Conversation, Entry, EntryKind, Policy, Source, View,
         prune::{Plan, Rewrite},
-        report,
         stub::{Draft, Reason},
     },
-    log::record::{Body, ModeChosen, Pin, Record, SightKind, Topic, Undo},
-    protocol::{EntryKind, Mode, Preview, Resized, Trigger},
+    log::record::{Body, Mode, ModeChosen, Pin, Record, SightKind, Topic, Trigger, Undo},
+    protocol::{Preview, Resized},
     text::tokens,
 };
 

@@ -7,7 +7,7 @@ use super::{step::Step, turn::Turn};
 use crate::{
     chat::Part,
     context::{CachePrices, Conversation, Entry, Files, Policy, View, prune::Plan},
-    protocol::Trigger,
+    log::record::Trigger,
     provider::ModelInfo,
 };
 

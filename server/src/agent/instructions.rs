@@ -11,8 +11,7 @@ use anyhow::{Result, bail};
 use super::{Host, step::Step, turn::Turn};
 use crate::{
     context::Budget,
-    log::record::{Body, Note, Setup, Topic},
-    protocol::Mode,
+    log::record::{Body, Mode, Note, Setup, Topic},
     text::{Hash, clip, endings, tokens},
     tools,
 };

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::{sync::Notify, time::Instant};
 
-use super::Session;
+use super::{Session, report};
 use crate::{
     config::CompactionSettings,
-    context::{Budget, Conversation, Files, Policy, prune::Plan, report},
+    context::{Budget, Conversation, Files, Policy, prune::Plan},
     protocol::{Activity, ContextReport, Pressure, Usage},
     workspace::Workspace,
 };
@@ -76,7 +76,7 @@ impl Reading<'_> {
             usage: self.usage(),
             files: report::files(view, self.files, |path| workspace.uri(&workspace.locate(path))),
             entries: report::entries(view, &view.entries),
-            totals: conversation.totals.clone(),
+            totals: conversation.totals.into(),
             timeline: report::thinned(&conversation.timeline),
             can_undo: !conversation.rewrites.is_empty(),
         }

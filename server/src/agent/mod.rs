@@ -14,11 +14,13 @@ mod meter;
 mod permission;
 mod queue;
 mod recovery;
+pub mod report;
 mod review;
 mod room;
 mod session;
 mod step;
 mod turn;
+mod wire;
 
 pub use events::{events_of, history};
 pub use frontend::{Frontend, Unattended};

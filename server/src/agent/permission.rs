@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::{step::Step, turn::Turn, unless_cancelled};
 use crate::{
     chat::ToolCall,
-    config::Policy,
-    protocol::{Decision, Mode, PermissionParams},
+    config::{Policy, Rule},
+    log::record::Mode,
+    protocol::{Decision, PermissionParams},
     text::{Snapshot, hunk},
-    tools::Rule,
     workspace::Place,
 };
 

@@ -7,8 +7,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Cancelled, Session, message::UserMessage, session::State, turn::Turn};
 use crate::{
-    log::record::{Queued, TurnEnd},
-    protocol::{Attachment, EventBody, Outcome},
+    log::record::{Outcome, Queued, TurnEnd},
+    protocol::{Attachment, EventBody},
 };
 
 /// Far more than any window holds, so that a slip such as pasting a log is refused before it is counted.
@@ -164,7 +164,12 @@ impl Session {
             self.emit(
                 state,
                 turn,
-                EventBody::TurnEnded { outcome: Outcome::Failed, error, prompt: end.prompt, changed: end.changed },
+                EventBody::TurnEnded {
+                    outcome: Outcome::Failed.into(),
+                    error,
+                    prompt: end.prompt,
+                    changed: end.changed,
+                },
             );
         }
     }

@@ -5,8 +5,7 @@ use anyhow::Result;
 use super::Session;
 use crate::{
     chat::{Part, Stop, text_of},
-    log::record::{Body, Notice, Reply},
-    protocol::Outcome,
+    log::record::{Body, Notice, Outcome, Reply},
     text::tokens,
     tools::Output,
 };

@@ -10,7 +10,7 @@ use crate::{
         checkpoint::{self, Checkpoint},
         prune::{self, Plan, Rewrite},
     },
-    protocol::Trigger,
+    log::record::Trigger,
     text::short_count,
 };
 

@@ -20,9 +20,9 @@ use crate::{
     context::{Conversation, Files, Rent, drift},
     log::{
         Journal, Writer,
-        record::{Body, FORMAT, Header, Notice, Record},
+        record::{Body, FORMAT, Header, Level, Notice, Record},
     },
-    protocol::{Event, EventBody, History, Level, SessionInfo},
+    protocol::{Event, EventBody, History, SessionInfo},
     provider::ModelInfo,
     text::Snapshot,
 };
@@ -88,7 +88,7 @@ impl Session {
         // Paths in the log are relative to its folder. One that is gone has presumably been moved here.
         if let Some(root) = contents.header().map(|header| Path::new(&header.root))
             && root.exists()
-            && crate::workspace::resolve_links(root) != host.workspace.root()
+            && crate::fs::resolve_links(root) != host.workspace.root()
         {
             bail!("it belongs to {}. Open that folder to go on with it", root.display());
         }
@@ -120,7 +120,7 @@ impl Session {
         SessionInfo {
             session_id: self.id.clone(),
             log_path: self.log_path.display().to_string(),
-            mode: self.lock().conversation.mode,
+            mode: self.lock().conversation.mode.into(),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::{
     config::Config,
     context::Conversation,
     log::Store,
-    protocol::{Activity, Event, EventBody},
+    protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
     workspace::Workspace,
 };
@@ -26,12 +26,14 @@ pub fn sessions(all: bool, json: bool) -> Result<()> {
     let here = current_folder()?;
     let sessions = Store::new(config(Value::Null)?.paths.sessions).list((!all).then_some(&here));
     if json {
-        say_json(&sessions);
-    } else if sessions.is_empty() {
+        say_json(&sessions.into_iter().map(SessionListing::from).collect::<Vec<_>>());
+        return Ok(());
+    }
+    if sessions.is_empty() {
         tell("There are no sessions yet.\n");
     }
-    for session in sessions.iter().filter(|_| !json) {
-        let updated = session.updated.parse::<jiff::Timestamp>()?.to_zoned_datetime(jiff::tz::TimeZone::system());
+    for session in sessions {
+        let updated = session.updated.to_zoned_datetime(jiff::tz::TimeZone::system());
         say(&format!("{}  {}  {}\n", session.session_id, updated.strftime("%Y-%m-%d %H:%M"), session.title));
     }
     Ok(())

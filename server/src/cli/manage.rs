@@ -122,7 +122,6 @@ fn edited(summary: &str) -> Result<String> {
     if !status.with_context(|| format!("Cannot start {}", editor[0]))?.success() {
         bail!("The editor failed, so nothing was changed.");
     }
-    let (text, _) =
-        crate::workspace::encoding::decode(std::fs::read(&file)?).context("The saved summary is not text.")?;
+    let (text, _) = crate::text::encoding::decode(std::fs::read(&file)?).context("The saved summary is not text.")?;
     Ok(crate::text::endings::to_lf(&text).into_owned())
 }

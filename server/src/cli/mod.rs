@@ -83,7 +83,7 @@ fn config(overrides: serde_json::Value) -> Result<Config> {
 }
 
 fn current_folder() -> Result<PathBuf> {
-    Ok(crate::workspace::resolve_links(&std::env::current_dir().context("Cannot find the current folder")?))
+    Ok(crate::fs::resolve_links(&std::env::current_dir().context("Cannot find the current folder")?))
 }
 
 /// The shell's paths start from the current folder, the session's from its own.
@@ -109,27 +109,5 @@ impl Which {
         let host = Host::new(&root, config, frontend);
         let session = host.resume_session(&id)?;
         Ok((host, session))
-    }
-}
-
-/// Resolves when the process is asked to end.
-pub async fn termination() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-        let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
-        std::future::poll_fn(|context| {
-            if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-                std::task::Poll::Ready(())
-            } else {
-                std::task::Poll::Pending
-            }
-        })
-        .await;
-    }
-    #[cfg(not(unix))]
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending::<()>().await;
     }
 }

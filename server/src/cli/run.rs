@@ -15,7 +15,8 @@ use super::{
 };
 use crate::{
     agent::{Host, Session},
-    protocol::{Mode, Outcome},
+    log::record::Mode,
+    protocol::Outcome,
 };
 
 const BAD_ARGUMENTS: u8 = 2;
@@ -65,7 +66,7 @@ pub async fn finish(
     terminal: &Terminal,
     start: impl FnOnce() -> Result<u64>,
 ) -> Result<ExitCode> {
-    let interrupted = Box::pin(super::termination());
+    let interrupted = Box::pin(crate::signals::termination());
     let interrupted = futures_util::future::maybe_done(interrupted);
     tokio::pin!(interrupted);
     // The handlers must be in place before a command can be running.

@@ -1,12 +1,14 @@
 //! Settings: where they are stored, how the sources merge, and what is refused.
 
 mod paths;
+mod rule;
 mod secrets;
 mod settings;
 mod sources;
 mod validate;
 
 pub use paths::Paths;
-pub use secrets::{MASK_START, Secrets};
+pub use rule::Rule;
+pub use secrets::{KEY_VARIABLES, MASK_START, OWN_KEY_VARIABLE, Secrets};
 pub use settings::*;
 pub use sources::Config;

@@ -1,7 +1,18 @@
 //! Keeps API keys out of logs, requests' text and commands.
 
 use super::Settings;
-use crate::provider::KEY_VARIABLES;
+
+/// The key for whichever server is configured. The editors set it from their secret stores.
+pub const OWN_KEY_VARIABLE: &str = "THRESH_API_KEY";
+
+pub const KEY_VARIABLES: &[&str] = &[
+    OWN_KEY_VARIABLE,
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "GEMINI_API_KEY",
+];
 
 /// How a masked key starts. The mask is as long as the key, so that offsets into the text stay right.
 pub const MASK_START: &str = "[secret*";

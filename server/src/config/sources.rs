@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
 use super::{Paths, Secrets, Settings, validate};
-use crate::workspace::{disk, encoding};
+use crate::{fs, text::encoding};
 
 pub struct Config {
     pub paths: Paths,
@@ -77,8 +77,8 @@ impl Config {
 
     /// Adds to `permissions.allow`, keeping the file's comments, encoding and line endings.
     pub fn save_allow_rule(&self, rule: &str) -> Result<()> {
-        let path = crate::workspace::resolve_links(&self.paths.config_file());
-        let stamp = disk::Stamp::of(&path);
+        let path = fs::resolve_links(&self.paths.config_file());
+        let stamp = fs::Stamp::of(&path);
         let (text, format) = encoding::decode(self.read_file()?).context("it is not text")?;
         let mut document: toml_edit::DocumentMut = text.parse()?;
         let table = document.entry("permissions").or_insert(toml_edit::table());
@@ -90,7 +90,7 @@ impl Config {
         }
         let ending = crate::text::endings::ending_near(&text, 0);
         let updated = crate::text::endings::restore(&text, &document.to_string(), ending);
-        disk::replace(&path, &format.encode(&updated)?, stamp)
+        fs::replace(&path, &format.encode(&updated)?, stamp)
     }
 
     fn read_file(&self) -> Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{DEFAULT_PROFILE, ModelSettings, Settings};
+use super::{DEFAULT_PROFILE, ModelSettings, Rule, Settings};
 
 const SMALLEST_WINDOW: u64 = 1024;
 
@@ -39,7 +39,7 @@ pub fn settings(merged: Value, unknown: &mut Vec<String>) -> Result<Settings, In
     require(settings.limits.max_cost.is_none_or(|cost| cost > 0.0), "limits.max_cost", "use dollars above 0")?;
     for rule in &settings.permissions.allow {
         let fix = format!("{rule:?} must be the leading words of one command, without chains, pipes or redirections");
-        require(crate::tools::Rule::parse(rule).is_some(), "permissions.allow", &fix)?;
+        require(Rule::parse(rule).is_some(), "permissions.allow", &fix)?;
     }
     Ok(settings)
 }

@@ -11,8 +11,7 @@ use super::{
 };
 use crate::{
     chat::TokenUsage,
-    log::record::{Body, Compaction, Record},
-    protocol::Trigger,
+    log::record::{Body, Compaction, Record, Trigger},
     text::{Hash, clip, plural, tokens},
 };
 

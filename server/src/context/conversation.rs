@@ -10,8 +10,7 @@ use jiff::Timestamp;
 use super::View;
 use crate::{
     chat::{Part, TokenUsage},
-    log::record::{Body, Change, ModelChosen, Note, Record, Topic},
-    protocol::{Mode, SizeMark, SizePoint, Totals},
+    log::record::{Body, Change, Mode, ModelChosen, Note, Record, Topic},
 };
 
 #[derive(Default)]
@@ -33,6 +32,29 @@ pub struct Conversation {
     pub cost: Option<f64>,
     pub timeline: Vec<SizePoint>,
     pub last_reply: Option<(u64, Timestamp)>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub requests: u64,
+    pub cached: u64,
+    pub uncached: u64,
+    pub output: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct SizePoint {
+    /// How many requests had been made.
+    pub request: u64,
+    pub tokens: u64,
+    pub mark: Option<SizeMark>,
+}
+
+#[derive(Clone, Copy)]
+pub enum SizeMark {
+    Pruned,
+    Compacted,
+    Undone,
 }
 
 #[derive(Clone)]

@@ -6,7 +6,6 @@ use super::Files;
 use crate::{
     chat::{Message, Part, ToolCall, text_of},
     log::record::{SightKind, Topic},
-    protocol::{CopyState, EntryKind},
     text::{Hash, clip},
 };
 
@@ -41,6 +40,25 @@ pub enum Source {
     Note(Topic),
     /// Old steps, merged into a list.
     Digest,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryKind {
+    System,
+    Checkpoint,
+    User,
+    Assistant,
+    Files,
+    Edits,
+    Commands,
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CopyState {
+    Fresh,
+    Stale,
+    Superseded,
 }
 
 /// What an entry shows of one file.

@@ -10,23 +10,17 @@ mod ledger;
 mod meter;
 mod policy;
 pub mod prune;
-pub mod report;
 pub mod stub;
 pub mod summary;
 mod timing;
 mod view;
 
 pub use budget::Budget;
-pub use conversation::{Conversation, FileChange};
-pub use entry::{Entry, Source};
+pub use conversation::{Conversation, FileChange, SizeMark, SizePoint, Totals};
+pub use entry::{CopyState, Entry, EntryKind, Source};
 pub use ledger::FileKnowledge;
 pub use policy::Policy;
 pub use timing::{CachePrices, Rent};
 pub use view::View;
 
-use std::{collections::HashMap, sync::Arc};
-
-use crate::text::Snapshot;
-
-/// The current text of the files that the context holds copies of. A file that is gone has no entry.
-pub type Files = HashMap<String, Arc<Snapshot>>;
+pub use crate::text::Files;

@@ -7,13 +7,12 @@ use std::{
 };
 
 use super::{
-    Entry, Files, Policy, Source, View,
+    CopyState, Entry, EntryKind, Files, Policy, Source, View,
     policy::DIGEST_AFTER_STEPS,
     stub::{Draft, Reason},
 };
 use crate::{
-    log::record::{Body, Note, Prune, Sight, SightKind, Span, Stub, Topic},
-    protocol::{CopyState, EntryKind, Trigger},
+    log::record::{Body, Note, Prune, Sight, SightKind, Span, Stub, Topic, Trigger},
     text::Snapshot,
 };
 

@@ -4,11 +4,10 @@ use std::{fmt::Write, sync::Arc};
 
 use serde_json::{Value, json};
 
-use super::{Entry, Source};
+use super::{Entry, EntryKind, Source};
 use crate::{
     chat::ToolCall,
     log::record::{Stub, Topic},
-    protocol::EntryKind,
     text::{clip, plural, tokens},
 };
 

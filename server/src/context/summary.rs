@@ -2,11 +2,10 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{Entry, Files, Source, View};
+use super::{CopyState, Entry, EntryKind, Files, Source, View};
 use crate::{
     chat::{Message, Request, Stop},
     log::record::Topic,
-    protocol::{CopyState, EntryKind},
     text::{Hash, clip, tokens},
 };
 

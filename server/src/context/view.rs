@@ -8,8 +8,7 @@ use std::{
 use super::{Entry, Source, ledger::Ledger, meter::Meter};
 use crate::{
     chat::{Message, Part, Request, ToolCall},
-    log::record::{Body, Compaction, Pin, Record, Reply, Setup, Stub, Topic},
-    protocol::Mode,
+    log::record::{Body, Compaction, Mode, Pin, Record, Reply, Setup, Stub, Topic},
     text::Hash,
 };
 

@@ -9,8 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::private_file;
-use crate::chat::Part;
+use crate::{chat::Part, fs::private_file};
 
 #[derive(Serialize, Deserialize)]
 struct Piece<Text> {

@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use super::words::*;
 use crate::{
     chat::{Part, Stop, TokenUsage, ToolSpec},
-    protocol::{Level, Mode, Outcome, Trigger},
     text::{Hash, hunk::Hunk},
 };
 
@@ -215,22 +215,6 @@ stored! {
         pub moves: Option<Vec<Move>>,
         pub spans: Vec<Span>,
         pub kind: SightKind,
-    }
-
-    #[derive(Copy, Default)]
-    pub enum SightKind {
-        #[default]
-        Read,
-        Edited,
-        Written,
-        Created,
-        /// Search hits and recalled text.
-        Glimpse,
-        Refresh,
-        /// Someone else changed the file, and the model was shown all of that.
-        Drift,
-        /// The same, but it may not have been shown all.
-        UntoldDrift,
     }
 
     #[derive(Copy)]

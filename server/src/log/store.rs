@@ -10,16 +10,24 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use super::{
-    Contents, Writer, create_private_folder,
+    Contents, Writer,
     record::{Body, Queued, Record},
 };
-use crate::{protocol::SessionListing, text::clip};
+use crate::{fs::create_private_folder, text::clip};
 
 /// The first prompt is among the first records, so a listing never reads a whole log.
 const LINES_TO_TITLE: usize = 50;
 
 pub struct Store {
     folder: PathBuf,
+}
+
+pub struct Listing {
+    pub session_id: String,
+    /// The start of the first prompt.
+    pub title: String,
+    pub updated: Timestamp,
+    pub log_path: PathBuf,
 }
 
 #[derive(Debug)]
@@ -74,15 +82,15 @@ impl Store {
     }
 
     /// The sessions that have a prompt, newest first; only those of `root`, if it is given.
-    pub fn list(&self, root: Option<&Path>) -> Vec<SessionListing> {
+    pub fn list(&self, root: Option<&Path>) -> Vec<Listing> {
         let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut found: Vec<_> = folders.filter_map(|folder| listing(&folder.path(), root)).collect();
-        found.sort_by(|a, b| (b.0, &b.1.session_id).cmp(&(a.0, &a.1.session_id)));
-        found.into_iter().map(|(_, listing)| listing).collect()
+        found.sort_by(|a, b| (b.updated, &b.session_id).cmp(&(a.updated, &a.session_id)));
+        found
     }
 }
 
-fn listing(folder: &Path, root: Option<&Path>) -> Option<(Timestamp, SessionListing)> {
+fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
     let path = folder.join("session.jsonl");
     let file = File::open(&path).ok()?;
     let updated = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
@@ -91,13 +99,8 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<(Timestamp, SessionList
         match record.body {
             Body::Header(header) if root.is_some_and(|root| root != Path::new(&header.root)) => return None,
             Body::Queued(Queued { text: Some(text), .. }) => {
-                let listing = SessionListing {
-                    session_id: folder.file_name()?.to_str()?.to_owned(),
-                    title: clip::one_line(&text, 80),
-                    updated: format!("{updated:.0}"),
-                    log_path: path.display().to_string(),
-                };
-                return Some((updated, listing));
+                let session_id = folder.file_name()?.to_str()?.to_owned();
+                return Some(Listing { session_id, title: clip::one_line(&text, 80), updated, log_path: path });
             }
             _ => {}
         }

@@ -8,7 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 
-use super::{Contents, private_file, record::Record};
+use super::{Contents, record::Record};
+use crate::fs::private_file;
 
 pub struct Writer {
     file: File,

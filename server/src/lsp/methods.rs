@@ -86,7 +86,8 @@ impl Backend {
     }
 
     async fn list_sessions(&self, _: Value) -> Result<SessionList> {
-        Ok(SessionList { sessions: slowly(|| self.host().store.list(Some(&self.host().workspace.root()))).await })
+        let found = slowly(|| self.host().store.list(Some(&self.host().workspace.root()))).await;
+        Ok(SessionList { sessions: found.into_iter().map(Into::into).collect() })
     }
 
     async fn history(&self, params: HistoryParams) -> Result<History> {
@@ -106,7 +107,7 @@ impl Backend {
     }
 
     async fn set_mode(&self, params: ModeParams) -> Result<()> {
-        self.session(&params.session_id)?.set_mode(params.mode)
+        self.session(&params.session_id)?.set_mode(params.mode.into())
     }
 
     async fn list_models(&self, params: ListModelsParams) -> Result<ModelList> {

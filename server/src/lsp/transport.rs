@@ -74,7 +74,7 @@ pub async fn serve() -> ExitCode {
     std::thread::spawn(move || ended.send(read_input(&runtime, service, answers, &reader_outbox)));
     let code = tokio::select! {
         code = input_ended => code.unwrap_or(ExitCode::FAILURE),
-        () = crate::cli::termination() => ExitCode::SUCCESS,
+        () = crate::signals::termination() => ExitCode::SUCCESS,
     };
     if let Some(host) = shared.host.get() {
         host.shut_down().await;

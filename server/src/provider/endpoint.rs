@@ -3,19 +3,7 @@
 use url::{Host, Url};
 
 use super::Error;
-use crate::config::{ModelSettings, ProviderKind};
-
-/// The key for whichever server is configured. The editors set it from their secret stores.
-const OWN_KEY_VARIABLE: &str = "THRESH_API_KEY";
-
-pub const KEY_VARIABLES: &[&str] = &[
-    OWN_KEY_VARIABLE,
-    "ANTHROPIC_API_KEY",
-    "OPENAI_API_KEY",
-    "OPENROUTER_API_KEY",
-    "DEEPSEEK_API_KEY",
-    "GEMINI_API_KEY",
-];
+use crate::config::{ModelSettings, OWN_KEY_VARIABLE, ProviderKind};
 
 /// Shorter values are placeholders for servers that want any key at all, and hiding them would garble messages.
 const SHORTEST_SECRET: usize = 4;

@@ -23,7 +23,6 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-pub use self::endpoint::KEY_VARIABLES;
 pub use self::error::{Error, ErrorKind};
 pub use self::resolve::resolve;
 

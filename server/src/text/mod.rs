@@ -1,12 +1,13 @@
 //! Pure operations on text, shared by the context, the workspace and the tools.
 
 pub mod clip;
+pub mod encoding;
 pub mod endings;
 pub mod hunk;
 mod snapshot;
 pub mod tokens;
 
-pub use snapshot::{Hash, Snapshot, line_hashes, lines_with_endings, without_ending};
+pub use snapshot::{Files, Hash, Snapshot, line_hashes, lines_with_endings, without_ending};
 
 /// `1 line`, `2 lines`.
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {

@@ -1,6 +1,6 @@
 //! The text of a file at one moment, split into hashed lines.
 
-use std::{fmt, ops::Range};
+use std::{collections::HashMap, fmt, ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -35,6 +35,9 @@ impl TryFrom<String> for Hash {
         u64::from_str_radix(&text, 16).map(Self)
     }
 }
+
+/// The current text of some files, by name. A file that is gone has no entry.
+pub type Files = HashMap<String, Arc<Snapshot>>;
 
 #[derive(Debug)]
 pub struct Snapshot {

@@ -8,13 +8,11 @@ pub mod find;
 pub mod grep;
 pub mod read;
 pub mod recall;
-mod rule;
 mod specs;
 mod walk;
 pub mod write;
 
 pub use arguments::{Invocation, title};
-pub use rule::Rule;
 pub use specs::specs;
 pub use walk::Search;
 

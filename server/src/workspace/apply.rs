@@ -4,13 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
 
-use super::{
-    Document, Origin, Place, Workspace,
-    disk::{self, ChangedMeanwhile, DiskFile, Stamp},
-    document::same_lines,
-    position::Encoding,
-};
+use super::{Document, Origin, Place, Workspace, disk::DiskFile, document::same_lines, position::Encoding};
 use crate::{
+    fs::{self, ChangedMeanwhile, Stamp},
     protocol::{ApplyEditParams, ApplyEditResult, Range, TextEdit},
     text::{Snapshot, hunk},
 };
@@ -155,7 +151,7 @@ impl Workspace {
 
 fn write(place: &Place, bytes: &[u8], expected: Option<Stamp>) -> Result<Applied, ApplyError> {
     let path = place.path.as_deref().ok_or_else(|| ApplyError::Failed("that buffer is not open".to_owned()))?;
-    match tokio::task::block_in_place(|| disk::replace(path, bytes, expected)) {
+    match tokio::task::block_in_place(|| fs::replace(path, bytes, expected)) {
         Ok(()) => Ok(Applied::OnDisk),
         Err(error) if error.is::<ChangedMeanwhile>() => Err(ApplyError::Outdated),
         Err(error) => Err(ApplyError::Failed(format!("{error:#}"))),

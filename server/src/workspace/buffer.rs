@@ -4,8 +4,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use ropey::Rope;
 
-use super::{Place, Workspace, disk::Stamp};
-use crate::{protocol::Range, text::Snapshot};
+use super::{Place, Workspace};
+use crate::{fs::Stamp, protocol::Range, text::Snapshot};
 
 pub struct TextChange {
     /// The whole text when absent.

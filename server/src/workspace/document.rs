@@ -5,10 +5,12 @@ use std::{path::Path, sync::Arc};
 use super::{
     Place, Workspace,
     buffer::Buffer,
-    disk::{self, DiskFile, Stamp},
-    encoding::Format,
+    disk::{self, DiskFile},
 };
-use crate::{context::Files, text::Snapshot};
+use crate::{
+    fs::Stamp,
+    text::{Files, Snapshot, encoding::Format},
+};
 
 /// Past this, the cache of closed files starts afresh.
 const DISK_CACHE_BYTES: usize = 48 << 20;

@@ -2,16 +2,15 @@
 
 mod apply;
 mod buffer;
-pub mod disk;
+mod disk;
 mod document;
-pub mod encoding;
 mod place;
 pub mod position;
 
 pub use apply::{Applied, ApplyError, BufferEditor};
 pub use buffer::TextChange;
 pub use document::{Document, Origin, ReadError};
-pub use place::{Place, resolve_links};
+pub use place::Place;
 
 use std::{
     collections::HashMap,
@@ -23,6 +22,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::watch;
 
 use self::{buffer::Buffers, position::Encoding};
+use crate::fs::resolve_links;
 
 pub struct Workspace {
     /// Links resolved. The first is the one that relative paths start from, and never changes.

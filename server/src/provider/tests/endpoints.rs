@@ -1,10 +1,10 @@
 use serde_json::{Value, json};
 
-use crate::config::ModelSettings;
+use crate::config::{KEY_VARIABLES, ModelSettings};
+use crate::provider::WindowSource;
 use crate::provider::discover::{Found, LocalServer};
 use crate::provider::endpoint::{Endpoint, choose};
 use crate::provider::resolve::combine;
-use crate::provider::{KEY_VARIABLES, WindowSource};
 
 const ALL_KEYS: &str = "ANTHROPIC_API_KEY=a OPENAI_API_KEY=b OPENROUTER_API_KEY=c DEEPSEEK_API_KEY=d GEMINI_API_KEY=e";
 

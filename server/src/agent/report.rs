@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Files, View};
-use crate::protocol::{CopySize, CopyState, EntryKind, EntrySize, FileSize, KindSize, SizePoint};
+use crate::{
+    context::{self, Entry, EntryKind, Files, View},
+    protocol::{CopySize, CopyState, EntrySize, FileSize, KindSize, SizePoint},
+};
 
 const TIMELINE_POINTS: usize = 300;
 
@@ -19,7 +21,7 @@ pub fn kinds(view: &View) -> Vec<KindSize> {
         exact += size * scale;
         let tokens = exact.round() as u64 - given;
         given += tokens;
-        KindSize { kind, tokens }
+        KindSize { kind: kind.into(), tokens }
     };
     sizes.into_iter().map(share).filter(|kind| kind.tokens > 0).collect()
 }
@@ -27,7 +29,7 @@ pub fn kinds(view: &View) -> Vec<KindSize> {
 pub fn entries(view: &View, entries: &[Entry]) -> Vec<EntrySize> {
     let describe = |entry: &Entry| EntrySize {
         entry_id: entry.id,
-        kind: entry.kind(),
+        kind: entry.kind().into(),
         label: entry.label(),
         tokens: view.size_of(entry),
         pinned: view.pinned_entries.contains(&entry.id),
@@ -45,7 +47,7 @@ pub fn files(view: &View, files: &Files, uri_of: impl Fn(&str) -> String) -> Vec
             let (first, last) = copy.line_range();
             by_path.entry(&copy.path).or_default().push(CopySize {
                 entry_id: entry.id,
-                state: Entry::state_of(copy, files, owned.contains_key(&(entry.id, copy.path.as_str()))),
+                state: Entry::state_of(copy, files, owned.contains_key(&(entry.id, copy.path.as_str()))).into(),
                 tokens: view.size_of(entry) / entry.copies.len() as u64,
                 first_line: first as u32,
                 last_line: last as u32,
@@ -72,12 +74,12 @@ pub fn files(view: &View, files: &Files, uri_of: impl Fn(&str) -> String) -> Vec
 }
 
 /// Keeps every mark with the point before it, and the last point.
-pub fn thinned(timeline: &[SizePoint]) -> Vec<SizePoint> {
+pub fn thinned(timeline: &[context::SizePoint]) -> Vec<SizePoint> {
     let stride = timeline.len().div_ceil(TIMELINE_POINTS).max(1);
     let stays = |index: usize| {
         index.is_multiple_of(stride)
             || timeline[index].mark.is_some()
             || timeline.get(index + 1).is_none_or(|next| next.mark.is_some())
     };
-    (0..timeline.len()).filter(|&index| stays(index)).map(|index| timeline[index].clone()).collect()
+    (0..timeline.len()).filter(|&index| stays(index)).map(|index| timeline[index].into()).collect()
 }

@@ -1,0 +1,44 @@
+//! Between the words of the log and the context, and those of the protocol. Either side can change without the other.
+
+use crate::{context, log, log::record, protocol};
+
+macro_rules! same_words {
+    ($($from:ty => $to:ty { $($word:ident)* })*) => {$(
+        impl From<$from> for $to {
+            fn from(word: $from) -> Self {
+                match word {
+                    $(<$from>::$word => Self::$word,)*
+                }
+            }
+        }
+    )*};
+}
+
+same_words! {
+    protocol::Mode => record::Mode { Act Plan }
+    record::Mode => protocol::Mode { Act Plan }
+    record::Outcome => protocol::Outcome { Completed Cancelled Failed }
+    record::Level => protocol::Level { Info Warning Error }
+    record::Trigger => protocol::Trigger { Manual Window Overflow Cost CacheExpired }
+    context::CopyState => protocol::CopyState { Fresh Stale Superseded }
+    context::EntryKind => protocol::EntryKind { System Checkpoint User Assistant Files Edits Commands Other }
+    context::SizeMark => protocol::SizeMark { Pruned Compacted Undone }
+}
+
+impl From<context::Totals> for protocol::Totals {
+    fn from(context::Totals { requests, cached, uncached, output }: context::Totals) -> Self {
+        Self { requests, cached, uncached, output }
+    }
+}
+
+impl From<context::SizePoint> for protocol::SizePoint {
+    fn from(context::SizePoint { request, tokens, mark }: context::SizePoint) -> Self {
+        Self { request, tokens, mark: mark.map(Into::into) }
+    }
+}
+
+impl From<log::Listing> for protocol::SessionListing {
+    fn from(log::Listing { session_id, title, updated, log_path }: log::Listing) -> Self {
+        Self { session_id, title, updated: format!("{updated:.0}"), log_path: log_path.display().to_string() }
+    }
+}

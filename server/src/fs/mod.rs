@@ -1,0 +1,11 @@
+//! What the workspace, the settings and the log all need of the file system.
+
+mod links;
+mod private;
+mod replace;
+mod stamp;
+
+pub use links::resolve_links;
+pub use private::{create_private_folder, private_file};
+pub use replace::{ChangedMeanwhile, replace};
+pub use stamp::Stamp;

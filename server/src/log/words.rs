@@ -1,0 +1,61 @@
+//! The log's fixed words. Each has a variant that a later release's unknown word is read as.
+
+macro_rules! words {
+    ($($item:item)*) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+words! {
+    #[derive(Default)]
+    pub enum Mode {
+        #[default]
+        Act,
+        /// Nothing can be changed.
+        #[serde(other)]
+        Plan,
+    }
+
+    pub enum Outcome {
+        Completed,
+        Cancelled,
+        #[serde(other)]
+        Failed,
+    }
+
+    pub enum Level {
+        Info,
+        Error,
+        #[serde(other)]
+        Warning,
+    }
+
+    /// What caused a prune or a compaction.
+    pub enum Trigger {
+        Manual,
+        Window,
+        Overflow,
+        CacheExpired,
+        #[serde(other)]
+        Cost,
+    }
+
+    #[derive(Default)]
+    pub enum SightKind {
+        #[default]
+        Read,
+        Edited,
+        Written,
+        Created,
+        Refresh,
+        /// Someone else changed the file, and the model was shown all of that.
+        Drift,
+        /// The same, but it may not have been shown all.
+        UntoldDrift,
+        /// Search hits and recalled text.
+        #[serde(other)]
+        Glimpse,
+    }
+}
