@@ -5,6 +5,7 @@ pub mod chat;
 pub mod cli;
 pub mod config;
 pub mod context;
+pub mod diagnostics;
 pub mod fs;
 pub mod log;
 pub mod lsp;

@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["agent"],
     &["tools", "provider"],
     &["workspace", "context"],
-    &["protocol", "log"],
+    &["protocol", "log", "diagnostics"],
     &["config", "chat"],
     &["fs", "signals", "text"],
 ];

@@ -5,12 +5,13 @@ use std::{collections::BTreeSet, path::Path};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use thresh::{
-    agent::{self, report},
+    agent::wire::{events::Narrator, report},
     chat::{Message, Part},
     config::CompactionSettings,
     context::{Budget, Conversation, Files, Policy, drift, prune::Plan},
     log::{Contents, record::Body},
     text::Snapshot,
+    tools::Toolbox,
     workspace::Workspace,
 };
 
@@ -22,11 +23,12 @@ fn transcript(conversation: &Conversation) -> String {
         Part::Text { text, .. } => format!("{text}\n"),
         Part::Reasoning { text, .. } => format!("(reasoning) {text}\n"),
         Part::ToolCall(call) => format!("(call) {} {}\n", call.name, call.arguments),
+        Part::Unknown => String::new(),
     };
     let message = |message: &Message| match message {
-        Message::User(text) => format!("== user\n{text}\n"),
+        Message::User(content) => format!("== user\n{}\n", content.text()),
         Message::Assistant { parts, .. } => format!("== assistant\n{}", parts.iter().map(part).collect::<String>()),
-        Message::ToolResult { text, .. } => format!("== tool\n{text}\n"),
+        Message::ToolResult { content, .. } => format!("== tool\n{}\n", content.text()),
     };
     request.messages.iter().map(message).collect()
 }
@@ -66,7 +68,8 @@ fn check(bytes: &[u8]) {
     Plan::new(view, &files, Policy::manual(&Budget::new(8_000, &CompactionSettings::default()))).gain();
     report::kinds(view);
     report::files(view, &files, str::to_owned);
-    agent::history("s", &conversation, &Workspace::new(Path::new("."), Path::new(".")), None, usize::MAX);
+    let (workspace, tools) = (&Workspace::new(Path::new("."), Path::new(".")), &Toolbox::built_in());
+    Narrator { session_id: "s", workspace, tools }.history(&conversation, None, usize::MAX);
 }
 
 fn with_number_changed(line: &str, which: usize, number: &str) -> String {

@@ -59,10 +59,12 @@ async fn a_panic_costs_one_turn() {
         Config::new(Paths { config_folder: folder.path().join("home"), sessions: folder.path().join("sessions") });
     config.set_overrides(json!({ "model": { "base_url": url, "name": "m", "context_window": 100_000 } }));
     let frontend = Arc::new(PanicsOnce::default());
-    let session = Host::new(folder.path(), config, frontend.clone()).new_session().unwrap();
+    let host = Host::new(folder.path(), Arc::new(config), frontend.clone());
+    let session = host.new_session().unwrap();
     for text in ["first", "second"] {
         session.prompt(text.to_owned(), Vec::new(), false).unwrap();
     }
     session.wait_until_idle().await;
+    host.outbox.delivered().await;
     assert_eq!(*frontend.ends.lock(), [(Outcome::Failed, Some("first".to_owned())), (Outcome::Completed, None)]);
 }

@@ -45,7 +45,11 @@ turnId?: number, };
 /**
  * What each side announces under `capabilities.experimental.thresh`.
  */
-export type Capabilities = { version: number, requests: Array<string>, };
+export type Capabilities = { version: number, requests: Array<string>,
+/**
+ * From the server: the path of its diagnostic log.
+ */
+diagnosticLog?: string, };
 
 export type ChangesParams = { sessionId: string,
 /**
@@ -139,7 +143,7 @@ turnId: number,
 /**
  * Increases within a session, with gaps.
  */
-seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, text: string, isError: boolean, location?: Location,
+seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, location?: Location,
 /**
  * A unified diff, when a file was changed.
  */
@@ -161,7 +165,7 @@ prompt?: string,
  */
 changed: Array<string>, });
 
-export type EventBody = { "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, text: string, isError: boolean, location?: Location,
+export type EventBody = { "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, location?: Location,
 /**
  * A unified diff, when a file was changed.
  */
@@ -371,6 +375,11 @@ export type TargetParams = { sessionId: string, entryId?: number, path?: string,
 pinned?: boolean, };
 
 export type TextEdit = { range: Range, newText: string, };
+
+/**
+ * What a call does, whichever tool it is for.
+ */
+export type ToolKind = "read" | "edit" | "command" | "search" | "recall" | "other";
 
 export type Totals = { requests: number, cached: number,
 /**

@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub trait Frontend: Send + Sync {
-    /// Called with the session locked, so that events keep the log's order. It must not block.
+    /// Like [`Self::usage`], it is called on the outbox's thread, in the log's order and under no lock.
     fn event(&self, event: Event);
 
     fn usage(&self, usage: Usage);
@@ -20,7 +20,7 @@ pub trait Frontend: Send + Sync {
         false
     }
 
-    /// `None` when there is nobody to ask, which means no.
+    /// `None` when there is nobody to ask, which means no. The future is dropped when the question has lapsed.
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>>;
 
     fn editor_state(&self, _uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {

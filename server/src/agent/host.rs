@@ -1,17 +1,22 @@
 //! What the sessions of one process share.
 
-use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
-use super::{Frontend, Session};
+use super::{Frontend, Session, meter, outbox::Outbox, session::model, wire::events::Narrator};
 use crate::{
     config::{Config, DEFAULT_PROFILE, DiscoverySettings, ModelSettings, Settings},
     log::{Store, UnknownSession},
     protocol::{ModelChoice, ModelList},
-    provider::{self, Model, WindowSource},
-    tools::bash::ProcessGroups,
+    provider::{self, Model, ModelInfo, WindowSource},
+    tools::{ProcessGroups, Toolbox},
     workspace::Workspace,
 };
 
@@ -22,11 +27,13 @@ const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(2);
 type Resolved = (ModelSettings, DiscoverySettings, Arc<Model>);
 
 pub struct Host {
-    pub workspace: Workspace,
-    pub config: Config,
+    pub workspace: Arc<Workspace>,
+    pub config: Arc<Config>,
     pub store: Store,
+    pub outbox: Outbox,
+    pub(super) tools: Arc<Toolbox>,
     pub(super) frontend: Arc<dyn Frontend>,
-    pub(super) processes: ProcessGroups,
+    pub(super) processes: Arc<ProcessGroups>,
     sessions: Mutex<HashMap<String, Arc<Session>>>,
     /// Held while a log is being opened, so that two requests for one session get the same one.
     opening: Mutex<()>,
@@ -34,24 +41,29 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(root: &Path, config: Config, frontend: Arc<dyn Frontend>) -> Arc<Self> {
-        let host = Arc::new(Self {
-            workspace: Workspace::new(root, &config.paths.config_folder),
+    pub fn new(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>) -> Arc<Self> {
+        Self::with_tools(root, config, frontend, Toolbox::built_in())
+    }
+
+    pub fn with_tools(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>, tools: Toolbox) -> Arc<Self> {
+        let processes = Arc::new(ProcessGroups::default());
+        tokio::spawn(keep_forgetting_ended(Arc::downgrade(&processes)));
+        Arc::new(Self {
+            workspace: Arc::new(Workspace::new(root, &config.paths.config_folder)),
             store: Store::new(config.paths.sessions.clone()),
             config,
+            outbox: Outbox::start(),
+            tools: Arc::new(tools),
             frontend,
-            processes: ProcessGroups::default(),
+            processes,
             sessions: Mutex::default(),
             opening: Mutex::default(),
             models: Mutex::default(),
-        });
-        let weak = Arc::downgrade(&host);
-        tokio::spawn(async move {
-            while weak.upgrade().map(|host| host.processes.forget_ended()).is_some() {
-                tokio::time::sleep(Duration::from_secs(2)).await;
-            }
-        });
-        host
+        })
+    }
+
+    pub(super) fn narrator<'a>(&'a self, session_id: &'a str) -> Narrator<'a> {
+        Narrator { session_id, workspace: &self.workspace, tools: &self.tools }
     }
 
     pub fn new_session(self: &Arc<Self>) -> Result<Arc<Session>> {
@@ -61,7 +73,7 @@ impl Host {
     pub fn resume_session(self: &Arc<Self>, id: &str) -> Result<Arc<Session>> {
         let _opening = self.opening.lock();
         if let Ok(session) = self.session(id) {
-            session.resend_usage();
+            session.meter.send_again();
             return Ok(session);
         }
         let path = self.store.log_path(id)?;
@@ -72,7 +84,8 @@ impl Host {
     fn adopt(&self, session: Session) -> Arc<Session> {
         let session = Arc::new(session);
         self.sessions.lock().insert(session.id.clone(), session.clone());
-        tokio::spawn(session.clone().keep_meter_current());
+        tracing::info!(session = session.id, "opened a session");
+        tokio::spawn(meter::keep_current(session.clone()));
         session
     }
 
@@ -94,7 +107,7 @@ impl Host {
     pub fn settings_changed(&self) {
         for session in self.sessions.lock().values() {
             let session = session.clone();
-            tokio::spawn(async move { session.look_up_model().await });
+            tokio::spawn(async move { model::look_up(&session).await });
         }
     }
 
@@ -117,6 +130,8 @@ impl Host {
             return Ok(model);
         }
         let found = provider::resolve(wanted, &settings.discovery).await?;
+        let ModelInfo { name, window, provider, .. } = &found.info;
+        tracing::debug!(profile, name, window, api = provider.as_str(), "found the model");
         // The known one has an open connection, and has learned what its server refuses.
         let model = known.filter(|known| known.info == found.info).unwrap_or_else(|| Arc::new(found));
         self.models.lock().insert(profile.to_owned(), (wanted.clone(), settings.discovery.clone(), model.clone()));
@@ -128,8 +143,8 @@ impl Host {
             Ok(settings) => settings,
             Err(error) => return ModelList { models: Vec::new(), problem: Some(error.to_string()) },
         };
-        let current =
-            session.map_or_else(|| settings.starting_profile().to_owned(), |session| session.profile(&settings));
+        let current = session
+            .map_or_else(|| settings.starting_profile().to_owned(), |session| model::profile(session, &settings));
         let resolved = self.model(&settings, &current, false).await;
         let choice = |profile: &str| {
             let model = settings.model_for(profile).ok()?;
@@ -147,5 +162,13 @@ impl Host {
         };
         let models = settings.profile_names().filter_map(choice).collect();
         ModelList { models, problem: resolved.err().map(|error| format!("{error:#}")) }
+    }
+}
+
+async fn keep_forgetting_ended(processes: Weak<ProcessGroups>) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        let Some(processes) = processes.upgrade() else { return };
+        processes.forget_ended();
     }
 }

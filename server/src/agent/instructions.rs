@@ -8,22 +8,23 @@ use std::{
 
 use anyhow::{Result, bail};
 
-use super::{Host, step::Step, turn::Turn};
+use super::{Host, Session, session::model::Step};
 use crate::{
-    context::Budget,
+    context::{Budget, View},
     log::record::{Body, Mode, Note, Setup, Topic},
     text::{Hash, clip, endings, tokens},
-    tools,
+    tools::Toolbox,
 };
 
 const SYSTEM_PROMPT: &str = include_str!("system_prompt.md");
+const HEADING: &str = "\n# From ";
 const FILE_NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const LARGEST_FILE_BYTES: usize = 128 << 10;
 
 /// Listed among the instruction files, since it too can change while a session runs.
 const WORKSPACE: &str = "the workspace";
 
-const PLAN_MODE: &str = "[Plan mode is on. edit, write and bash are refused. Read, search, and answer with a plan.]";
+const PLAN_MODE: &str = "[Plan mode is on. Changes and commands are refused. Read, search, and answer with a plan.]";
 const ACT_MODE: &str = "[Plan mode is off. You may change files and run commands again.]";
 
 struct Instructions {
@@ -31,61 +32,60 @@ struct Instructions {
     text: String,
 }
 
-impl Turn {
-    /// A change is appended as a note, which keeps the cache. It moves into the system prompt once the cache is lost
-    /// anyway.
-    pub(super) fn tell_instructions(&self, step: &Step) -> Result<()> {
-        let session = &self.session;
-        let (used, told, is_free) = {
-            let view = &session.lock().conversation.view;
-            let used = view.ledger.files().filter(|(_, file)| file.last_used.is_some());
-            let folders: BTreeSet<&Path> = used.filter_map(|(path, _)| Path::new(path).parent()).collect();
-            (
-                folders.into_iter().map(Path::to_owned).collect(),
-                view.told_instructions(),
-                view.setup.is_none() || view.cold,
-            )
-        };
-        let wanted = gather(&session.host, used);
-        let hashes: BTreeMap<String, Hash> =
-            wanted.iter().map(|each| (each.source.clone(), Hash::of(&each.text))).collect();
-        if told == hashes {
-            let size = session.lock().conversation.view.setup_size();
-            refuse_oversized(size, &wanted, &step.budget)?;
-        } else {
-            let setup = tokio::task::block_in_place(|| setup(&wanted, hashes));
-            let notes = notes(&wanted, &told, &setup.instructions);
-            let [size, size_of_notes] = [setup.tokens, notes.iter().map(|note| note.tokens).sum()]
-                .map(|tokens| session.lock().conversation.view.scaled(tokens));
-            refuse_oversized(size, &wanted, &step.budget)?;
-            let bodies = if is_free || size_of_notes > step.budget.threshold / 4 {
-                vec![setup.into()]
-            } else {
-                notes.into_iter().map(Body::from).collect()
-            };
-            session.append(&mut session.lock(), self.id, bodies)?;
+pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Result<()> {
+    let news = {
+        let conversation = session.log.conversation();
+        let mut news = changed_instructions(&session.host, &conversation.view, step, at_prompt)?;
+        let mode = conversation.mode;
+        if mode != conversation.view.told_mode() {
+            let text = if mode == Mode::Plan { PLAN_MODE } else { ACT_MODE };
+            news.push(Note::new(Topic::Mode { mode }, text, Vec::new()).into());
         }
-
-        let (mode, told_mode) = {
-            let conversation = &session.lock().conversation;
-            (conversation.mode, conversation.view.told_mode())
-        };
-        if mode != told_mode {
-            session.log(
-                self.id,
-                Note::new(Topic::Mode { mode }, if mode == Mode::Plan { PLAN_MODE } else { ACT_MODE }, Vec::new()),
-            )?;
-        }
-        Ok(())
-    }
+        news
+    };
+    if news.is_empty() { Ok(()) } else { session.log.append_all(turn, |_| news) }
 }
 
-fn setup(wanted: &[Instructions], instructions: BTreeMap<String, Hash>) -> Setup {
+/// A change is appended as a note, which keeps the cache. It moves into the system prompt once the cache is lost
+/// anyway. Another release's system prompt and tools are replaced at a prompt, where no reasoning is lost by it.
+fn changed_instructions(host: &Host, view: &View, step: &Step, at_prompt: bool) -> Result<Vec<Body>> {
+    let wanted = gather(host, folders_in_use(view));
+    let hashes: BTreeMap<String, Hash> =
+        wanted.iter().map(|each| (each.source.clone(), Hash::of(&each.text))).collect();
+    let told = view.told_instructions();
+    let is_outdated = view.setup.as_ref().is_none_or(|setup| at_prompt && !is_this_release(setup, &step.tools));
+    if told == hashes && !is_outdated {
+        refuse_oversized(view.setup_size(), &wanted, &step.budget)?;
+        return Ok(Vec::new());
+    }
+    let setup = tokio::task::block_in_place(|| setup(&wanted, hashes, &step.tools));
+    refuse_oversized(view.scaled(setup.tokens), &wanted, &step.budget)?;
+    let notes = notes(&wanted, &told, &setup.instructions);
+    let size_of_notes = view.scaled(notes.iter().map(|note| note.tokens).sum());
+    if is_outdated || view.cold || size_of_notes > step.budget.threshold / 4 {
+        return Ok(vec![setup.into()]);
+    }
+    Ok(notes.into_iter().map(Body::from).collect())
+}
+
+fn folders_in_use(view: &View) -> Vec<PathBuf> {
+    let used = view.ledger.files().filter(|(_, file)| file.last_used.is_some());
+    let folders: BTreeSet<&Path> = used.filter_map(|(path, _)| Path::new(path).parent()).collect();
+    folders.into_iter().map(Path::to_owned).collect()
+}
+
+fn is_this_release(setup: &Setup, tools: &Toolbox) -> bool {
+    let after_prompt = setup.system.strip_prefix(&*endings::to_lf(SYSTEM_PROMPT));
+    after_prompt.is_some_and(|rest| rest.starts_with(HEADING)) && *setup.tools == *tools.specs()
+}
+
+fn setup(wanted: &[Instructions], instructions: BTreeMap<String, Hash>, tools: &Toolbox) -> Setup {
     let mut system = endings::to_lf(SYSTEM_PROMPT).into_owned();
-    wanted.iter().for_each(|each| _ = write!(system, "\n# From {}\n{}\n", each.source, each.text));
-    let tools = tools::specs();
-    let tokens = tokens::of_message(&system) + tokens::count(&serde_json::json!(tools).to_string());
-    Setup { system: system.into(), tools: tools.into(), instructions, tokens }
+    for Instructions { source, text } in wanted {
+        _ = write!(system, "{HEADING}{source}\n{text}\n");
+    }
+    let tokens = tokens::of_message(&system) + tokens::count(&serde_json::json!(tools.specs()).to_string());
+    Setup { system: system.into(), tools: tools.specs().into(), instructions, tokens }
 }
 
 fn notes(wanted: &[Instructions], told: &BTreeMap<String, Hash>, hashes: &BTreeMap<String, Hash>) -> Vec<Note> {
@@ -124,7 +124,9 @@ fn refuse_oversized(size: u64, wanted: &[Instructions], budget: &Budget) -> Resu
 fn gather(host: &Host, used_folders: Vec<PathBuf>) -> Vec<Instructions> {
     let (workspace, roots) = (&host.workspace, host.workspace.roots());
     let mut text = format!("Paths are relative to {}, on {}.", roots[0].display(), std::env::consts::OS);
-    roots[1..].iter().for_each(|root| _ = write!(text, " It also holds {}.", root.display()));
+    for root in &roots[1..] {
+        _ = write!(text, " It also holds {}.", root.display());
+    }
     let mut found = vec![Instructions { source: WORKSPACE.to_owned(), text }];
 
     let read = |path: &Path, must_be_harmless: bool| {

@@ -1,10 +1,20 @@
 //! Reads the meter, and keeps the frontend's copy of it current.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use tokio::{sync::Notify, time::Instant};
 
-use super::{Session, report};
+use super::{
+    Session, room,
+    session::{files, model},
+    wire::report,
+};
 use crate::{
     config::CompactionSettings,
     context::{Budget, Conversation, Files, Policy, prune::Plan},
@@ -18,12 +28,19 @@ const INTERVAL: Duration = Duration::from_millis(105);
 #[derive(Default)]
 pub(super) struct MeterState {
     changed: Notify,
+    must_send: AtomicBool,
     last_sent: tokio::sync::Mutex<Option<(Instant, Usage)>>,
 }
 
 impl MeterState {
     pub fn poke(&self) {
         self.changed.notify_one();
+    }
+
+    /// For a client that has opened the session anew.
+    pub fn send_again(&self) {
+        self.must_send.store(true, Ordering::Relaxed);
+        self.poke();
     }
 }
 
@@ -66,7 +83,7 @@ impl Reading<'_> {
             kinds: report::kinds(view),
             model,
             cost: conversation.cost,
-            warning: gauge.warning.clone(),
+            warning: gauge.warning.clone().or_else(|| room::undo_warning(view, &budget)),
         }
     }
 
@@ -83,72 +100,68 @@ impl Reading<'_> {
     }
 }
 
-impl Session {
-    pub async fn context(&self) -> ContextReport {
-        if self.lock().scratch.model.is_none() {
-            self.look_up_model().await;
+pub async fn context(session: &Session) -> ContextReport {
+    if session.model.lock().shown.is_none() {
+        model::look_up(session).await;
+    }
+    read(session, false, |reading| reading.report(&session.host.workspace))
+}
+
+fn read<T>(session: &Session, turn_is_over: bool, read: impl FnOnce(Reading) -> T) -> T {
+    tokio::task::block_in_place(|| {
+        let (gauge, files) = (gauge(session, turn_is_over), files::current(session));
+        read(Reading { session_id: &session.id, conversation: &session.log.conversation(), files: &files, gauge })
+    })
+}
+
+fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
+    let settings = session.host.config.settings().map(|settings| settings.compaction.clone()).unwrap_or_default();
+    let is_working = session.queue.running_turn().is_some() && !turn_is_over;
+    let model = session.model.lock().shown.clone();
+    let room = session.room.lock();
+    let activity = match room.summaries_running {
+        1.. => Activity::Compacting,
+        0 if is_working => Activity::Working,
+        0 => Activity::Idle,
+    };
+    Gauge { model, settings, activity, warning: room.backoff.as_ref().map(|backoff| backoff.reason.clone()) }
+}
+
+pub(super) async fn keep_current(session: Arc<Session>) {
+    let (mut typing, mut appended) = (session.host.workspace.subscribe(), session.log.subscribe());
+    session.closed.run_until_cancelled(model::look_up(&session)).await;
+    while !session.closed.is_cancelled() {
+        let started = Instant::now();
+        send(&session, false).await;
+        // However large the files, following the user's typing takes at most a fifth of a core.
+        tokio::time::sleep(INTERVAL.max(started.elapsed().saturating_sub(INTERVAL) * 4)).await;
+        tokio::select! {
+            () = session.meter.changed.notified() => {}
+            _ = appended.changed() => {}
+            _ = typing.changed() => {}
+            () = session.closed.cancelled() => {}
         }
-        self.read_meter(false, |reading| reading.report(&self.host.workspace))
     }
+}
 
-    fn read_meter<T>(&self, turn_is_over: bool, read: impl FnOnce(Reading) -> T) -> T {
-        tokio::task::block_in_place(|| {
-            let files = self.current_files();
-            let settings = self.host.config.settings().map(|settings| settings.compaction.clone()).unwrap_or_default();
-            let state = self.lock();
-            let activity = match state.queue.running_turn() {
-                _ if state.scratch.compactions_running > 0 => Activity::Compacting,
-                Some(_) if !turn_is_over => Activity::Working,
-                _ => Activity::Idle,
-            };
-            let warning = state.scratch.backoff.as_ref().map(|backoff| backoff.reason.clone());
-            let gauge = Gauge { model: state.scratch.model.clone(), settings, activity, warning };
-            read(Reading { session_id: &self.id, conversation: &state.conversation, files: &files, gauge })
-        })
+pub(super) async fn send_last_of_turn(session: &Arc<Session>) {
+    // In a task of its own: whatever goes wrong in the meter, the turn must still end.
+    let session = session.clone();
+    _ = tokio::spawn(async move { send(&session, true).await }).await;
+}
+
+async fn send(session: &Session, turn_is_over: bool) {
+    let frontend = session.host.frontend.clone();
+    let mut last_sent = session.meter.last_sent.lock().await;
+    if let Some((time, _)) = &*last_sent
+        && frontend.paces_usage()
+    {
+        tokio::time::sleep_until(*time + INTERVAL).await;
     }
-
-    pub(super) async fn keep_meter_current(self: Arc<Self>) {
-        let mut typing = self.host.workspace.subscribe();
-        self.closed.run_until_cancelled(self.look_up_model()).await;
-        while !self.closed.is_cancelled() {
-            let started = Instant::now();
-            self.send_usage(false).await;
-            // However large the files, following the user's typing takes at most a fifth of a core.
-            tokio::time::sleep(INTERVAL.max(started.elapsed().saturating_sub(INTERVAL) * 4)).await;
-            tokio::select! {
-                () = self.meter.changed.notified() => {}
-                _ = typing.changed() => {}
-                () = self.closed.cancelled() => {}
-            }
-        }
-    }
-
-    pub(super) async fn send_last_usage_of_turn(self: &Arc<Self>) {
-        // In a task of its own: whatever goes wrong in the meter, the turn must still end.
-        let session = self.clone();
-        _ = tokio::spawn(async move { session.send_usage(true).await }).await;
-    }
-
-    /// For a client that has opened the session anew.
-    pub(super) fn resend_usage(self: &Arc<Self>) {
-        let session = self.clone();
-        tokio::spawn(async move {
-            session.meter.last_sent.lock().await.iter_mut().for_each(|(_, usage)| usage.session_id.clear());
-            session.meter.poke();
-        });
-    }
-
-    async fn send_usage(&self, turn_is_over: bool) {
-        let mut last_sent = self.meter.last_sent.lock().await;
-        if let Some((time, _)) = &*last_sent
-            && self.host.frontend.paces_usage()
-        {
-            tokio::time::sleep_until(*time + INTERVAL).await;
-        }
-        let usage = self.read_meter(turn_is_over, |reading| reading.usage());
-        if turn_is_over || last_sent.as_ref().is_none_or(|(_, last)| *last != usage) {
-            self.host.frontend.usage(usage.clone());
-            *last_sent = Some((Instant::now(), usage));
-        }
+    let must_send = session.meter.must_send.swap(false, Ordering::Relaxed) || turn_is_over;
+    let usage = read(session, turn_is_over, |reading| reading.usage());
+    if must_send || last_sent.as_ref().is_none_or(|(_, last)| *last != usage) {
+        *last_sent = Some((Instant::now(), usage.clone()));
+        session.host.outbox.post(move || frontend.usage(usage));
     }
 }

@@ -1,33 +1,22 @@
 //! The agent: sessions, their turns, and everything a user can do to them. It knows no LSP and no terminal.
 
-mod changes;
-mod compaction;
-mod controls;
-mod economy;
-mod events;
-mod execute;
 mod frontend;
 mod host;
 mod instructions;
-mod message;
-mod meter;
-mod permission;
-mod queue;
-mod recovery;
-pub mod report;
-mod review;
-mod room;
+pub mod meter;
+mod outbox;
+pub mod review;
+pub mod room;
 mod session;
-mod step;
 mod turn;
-mod wire;
+pub mod wire;
 
-pub use events::{events_of, history};
 pub use frontend::{Frontend, Unattended};
 pub use host::Host;
-pub use meter::{Gauge, Reading};
-pub use review::turn_diff;
-pub use session::Session;
+pub use session::{Session, TurnHandle};
+
+/// What a record has for its turn when it belongs to none.
+const NO_TURN: u64 = 0;
 
 /// The user stopped the work. It travels as an error, and ends the turn as `cancelled`.
 #[derive(Debug)]

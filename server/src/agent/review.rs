@@ -4,127 +4,124 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::{Session, changes::ATTEMPTS};
+use super::{NO_TURN, Session};
 use crate::{
     config::MASK_START,
     context::FileChange,
     log::record::{Body, Note, Revert, Rewind, Topic},
     protocol::{Conflict, FileDiff, Reverted, Rewound, TurnDiff},
     text::{Snapshot, hunk},
-    workspace::{ApplyError, Document, Origin, Place, ReadError, Workspace},
+    workspace::{APPLY_ATTEMPTS, ApplyError, Document, Origin, Place, ReadError, Workspace},
 };
 
-impl Session {
-    fn changes_of(&self, turn: Option<u64>, path: Option<&str>) -> (Option<u64>, BTreeSet<String>) {
-        changed_files(&self.lock().conversation.changes, &self.host.workspace, turn, path)
-    }
+fn changes_of(session: &Session, turn: Option<u64>, path: Option<&str>) -> (Option<u64>, BTreeSet<String>) {
+    changed_files(&session.log.conversation().changes, &session.host.workspace, turn, path)
+}
 
-    pub fn turn_diff(&self, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
-        let changes = self.lock().conversation.changes.clone();
-        turn_diff(&changes, &self.host.workspace, turn, path)
-    }
+pub fn turn_diff(session: &Session, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
+    diff_of(&session.log.conversation().changes, &session.host.workspace, turn, path)
+}
 
-    pub async fn revert(&self, turn: Option<u64>, path: Option<&str>) -> Result<Reverted> {
-        let _gate = self.while_idle().await?;
-        let (Some(turn), paths) = self.changes_of(turn, path) else {
-            bail!("No turn has changed {}.", path.unwrap_or("a file"))
-        };
-        if paths.is_empty() {
-            bail!("Turn {turn} did not change {}.", path.unwrap_or("any file"));
+pub async fn revert(session: &Session, turn: Option<u64>, path: Option<&str>) -> Result<Reverted> {
+    let _gate = while_idle(session).await?;
+    let (Some(turn), paths) = changes_of(session, turn, path) else {
+        bail!("No turn has changed {}.", path.unwrap_or("a file"))
+    };
+    if paths.is_empty() {
+        bail!("Turn {turn} did not change {}.", path.unwrap_or("any file"));
+    }
+    let mut outcome = Reverted::default();
+    revert_files(session, turn, paths, &mut outcome).await?;
+    if !outcome.reverted.is_empty() {
+        let text = format!(
+            "[The user reverted your changes to {}. Do not make them again unless asked.]",
+            outcome.reverted.join(", ")
+        );
+        session.log.append(NO_TURN, Note::new(Topic::Other, text, Vec::new()))?;
+    }
+    Ok(outcome)
+}
+
+pub async fn rewind(session: &Session, to_turn: u64, with_files: bool) -> Result<Rewound> {
+    let _gate = while_idle(session).await?;
+    let (text, turns) = {
+        let branch = &session.log.conversation().branch;
+        let prompt = branch.iter().find(|record| record.turn == to_turn && matches!(record.body, Body::Prompt(_)));
+        let (text, _) = prompt
+            .and_then(|record| record.content())
+            .with_context(|| format!("The conversation has no prompt in turn {to_turn}."))?;
+        (
+            text.to_string(),
+            branch.iter().map(|record| record.turn).filter(|&turn| turn >= to_turn).collect::<BTreeSet<_>>(),
+        )
+    };
+    let mut outcome = Reverted::default();
+    for &turn in turns.iter().rev().filter(|_| with_files) {
+        let (_, mut paths) = changes_of(session, Some(turn), None);
+        // Earlier changes to a file whose later ones could not be taken back stay too.
+        paths.retain(|path| !outcome.conflicts.iter().any(|conflict| conflict.path == *path));
+        revert_files(session, turn, paths, &mut outcome).await?;
+    }
+    session.log.append(NO_TURN, Rewind { to_turn })?;
+    session.room.lock().backoff = None;
+    Ok(Rewound { text, reverted: outcome.reverted, conflicts: outcome.conflicts })
+}
+
+async fn while_idle(session: &Session) -> Result<tokio::sync::MutexGuard<'_, ()>> {
+    if session.queue.running_turn().is_some() {
+        bail!("A turn is running. Wait for it, or cancel it first.");
+    }
+    Ok(session.step_gate.lock().await)
+}
+
+async fn revert_files(session: &Session, turn: u64, paths: BTreeSet<String>, outcome: &mut Reverted) -> Result<()> {
+    let all = session.log.conversation().changes.clone();
+    for path in paths {
+        let own: Vec<&FileChange> =
+            all.iter().filter(|each| each.turn() == turn && each.change().path == path && !each.reverted).collect();
+        if own.is_empty() {
+            continue;
         }
-        let mut outcome = Reverted::default();
-        self.revert_files(turn, paths, &mut outcome).await?;
-        if !outcome.reverted.is_empty() {
-            let text = format!(
-                "[The user reverted your changes to {}. Do not make them again unless asked.]",
-                outcome.reverted.join(", ")
-            );
-            self.log(0, Note::new(Topic::Other, text, Vec::new()))?;
-        }
-        Ok(outcome)
-    }
-
-    pub async fn rewind(&self, to_turn: u64, revert_files: bool) -> Result<Rewound> {
-        let _gate = self.while_idle().await?;
-        let (text, turns) = {
-            let branch = &self.lock().conversation.branch;
-            let prompt = branch.iter().find(|record| record.turn == to_turn && matches!(record.body, Body::Prompt(_)));
-            let (text, _) = prompt
-                .and_then(|record| record.content())
-                .with_context(|| format!("The conversation has no prompt in turn {to_turn}."))?;
-            (
-                text.to_string(),
-                branch.iter().map(|record| record.turn).filter(|&turn| turn >= to_turn).collect::<BTreeSet<_>>(),
-            )
-        };
-        let mut outcome = Reverted::default();
-        for &turn in turns.iter().rev().filter(|_| revert_files) {
-            let (_, mut paths) = self.changes_of(Some(turn), None);
-            // Earlier changes to a file whose later ones could not be taken back stay too.
-            paths.retain(|path| !outcome.conflicts.iter().any(|conflict| conflict.path == *path));
-            self.revert_files(turn, paths, &mut outcome).await?;
-        }
-        self.log(0, Rewind { to_turn })?;
-        self.lock().scratch.backoff = None;
-        Ok(Rewound { text, reverted: outcome.reverted, conflicts: outcome.conflicts })
-    }
-
-    async fn while_idle(&self) -> Result<tokio::sync::MutexGuard<'_, ()>> {
-        if self.lock().queue.running_turn().is_some() {
-            bail!("A turn is running. Wait for it, or cancel it first.");
-        }
-        Ok(self.step_gate.lock().await)
-    }
-
-    async fn revert_files(&self, turn: u64, paths: BTreeSet<String>, outcome: &mut Reverted) -> Result<()> {
-        let all = self.lock().conversation.changes.clone();
-        for path in paths {
-            let own: Vec<&FileChange> =
-                all.iter().filter(|each| each.turn() == turn && each.change().path == path && !each.reverted).collect();
-            if own.is_empty() {
-                continue;
-            }
-            match self.revert_file(&path, &own).await {
-                Ok(hunks) => {
-                    self.log(0, Revert { path: path.clone(), of_turn: turn, hunks })?;
-                    if !outcome.reverted.contains(&path) {
-                        outcome.reverted.push(path);
-                    }
+        match revert_file(session, &path, &own).await {
+            Ok(hunks) => {
+                session.log.append(NO_TURN, Revert { path: path.clone(), of_turn: turn, hunks })?;
+                if !outcome.reverted.contains(&path) {
+                    outcome.reverted.push(path);
                 }
-                Err(reason) => outcome.conflicts.push(Conflict { path, reason: format!("{reason:#}") }),
             }
+            Err(reason) => outcome.conflicts.push(Conflict { path, reason: format!("{reason:#}") }),
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// Gives what the revert changed.
-    async fn revert_file(&self, path: &str, changes: &[&FileChange]) -> Result<Vec<hunk::Hunk>> {
-        let (workspace, created) = (&self.host.workspace, changes[0].change().created);
-        let place =
-            Some(workspace.locate(path)).filter(|place| place.name == path).context("it now leads to another file")?;
-        if changes.iter().flat_map(|each| &each.change().hunks).any(|hunk| hunk.old.contains(MASK_START)) {
-            bail!("the old text held an API key, which the log does not keep");
-        }
-        for _ in 0..ATTEMPTS {
-            let document = match workspace.document(&place) {
-                Err(ReadError::Missing) if created => return Ok(Vec::new()),
-                document => document.map_err(|error| anyhow!(error.describe("it").trim_end_matches('.').to_owned()))?,
-            };
-            let old = Arc::new(without(&document.text, changes)?);
-            let hunks = hunk::between(&document.text, &old);
-            if created {
-                return delete(&place, &document, &old).map(|()| hunks);
-            } else if hunks.is_empty() {
-                return Ok(hunks);
-            }
-            match workspace.apply(self.host.frontend.editor(), &place, Some(&document), &old).await {
-                Ok(_) => return Ok(hunks),
-                Err(ApplyError::Outdated) => {}
-                Err(ApplyError::Failed(reason)) => bail!(reason),
-            }
-        }
-        bail!("it keeps changing")
+/// Gives what the revert changed.
+async fn revert_file(session: &Session, path: &str, changes: &[&FileChange]) -> Result<Vec<hunk::Hunk>> {
+    let (workspace, created) = (&session.host.workspace, changes[0].change().created);
+    let place =
+        Some(workspace.locate(path)).filter(|place| place.name == path).context("it now leads to another file")?;
+    if changes.iter().flat_map(|each| &each.change().hunks).any(|hunk| hunk.old.contains(MASK_START)) {
+        bail!("the old text held an API key, which the log does not keep");
     }
+    for _ in 0..APPLY_ATTEMPTS {
+        let document = match workspace.document(&place) {
+            Err(ReadError::Missing) if created => return Ok(Vec::new()),
+            document => document.map_err(|error| anyhow!(error.describe("it").trim_end_matches('.').to_owned()))?,
+        };
+        let old = Arc::new(without(&document.text, changes)?);
+        let hunks = hunk::between(&document.text, &old);
+        if created {
+            return delete(&place, &document, &old).map(|()| hunks);
+        } else if hunks.is_empty() {
+            return Ok(hunks);
+        }
+        match workspace.apply(session.host.frontend.editor(), &place, Some(&document), &old).await {
+            Ok(_) => return Ok(hunks),
+            Err(ApplyError::Outdated) => {}
+            Err(ApplyError::Failed(reason)) => bail!(reason),
+        }
+    }
+    bail!("it keeps changing")
 }
 
 /// A turn and its files. Without a turn, the last one that has changes in force.
@@ -140,7 +137,7 @@ fn changed_files(
     (turn, of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.change().path.clone()).collect())
 }
 
-pub fn turn_diff(all: &[FileChange], workspace: &Workspace, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
+pub fn diff_of(all: &[FileChange], workspace: &Workspace, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
     let (turn_id, paths) = changed_files(all, workspace, turn, path);
     let describe = |path: String| {
         let of_file = || all.iter().filter(|each| each.change().path == path);

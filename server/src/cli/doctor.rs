@@ -49,6 +49,7 @@ fn show_files(config: &Config) {
     let settings = config.paths.config_file();
     row("settings", &format!("{}{}", settings.display(), if settings.exists() { "" } else { " (not there)" }));
     row("logs", &config.paths.sessions.join("<session>").join("session.jsonl").display().to_string());
+    row("diagnostics", &format!("{} (`log.level` sets its detail)", config.paths.diagnostic_log().display()));
 }
 
 fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2]) {
@@ -126,8 +127,7 @@ async fn check(model: &Model) -> anyhow::Result<()> {
         tools: Arc::new([ToolSpec { name: TOOL.into(), description: "Reads a file.".into(), parameters }]),
         messages: vec![Message::User("Read the file notes.txt.".into())],
         max_output_tokens: model.info.max_output_tokens.min(OUTPUT_TOKENS),
-        cache_key: None,
-        stable_messages: 0,
+        ..Request::default()
     };
     let started = Instant::now();
     let reply = ask(model, &request).await?;
@@ -151,7 +151,7 @@ async fn check(model: &Model) -> anyhow::Result<()> {
     request.messages.push(Message::Assistant { parts: reply.parts, origin: model.origin() });
     let results = calls.into_iter().map(|call| Message::ToolResult {
         call_id: call.id,
-        text: "All is well.".into(),
+        content: "All is well.".into(),
         is_error: false,
     });
     request.messages.extend(results);

@@ -11,12 +11,18 @@ use super::{
     config, current_folder, render, say, say_json, tell,
 };
 use crate::{
-    agent::{self, Gauge, Host, Reading, Unattended},
+    agent::{
+        Host, Unattended,
+        meter::{Gauge, Reading},
+        review,
+        wire::events::Narrator,
+    },
     config::Config,
     context::Conversation,
     log::Store,
     protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
+    tools::Toolbox,
     workspace::Workspace,
 };
 
@@ -24,7 +30,7 @@ const OUTPUT_LINES: usize = 6;
 
 pub fn sessions(all: bool, json: bool) -> Result<()> {
     let here = current_folder()?;
-    let sessions = Store::new(config(Value::Null)?.paths.sessions).list((!all).then_some(&here));
+    let sessions = Store::new(config(Value::Null)?.paths.sessions.clone()).list((!all).then_some(&here));
     if json {
         say_json(&sessions.into_iter().map(SessionListing::from).collect::<Vec<_>>());
         return Ok(());
@@ -39,17 +45,20 @@ pub fn sessions(all: bool, json: bool) -> Result<()> {
     Ok(())
 }
 
-fn load(which: &Which) -> Result<(String, Conversation, Workspace, Config)> {
+fn load(which: &Which) -> Result<(String, Conversation, Workspace, Arc<Config>)> {
     let config = config(Value::Null)?;
     let (id, root) = which.find(&config)?;
     let contents = Store::new(config.paths.sessions.clone()).read(&id)?;
-    contents.damage_report().iter().for_each(|report| tell(&format!("! {report}\n")));
+    if let Some(report) = contents.damage_report() {
+        tell(&format!("! {report}\n"));
+    }
     Ok((id, Conversation::new(contents.records), Workspace::new(&root, &config.paths.config_folder), config))
 }
 
 pub fn show(which: &Which, full: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, _) = load(which)?;
-    for event in agent::history(&id, &conversation, &workspace, None, usize::MAX).events {
+    let narrator = Narrator { session_id: &id, workspace: &workspace, tools: &Toolbox::built_in() };
+    for event in narrator.history(&conversation, None, usize::MAX).events {
         if json { say_json(&event) } else { say(&transcribe(&event, full)) }
     }
     Ok(())
@@ -114,7 +123,7 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
 pub fn diff(changes: Changes) -> Result<()> {
     let (_, conversation, workspace, _) = load(&changes.session.which())?;
     let files =
-        agent::turn_diff(&conversation.changes, &workspace, changes.turn, absolute(changes.path)?.as_deref()).files;
+        review::diff_of(&conversation.changes, &workspace, changes.turn, absolute(changes.path)?.as_deref()).files;
     files.iter().for_each(|file| say(&file.diff));
     if files.is_empty() {
         tell("No file was changed.\n");

@@ -1,6 +1,6 @@
 //! The commands that change a session without asking the model to work.
 
-use std::{io::IsTerminal, process::ExitCode, sync::Arc};
+use std::{io::IsTerminal, process::ExitCode};
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
@@ -11,7 +11,13 @@ use super::{
     config, render, run, say, tell,
     terminal::Terminal,
 };
-use crate::{agent::Session, protocol::Conflict};
+use crate::{
+    agent::{
+        Host, Session, review,
+        room::{self, controls, preview},
+    },
+    protocol::Conflict,
+};
 
 pub async fn run(action: Action) -> Result<ExitCode> {
     let (which, overrides) = match &action {
@@ -21,45 +27,58 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         Action::Revert(changes) => (changes.session.which(), Value::Null),
         Action::Rewind { session, .. } => (session.which(), Value::Null),
     };
-    let terminal = Terminal::new(false);
-    let (host, session) = which.resume(config(overrides)?, terminal.clone())?;
-    let outcome = perform(action, &session, &terminal).await;
+    let (host, session) = which.resume(config(overrides)?, Terminal::new(false))?;
+    // What resuming has to tell comes first.
+    host.outbox.delivered().await;
+    if let Action::Compact { focus, preview: false, edit: false, model, .. } = action {
+        let start = async || {
+            choose_model(&session, model.chosen_profile()).await?;
+            session.compact(focus)
+        };
+        return run::finish(&host, &session, start).await;
+    }
+    let outcome = perform(action, &host, &session).await;
     host.shut_down().await;
+    host.outbox.delivered().await;
     outcome
 }
 
-async fn perform(action: Action, session: &Arc<Session>, terminal: &Terminal) -> Result<ExitCode> {
+async fn choose_model(session: &Session, profile: Option<&str>) -> Result<()> {
+    match profile {
+        Some(profile) => session.set_model(profile).await,
+        None => Ok(()),
+    }
+}
+
+async fn perform(action: Action, host: &Host, session: &Session) -> Result<ExitCode> {
     let is_pin = matches!(action, Action::Pin(_));
     match action {
-        Action::Compact { focus, preview, edit, model, .. } => {
-            if let Some(profile) = model.chosen_profile() {
-                session.set_model(profile).await?;
-            }
-            if !preview && !edit {
-                return run::finish(session, terminal, || session.compact(focus)).await;
-            }
+        Action::Compact { focus, edit, model, .. } => {
+            choose_model(session, model.chosen_profile()).await?;
             review_summary(session, focus, edit).await?;
         }
-        Action::Prune(_) => _ = session.prune().await?,
-        Action::Undo(_) => _ = session.undo().await?,
+        Action::Prune(_) => _ = controls::prune(session).await?,
+        Action::Undo(_) => _ = room::undo(session).await?,
         Action::Pin(target) | Action::Unpin(target) => {
             let (entry, path) = entry_or_path(&target)?;
-            session.pin(entry, path.as_deref(), is_pin).await?;
+            controls::pin(session, entry, path.as_deref(), is_pin).await?;
             tell(&format!("- {} {}\n", if is_pin { "Pinned" } else { "Unpinned" }, target.target));
         }
         Action::Drop(target) => {
             let (entry, path) = entry_or_path(&target)?;
-            session.drop_from_context(entry, path.as_deref()).await?;
+            controls::drop_from_context(session, entry, path.as_deref()).await?;
         }
         Action::Revert(changes) => {
-            let outcome = session.revert(changes.turn, absolute(changes.path)?.as_deref()).await?;
+            let outcome = review::revert(session, changes.turn, absolute(changes.path)?.as_deref()).await?;
+            host.outbox.delivered().await;
             if outcome.reverted.is_empty() && outcome.conflicts.is_empty() {
                 tell("That has been reverted already.\n");
             }
             return Ok(report(&outcome.conflicts));
         }
         Action::Rewind { turn, revert, .. } => {
-            let outcome = session.rewind(turn, revert).await?;
+            let outcome = review::rewind(session, turn, revert).await?;
+            host.outbox.delivered().await;
             say(&format!("{}\n", outcome.text));
             return Ok(report(&outcome.conflicts));
         }
@@ -68,9 +87,9 @@ async fn perform(action: Action, session: &Arc<Session>, terminal: &Terminal) ->
 }
 
 fn report(conflicts: &[Conflict]) -> ExitCode {
-    conflicts
-        .iter()
-        .for_each(|conflict| tell(&format!("! {} was left as it is: {}.\n", conflict.path, conflict.reason)));
+    for Conflict { path, reason } in conflicts {
+        tell(&format!("! {path} was left as it is: {reason}.\n"));
+    }
     if conflicts.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
@@ -79,8 +98,8 @@ fn entry_or_path(target: &Target) -> Result<(Option<u64>, Option<String>)> {
     Ok((entry, absolute(entry.is_none().then(|| target.target.clone()))?))
 }
 
-async fn review_summary(session: &Arc<Session>, focus: Option<String>, mut edit: bool) -> Result<()> {
-    let preview = session.preview(focus).await?;
+async fn review_summary(session: &Session, focus: Option<String>, mut edit: bool) -> Result<()> {
+    let preview = preview::make(session, focus).await?;
     let mut summary = preview.summary;
     say(&format!(
         "This would go:\n{}\n{summary}\n\n{}\n",
@@ -104,7 +123,7 @@ async fn review_summary(session: &Arc<Session>, focus: Option<String>, mut edit:
         if std::mem::take(&mut edit) {
             summary = edited(&summary)?;
         }
-        match session.apply_preview(preview.preview_id, Some(summary.clone())).await {
+        match preview::apply(session, preview.preview_id, Some(summary.clone())).await {
             Err(error) if can_ask => tell(&format!("! {error:#}\n")),
             applied => return applied.map(drop),
         }

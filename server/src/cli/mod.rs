@@ -4,6 +4,7 @@ mod args;
 mod demo;
 mod doctor;
 mod inspect;
+mod interruption;
 mod manage;
 mod render;
 mod run;
@@ -26,22 +27,27 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     // Tools and the tokenizer block a thread now and then, which must not stall the other sessions.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(4).enable_all().build();
-    let outcome = runtime.context("Cannot start").and_then(|runtime| {
-        let outcome = runtime.block_on(dispatch(cli.command));
-        runtime.shutdown_background();
-        outcome
-    });
-    outcome.unwrap_or_else(|error| {
-        tell(&format!("thresh: {error:#}\n"));
-        ExitCode::FAILURE
-    })
+    let runtime = match runtime {
+        Ok(runtime) => runtime,
+        Err(error) => return fail(&anyhow::Error::new(error).context("Cannot start")),
+    };
+    let code = runtime.block_on(dispatch(cli.command)).unwrap_or_else(|error| fail(&error));
+    // What still runs ends with the process. A runtime that shuts down under a task makes its timers panic.
+    std::mem::forget(runtime);
+    code
+}
+
+fn fail(error: &anyhow::Error) -> ExitCode {
+    tracing::error!("{error:#}");
+    tell(&format!("thresh: {error:#}\n"));
+    ExitCode::FAILURE
 }
 
 async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Lsp { .. } => return Ok(crate::lsp::serve().await),
         Command::Run(args) => return run::run(args).await,
-        Command::Doctor(model) => return Ok(doctor::run(&config(model.overrides())?).await),
+        Command::Doctor(model) => return Ok(doctor::run(&*config(model.overrides())?).await),
         Command::Demo { dir, live } => demo::run(dir.unwrap_or_else(|| ".".into()), live).await?,
         Command::Sessions { all, json } => inspect::sessions(all, json)?,
         Command::Show { which, full, json } => inspect::show(&which, full, json)?,
@@ -76,9 +82,10 @@ fn tell(text: &str) {
     _ = std::io::stderr().write_all(clip::strip_escapes(text).as_bytes());
 }
 
-fn config(overrides: serde_json::Value) -> Result<Config> {
-    let config = Config::new(Paths::from_environment()?);
+fn config(overrides: serde_json::Value) -> Result<Arc<Config>> {
+    let config = Arc::new(Config::new(Paths::from_environment()?));
     config.set_overrides(overrides);
+    crate::diagnostics::start(&config);
     Ok(config)
 }
 
@@ -104,7 +111,11 @@ impl Which {
         Ok((id.clone(), store.root(&id)?.filter(|root| root.exists()).unwrap_or(here)))
     }
 
-    fn resume(&self, config: Config, frontend: Arc<dyn Frontend>) -> Result<(Arc<Host>, Arc<crate::agent::Session>)> {
+    fn resume(
+        &self,
+        config: Arc<Config>,
+        frontend: Arc<dyn Frontend>,
+    ) -> Result<(Arc<Host>, Arc<crate::agent::Session>)> {
         let (id, root) = self.find(&config)?;
         let host = Host::new(&root, config, frontend);
         let session = host.resume_session(&id)?;

@@ -10,17 +10,17 @@ use anyhow::{Context, Result};
 
 use super::{
     args::{RunArgs, Which},
-    config, current_folder, tell,
+    config, current_folder,
+    interruption::{self, CANCELLED},
+    tell,
     terminal::Terminal,
 };
 use crate::{
-    agent::{Host, Session},
-    log::record::Mode,
-    protocol::Outcome,
+    agent::{Host, Session, TurnHandle},
+    log::record::{Mode, Outcome},
 };
 
 const BAD_ARGUMENTS: u8 = 2;
-const CANCELLED: u8 = 130;
 
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
     crate::text::tokens::warm_up();
@@ -41,48 +41,47 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
         let host = Host::new(&current_folder()?, config, terminal.clone());
         (host.clone(), host.new_session()?)
     };
-    let outcome = async {
+    let start = async || {
         if let Some(profile) = args.model.chosen_profile() {
             session.set_model(profile).await?;
         }
         session.set_mode(if args.plan { Mode::Plan } else { Mode::Act })?;
-        let (steered, runtime) = (session.clone(), tokio::runtime::Handle::current());
-        terminal.listen(move |line| {
-            let _in_runtime = runtime.enter();
-            if let Err(error) = steered.prompt(line, Vec::new(), true) {
-                tell(&format!("! {error:#}\n"));
-            }
-        });
-        finish(&session, &terminal, || session.prompt(prompt, Vec::new(), false)).await
+        steer_from_keyboard(&terminal, session.clone());
+        session.prompt(prompt, Vec::new(), false)
     };
-    let outcome = outcome.await;
-    host.shut_down().await;
-    outcome
+    finish(&host, &session, start).await
 }
 
-/// Starts a turn and waits for it. Ctrl-C cancels it.
-pub async fn finish(
-    session: &Arc<Session>,
-    terminal: &Terminal,
-    start: impl FnOnce() -> Result<u64>,
-) -> Result<ExitCode> {
-    let interrupted = Box::pin(crate::signals::termination());
-    let interrupted = futures_util::future::maybe_done(interrupted);
-    tokio::pin!(interrupted);
-    // The handlers must be in place before a command can be running.
-    futures_util::FutureExt::now_or_never(&mut interrupted);
-    terminal.forget_outcome();
-    start()?;
-    tokio::select! {
-        () = session.wait_until_idle() => {}
-        () = interrupted => {
-            session.cancel(None);
-            session.wait_until_idle().await;
+fn steer_from_keyboard(terminal: &Arc<Terminal>, session: Arc<Session>) {
+    let runtime = tokio::runtime::Handle::current();
+    terminal.listen(move |line| {
+        let _in_runtime = runtime.enter();
+        if let Err(error) = session.prompt(line, Vec::new(), true) {
+            tell(&format!("! {error:#}\n"));
         }
-    }
-    Ok(match terminal.last_outcome() {
-        Some(Outcome::Completed) => ExitCode::SUCCESS,
-        Some(Outcome::Cancelled) => ExitCode::from(CANCELLED),
-        _ => ExitCode::FAILURE,
+    });
+}
+
+/// Starts a turn, waits for it and for any that the user has added, and shuts down. A signal cancels them.
+pub async fn finish(
+    host: &Host,
+    session: &Session,
+    start: impl AsyncFnOnce() -> Result<TurnHandle>,
+) -> Result<ExitCode> {
+    // The handlers must be in place before a command can be running.
+    let interrupted = interruption::watch();
+    let working = async {
+        let outcome = start().await?.ended().await;
+        session.wait_until_idle().await;
+        anyhow::Ok(outcome)
+    };
+    let outcome = interrupted.run_until_cancelled(working).await.unwrap_or(Ok(Outcome::Cancelled));
+    host.shut_down().await;
+    let is_printed = interruption::print_the_rest(host, &interrupted).await;
+    Ok(match outcome? {
+        _ if !is_printed => ExitCode::from(CANCELLED),
+        Outcome::Completed => ExitCode::SUCCESS,
+        Outcome::Cancelled => ExitCode::from(CANCELLED),
+        Outcome::Failed => ExitCode::FAILURE,
     })
 }

@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use super::{render, say, say_json, tell};
 use crate::{
     agent::Frontend,
-    protocol::{Decision, Event, EventBody, Outcome, PermissionParams, PermissionResult, Usage},
+    protocol::{Decision, Event, EventBody, PermissionParams, PermissionResult, Usage},
     text::clip,
 };
 
@@ -30,7 +30,8 @@ struct State {
     usage: Option<Usage>,
     /// The call whose streamed output has left a line unfinished.
     streaming: Option<String>,
-    last_outcome: Option<Outcome>,
+    /// The last line of `--json` is the turn's end.
+    has_ended: bool,
     listening: bool,
     question: Option<oneshot::Sender<String>>,
 }
@@ -46,15 +47,6 @@ impl State {
 impl Terminal {
     pub fn new(json: bool) -> Arc<Self> {
         Arc::new(Self { json, ..Self::default() })
-    }
-
-    pub fn last_outcome(&self) -> Option<Outcome> {
-        self.state.lock().last_outcome
-    }
-
-    /// Resuming a session may itself end a turn that a crash left open.
-    pub fn forget_outcome(&self) {
-        self.state.lock().last_outcome = None;
     }
 
     /// Reads the keyboard, if there is one. A line answers the open question, or else goes to `otherwise`.
@@ -82,8 +74,10 @@ impl Terminal {
 impl Frontend for Terminal {
     fn event(&self, event: Event) {
         let mut state = self.state.lock();
-        if let EventBody::TurnEnded { outcome, .. } = event.body {
-            state.last_outcome = Some(outcome);
+        match event.body {
+            EventBody::Queued { .. } => state.has_ended = false,
+            EventBody::TurnEnded { .. } => state.has_ended = true,
+            _ => {}
         }
         match &event.body {
             _ if self.json => say_json(&event),
@@ -109,17 +103,15 @@ impl Frontend for Terminal {
         }
         if let EventBody::TurnEnded { .. } = event.body {
             state.end_line();
-            state
-                .usage
-                .iter()
-                .filter(|usage| usage.window > 0)
-                .for_each(|usage| tell(&format!("{}\n", render::meter(usage))));
+            if let Some(usage) = state.usage.as_ref().filter(|usage| usage.window > 0) {
+                tell(&format!("{}\n", render::meter(usage)));
+            }
         }
     }
 
     fn usage(&self, usage: Usage) {
         let mut state = self.state.lock();
-        if self.json && state.last_outcome.is_none() {
+        if self.json && !state.has_ended {
             let mut line = json!(usage);
             line["kind"] = json!("usage");
             say_json(&line);

@@ -25,6 +25,10 @@ impl Paths {
         self.config_folder.join("config.toml")
     }
 
+    pub fn diagnostic_log(&self) -> PathBuf {
+        self.sessions.with_file_name("thresh.log")
+    }
+
     pub fn instructions_file(&self) -> PathBuf {
         self.config_folder.join("AGENTS.md")
     }

@@ -18,6 +18,7 @@ pub struct Settings {
     pub compaction: CompactionSettings,
     pub permissions: PermissionSettings,
     pub limits: LimitSettings,
+    pub log: LogSettings,
 }
 
 impl Settings {
@@ -158,4 +159,23 @@ pub struct LimitSettings {
     pub max_steps: Option<u64>,
     /// In US dollars.
     pub max_cost: Option<f64>,
+}
+
+/// Of the diagnostic log. A session's own log is always whole.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LogSettings {
+    pub level: LogLevel,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogLevel {
+    Off,
+    Error,
+    Warn,
+    #[default]
+    Info,
+    Debug,
+    Trace,
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
-use super::{Paths, Secrets, Settings, validate};
+use super::{LogLevel, Paths, Secrets, Settings, validate};
 use crate::{fs, text::encoding};
 
 pub struct Config {
@@ -20,6 +20,7 @@ struct State {
     loaded: Option<Loaded>,
     /// Of the last settings that were valid: keys must stay hidden while the file is being edited.
     secrets: Arc<Secrets>,
+    log_level: LogLevel,
 }
 
 struct Loaded {
@@ -54,6 +55,7 @@ impl Config {
                 let outcome = self.load(&file, &state.overrides, &mut unknown).map(Arc::new);
                 if let Ok(settings) = &outcome {
                     state.secrets = Arc::new(Secrets::of(settings));
+                    state.log_level = settings.log.level;
                 }
                 Loaded { file, outcome: outcome.map_err(|error| format!("{error:#}")), unknown }
             }
@@ -68,6 +70,11 @@ impl Config {
 
     pub fn secrets(&self) -> Arc<Secrets> {
         self.state.lock().secrets.clone()
+    }
+
+    /// Of the last settings that were valid.
+    pub fn log_level(&self) -> LogLevel {
+        self.state.lock().log_level
     }
 
     /// What the file sets and what overrides it, unmerged.

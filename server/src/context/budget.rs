@@ -7,6 +7,7 @@ const DEFAULT_RESERVE: u64 = 16_384;
 const DEFAULT_KEEP_RECENT: u64 = 20_000;
 const LARGEST_SUMMARY: u64 = 8_000;
 const LARGEST_USER_SHARE: u64 = 40_000;
+const SHORT_PROMPT: u64 = 500;
 const PROTECTED_TAIL: u64 = 8_000;
 
 /// All in the provider's tokens.
@@ -67,7 +68,12 @@ impl Budget {
         self.threshold / 3
     }
 
-    /// How much the context must grow before a failed automatic compaction is tried again.
+    /// The room that an undo must leave, or the next prompt would take it back.
+    pub fn short_prompt(&self) -> u64 {
+        SHORT_PROMPT.min(self.window / 50)
+    }
+
+    /// How much the context must grow before room is made again, after an undo or a failed compaction.
     pub fn backoff(&self) -> u64 {
         ((self.ceiling - self.threshold) / 2).clamp(self.window / 32, self.window / 8)
     }

@@ -5,10 +5,7 @@ use std::{
     fmt::Write,
 };
 
-use super::{
-    Budget, Conversation, Entry, Files, Policy, View,
-    prune::{self, Rewrite},
-};
+use super::{Budget, Conversation, Entry, Files, Policy, Rewrite, View, refresh};
 use crate::{
     chat::TokenUsage,
     log::record::{Body, Compaction, Record, Trigger},
@@ -39,7 +36,7 @@ pub struct Checkpoint<'a> {
 
 impl Checkpoint<'_> {
     pub fn records(&self, summary: Option<Summary>) -> Rewrite {
-        let (view, next_id) = (&self.conversation.view, self.conversation.next_id());
+        let view = &self.conversation.view;
         let carried =
             view.summary.as_deref().map(|earlier| clip::middle_tokens(earlier, view.unscaled(self.budget.summary())));
         let summary_text = summary.as_ref().map(|summary| summary.text.clone()).or(carried);
@@ -57,12 +54,11 @@ impl Checkpoint<'_> {
             model: summary.as_ref().map(|summary| summary.model.clone()),
             focus: summary.and_then(|summary| summary.focus),
         };
-        let bare = view.after(next_id, &[compaction.clone().into()]).size();
+        let bare = view.after(&[compaction.clone().into()]).size();
         let room =
             if self.trigger == Trigger::Manual { 0 } else { (self.budget.threshold * 3 / 5).saturating_sub(bare) };
-        let notes =
-            prune::refresh_notes(view, self.files, view.entries[..self.cut].iter(), &self.refreshed(room), next_id);
-        Rewrite::new(view, compaction.into(), notes, next_id)
+        let notes = refresh::notes(view, self.files, view.entries[..self.cut].iter(), &self.refreshed(room));
+        Rewrite::new(view, compaction.into(), notes)
     }
 
     /// The working set gets a current copy after the checkpoint, as far as there is room.
@@ -75,7 +71,7 @@ impl Checkpoint<'_> {
                 *weights.entry(path).or_default() += view.scaled(tokens::rough(bytes));
             }
         }
-        prune::choose_refreshed(view, weights, room)
+        refresh::choose(view, weights, room)
     }
 
     fn text(&self, summary: Option<&str>, covers_all: bool) -> String {
@@ -215,6 +211,15 @@ pub fn last_id(entries: &[Entry]) -> u64 {
 pub fn cut(view: &View, keep: u64, open_turn: Option<u64>) -> Option<usize> {
     let cut = view.tail_start(keep).min(open_turn.map_or(usize::MAX, |turn| view.unanswered_start(turn)));
     (cut > 0).then_some(cut)
+}
+
+/// The user wants room now, so a short conversation keeps a shorter tail than usual, or none.
+pub fn cut_on_command(view: &View, budget: &Budget, open_turn: Option<u64>) -> Option<usize> {
+    let new_past = |cut: usize| view.entries[..cut].iter().filter(|entry| entry.is_new_past());
+    let whole = view.size().saturating_sub(view.setup_size());
+    let frees_enough = |&cut: &usize| new_past(cut).map(|entry| view.size_of(entry)).sum::<u64>() * 4 > whole;
+    let with_tail = cut(view, budget.keep_recent.min(whole / 2), open_turn).filter(frees_enough);
+    with_tail.or_else(|| cut(view, 0, open_turn)).filter(|&cut| new_past(cut).next().is_some())
 }
 
 /// The cut that keeps the most, up to `keep_recent`, and still leaves comfortable room beside a summary of this size.

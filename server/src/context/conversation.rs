@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use super::View;
 use crate::{
     chat::{Part, TokenUsage},
-    log::record::{Body, Change, Mode, ModelChosen, Note, Record, Topic},
+    log::record::{Body, Change, Mode, ModelChosen, Note, Record, ToolResult, Topic},
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Conversation {
     pub records: Vec<Arc<Record>>,
     /// The records that no rewind has left behind.
@@ -83,7 +83,9 @@ impl FileChange {
 impl Conversation {
     pub fn new(records: Vec<Arc<Record>>) -> Self {
         let mut conversation = Self::default();
-        records.into_iter().for_each(|record| conversation.account(record));
+        for record in records {
+            conversation.account(record);
+        }
         conversation.refold();
         conversation
     }
@@ -121,6 +123,13 @@ impl Conversation {
             .map(|(text, _)| text.to_string())
     }
 
+    /// What the call that this result answers has changed.
+    pub fn change_of(&self, result: &Record) -> Option<&FileChange> {
+        let Body::ToolResult(ToolResult { call_id, .. }) = &result.body else { return None };
+        let earlier = &self.changes[..self.changes.partition_point(|change| change.id() < result.id)];
+        earlier.last().filter(|last| last.change().call_id == *call_id)
+    }
+
     pub fn changed_paths(&self, turn: u64) -> Vec<String> {
         let of_turn =
             self.changes.iter().rev().take_while(|change| change.turn() >= turn).filter(|change| change.turn() == turn);
@@ -131,7 +140,8 @@ impl Conversation {
     }
 
     /// The view as it would be were this record appended to the branch.
-    pub fn view_with(&self, record: Record) -> View {
+    pub fn view_with(&self, body: Body) -> View {
+        let record = Record::unlogged(self.next_id(), body);
         fold(&[&self.branch[..], &[Arc::new(record)]].concat()).0
     }
 
@@ -164,7 +174,9 @@ impl Conversation {
             Body::Revert(revert) => {
                 let is_meant =
                     |change: &&mut FileChange| change.turn() == revert.of_turn && change.change().path == revert.path;
-                self.changes.iter_mut().filter(is_meant).for_each(|change| change.reverted = true);
+                for change in self.changes.iter_mut().filter(is_meant) {
+                    change.reverted = true;
+                }
             }
             Body::Prune(prune) => self.plot_rewrite(prune.before, prune.after, SizeMark::Pruned),
             Body::Compaction(done) => self.plot_rewrite(done.before, done.after, SizeMark::Compacted),

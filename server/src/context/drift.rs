@@ -73,7 +73,7 @@ fn current_copy(path: &str, known: &FileKnowledge, now: &Snapshot, moves: &[Move
         return None;
     }
     let mut text = format!("[{path} was changed by the user or a command]\n");
-    let span = super::prune::append_current(&mut text, path, now, lines);
+    let span = super::refresh::append_current(&mut text, path, now, lines);
     let sight = Sight { moves: Some(moves.to_vec()), ..Sight::of(path, now, SightKind::UntoldDrift, vec![span]) };
     Some(Note::new(Topic::Attachment, text, vec![sight]))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Files;
 use crate::{
     chat::{Message, Part, ToolCall, text_of},
-    log::record::{SightKind, Topic},
+    log::record::{SightKind, ToolKind, Topic},
     text::{Hash, clip},
 };
 
@@ -36,6 +36,7 @@ pub enum Source {
     Result {
         call: ToolCall,
         title: Arc<str>,
+        kind: ToolKind,
     },
     Note(Topic),
     /// Old steps, merged into a list.
@@ -89,7 +90,7 @@ impl Copy {
 impl Entry {
     pub fn text(&self) -> Arc<str> {
         match &self.message {
-            Message::User(text) | Message::ToolResult { text, .. } => text.clone(),
+            Message::User(content) | Message::ToolResult { content, .. } => content.text(),
             Message::Assistant { parts, .. } => text_of(parts).into(),
         }
     }
@@ -143,11 +144,11 @@ impl Entry {
             Source::Checkpoint => EntryKind::Checkpoint,
             Source::Prompt => EntryKind::User,
             Source::Reply { .. } | Source::Digest => EntryKind::Assistant,
-            Source::Result { call, .. } => match &*call.name {
-                "read" => EntryKind::Files,
-                "edit" | "write" => EntryKind::Edits,
-                "bash" => EntryKind::Commands,
-                _ => EntryKind::Other,
+            Source::Result { kind, .. } => match kind {
+                ToolKind::Read => EntryKind::Files,
+                ToolKind::Edit => EntryKind::Edits,
+                ToolKind::Command => EntryKind::Commands,
+                ToolKind::Search | ToolKind::Recall | ToolKind::Other => EntryKind::Other,
             },
             Source::Note(Topic::Attachment | Topic::Refresh { .. }) => EntryKind::Files,
             Source::Note(Topic::Instructions { .. }) => EntryKind::System,

@@ -10,9 +10,11 @@ mod ledger;
 mod meter;
 mod policy;
 pub mod prune;
+mod refresh;
+mod rewrite;
 pub mod stub;
 pub mod summary;
-mod timing;
+pub mod timing;
 mod view;
 
 pub use budget::Budget;
@@ -20,7 +22,7 @@ pub use conversation::{Conversation, FileChange, SizeMark, SizePoint, Totals};
 pub use entry::{CopyState, Entry, EntryKind, Source};
 pub use ledger::FileKnowledge;
 pub use policy::Policy;
-pub use timing::{CachePrices, Rent};
+pub use rewrite::Rewrite;
 pub use view::View;
 
 pub use crate::text::Files;

@@ -1,26 +1,20 @@
 //! What a prune could replace, what that would gain, and the records that do it.
 
 use std::{
-    collections::{HashMap, HashSet},
-    fmt::Write,
+    collections::{BTreeSet, HashMap, HashSet},
     ops::Range,
 };
 
 use super::{
-    CopyState, Entry, EntryKind, Files, Policy, Source, View,
+    CopyState, Entry, EntryKind, Files, Policy, Rewrite, Source, View,
     policy::DIGEST_AFTER_STEPS,
+    refresh,
     stub::{Draft, Reason},
 };
-use crate::{
-    log::record::{Body, Note, Prune, Sight, SightKind, Span, Stub, Topic, Trigger},
-    text::Snapshot,
-};
+use crate::log::record::{Stub, Topic, Trigger};
 
 /// A stub must save this much, unless what it replaces is file text that would mislead.
 const WORTHWHILE_TOKENS: i64 = 20;
-
-/// A refreshed copy runs on through this many lines that a newer entry also shows, to stay in one piece.
-const BRIDGED_LINES: usize = 12;
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -34,90 +28,142 @@ pub struct Candidate {
     draft: Draft,
 }
 
+impl Candidate {
+    /// The ids under which its rent is kept: a stub's entry, or the replies that a digest merges.
+    pub(super) fn ids(&self, view: &View) -> impl Iterator<Item = u64> {
+        let entries = view.entries[self.entries.clone()].iter();
+        entries.filter(|entry| !self.is_digest || entry.is_reply()).map(|entry| entry.id)
+    }
+}
+
 pub struct Plan {
     pub candidates: Vec<Candidate>,
     refreshed: HashSet<String>,
     tail_start: usize,
 }
 
-impl Plan {
-    pub fn new(view: &View, files: &Files, policy: Policy) -> Self {
-        let tail_start = policy.tail_start(view);
-        let in_working_set = |path: &str| policy.in_working_set(view, path);
-        let owned = view.ledger.owned_bytes();
-        let mut found: Vec<(usize, Reason)> = Vec::new();
-        for (index, entry) in view.entries.iter().enumerate() {
-            if entry.pruned || entry.id == 0 || view.pinned_entries.contains(&entry.id) {
-                continue;
+/// What each step of making a plan needs to know.
+struct Planner<'a> {
+    view: &'a View,
+    files: &'a Files,
+    policy: Policy,
+    tail_start: usize,
+    /// For each entry and file, the bytes of the lines whose latest copy is in that entry.
+    latest_bytes: HashMap<(u64, &'a str), usize>,
+}
+
+/// An entry that could go.
+struct Prunable<'a> {
+    index: usize,
+    entry: &'a Entry,
+    reason: Reason,
+}
+
+impl<'a> Planner<'a> {
+    fn prunable_entries(&self) -> Vec<Prunable<'a>> {
+        let mut found = Vec::new();
+        for (index, entry) in self.view.entries.iter().enumerate() {
+            if let Some(reason) = self.reason_to_prune(index, entry) {
+                found.push(Prunable { index, entry, reason });
             }
-            if index >= tail_start && !(policy.dead_in_tail && entry.kind() == EntryKind::Files) {
-                continue;
+        }
+        found
+    }
+
+    fn reason_to_prune(&self, index: usize, entry: &Entry) -> Option<Reason> {
+        let is_protected = index >= self.tail_start;
+        if entry.pruned || entry.id == 0 || self.view.pinned_entries.contains(&entry.id) {
+            return None;
+        }
+        if let (EntryKind::Files, Some(copy)) = (entry.kind(), entry.copies.first()) {
+            if is_protected && !self.policy.dead_in_tail {
+                return None;
             }
-            let reason = match (&entry.source, entry.kind(), entry.copies.first()) {
-                (_, EntryKind::Files, Some(copy)) => {
-                    match Entry::state_of(copy, files, owned.contains_key(&(entry.id, copy.path.as_str()))) {
-                        CopyState::Stale => Reason::Stale,
-                        CopyState::Superseded => Reason::Superseded,
-                        CopyState::Fresh if index < tail_start && !in_working_set(&copy.path) => Reason::Unused,
-                        CopyState::Fresh => continue,
-                    }
-                }
-                _ if index >= tail_start => continue,
-                (Source::Result { .. } | Source::Note(Topic::Change), ..) => Reason::Old,
-                (Source::Note(Topic::Editor), ..)
-                    if view.entries.last().is_some_and(|last| last.turn != entry.turn) =>
-                {
-                    Reason::Old
-                }
-                _ => continue,
+            let is_latest = self.latest_bytes.contains_key(&(entry.id, copy.path.as_str()));
+            return match Entry::state_of(copy, self.files, is_latest) {
+                CopyState::Stale => Some(Reason::Stale),
+                CopyState::Superseded => Some(Reason::Superseded),
+                CopyState::Fresh if is_protected || self.policy.in_working_set(self.view, &copy.path) => None,
+                CopyState::Fresh => Some(Reason::Unused),
             };
-            found.push((index, reason));
         }
+        let is_old = match &entry.source {
+            Source::Result { .. } | Source::Note(Topic::Change) => true,
+            Source::Note(Topic::Editor) => self.view.entries.last().is_some_and(|last| last.turn != entry.turn),
+            _ => false,
+        };
+        (is_old && !is_protected).then_some(Reason::Old)
+    }
 
-        // What each file's refresh would weigh, and where its first stale copy stands.
-        let mut lost: HashMap<(usize, &str), u64> = HashMap::new();
-        let mut first_stale: HashMap<&str, usize> = HashMap::new();
-        for &(index, reason) in &found {
-            let entry = &view.entries[index];
-            for copy in entry.real_copies() {
-                let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
-                let kept = owned.get(&(entry.id, copy.path.as_str())).map_or(0, |&kept| kept.min(bytes));
-                lost.insert((index, &copy.path), view.size_of(entry) * kept as u64 / bytes.max(1) as u64);
-                if reason == Reason::Stale {
-                    first_stale.entry(&copy.path).or_insert(index);
+    /// What it would weigh to show again the lines of the file that leave with the entry.
+    fn refresh_size(&self, entry: &Entry, path: &str) -> u64 {
+        let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
+        let leaving = self.latest_bytes.get(&(entry.id, path)).map_or(0, |&leaving| leaving.min(bytes));
+        self.view.size_of(entry) * leaving as u64 / bytes.max(1) as u64
+    }
+
+    fn files_to_refresh(&self, prunable: &[Prunable<'a>]) -> HashSet<String> {
+        let mut sizes: HashMap<&str, u64> = HashMap::new();
+        for Prunable { entry, .. } in prunable {
+            for path in entry.real_copies().map(|copy| copy.path.as_str()) {
+                if self.policy.in_working_set(self.view, path) && self.files.contains_key(path) {
+                    *sizes.entry(path).or_default() += self.refresh_size(entry, path);
                 }
             }
         }
-        let mut weights: HashMap<&str, u64> = HashMap::new();
-        for (&(_, path), tokens) in
-            lost.iter().filter(|((_, path), _)| in_working_set(path) && files.contains_key(*path))
-        {
-            *weights.entry(path).or_default() += tokens;
-        }
-        let refreshed = choose_refreshed(view, weights, policy.refresh_tokens);
+        refresh::choose(self.view, sizes, self.policy.refresh_tokens)
+    }
 
-        let mut candidates = Vec::new();
-        for (index, reason) in found {
-            let entry = &view.entries[index];
+    /// For each file, the start of the step that holds its first stale copy.
+    fn first_stale_steps(&self, prunable: &[Prunable<'a>]) -> HashMap<&'a str, usize> {
+        let mut starts = HashMap::new();
+        for Prunable { index, entry, .. } in prunable.iter().filter(|each| each.reason == Reason::Stale) {
+            for copy in entry.real_copies() {
+                starts.entry(copy.path.as_str()).or_insert_with(|| self.view.step_start(*index));
+            }
+        }
+        starts
+    }
+
+    fn stubs(&self, prunable: &[Prunable<'a>], refreshed: &HashSet<String>) -> Vec<Candidate> {
+        let first_stale = self.first_stale_steps(prunable);
+        let mut stubs = Vec::new();
+        for &Prunable { index, entry, reason } in prunable {
             let draft = Draft::new(entry, reason);
-            let mut gain = view.size_of(entry) as i64 - view.scaled(draft.rough_tokens()) as i64;
+            let mut gain = self.view.size_of(entry) as i64 - self.view.scaled(draft.rough_tokens()) as i64;
             if gain < WORTHWHILE_TOKENS && !entry.has_real_copy() {
                 continue;
             }
-            let mut rewrites_from = view.step_start(index);
+            let mut rewrites_from = self.view.step_start(index);
             for path in entry.real_copies().map(|copy| copy.path.as_str()) {
                 if refreshed.contains(path) {
-                    gain -= lost[&(index, path)] as i64;
+                    gain -= self.refresh_size(entry, path) as i64;
                 }
                 // Were an edit to go while the copy that it outdated stays, that copy would pass for current.
-                rewrites_from =
-                    rewrites_from.min(first_stale.get(path).map_or(usize::MAX, |&stale| view.step_start(stale)));
+                if let Some(&stale) = first_stale.get(path) {
+                    rewrites_from = rewrites_from.min(stale);
+                }
             }
-            candidates.push(Candidate { entries: index..index + 1, rewrites_from, gain, is_digest: false, draft });
+            stubs.push(Candidate { entries: index..index + 1, rewrites_from, gain, is_digest: false, draft });
         }
-        let digests = digests(view, &candidates, tail_start);
-        candidates.extend(digests);
+        stubs
+    }
+}
+
+impl Plan {
+    pub fn new(view: &View, files: &Files, policy: Policy) -> Self {
+        let tail_start = policy.tail_start(view);
+        let planner = Planner { view, files, policy, tail_start, latest_bytes: view.ledger.owned_bytes() };
+        let prunable = planner.prunable_entries();
+        let refreshed = planner.files_to_refresh(&prunable);
+        let mut candidates = planner.stubs(&prunable, &refreshed);
+        candidates.extend(digests(view, &candidates, tail_start));
         Self { candidates, refreshed, tail_start }
+    }
+
+    /// The ids of the candidates that a prune from the entry `start` on would leave.
+    pub fn left_by(&self, view: &View, start: usize) -> BTreeSet<u64> {
+        self.candidates.iter().filter(|each| each.rewrites_from < start).flat_map(|each| each.ids(view)).collect()
     }
 
     pub fn gain(&self) -> u64 {
@@ -136,48 +182,21 @@ impl Plan {
         self
     }
 
-    /// The prune record, which will get the id `next_id`, and the refreshed copies after it.
-    pub fn records(&self, view: &View, files: &Files, trigger: Trigger, next_id: u64) -> Option<Rewrite> {
+    /// The prune record, and the refreshed copies after it.
+    pub fn records(&self, view: &View, files: &Files, trigger: Trigger) -> Option<Rewrite> {
         let merged: HashSet<usize> =
             self.candidates.iter().filter(|each| each.is_digest).flat_map(|each| each.entries.clone()).collect();
         let used = self.candidates.iter().filter(|each| each.is_digest || !merged.contains(&each.entries.start));
         let mut stubs: Vec<Stub> = used.map(|each| each.draft.clone().finish()).collect();
         stubs.sort_by_key(|stub| stub.id);
         let gone = self.candidates.iter().flat_map(|each| &view.entries[each.entries.clone()]);
-        let notes = refresh_notes(view, files, gone, &self.refreshed, next_id);
-        Rewrite::prune(view, stubs, notes, trigger, next_id)
-    }
-}
-
-/// Records that change the context together, and the sizes around them.
-pub struct Rewrite {
-    pub bodies: Vec<Body>,
-    pub before: u64,
-    pub after: u64,
-}
-
-impl Rewrite {
-    /// `first` is a prune or a compaction, whose sizes are filled in here.
-    pub fn new(view: &View, first: Body, notes: Vec<Note>, next_id: u64) -> Self {
-        let mut bodies: Vec<Body> = std::iter::once(first).chain(notes.into_iter().map(Body::from)).collect();
-        let (before, after) = (view.size(), view.after(next_id, &bodies).size());
-        match &mut bodies[0] {
-            Body::Prune(prune) => (prune.before, prune.after) = (before, after),
-            Body::Compaction(compaction) => (compaction.before, compaction.after) = (before, after),
-            _ => {}
-        }
-        Self { bodies, before, after }
-    }
-
-    /// `None` if there is nothing to replace.
-    pub fn prune(view: &View, stubs: Vec<Stub>, notes: Vec<Note>, trigger: Trigger, next_id: u64) -> Option<Self> {
-        (!stubs.is_empty())
-            .then(|| Self::new(view, Prune { trigger, before: 0, after: 0, stubs }.into(), notes, next_id))
+        let notes = refresh::notes(view, files, gone, &self.refreshed);
+        Rewrite::prune(view, stubs, notes, trigger)
     }
 }
 
 /// The last resort, for results that do not fit although all before them is gone: clips the largest.
-pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trigger, next_id: u64) -> Option<Rewrite> {
+pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trigger) -> Option<Rewrite> {
     const SMALLEST_CLIP: u64 = 40;
     let can_clip = |entry: &&Entry| {
         entry.id != 0
@@ -195,54 +214,7 @@ pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trig
         }
         left -= view.size_of(entry).min(share);
     }
-    Rewrite::prune(view, stubs, Vec::new(), trigger, next_id).filter(|rewrite| rewrite.after < rewrite.before)
-}
-
-/// Pinned files, then the most recently used ones that fit.
-pub fn choose_refreshed(view: &View, weights: HashMap<&str, u64>, mut room: u64) -> HashSet<String> {
-    let mut weights = Vec::from_iter(weights);
-    weights.sort_by_key(|&(path, _)| (std::cmp::Reverse(view.ledger.get(path).and_then(|file| file.last_used)), path));
-    weights.retain(|&(path, tokens)| {
-        view.pinned_files.contains(path)
-            || room.checked_sub(tokens).filter(|_| room > 0).inspect(|&left| room = left).is_some()
-    });
-    weights.into_iter().map(|(path, _)| path.to_owned()).collect()
-}
-
-/// For each of `paths`, one current copy of the known lines that would leave with the entries in `gone`.
-pub fn refresh_notes<'a>(
-    view: &View,
-    files: &Files,
-    gone: impl Iterator<Item = &'a Entry>,
-    paths: &HashSet<String>,
-    of: u64,
-) -> Vec<Note> {
-    let gone: HashSet<u64> = gone.filter(|entry| entry.has_real_copy()).map(|entry| entry.id).collect();
-    let mut wanted: Vec<_> =
-        paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
-    // The least recently used come first, as they are the likeliest to stay as they are.
-    wanted.sort_by_key(|(path, known, _)| (known.last_used, *path));
-    let mut notes = Vec::new();
-    for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.hash == Some(file.hash())) {
-        let (mut text, mut spans) = (String::new(), Vec::new());
-        for run in known.lines.chunk_by(|a, b| a.number + 1 == b.number) {
-            let leaving = run.iter().filter(|line| gone.contains(&line.owner) && line.number < file.line_count());
-            let leaving: Vec<usize> = leaving.map(|line| line.number).collect();
-            for piece in leaving.chunk_by(|a, b| b - a <= BRIDGED_LINES + 1) {
-                let lines = piece[0]..piece[piece.len() - 1] + 1;
-                spans.push(append_current(&mut text, path, file, lines));
-            }
-        }
-        if !spans.is_empty() {
-            notes.push(Note::new(Topic::Refresh { of }, text, vec![Sight::of(path, file, SightKind::Refresh, spans)]));
-        }
-    }
-    notes
-}
-
-pub fn append_current(text: &mut String, path: &str, file: &Snapshot, lines: Range<usize>) -> Span {
-    _ = writeln!(text, "[{path} now, lines {}-{} of {}]", lines.start + 1, lines.end, file.line_count());
-    Span::append(text, lines.start, &file.shown(lines))
+    Rewrite::prune(view, stubs, Vec::new(), trigger).filter(Rewrite::shrinks)
 }
 
 /// Runs of old steps of which only stubs and short results would be left.

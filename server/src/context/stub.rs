@@ -2,12 +2,12 @@
 
 use std::{fmt::Write, sync::Arc};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::{Entry, EntryKind, Source};
 use crate::{
     chat::ToolCall,
-    log::record::{Stub, Topic},
+    log::record::{Stub, ToolKind, Topic},
     text::{clip, plural, tokens},
 };
 
@@ -15,7 +15,7 @@ use crate::{
 pub const MARKER: &str = "[pruned #";
 
 const LINE_CHARS: usize = 80;
-const COMMAND_BYTES: usize = 240;
+const LONGEST_KEPT_ARGUMENTS: usize = 240;
 
 /// What a call costs beyond its name and arguments.
 const PER_CALL: u64 = 6;
@@ -72,7 +72,7 @@ impl Draft {
     }
 
     fn with_text(entry: &Entry, text: String) -> Self {
-        let call = entry.call().map(|call| match shorter_arguments(entry.id, &call.name, &call.arguments) {
+        let call = entry.call().map(|call| match shorter_arguments(entry) {
             Some(arguments) => (call.name.clone(), arguments.into(), true),
             None => (call.name.clone(), call.arguments.clone(), false),
         });
@@ -133,21 +133,26 @@ fn outline(id: u64, result: &str) -> String {
     [status, first, Some(marker), last].into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-fn shorter_arguments(id: u64, name: &str, arguments: &str) -> Option<String> {
-    #[derive(serde::Deserialize, Default)]
-    struct Kept {
-        #[serde(alias = "file_path", default)]
-        path: Value,
-        command: Option<String>,
+/// An edit loses its text, however short, since that would pass for the file's. Other calls lose only what is long.
+/// The argument that the title names stays.
+fn shorter_arguments(entry: &Entry) -> Option<String> {
+    let Source::Result { call, title, kind } = &entry.source else { return None };
+    let is_edit = *kind == ToolKind::Edit;
+    if !is_edit && call.arguments.len() <= LONGEST_KEPT_ARGUMENTS {
+        return None;
     }
-    let kept = || serde_json::from_str::<Kept>(arguments).unwrap_or_default();
-    let marker = format!("{MARKER}{id}]");
-    let shorter = match name {
-        "edit" => json!({ "path": kept().path, "edits": marker }),
-        "write" => json!({ "path": kept().path, "content": marker }),
-        _ if arguments.len() <= COMMAND_BYTES => return None,
-        "bash" => json!({ "command": format!("{} {marker}", clip::one_line(&kept().command?, LINE_CHARS)) }),
-        _ => json!({ "arguments": marker }),
-    };
-    Some(shorter.to_string()).filter(|shorter| shorter.len() < arguments.len())
+    let marker = format!("{MARKER}{}]", entry.id);
+    let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments).ok()?;
+    for value in arguments.values_mut() {
+        *value = match &*value {
+            Value::String(text) if title.strip_suffix(text.as_str()).is_some_and(|rest| rest.ends_with(' ')) => {
+                continue;
+            }
+            Value::String(text) if !is_edit && text.len() <= LINE_CHARS => continue,
+            Value::String(text) if !is_edit => format!("{} {marker}", clip::one_line(text, LINE_CHARS)).into(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => continue,
+            _ => marker.clone().into(),
+        };
+    }
+    Some(Value::Object(arguments).to_string()).filter(|shorter| shorter.len() < call.arguments.len())
 }

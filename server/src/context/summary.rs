@@ -102,11 +102,9 @@ impl Transcript {
         }
         Request {
             system: SYSTEM.into(),
-            tools: Arc::default(),
             messages: vec![Message::User(message(text.trim_end(), previous, guidance).into())],
             max_output_tokens,
-            cache_key: None,
-            stable_messages: 0,
+            ..Request::default()
         }
     }
 }

@@ -1,14 +1,11 @@
 //! What the model sees: the fold of one branch of the log.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Entry, Source, ledger::Ledger, meter::Meter};
+use super::{Entry, Source, ledger::Ledger, meter::Meter, timing::Rent};
 use crate::{
-    chat::{Message, Part, Request, ToolCall},
-    log::record::{Body, Compaction, Mode, Pin, Record, Reply, Setup, Stub, Topic},
+    chat::{Blobs, Message, Part, Request, ToolCall},
+    log::record::{Body, Compaction, Mode, Pin, Record, Reply, Setup, Stub, ToolKind, Topic},
     text::Hash,
 };
 
@@ -21,6 +18,9 @@ pub struct View {
     pub entries: Vec<Entry>,
     pub ledger: Ledger,
     pub meter: Meter,
+    pub rent: Rent,
+    /// Set while the last rewrite is an undo.
+    pub undone: Option<Undone>,
     /// How many replies there have been.
     pub step: u64,
     /// The step at which the user began the latest turn.
@@ -39,6 +39,13 @@ pub struct View {
     model: Option<(String, String)>,
     /// While above 0, the reports in the log were for a context that has since been undone.
     undone_rewrites: usize,
+}
+
+/// The context as an undo left it.
+#[derive(Debug, Clone, Copy)]
+pub struct Undone {
+    pub step: u64,
+    pub size: u64,
 }
 
 impl View {
@@ -61,22 +68,28 @@ impl View {
                 if !prompt.steering {
                     self.step_at_last_request = self.step;
                 }
-                self.add(record, Source::Prompt, prompt.tokens, Message::User);
+                self.add(record, Source::Prompt, prompt.tokens, Message::User(prompt.parts.clone()));
             }
             Body::Reply(reply) => self.add_reply(record, reply),
             Body::ToolResult(result) => {
                 if let Some(index) = self.open_calls.iter().position(|call| call.id == result.call_id) {
-                    let source = Source::Result { call: self.open_calls.remove(index), title: result.title.clone() };
-                    let (call_id, is_error) = (result.call_id.clone(), result.is_error);
-                    self.add(record, source, result.tokens, |text| Message::ToolResult { call_id, text, is_error });
+                    let call = self.open_calls.remove(index);
+                    let (call_id, content) = (call.id.clone(), result.parts.clone());
+                    let source = Source::Result { call, title: result.title.clone(), kind: result.kind() };
+                    let message = Message::ToolResult { call_id, content, is_error: result.is_error };
+                    self.add(record, source, result.tokens, message);
                 }
             }
-            Body::Note(note) => self.add(record, Source::Note(note.about.clone()), note.tokens, Message::User),
+            Body::Note(note) => {
+                self.add(record, Source::Note(note.about.clone()), note.tokens, Message::User(note.text.clone().into()))
+            }
             Body::Prune(prune) => self.prune(&prune.stubs),
             Body::Compaction(compaction) => self.compact(record, compaction),
             Body::Undo(_) => {
                 self.undone_rewrites = self.undone_rewrites.saturating_sub(1);
                 self.rewritten_from(0);
+                self.rent = Rent::default();
+                self.undone = Some(Undone { step: self.step, size: self.size() });
             }
             Body::Pin(Pin { entry, path, pinned }) => {
                 toggle(&mut self.pinned_entries, *entry, *pinned);
@@ -96,6 +109,7 @@ impl View {
             system: self.setup.as_ref().map(|setup| setup.system.clone()).unwrap_or_default(),
             tools: self.setup.as_ref().map(|setup| setup.tools.clone()).unwrap_or_default(),
             messages: self.entries.iter().map(|entry| entry.message.clone()).collect(),
+            blobs: Blobs::new(),
             max_output_tokens,
             cache_key: Some(cache_key.to_owned()),
             // Right after a rewrite, the cache is found only by a breakpoint where the rewrite began.
@@ -143,11 +157,12 @@ impl View {
         self.meter.looks_truncated(reported, self.setup_tokens(), &self.entries, reasoning.sum::<u64>() as f64)
     }
 
-    /// What the view would be after these records, the first of which gets the id `next_id`.
-    pub fn after(&self, next_id: u64, bodies: &[Body]) -> Self {
+    /// What the view would be after these records.
+    pub fn after<'a>(&self, bodies: impl IntoIterator<Item = &'a Body>) -> Self {
+        const ABOVE_ALL_IDS: u64 = 1 << 40;
         let mut view = self.clone();
-        for (body, id) in bodies.iter().zip(next_id..) {
-            view.apply(&Record { id, time: Default::default(), turn: 0, body: body.clone() });
+        for (body, id) in bodies.into_iter().zip(ABOVE_ALL_IDS..) {
+            view.apply(&Record::unlogged(id, body.clone()));
         }
         view
     }
@@ -232,14 +247,14 @@ impl View {
         told
     }
 
-    fn add(&mut self, record: &Record, source: Source, tokens: u64, message: impl FnOnce(Arc<str>) -> Message) {
+    fn add(&mut self, record: &Record, source: Source, tokens: u64, message: Message) {
         let Some((text, sights)) = record.content() else { return };
         let copies = sights.iter().map(|sight| self.ledger.record(sight, &text, record.id, self.step)).collect();
         let is_note = matches!(source, Source::Note(_));
         if is_note && text.is_empty() {
             return;
         }
-        let entry = Entry { copies, ..self.entry(record.id, record.turn, source, message(text), tokens) };
+        let entry = Entry { copies, ..self.entry(record.id, record.turn, source, message, tokens) };
         if is_note && !self.open_calls.is_empty() {
             self.waiting.push(entry);
         } else {
@@ -262,11 +277,12 @@ impl View {
         {
             self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
         }
+        self.rent.record(reply, self.step);
         (self.step, self.cold, self.first_rewritten) = (self.step + 1, false, None);
         // No API takes back a message that has neither text nor calls.
         let says_something = |part: &Part| match part {
             Part::Text { text, .. } => !text.trim().is_empty(),
-            Part::Reasoning { .. } => false,
+            Part::Reasoning { .. } | Part::Unknown => false,
             Part::ToolCall(_) => true,
         };
         if reply.parts.iter().any(says_something) {
@@ -281,10 +297,11 @@ impl View {
     /// Only a damaged log goes on while calls are open.
     fn close_calls(&mut self) {
         for call in std::mem::take(&mut self.open_calls) {
-            let text: Arc<str> = "[This result was lost.]".into();
-            let message = Message::ToolResult { call_id: call.id.clone(), text, is_error: true };
+            let content = "[This result was lost.]".into();
+            let message = Message::ToolResult { call_id: call.id.clone(), content, is_error: true };
             let tokens = 10 + call.arguments.len() as u64 / 4;
-            self.entries.push(self.entry(0, 0, Source::Result { title: call.name.clone(), call }, message, tokens));
+            let source = Source::Result { title: call.name.clone(), kind: ToolKind::Other, call };
+            self.entries.push(self.entry(0, 0, source, message, tokens));
         }
         self.entries.append(&mut self.waiting);
     }
@@ -304,8 +321,8 @@ impl View {
             (entry.tokens, entry.measured, entry.pruned) = (stub.tokens, None, true);
             entry.copies = Vec::new();
             match (&mut entry.source, &mut entry.message) {
-                (Source::Result { call, .. }, Message::ToolResult { text, .. }) => {
-                    *text = stub.text.clone();
+                (Source::Result { call, .. }, Message::ToolResult { content, .. }) => {
+                    *content = stub.text.clone().into();
                     if let Some(arguments) = &stub.arguments {
                         call.arguments = arguments.clone();
                         first_change = first_change.min(self.replace_call(call));
@@ -319,7 +336,7 @@ impl View {
                         reached |= stub.through == Some(merged.id);
                         gone.insert(merged.id);
                     }
-                    (*source, *message) = (Source::Digest, Message::User(stub.text.clone()));
+                    (*source, *message) = (Source::Digest, Message::User(stub.text.clone().into()));
                 }
                 (source, Message::Assistant { parts, .. }) => {
                     parts.retain(|part| part.as_call().is_some());
@@ -327,11 +344,11 @@ impl View {
                     *source = Source::Reply { reasoning_tokens: 0 };
                 }
                 _ if stub.text.is_empty() => continue,
-                (_, message) => *message = Message::User(stub.text.clone()),
+                (_, message) => *message = Message::User(stub.text.clone().into()),
             }
             self.entries.push(entry);
         }
-        self.ledger.forget(|owner| gone.contains(&owner));
+        self.forget(&gone);
         self.rewritten_from(first_change);
     }
 
@@ -349,12 +366,18 @@ impl View {
     fn compact(&mut self, record: &Record, compaction: &Compaction) {
         self.close_calls();
         let cut = self.cut_after(compaction.through);
-        let message = Message::User(compaction.checkpoint.clone());
+        let message = Message::User(compaction.checkpoint.clone().into());
         let checkpoint = self.entry(record.id, record.turn, Source::Checkpoint, message, compaction.tokens);
         let gone: HashSet<u64> = self.entries.splice(..cut, [checkpoint]).map(|entry| entry.id).collect();
-        self.ledger.forget(|owner| gone.contains(&owner));
+        self.forget(&gone);
         self.summary = compaction.summary.clone();
         self.rewritten_from(0);
+    }
+
+    fn forget(&mut self, gone: &HashSet<u64>) {
+        self.ledger.forget(|owner| gone.contains(&owner));
+        self.rent.forget(gone);
+        self.undone = None;
     }
 
     /// Reasoning is signed against all that came before it, so none survives after a change.

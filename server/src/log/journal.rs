@@ -19,7 +19,7 @@ struct Piece<Text> {
     text: Text,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Partial {
     pub after: u64,
     reasoning: String,

@@ -1,5 +1,6 @@
 //! `session.jsonl`: its records, reading and appending them, and the folder of sessions.
 
+mod blobs;
 mod journal;
 mod reader;
 pub mod record;
@@ -7,6 +8,7 @@ mod store;
 mod words;
 mod writer;
 
+pub use blobs::BlobStore;
 pub use journal::{Journal, Partial};
 pub use reader::Contents;
 pub use store::{Listing, Store, UnknownSession};

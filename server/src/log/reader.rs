@@ -24,21 +24,10 @@ pub struct Contents {
 impl Contents {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let whole_length = memchr::memrchr(b'\n', bytes).map_or(0, |at| at + 1);
-        let mut start = 0;
-        let lines: Vec<&[u8]> =
-            memchr::memchr_iter(b'\n', bytes).map(|end| &bytes[std::mem::replace(&mut start, end + 1)..end]).collect();
+        let lines = whole_lines(bytes);
         refuse_newer_format(lines.first().copied().unwrap_or_default())?;
 
-        let threads =
-            std::thread::available_parallelism().map_or(1, usize::from).min(1 + bytes.len() / BYTES_PER_THREAD);
-        let parsed: Vec<Option<Arc<Record>>> = std::thread::scope(|scope| {
-            let workers: Vec<_> = lines
-                .chunks(lines.len().div_ceil(threads).max(1))
-                .map(|chunk| scope.spawn(|| chunk.iter().map(|line| parse_line(line)).collect::<Vec<_>>()))
-                .collect();
-            workers.into_iter().flat_map(|worker| worker.join().expect("parsing does not panic")).collect()
-        });
-
+        let parsed = parse_in_parallel(&lines, bytes.len());
         let (mut records, mut damaged) = (Vec::<Arc<Record>>::with_capacity(parsed.len()), Vec::new());
         for (index, record) in parsed.iter().enumerate() {
             let last = records.last().map_or(0, |last| last.id);
@@ -52,8 +41,11 @@ impl Contents {
                 _ => damaged.push(index + 1),
             }
         }
-        if records.is_empty() {
-            bail!("it holds no record that can be read");
+        let Some(last) = records.last().map(|last| last.id) else { bail!("it holds no record that can be read") };
+        // Another release may be able to read what this one cannot, and would then find the id taken twice.
+        let claimed = damaged.iter().filter_map(|&number| id_of(lines[number - 1])).max();
+        if let Some(id) = claimed.filter(|id| (last + 1..=last + damaged.len() as u64).contains(id)) {
+            records.push(Arc::new(Record::unlogged(id, Body::Unknown)));
         }
         Ok(Self { records, damaged, whole_length })
     }
@@ -72,6 +64,30 @@ impl Contents {
             format!("The session log has {count} ({}), left in place and skipped.", numbers.join(", "))
         })
     }
+}
+
+fn whole_lines(bytes: &[u8]) -> Vec<&[u8]> {
+    let (mut lines, mut start) = (Vec::new(), 0);
+    for end in memchr::memchr_iter(b'\n', bytes) {
+        lines.push(&bytes[start..end]);
+        start = end + 1;
+    }
+    lines
+}
+
+fn parse_in_parallel(lines: &[&[u8]], bytes: usize) -> Vec<Option<Arc<Record>>> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(1 + bytes / BYTES_PER_THREAD);
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = lines
+            .chunks(lines.len().div_ceil(threads).max(1))
+            .map(|chunk| scope.spawn(|| chunk.iter().map(|line| parse_line(line)).collect::<Vec<_>>()))
+            .collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("parsing does not panic")).collect()
+    })
+}
+
+fn id_of(line: &[u8]) -> Option<u64> {
+    serde_json::from_slice::<serde_json::Value>(line).ok()?["id"].as_u64()
 }
 
 fn parse_line(line: &[u8]) -> Option<Arc<Record>> {

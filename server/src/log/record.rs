@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use super::words::*;
 use crate::{
-    chat::{Part, Stop, TokenUsage, ToolSpec},
+    chat::{Content, Part, Stop, TokenUsage, ToolSpec},
     text::{Hash, hunk::Hunk},
 };
 
@@ -30,6 +30,9 @@ macro_rules! bodies {
         #[serde(tag = "type")]
         pub enum Body {
             $(#[serde(rename = $tag)] $name($name),)*
+            /// From a later release, or damaged. It is passed over, but keeps its id from being used again.
+            #[serde(skip)]
+            Unknown,
         }
 
         $(impl From<$name> for Body {
@@ -41,10 +44,17 @@ macro_rules! bodies {
         impl Body {
             pub const TYPES: &[&str] = &[$($tag),*];
 
+            pub fn tag(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => $tag,)*
+                    Self::Unknown => "unknown",
+                }
+            }
+
             fn parse(tag: &str, line: &str) -> serde_json::Result<Self> {
                 match tag {
                     $($tag => serde_json::from_str(line).map(Self::$name),)*
-                    _ => Err(serde::de::Error::unknown_variant(tag, Self::TYPES)),
+                    _ => Ok(Self::Unknown),
                 }
             }
         }
@@ -85,6 +95,11 @@ impl Record {
         }
         let Head { id, time, turn, r#type } = serde_json::from_str(line)?;
         Ok(Self { id, time, turn, body: Body::parse(r#type, line)? })
+    }
+
+    /// A record that is never logged: part of a plan, or the place of a damaged one.
+    pub fn unlogged(id: u64, body: Body) -> Self {
+        Self { id, time: Timestamp::default(), turn: 0, body }
     }
 }
 
@@ -141,7 +156,8 @@ stored! {
     }
 
     pub struct Prompt {
-        pub parts: Vec<Part>,
+        #[serde(default)]
+        pub parts: Content,
         pub steering: bool,
         pub attachments: Vec<String>,
         pub tokens: u64,
@@ -158,6 +174,10 @@ stored! {
         /// Of the text. A call's arguments are counted with its result.
         pub tokens: u64,
         pub reasoning_tokens: u64,
+        /// Entries that this request was the first to carry although a prune could have removed them.
+        pub prunable: Vec<u64>,
+        /// Entries for which that has ceased to hold.
+        pub needed_again: Vec<u64>,
     }
 
     /// Written before a file is touched. It is void if the call's result is an error, or if the call writes another.
@@ -175,7 +195,10 @@ stored! {
         pub name: Arc<str>,
         /// The call in one line, such as `read src/main.rs`.
         pub title: Arc<str>,
-        pub parts: Vec<Part>,
+        /// Absent in the first release's logs, where [`Self::kind`] tells it by the name.
+        pub kind: Option<ToolKind>,
+        #[serde(default)]
+        pub parts: Content,
         pub is_error: bool,
         /// More of an output that was clipped for the model, for `recall`.
         pub full: Option<Arc<str>>,
@@ -201,6 +224,7 @@ stored! {
         /// Without a hash, the file is gone.
         Instructions { path: String, hash: Option<Hash> },
         Mode { mode: Mode },
+        #[serde(other)]
         Other,
     }
 
@@ -315,6 +339,37 @@ stored! {
     }
 }
 
+impl Reply {
+    /// As much of a reply as was streamed. It has no provider's origin, so its unsigned reasoning is never sent back.
+    pub fn interrupted(tokens: u64, parts: Vec<Part>) -> Self {
+        Self {
+            parts,
+            origin: "".into(),
+            stop: Stop::Interrupted,
+            usage: None,
+            truncated: false,
+            cost: None,
+            tokens,
+            reasoning_tokens: 0,
+            prunable: Vec::new(),
+            needed_again: Vec::new(),
+        }
+    }
+}
+
+impl ToolResult {
+    pub fn kind(&self) -> ToolKind {
+        self.kind.unwrap_or(match &*self.name {
+            "read" => ToolKind::Read,
+            "edit" | "write" => ToolKind::Edit,
+            "bash" => ToolKind::Command,
+            "grep" | "find" => ToolKind::Search,
+            "recall" => ToolKind::Recall,
+            _ => ToolKind::Other,
+        })
+    }
+}
+
 impl Note {
     pub fn new(about: Topic, text: impl Into<Arc<str>>, files: Vec<Sight>) -> Self {
         let text = text.into();
@@ -348,13 +403,10 @@ impl Span {
 impl Record {
     /// The text that the record first put in the context, and what that shows of files.
     pub fn content(&self) -> Option<(Arc<str>, &[Sight])> {
-        let text = |parts: &[Part]| match parts {
-            [Part::Text { text, .. }] => text.clone(),
-            _ => crate::chat::text_of(parts).into(),
-        };
         match &self.body {
-            Body::Prompt(Prompt { parts, .. }) | Body::Reply(Reply { parts, .. }) => Some((text(parts), &[])),
-            Body::ToolResult(result) => Some((text(&result.parts), &result.files)),
+            Body::Prompt(prompt) => Some((prompt.parts.text(), &[])),
+            Body::Reply(reply) => Some((crate::chat::text_of(&reply.parts).into(), &[])),
+            Body::ToolResult(result) => Some((result.parts.text(), &result.files)),
             Body::Note(note) => Some((note.text.clone(), &note.files)),
             Body::Compaction(compaction) => Some((compaction.checkpoint.clone(), &[])),
             _ => None,

@@ -42,6 +42,21 @@ words! {
         Cost,
     }
 
+    /// What a tool's result is, whichever tool made it.
+    pub enum ToolKind {
+        /// The text of one file.
+        Read,
+        /// A change to files, whose new text is in the call's arguments.
+        Edit,
+        /// An exit status on one line, and then a command's output.
+        Command,
+        Search,
+        /// Text from earlier in the conversation.
+        Recall,
+        #[serde(other)]
+        Other,
+    }
+
     #[derive(Default)]
     pub enum SightKind {
         #[default]

@@ -4,6 +4,7 @@ use std::{
     fs::{File, TryLockError},
     io::{Read, Write},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, bail};
@@ -12,7 +13,7 @@ use super::{Contents, record::Record};
 use crate::fs::private_file;
 
 pub struct Writer {
-    file: File,
+    file: Arc<File>,
     path: PathBuf,
     length: u64,
     /// A failed write left bytes that could not yet be taken back.
@@ -25,7 +26,7 @@ impl Writer {
     pub fn create(path: &Path) -> Result<Self> {
         let lock = lock(path)?;
         let file = private_file().create_new(true).open(path)?;
-        Ok(Self { file, path: path.to_owned(), length: 0, torn: false, lock: Some(lock) })
+        Ok(Self { file: Arc::new(file), path: path.to_owned(), length: 0, torn: false, lock: Some(lock) })
     }
 
     /// Also gives what the log holds, and what the user should know of its state.
@@ -45,8 +46,13 @@ impl Writer {
             file.write_all(b"\n")?;
         }
         let mut warnings = Vec::from_iter(contents.damage_report());
-        let mut writer =
-            Self { file, path: path.to_owned(), length: contents.whole_length as u64, torn: false, lock: Some(lock) };
+        let mut writer = Self {
+            file: Arc::new(file),
+            path: path.to_owned(),
+            length: contents.whole_length as u64,
+            torn: false,
+            lock: Some(lock),
+        };
         if contents.whole_length < bytes.len() {
             let aside = path.with_file_name("torn-records.txt");
             let mut kept = private_file().create(true).open(&aside)?;
@@ -72,13 +78,9 @@ impl Writer {
         written.with_context(|| self.failure())
     }
 
-    /// Appends, and waits until the lines would survive a power cut.
-    pub fn append_durably(&mut self, lines: &str) -> Result<()> {
-        self.append(lines)?;
-        self.file.sync_data().with_context(|| self.failure()).inspect_err(|_| {
-            self.length -= lines.len() as u64;
-            _ = self.cut_back();
-        })
+    /// A handle through which the log can be flushed to the disk while others go on appending.
+    pub fn for_flushing(&self) -> Arc<File> {
+        self.file.clone()
     }
 
     /// Lets another process open the log.

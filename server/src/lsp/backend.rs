@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 use tower_lsp_server::{
-    Client, LanguageServer,
+    LanguageServer,
     jsonrpc::{self, Error, ErrorCode},
     ls_types::*,
 };
@@ -15,11 +15,11 @@ use tower_lsp_server::{
 use super::{
     client::{Abilities, Editor},
     commands, methods,
-    transport::Outbox,
 };
 use crate::{
     agent::Host,
     config::{Config, Paths},
+    diagnostics,
     log::UnknownSession,
     protocol,
     workspace::{TextChange, position::Encoding},
@@ -39,14 +39,15 @@ pub(super) struct Backend {
 }
 
 pub(super) fn refusal(error: anyhow::Error) -> Error {
+    tracing::debug!("refused a request: {error:#}");
     let code =
         if error.is::<UnknownSession>() { ErrorCode::InvalidParams } else { ErrorCode::ServerError(REQUEST_FAILED) };
     Error { code, message: format!("{error:#}").into(), data: None }
 }
 
 impl Backend {
-    pub fn new(client: Client, outbox: Outbox, shared: Arc<Shared>) -> Self {
-        Self { editor: Arc::new(Editor::new(client, outbox)), shared }
+    pub fn new(editor: Arc<Editor>, shared: Arc<Shared>) -> Self {
+        Self { editor, shared }
     }
 
     pub fn host(&self) -> &Arc<Host> {
@@ -61,6 +62,7 @@ impl Backend {
     /// A turn reports them too, but the user should hear at once.
     fn report_bad_settings(&self) {
         if let Err(error) = self.host().config.settings() {
+            tracing::error!("{error}");
             self.editor.show(MessageType::ERROR, &format!("Thresh: {error}"));
         }
     }
@@ -85,15 +87,21 @@ impl LanguageServer for Backend {
         let (encoding_kind, encoding) = chosen.unwrap_or((PositionEncodingKind::UTF16, Encoding::Utf16));
 
         self.editor.set_abilities(Abilities::of(&params.capabilities));
-        let config = Config::new(Paths::from_environment().map_err(refusal)?);
+        let config = Arc::new(Config::new(Paths::from_environment().map_err(refusal)?));
         let host = self.shared.host.get_or_init(|| Host::new(&roots[0], config, self.editor.clone()));
-        roots.iter().for_each(|root| host.workspace.add_root(root));
+        for root in &roots {
+            host.workspace.add_root(root);
+        }
         host.workspace.set_encoding(encoding);
         self.take_settings(params.initialization_options.unwrap_or_default());
+        diagnostics::start(&host.config);
+        let client = params.client_info.map(|client| format!("{} {}", client.name, client.version.unwrap_or_default()));
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), client, ?roots, "the language server started");
 
         let own = protocol::Capabilities {
             version: protocol::VERSION,
             requests: methods::REQUESTS.iter().map(|&name| name.to_owned()).collect(),
+            diagnostic_log: Some(host.config.paths.diagnostic_log().display().to_string()),
         };
         let result = json!({
             "serverInfo": { "name": "thresh", "version": env!("CARGO_PKG_VERSION") },
@@ -153,18 +161,12 @@ impl LanguageServer for Backend {
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let workspace = &self.host().workspace;
-        params
-            .event
-            .removed
-            .iter()
-            .filter_map(|folder| folder_path(&folder.uri))
-            .for_each(|root| workspace.remove_root(&root));
-        params
-            .event
-            .added
-            .iter()
-            .filter_map(|folder| folder_path(&folder.uri))
-            .for_each(|root| workspace.add_root(&root));
+        for root in params.event.removed.iter().filter_map(|folder| folder_path(&folder.uri)) {
+            workspace.remove_root(&root);
+        }
+        for root in params.event.added.iter().filter_map(|folder| folder_path(&folder.uri)) {
+            workspace.add_root(&root);
+        }
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> jsonrpc::Result<Option<Value>> {

@@ -13,14 +13,12 @@ use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
-use tower_lsp_server::{
-    Client,
-    jsonrpc::Request,
-    ls_types::{ClientCapabilities, MessageType},
-};
-use tower_service::Service;
+use tower_lsp_server::ls_types::{ClientCapabilities, MessageType};
 
-use super::transport::Outbox;
+use super::{
+    requests::{Answer, Requests},
+    transport::Output,
+};
 use crate::{
     agent::{Frontend, Session},
     protocol::*,
@@ -60,8 +58,8 @@ impl Abilities {
 }
 
 pub(super) struct Editor {
-    client: Client,
-    pub outbox: Outbox,
+    pub requests: Requests,
+    pub output: Output,
     abilities: OnceLock<Abilities>,
     /// The session that `workspace/executeCommand` acts on.
     pub last_session: Mutex<Option<String>>,
@@ -72,10 +70,10 @@ pub(super) struct Editor {
 }
 
 impl Editor {
-    pub fn new(client: Client, outbox: Outbox) -> Self {
+    pub fn new(output: Output) -> Self {
         Self {
-            client,
-            outbox,
+            requests: Requests::new(output.clone()),
+            output,
             abilities: OnceLock::new(),
             last_session: Mutex::default(),
             followers: Mutex::default(),
@@ -100,7 +98,7 @@ impl Editor {
     pub fn show(&self, level: MessageType, message: &str) {
         // Helix shows one line, and drops newlines without leaving a space.
         let message = clip::strip_escapes(message).replace('\n', " \n");
-        self.outbox.notify("window/showMessage", json!({ "type": level, "message": message }));
+        self.output.notify("window/showMessage", json!({ "type": level, "message": message }));
     }
 
     pub async fn request<T: DeserializeOwned>(
@@ -108,10 +106,18 @@ impl Editor {
         method: &'static str,
         params: impl Serialize,
     ) -> Result<T, String> {
-        let request = Request::build(method).id(self.client.next_request_id()).params(json!(params)).finish();
-        let response = self.client.clone().call(request).await.ok().flatten().ok_or("the editor is gone")?;
-        let result = response.into_parts().1.map_err(|error| format!("the editor answered: {}", error.message))?;
-        serde_json::from_value(result).map_err(|error| format!("the editor's answer is not valid: {error}"))
+        decode(method, self.requests.send(method, json!(params), None).await)
+    }
+
+    /// A request that the editor is told to withdraw when the question lapses.
+    async fn ask_user<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+        about: &PermissionParams,
+    ) -> Result<T, String> {
+        let cancel_with = json!({ "sessionId": about.session_id, "callId": about.call_id });
+        decode(method, self.requests.send(method, params, Some(cancel_with)).await)
     }
 
     async fn request_edit<T: DeserializeOwned>(
@@ -131,13 +137,17 @@ impl Editor {
             Decision::Always => "Always allow",
             Decision::Deny => "Deny",
         };
-        let caution = question.caution.map(|caution| format!(" ({caution})")).unwrap_or_default();
+        let caution = question.caution.as_ref().map(|caution| format!(" ({caution})")).unwrap_or_default();
         // A command is shown whole: what is left out would be allowed unseen.
-        let detail = question.command.or(question.diff.map(|diff| clip::middle(&diff, 1_500))).unwrap_or_default();
+        let detail = question
+            .command
+            .clone()
+            .or(question.diff.as_ref().map(|diff| clip::middle(diff, 1_500)))
+            .unwrap_or_default();
         let message = format!("Thresh: {}{caution}?\n{}", question.title, clip::show_controls(&detail));
         let actions: Vec<Value> = question.options.iter().map(|option| json!({ "title": label(option) })).collect();
         let params = json!({ "type": MessageType::INFO, "message": message.trim_end(), "actions": actions });
-        let Ok(chosen) = self.request::<Value>("window/showMessageRequest", params).await else {
+        let Ok(chosen) = self.ask_user::<Value>("window/showMessageRequest", params, &question).await else {
             self.cannot_ask.store(true, Ordering::Relaxed);
             return None;
         };
@@ -149,14 +159,27 @@ impl Editor {
     }
 }
 
+fn decode<T: DeserializeOwned>(method: &str, answer: Answer) -> Result<T, String> {
+    let decoded = match answer {
+        Ok(result) => {
+            serde_json::from_value(result).map_err(|error| format!("the editor's answer is not valid: {error}"))
+        }
+        Err(message) => Err(format!("the editor answered: {message}")),
+    };
+    if let Err(problem) = &decoded {
+        tracing::warn!(method, "{problem}");
+    }
+    decoded
+}
+
 impl Frontend for Editor {
     fn event(&self, event: Event) {
         self.followers.lock().retain(|follower| follower.send(event.clone()).is_ok());
-        self.outbox.notify("thresh/event", event);
+        self.output.notify("thresh/event", event);
     }
 
     fn usage(&self, usage: Usage) {
-        self.outbox.notify("thresh/usage", usage);
+        self.output.notify("thresh/usage", usage);
     }
 
     fn paces_usage(&self) -> bool {
@@ -168,14 +191,16 @@ impl Frontend for Editor {
             if !self.abilities().answers("thresh/permission") {
                 return self.ask_with_buttons(question).await;
             }
-            let answer: PermissionResult = self.request("thresh/permission", &question).await.ok()?;
+            let answer: PermissionResult = self.ask_user("thresh/permission", json!(question), &question).await.ok()?;
             question.options.contains(&answer.decision).then_some(answer)
         })
     }
 
     fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
         Box::pin(async move {
-            self.abilities().answers("thresh/editorState").then_some(())?;
+            if !self.abilities().answers("thresh/editorState") {
+                return None;
+            }
             tokio::time::timeout(STATE_PATIENCE, self.request("thresh/editorState", EditorStateParams { uris }))
                 .await
                 .ok()?

@@ -11,7 +11,7 @@ use super::{
     client::Editor,
 };
 use crate::{
-    agent::Session,
+    agent::{Session, meter},
     protocol::{Event, EventBody},
     text::short_count,
 };
@@ -44,14 +44,14 @@ pub(super) async fn execute(backend: &Backend, command: &str, arguments: &[Value
         let session = session_for(backend, arguments.iter().find_map(|argument| argument["sessionId"].as_str()))?;
         if command == CONTEXT {
             tokio::task::yield_now().await;
-            let report = session.context().await;
+            let report = meter::context(&session).await;
             editor.show(MessageType::INFO, &format!("Thresh: {}", report.usage.summary()));
             return Ok(json!(report));
         }
         let (sender, events) = mpsc::unbounded_channel();
         editor.followers.lock().push(sender);
         let turn =
-            if command == PROMPT { session.prompt(words, Vec::new(), false) } else { session.compact(Some(words)) }?;
+            if command == PROMPT { session.prompt(words, Vec::new(), false) } else { session.compact(Some(words)) }?.id;
         tokio::spawn(follow(editor.clone(), session.id.clone(), turn, events));
         Ok(json!({ "sessionId": session.id, "turnId": turn }))
     };
@@ -77,7 +77,7 @@ async fn follow(editor: Arc<Editor>, session_id: String, turn: u64, mut events: 
         && editor.request::<Value>("window/workDoneProgress/create", json!({ "token": token })).await.is_ok();
     let progress = |value: Value| {
         if has_progress {
-            editor.outbox.notify("$/progress", json!({ "token": token, "value": value }));
+            editor.output.notify("$/progress", json!({ "token": token, "value": value }));
         }
     };
     progress(json!({ "kind": "begin", "title": "Thresh" }));

@@ -8,7 +8,14 @@ use tokio::task::{block_in_place, yield_now};
 use tower_lsp_server::{LspServiceBuilder, jsonrpc};
 
 use super::backend::{Backend, refusal};
-use crate::{agent::Session, protocol::*, tools::find};
+use crate::{
+    agent::{
+        Session, meter, review,
+        room::{self, controls, preview},
+    },
+    protocol::*,
+    tools::find,
+};
 
 const HISTORY_PAGE: usize = 200;
 const COMPLETIONS: usize = 50;
@@ -98,12 +105,15 @@ impl Backend {
     async fn prompt(&self, params: PromptParams) -> Result<TurnStarted> {
         let session = self.session(&params.session_id)?;
         Ok(TurnStarted {
-            turn_id: session.prompt(params.text, params.attachments.unwrap_or_default(), params.steer == Some(true))?,
+            turn_id: session
+                .prompt(params.text, params.attachments.unwrap_or_default(), params.steer == Some(true))?
+                .id,
         })
     }
 
     async fn cancel(&self, params: CancelParams) -> Result<()> {
-        self.session(&params.session_id).map(|session| session.cancel(params.turn_id))
+        self.session(&params.session_id)?.cancel(params.turn_id);
+        Ok(())
     }
 
     async fn set_mode(&self, params: ModeParams) -> Result<()> {
@@ -126,59 +136,64 @@ impl Backend {
     }
 
     pub(super) async fn context(&self, params: SessionParams) -> Result<ContextReport> {
-        Ok(self.session_off_the_reader(&params.session_id).await?.context().await)
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        Ok(meter::context(&session).await)
     }
 
     async fn compact(&self, params: CompactParams) -> Result<TurnStarted> {
-        Ok(TurnStarted { turn_id: self.session(&params.session_id)?.compact(params.focus)? })
+        Ok(TurnStarted { turn_id: self.session(&params.session_id)?.compact(params.focus)?.id })
     }
 
     async fn preview_compaction(&self, params: CompactParams) -> Result<Preview> {
-        self.session_off_the_reader(&params.session_id).await?.preview(params.focus).await
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        preview::make(&session, params.focus).await
     }
 
     async fn apply_compaction(&self, params: PreviewParams) -> Result<Resized> {
-        self.session_off_the_reader(&params.session_id).await?.apply_preview(params.preview_id, params.summary).await
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        preview::apply(&session, params.preview_id, params.summary).await
     }
 
     async fn discard_compaction(&self, params: PreviewParams) -> Result<()> {
-        self.session(&params.session_id).map(|session| session.discard_preview(params.preview_id))
+        preview::discard(&*self.session(&params.session_id)?, params.preview_id);
+        Ok(())
     }
 
     async fn prune(&self, params: SessionParams) -> Result<Resized> {
-        self.session_off_the_reader(&params.session_id).await?.prune().await
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        controls::prune(&session).await
     }
 
     async fn undo(&self, params: SessionParams) -> Result<Resized> {
-        self.session_off_the_reader(&params.session_id).await?.undo().await
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        room::undo(&session).await
     }
 
     async fn pin(&self, params: TargetParams) -> Result<()> {
         let session = self.session_off_the_reader(&params.session_id).await?;
-        session.pin(params.entry_id, params.path.as_deref(), params.pinned != Some(false)).await
+        controls::pin(&session, params.entry_id, params.path.as_deref(), params.pinned != Some(false)).await
     }
 
     async fn drop_target(&self, params: TargetParams) -> Result<Resized> {
-        self.session_off_the_reader(&params.session_id)
-            .await?
-            .drop_from_context(params.entry_id, params.path.as_deref())
-            .await
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        controls::drop_from_context(&session, params.entry_id, params.path.as_deref()).await
     }
 
     async fn turn_diff(&self, params: ChangesParams) -> Result<TurnDiff> {
         let session = self.session(&params.session_id)?;
-        Ok(slowly(|| session.turn_diff(params.turn_id, params.path.as_deref())).await)
+        Ok(slowly(|| review::turn_diff(&session, params.turn_id, params.path.as_deref())).await)
     }
 
     /// In a task of its own, like a rewind: cancelling the request must not stop it between a write and its record.
     async fn revert(&self, params: ChangesParams) -> Result<Reverted> {
         let session = self.session(&params.session_id)?;
-        tokio::spawn(async move { session.revert(params.turn_id, params.path.as_deref()).await }).await?
+        tokio::spawn(async move { review::revert(&session, params.turn_id, params.path.as_deref()).await }).await?
     }
 
     async fn rewind(&self, params: RewindParams) -> Result<Rewound> {
         let session = self.session(&params.session_id)?;
-        tokio::spawn(async move { session.rewind(params.turn_id, params.revert_files == Some(true)).await }).await?
+        tokio::spawn(async move { review::rewind(&session, params.turn_id, params.revert_files == Some(true)).await })
+            .await?
     }
 }
 

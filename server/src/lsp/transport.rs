@@ -9,7 +9,7 @@ use std::{
     sync::{Arc, mpsc},
 };
 
-use futures_util::{FutureExt, SinkExt, StreamExt};
+use futures_util::FutureExt;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tower_lsp_server::{
@@ -21,15 +21,19 @@ use tower_service::Service;
 
 use super::{
     backend::{Backend, Shared},
+    client::Editor,
     framing::{self, Frame},
     methods,
+    requests::Answer,
 };
+
+const LAST_WORDS_PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// The one queue to stdout.
 #[derive(Clone)]
-pub(super) struct Outbox(mpsc::Sender<Option<String>>);
+pub(super) struct Output(mpsc::Sender<Option<String>>);
 
-impl Outbox {
+impl Output {
     pub fn send(&self, message: &impl Serialize) {
         if let Ok(text) = serde_json::to_string(message) {
             _ = self.0.send(Some(text));
@@ -41,6 +45,7 @@ impl Outbox {
     }
 
     fn refuse(&self, id: Id, error: Error, why: String) {
+        tracing::warn!("refused a message: {}: {why}", error.message);
         self.send(&Response::from_error(id, Error { message: format!("{}: {why}", error.message).into(), ..error }));
     }
 }
@@ -48,7 +53,7 @@ impl Outbox {
 /// Serves until `exit`, the end of stdin, or a signal. Must be called on a multi-threaded runtime.
 pub async fn serve() -> ExitCode {
     let (sender, queue) = mpsc::channel();
-    let outbox = Outbox(sender);
+    let output = Output(sender);
     let (flushed, all_written) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
         let mut stdout = std::io::stdout().lock();
@@ -58,39 +63,32 @@ pub async fn serve() -> ExitCode {
         _ = flushed.send(());
     });
 
-    let shared = Arc::new(Shared::default());
-    let (service, socket) =
-        methods::register(LspService::build(|client| Backend::new(client, outbox.clone(), shared.clone()))).finish();
-    let (mut to_client, answers) = socket.split();
-    let forwarder = outbox.clone();
-    tokio::spawn(async move {
-        while let Some(request) = to_client.next().await {
-            forwarder.send(&request);
-        }
-    });
-
+    let (shared, editor) = (Arc::new(Shared::default()), Arc::new(Editor::new(output.clone())));
+    let (service, _) = methods::register(LspService::build(|_| Backend::new(editor.clone(), shared.clone()))).finish();
     let (ended, input_ended) = tokio::sync::oneshot::channel();
-    let (runtime, reader_outbox) = (tokio::runtime::Handle::current(), outbox.clone());
-    std::thread::spawn(move || ended.send(read_input(&runtime, service, answers, &reader_outbox)));
+    let (runtime, for_reader) = (tokio::runtime::Handle::current(), shared.clone());
+    std::thread::spawn(move || ended.send(read_input(&runtime, service, &editor, &for_reader)));
     let code = tokio::select! {
         code = input_ended => code.unwrap_or(ExitCode::FAILURE),
         () = crate::signals::termination() => ExitCode::SUCCESS,
     };
     if let Some(host) = shared.host.get() {
         host.shut_down().await;
+        _ = tokio::time::timeout(LAST_WORDS_PATIENCE, host.outbox.delivered()).await;
+        tracing::info!("the language server ended");
     }
-    _ = outbox.0.send(None);
-    _ = tokio::time::timeout(std::time::Duration::from_secs(1), all_written).await;
+    _ = output.0.send(None);
+    _ = tokio::time::timeout(LAST_WORDS_PATIENCE, all_written).await;
     code
 }
 
 fn read_input(
     runtime: &tokio::runtime::Handle,
     mut service: LspService<Backend>,
-    mut answers: impl futures_util::Sink<Response> + Unpin,
-    outbox: &Outbox,
+    editor: &Editor,
+    shared: &Arc<Shared>,
 ) -> ExitCode {
-    let _in_runtime = runtime.enter();
+    let (_in_runtime, output) = (runtime.enter(), &editor.output);
     let (mut stdin, mut was_shut_down) = (std::io::stdin().lock(), false);
     while let Ok(Some(frame)) = framing::read(&mut stdin) {
         let parsed = match frame {
@@ -100,24 +98,21 @@ fn read_input(
         let message = match parsed {
             Ok(message) => message,
             Err(why) => {
-                outbox.refuse(Id::Null, Error::parse_error(), why);
+                output.refuse(Id::Null, Error::parse_error(), why);
                 continue;
             }
         };
         let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
         if message.get("method").is_none() && id != Id::Null {
-            // Some clients leave out a result that is null.
-            let body = message.get("error").filter(|error| !error.is_null());
-            let body = body.map_or(Ok(message["result"].clone()), |error| {
-                Err(serde_json::from_value(error.clone()).unwrap_or(Error::internal_error()))
-            });
-            _ = runtime.block_on(answers.send(Response::from_parts(id, body)));
+            if let Id::Number(id) = id {
+                editor.requests.answer(id, answer_in(message));
+            }
             continue;
         }
         let request = match serde_json::from_value::<Request>(forgiving(message)) {
             Ok(request) => request,
             Err(error) => {
-                outbox.refuse(id, Error::invalid_request(), error.to_string());
+                output.refuse(id, Error::invalid_request(), error.to_string());
                 continue;
             }
         };
@@ -130,21 +125,42 @@ fn read_input(
         if runtime.block_on(std::future::poll_fn(|context| service.poll_ready(context))).is_err() {
             break;
         }
-        let outbox = outbox.clone();
-        let mut handling =
-            Box::pin(AssertUnwindSafe(service.call(request)).catch_unwind().map(move |outcome| match outcome {
-                Ok(Ok(Some(response))) => outbox.send(&response),
+        if request.id().is_some() {
+            tracing::trace!(method = request.method(), "a request came");
+        }
+        let (output, shared) = (output.clone(), shared.clone());
+        let outcome = AssertUnwindSafe(service.call(request)).catch_unwind();
+        let mut handling = Box::pin(async move {
+            match outcome.await {
+                Ok(Ok(Some(response))) => respond(output, &shared, response),
                 Err(_) if id != Id::Null => {
-                    outbox.refuse(id, Error::internal_error(), "Thresh hit a bug in this request".to_owned())
+                    output.refuse(id, Error::internal_error(), "Thresh hit a bug in this request".to_owned())
                 }
                 _ => {}
-            }));
+            }
+        });
         // Each handler runs up to its first wait before the next message is read, which keeps edits in order.
         if (&mut handling).now_or_never().is_none() {
             runtime.spawn(handling);
         }
     }
     ExitCode::SUCCESS
+}
+
+/// An answer follows the events that its request has caused.
+fn respond(output: Output, shared: &Shared, response: Response) {
+    match shared.host.get() {
+        Some(host) => host.outbox.post(move || output.send(&response)),
+        None => output.send(&response),
+    }
+}
+
+/// Some clients leave out a result that is null.
+fn answer_in(mut message: Value) -> Answer {
+    match &message["error"] {
+        Value::Null => Ok(message["result"].take()),
+        error => Err(error["message"].as_str().unwrap_or("an error").to_owned()),
+    }
 }
 
 /// Mends what the crate's types would reject although its meaning is plain. A dropped `didChange` would leave a

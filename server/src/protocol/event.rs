@@ -17,6 +17,17 @@ wire_words! {
         Error,
     }
 
+    /// What a call does, whichever tool it is for.
+    pub enum ToolKind {
+        Read,
+        Edit,
+        /// It may have changed any file.
+        Command,
+        Search,
+        Recall,
+        Other,
+    }
+
     /// What caused a prune or a compaction.
     pub enum Trigger {
         Manual,
@@ -85,6 +96,7 @@ pub enum EventBody {
     ToolCall {
         call_id: String,
         name: String,
+        tool_kind: ToolKind,
         title: String,
         #[cfg_attr(test, ts(type = "unknown"))]
         arguments: serde_json::Value,
@@ -98,6 +110,7 @@ pub enum EventBody {
         call_id: String,
         entry_id: u64,
         name: String,
+        tool_kind: ToolKind,
         text: String,
         is_error: bool,
         #[cfg_attr(test, ts(optional))]

@@ -18,6 +18,8 @@ wire_structs! {
         pub version: u32,
         #[serde(default)]
         pub requests: Vec<String>,
+        /// From the server: the path of its diagnostic log.
+        pub diagnostic_log: Option<String>,
     }
 
     pub struct SessionParams {

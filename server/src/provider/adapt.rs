@@ -44,6 +44,7 @@ fn reasoning_seals(request: &Request) -> impl Iterator<Item = &Sealed> {
         _ => &[],
     });
     parts.filter_map(|part| match part {
+        Part::Unknown => None,
         Part::Reasoning { sealed, .. } => sealed.as_ref(),
         Part::ToolCall(call) => call.sealed.as_ref(),
         Part::Text { .. } => None,

@@ -11,7 +11,7 @@ use super::draft::{Draft, Kind, count, text};
 use super::error::Failure;
 use super::stream::{Decoder, Flow};
 use super::{CacheControl, Target, cache_points, table};
-use crate::chat::{Message, Part, Request, Stop, TokenUsage};
+use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 const FIRST_ADAPTIVE_VERSION: (u32, u32) = (4, 6);
 const SMALLEST_BUDGET: u64 = 1024;
@@ -56,10 +56,25 @@ struct Block<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
     Text { text: &'a str },
+    Image { source: ImageSource<'a> },
     Thinking { thinking: &'a str, signature: &'a str },
     RedactedThinking { data: &'a str },
     ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
-    ToolResult { tool_use_id: &'a str, content: &'a str, is_error: bool },
+    ToolResult { tool_use_id: &'a str, content: ResultContent<'a>, is_error: bool },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct ImageSource<'a> {
+    media_type: &'a str,
+    data: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ResultContent<'a> {
+    Text(&'a str),
+    Blocks(Vec<Content<'a>>),
 }
 
 impl Content<'_> {
@@ -88,15 +103,18 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result
 }
 
 fn turns<'a>(request: &'a Request, target: &Target<'_>) -> serde_json::Result<Vec<Turn<'a>>> {
-    // The API refuses blank text.
-    let filled = |text: &'a str| if text.trim().is_empty() { "(empty)" } else { text };
     let cache_points = cache_points(request);
     let mut turns: Vec<Turn<'a>> = Vec::new();
     for (index, message) in request.messages.iter().enumerate() {
         let (role, contents) = match message {
-            Message::User(text) => ("user", vec![Content::Text { text: filled(text) }]),
-            Message::ToolResult { call_id, text, is_error } => {
-                ("user", vec![Content::ToolResult { tool_use_id: call_id, content: filled(text), is_error: *is_error }])
+            Message::User(content) => ("user", user_contents(content.pieces(&request.blobs))),
+            Message::ToolResult { call_id, content, is_error } => {
+                let blocks = user_contents(content.pieces(&request.blobs));
+                let content = match blocks[..] {
+                    [Content::Text { text }] => ResultContent::Text(text),
+                    _ => ResultContent::Blocks(blocks),
+                };
+                ("user", vec![Content::ToolResult { tool_use_id: call_id, content, is_error: *is_error }])
             }
             Message::Assistant { parts, origin } => ("assistant", assistant_contents(parts, origin, target)?),
         };
@@ -114,6 +132,24 @@ fn turns<'a>(request: &'a Request, target: &Target<'_>) -> serde_json::Result<Ve
     Ok(turns)
 }
 
+/// The API refuses blank text, and a message without blocks.
+fn user_contents(pieces: Vec<Piece<'_>>) -> Vec<Content<'_>> {
+    let mut contents = Vec::new();
+    for piece in pieces {
+        match piece {
+            Piece::Text(text) if text.trim().is_empty() => {}
+            Piece::Text(text) => contents.push(Content::Text { text }),
+            Piece::Image { mime, base64 } => {
+                contents.push(Content::Image { source: ImageSource { media_type: mime, data: base64 } });
+            }
+        }
+    }
+    if contents.is_empty() {
+        contents.push(Content::Text { text: "(empty)" });
+    }
+    contents
+}
+
 fn assistant_contents<'a>(
     parts: &'a [Part],
     origin: &str,
@@ -122,6 +158,7 @@ fn assistant_contents<'a>(
     let mut contents = Vec::with_capacity(parts.len());
     for part in parts {
         match part {
+            Part::Unknown => {}
             Part::Text { text, .. } if text.trim().is_empty() => {}
             Part::Text { text, .. } => contents.push(Content::Text { text }),
             Part::Reasoning { text, sealed } => contents.extend(target.own(origin, sealed).and_then(|sealed| {

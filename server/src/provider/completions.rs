@@ -10,8 +10,8 @@ use super::draft::{Draft, Kind, count, is_object, items, text};
 use super::endpoint::Vendor;
 use super::error::Failure;
 use super::stream::{Decoder, Flow};
-use super::{CacheControl, Target, cache_points};
-use crate::chat::{Message, Part, Request, Stop, TokenUsage};
+use super::{CacheControl, Target, cache_points, data_url};
+use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 /// Servers stream reasoning under one of these names, and want it back under the same.
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
@@ -55,14 +55,15 @@ struct WireMessage<'a> {
 #[serde(untagged)]
 enum Content<'a> {
     Plain(Cow<'a, str>),
-    Cached([CachedText<'a>; 1]),
+    Parts(Vec<WirePart<'a>>),
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "text")]
-struct CachedText<'a> {
-    text: &'a str,
-    cache_control: CacheControl,
+#[serde(tag = "type", rename_all = "snake_case")]
+enum WirePart<'a> {
+    Text { text: &'a str, cache_control: Option<CacheControl> },
+    ImageUrl { image_url: Value },
 }
 
 #[skip_serializing_none]
@@ -107,25 +108,53 @@ fn messages<'a>(request: &'a Request, target: &Target<'_>) -> Vec<WireMessage<'a
         *point -=
             request.messages.iter().take(*point).rev().take_while(|m| matches!(m, Message::Assistant { .. })).count();
     }
-    let plain = |role, text: &'a str, cached: bool| {
-        let content = match cached && !text.trim().is_empty() {
-            true => Content::Cached([CachedText { text, cache_control: CacheControl::Ephemeral }]),
-            false => Content::Plain(text.into()),
-        };
-        WireMessage { role, content: Some(content), ..WireMessage::default() }
-    };
-    let system = (!request.system.is_empty()).then(|| plain("system", &request.system, !cache_points.is_empty()));
-    let conversation = request.messages.iter().enumerate().filter_map(|(index, message)| {
+    let mut messages = Vec::with_capacity(request.messages.len() + 1);
+    if !request.system.is_empty() {
+        messages.push(said("system", vec![Piece::Text(&request.system)], !cache_points.is_empty()));
+    }
+    // A tool's message holds only text, so the images of a step's results follow them in a user's message.
+    let mut images = Vec::new();
+    for (index, message) in request.messages.iter().enumerate() {
         let cached = cache_points.contains(&(index + 1));
         match message {
-            Message::User(text) => Some(plain("user", text, cached)),
-            Message::ToolResult { call_id, text, .. } => {
-                Some(WireMessage { tool_call_id: Some(call_id), ..plain("tool", text, cached) })
+            Message::User(content) => messages.push(said("user", content.pieces(&request.blobs), cached)),
+            Message::Assistant { parts, origin } => messages.extend(assistant(parts, origin, target)),
+            Message::ToolResult { call_id, content, .. } => {
+                let pieces = content.pieces(&request.blobs).into_iter();
+                let (texts, own_images): (Vec<_>, Vec<_>) = pieces.partition(|piece| matches!(piece, Piece::Text(_)));
+                messages.push(WireMessage { tool_call_id: Some(call_id), ..said("tool", texts, cached) });
+                images.extend(own_images);
             }
-            Message::Assistant { parts, origin } => assistant(parts, origin, target),
         }
-    });
-    system.into_iter().chain(conversation).collect()
+        let results_go_on = matches!(request.messages.get(index + 1), Some(Message::ToolResult { .. }));
+        if !images.is_empty() && !results_go_on {
+            images.insert(0, Piece::Text("[The images of the results above]"));
+            messages.push(said("user", std::mem::take(&mut images), false));
+        }
+    }
+    messages
+}
+
+/// A plain string where that will do, since not every server takes a list of parts.
+fn said<'a>(role: &'static str, pieces: Vec<Piece<'a>>, cached: bool) -> WireMessage<'a> {
+    let content = match pieces[..] {
+        [] => Content::Plain("".into()),
+        [Piece::Text(text)] if !cached || text.trim().is_empty() => Content::Plain(text.into()),
+        _ => {
+            let part = |piece| match piece {
+                Piece::Text(text) => WirePart::Text { text, cache_control: None },
+                Piece::Image { mime, base64 } => {
+                    WirePart::ImageUrl { image_url: json!({"url": data_url(mime, base64)}) }
+                }
+            };
+            let mut parts: Vec<WirePart> = pieces.into_iter().map(part).collect();
+            if cached && let Some(WirePart::Text { cache_control, .. }) = parts.last_mut() {
+                *cache_control = Some(CacheControl::Ephemeral);
+            }
+            Content::Parts(parts)
+        }
+    };
+    WireMessage { role, content: Some(content), ..WireMessage::default() }
 }
 
 fn assistant<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) -> Option<WireMessage<'a>> {
@@ -133,6 +162,7 @@ fn assistant<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) -> Option
     let mut content = Cow::Borrowed("");
     for part in parts {
         match part {
+            Part::Unknown => {}
             Part::Text { text, .. } => content += &**text,
             Part::Reasoning { text, sealed } => match target.own(origin, sealed) {
                 Some(sealed) if sealed["details"].is_array() => message.reasoning_details = Some(&sealed["details"]),

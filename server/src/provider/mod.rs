@@ -97,6 +97,18 @@ struct Target<'a> {
     adaptations: &'a Adaptations,
 }
 
+impl ModelInfo {
+    /// In US dollars, if the prices are known.
+    pub fn cost(&self, usage: Option<chat::TokenUsage>) -> Option<f64> {
+        let usage = usage?;
+        let plain = usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write);
+        let input = plain as f64
+            + usage.cache_read as f64 * self.cache_read_price
+            + usage.cache_write as f64 * self.cache_write_price;
+        Some((input * self.input_price? + usage.output as f64 * self.output_price?) / 1e6)
+    }
+}
+
 impl Model {
     /// Names the API and the model. Sealed data goes back only to the origin that wrote it.
     pub fn origin(&self) -> Arc<str> {
@@ -121,6 +133,7 @@ impl Model {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure.redacted(&self.client.endpoint),
             };
+            tracing::warn!(model = self.info.name, attempt, "{}", failure.describe(&self.client.endpoint));
             if let Some(adapted) = adaptations.after(&failure, request) {
                 *self.adaptations.lock() = Arc::new(adapted);
                 continue;
@@ -153,6 +166,7 @@ impl Model {
             ProviderKind::OpenAiCompatible => ("chat/completions", completions::body(request, &target)),
         };
         let body = body.map_err(|error| Failure::fatal(format!("the request cannot be encoded: {error}")))?;
+        tracing::debug!(model = self.info.name, path, bytes = body.len(), "sending a request");
         let response = self.client.post_for_stream(path, body, self.idle_timeout).await?;
         let decoder = decoder(self.info.provider, request.max_output_tokens);
         stream::read(http::chunks(response), decoder, self.idle_timeout, on).await
@@ -183,6 +197,10 @@ fn cache_points(request: &chat::Request) -> Vec<usize> {
     }
     let previous = request.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
     vec![request.stable_messages, previous.unwrap_or(0), request.messages.len()]
+}
+
+fn data_url(mime: &str, base64: &str) -> String {
+    format!("data:{mime};base64,{base64}")
 }
 
 /// Serializes as Anthropic's mark for a cache breakpoint.

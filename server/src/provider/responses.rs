@@ -7,8 +7,8 @@ use serde_with::skip_serializing_none;
 use super::draft::{Draft, Kind, count, items, text};
 use super::error::Failure;
 use super::stream::{Decoder, Flow};
-use super::{Target, table};
-use crate::chat::{Message, Part, Request, Stop, TokenUsage};
+use super::{Target, data_url, table};
+use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 const FIRST_REASONING_VERSION: (u32, u32) = (5, 0);
 const FIRST_BREAKPOINT_VERSION: (u32, u32) = (5, 6);
@@ -52,10 +52,17 @@ struct Tool<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Item<'a> {
-    Message { id: Option<&'a str>, role: &'static str, phase: Option<&'a str>, content: [Content<'a>; 1] },
+    Message { id: Option<&'a str>, role: &'static str, phase: Option<&'a str>, content: Vec<Content<'a>> },
     Reasoning { id: Option<&'a str>, summary: &'a [Value], encrypted_content: &'a str },
     FunctionCall { id: Option<&'a str>, call_id: &'a str, name: &'a str, arguments: &'a str },
-    FunctionCallOutput { call_id: &'a str, output: &'a str },
+    FunctionCallOutput { call_id: &'a str, output: CallOutput<'a> },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum CallOutput<'a> {
+    Text(&'a str),
+    Parts(Vec<Content<'a>>),
 }
 
 #[skip_serializing_none]
@@ -63,6 +70,7 @@ enum Item<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
     InputText { text: &'a str, prompt_cache_breakpoint: Option<Value> },
+    InputImage { image_url: String, detail: &'static str },
     OutputText { text: &'a str, annotations: [(); 0] },
 }
 
@@ -99,16 +107,36 @@ fn input<'a>(request: &'a Request, target: &Target<'_>) -> Vec<Item<'a>> {
     let mut input = Vec::with_capacity(request.messages.len());
     for (index, message) in request.messages.iter().enumerate() {
         match message {
-            Message::User(text) => {
-                let prompt_cache_breakpoint = (breakpoint == Some(index)).then(|| json!({"mode": "explicit"}));
-                let content = [Content::InputText { text, prompt_cache_breakpoint }];
+            Message::User(content) => {
+                let mut content = input_contents(content.pieces(&request.blobs));
+                if breakpoint == Some(index)
+                    && let Some(Content::InputText { prompt_cache_breakpoint, .. }) = content.last_mut()
+                {
+                    *prompt_cache_breakpoint = Some(json!({"mode": "explicit"}));
+                }
                 input.push(Item::Message { id: None, role: "user", phase: None, content });
             }
-            Message::ToolResult { call_id, text, .. } => input.push(Item::FunctionCallOutput { call_id, output: text }),
+            Message::ToolResult { call_id, content, .. } => {
+                let pieces = content.pieces(&request.blobs);
+                let output = match pieces[..] {
+                    [] => CallOutput::Text(""),
+                    [Piece::Text(text)] => CallOutput::Text(text),
+                    _ => CallOutput::Parts(input_contents(pieces)),
+                };
+                input.push(Item::FunctionCallOutput { call_id, output });
+            }
             Message::Assistant { parts, origin } => push_output(&mut input, parts, origin, target),
         }
     }
     input
+}
+
+fn input_contents(pieces: Vec<Piece<'_>>) -> Vec<Content<'_>> {
+    let content = |piece| match piece {
+        Piece::Text(text) => Content::InputText { text, prompt_cache_breakpoint: None },
+        Piece::Image { mime, base64 } => Content::InputImage { image_url: data_url(mime, base64), detail: "high" },
+    };
+    pieces.into_iter().map(content).collect()
 }
 
 /// The last user message that the next prune leaves alone. The cache is searched only so far back without a mark.
@@ -132,12 +160,13 @@ fn push_output<'a>(input: &mut Vec<Item<'a>>, parts: &'a [Part], origin: &str, t
                 input.push(Item::Reasoning { id: field(sealed, "id"), summary, encrypted_content });
                 has_reasoning = true;
             }
+            Part::Unknown => {}
             Part::Text { text, .. } if text.is_empty() => {}
             Part::Text { text, sealed } => input.push(Item::Message {
                 id: field(sealed, "id").filter(|_| has_reasoning),
                 role: "assistant",
                 phase: field(sealed, "phase"),
-                content: [Content::OutputText { text, annotations: [] }],
+                content: vec![Content::OutputText { text, annotations: [] }],
             }),
             Part::ToolCall(call) => input.push(Item::FunctionCall {
                 id: field(&call.sealed, "id").filter(|_| has_reasoning),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Limits;
+use super::{Limits, limits::MAX_BYTES};
 use crate::text::clip;
 
 const KEPT_AT_EACH_END: usize = 512 << 10;
@@ -61,7 +61,7 @@ impl Capture {
         let start = &lines[..fitting / 5];
         let fitting_with_end = limits.lines_that_fit(start.iter().chain(lines[start.len()..].iter().rev()).copied());
         let shown = match fitting_with_end.saturating_sub(start.len() + 3) {
-            0 => clip::middle_tokens(&clip::middle(&whole, super::MAX_BYTES - 200), limits.tokens),
+            0 => clip::middle_tokens(&clip::middle(&whole, MAX_BYTES - 200), limits.tokens),
             end => {
                 let left_out = lines.len() - start.len() - end;
                 format!(

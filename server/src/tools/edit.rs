@@ -3,33 +3,104 @@
 use std::ops::Range;
 
 use memchr::memmem;
+use serde_json::{Value, json};
 
-use super::{Seen, refuse_placeholders};
+use super::{
+    Arguments, Prepared, Tool, Workbench,
+    arguments::PATH,
+    change::{self, Rewriter},
+    placeholders::refuse_placeholders,
+    tool::{object, spec},
+};
 use crate::{
-    log::record::{Move, Sight, SightKind, Span},
+    chat::ToolSpec,
+    log::record::{SightKind, ToolKind},
     text::{
         Snapshot, clip,
         endings::{self, Normalized},
-        hunk::Hunk,
     },
+    workspace::Place,
 };
 
 const NEAREST_BYTES: usize = 1_500;
+const REPLACE_ALL: &[&str] = &["replace_all", "replaceAll"];
 
-pub struct Args {
-    pub path: String,
-    pub edits: Vec<Replacement>,
+pub struct Edit;
+
+impl Tool for Edit {
+    fn spec(&self) -> ToolSpec {
+        let edit = object(
+            json!({ "old_text": "string", "new_text": "string", "replace_all": "boolean" }),
+            &["old_text", "new_text"],
+        );
+        spec(
+            "edit",
+            "Replace text in a file. Each old_text must match exactly and only once, unless replace_all. \
+             All edits apply, or none.",
+            object(json!({ "path": "string", "edits": { "type": "array", "items": edit } }), &["path", "edits"]),
+        )
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Edit
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments.path_as_subject()
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        Ok(change::prepare(bench, arguments.required(PATH)?, Replacements::parse(arguments)?))
+    }
 }
 
-pub struct Replacement {
-    pub old: String,
-    pub new: String,
-    pub all: bool,
+struct Replacements(Vec<Replacement>);
+
+struct Replacement {
+    old: String,
+    new: String,
+    all: bool,
+}
+
+impl Replacements {
+    /// Also takes one edit in place of the list, and the list as a string.
+    fn parse(arguments: &Arguments) -> Result<Self, String> {
+        let edits = match &arguments.0["edits"] {
+            Value::Null => arguments.0.clone(),
+            Value::String(text) => {
+                serde_json::from_str(text).map_err(|_| "`edits` must be a list of {old_text, new_text}.")?
+            }
+            edits => edits.clone(),
+        };
+        let edits = match edits {
+            Value::Array(edits) if edits.is_empty() => return Err("`edits` is empty.".to_owned()),
+            Value::Array(edits) => edits,
+            edit => vec![edit],
+        };
+        let mut replacements = Vec::new();
+        for edit in edits.into_iter().map(Arguments) {
+            replacements.push(Replacement {
+                old: edit.required(&["old_text", "oldText", "old_string", "old_str"])?,
+                new: edit.required(&["new_text", "newText", "new_string", "new_str"])?,
+                all: edit.flag(REPLACE_ALL).or(arguments.flag(REPLACE_ALL)).unwrap_or(false),
+            });
+        }
+        Ok(Self(replacements))
+    }
+}
+
+impl Rewriter for Replacements {
+    const SIGHT: SightKind = SightKind::Edited;
+    const CREATES: bool = false;
+
+    fn new_text(&self, _: &Workbench, _: &Place, old: Option<&Snapshot>) -> Result<String, String> {
+        apply(old.map_or("", Snapshot::text), &self.0)
+    }
 }
 
 /// The text after all edits. Models mean a list either as all against the text that they saw or as one after
 /// another, so both readings are tried.
-pub fn apply(text: &str, edits: &[Replacement]) -> Result<String, String> {
+fn apply(text: &str, edits: &[Replacement]) -> Result<String, String> {
     let edited = together(text, edits).or_else(|_| {
         edits.iter().enumerate().try_fold(text.to_owned(), |text, (index, edit)| {
             together(&text, std::slice::from_ref(edit)).map_err(|reason| match edits.len() {
@@ -118,30 +189,6 @@ fn nearest(text: &str, old: &str) -> String {
     };
     let shown = clip::middle(&file.shown(lines.clone()), NEAREST_BYTES);
     format!("old_text is not in the file. The nearest are lines {}-{}{hint}:\n{shown}", lines.start + 1, lines.end)
-}
-
-/// What the model knows of a file once these hunks of its own are applied.
-pub fn seen(
-    path: &str,
-    found: Option<std::sync::Arc<Snapshot>>,
-    new: &Snapshot,
-    hunks: &[Hunk],
-    kind: SightKind,
-) -> Seen {
-    let (mut moves, mut from, mut to) = (Vec::new(), 0, 0);
-    for hunk in hunks {
-        moves.push(Move { from, to, count: hunk.old_line - from });
-        (from, to) = (hunk.old_lines().end, hunk.new_lines().end);
-    }
-    moves.push(Move { from, to, count: new.line_count() - to });
-    moves.retain(|step| step.count > 0);
-    let known: Vec<Range<usize>> = match kind {
-        SightKind::Edited => hunks.iter().map(Hunk::new_lines).collect(),
-        _ => std::iter::once(0..new.line_count()).collect(),
-    };
-    let spans =
-        known.into_iter().filter(|lines| !lines.is_empty()).map(|lines| Span::with_text(lines.start, new.shown(lines)));
-    Seen { found, sight: Sight { moves: Some(moves), ..Sight::of(path, new, kind, spans.collect()) } }
 }
 
 #[cfg(test)]

@@ -1,24 +1,44 @@
 //! `find`: files by name.
 
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 
 use super::{
-    Limits, Output,
-    walk::{self, Glob, Scope, Search},
+    Arguments, Output, Prepared, Tool, Workbench,
+    tool::spec,
+    walk::{self, Glob, PATTERN, Scope, Search},
 };
-use crate::workspace::{Place, Workspace};
+use crate::{
+    chat::ToolSpec,
+    log::record::ToolKind,
+    workspace::{Place, Workspace},
+};
 
 const MAX_FILES: usize = 500;
 
-pub fn run(
-    workspace: &Workspace,
-    target: Option<Place>,
-    search: &Search,
-    limits: Limits,
-    cancel: &CancellationToken,
-) -> Result<Output, String> {
-    let scope = Scope::existing(workspace, target)?;
+pub struct Find;
+
+impl Tool for Find {
+    fn spec(&self) -> ToolSpec {
+        spec("find", "List the files under path whose name matches a glob pattern.", Search::schema())
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Search
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments.subject(PATTERN)
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        let search = Search::parse(arguments, &bench.workspace)?;
+        Ok(Prepared::blocking(search.effect(), move || run(&bench, &search)))
+    }
+}
+
+fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
+    let (workspace, limits, cancel) = (&*bench.workspace, bench.limits, &bench.cancel);
+    let scope = Scope::existing(workspace, search.target.clone())?;
     let pattern = match search.pattern.trim() {
         "" | "." => "*".to_owned(),
         glob if glob.contains(['*', '?', '[', '{']) => glob.to_owned(),

@@ -6,14 +6,15 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 
 use super::{
-    Limits, Output, Seen,
-    walk::{Glob, Scope, Search},
+    Arguments, Output, Prepared, Seen, Tool, Workbench,
+    tool::spec,
+    walk::{Glob, PATTERN, Scope, Search},
 };
 use crate::{
-    log::record::{Sight, SightKind, Span},
+    chat::ToolSpec,
+    log::record::{SightKind, Span, ToolKind},
     text::without_ending,
     workspace::{Place, Workspace},
 };
@@ -32,14 +33,30 @@ struct Hit {
     text: String,
 }
 
-pub fn run(
-    workspace: &Workspace,
-    target: Option<Place>,
-    search: &Search,
-    limits: Limits,
-    cancel: &CancellationToken,
-) -> Result<Output, String> {
-    let scope = Scope::existing(workspace, target)?;
+pub struct Grep;
+
+impl Tool for Grep {
+    fn spec(&self) -> ToolSpec {
+        spec("grep", "Search the text of files for a regex, under path, in files that match glob.", Search::schema())
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Search
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments.subject(PATTERN)
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        let search = Search::parse(arguments, &bench.workspace)?;
+        Ok(Prepared::blocking(search.effect(), move || run(&bench, &search)))
+    }
+}
+
+fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
+    let (workspace, limits, cancel) = (&*bench.workspace, bench.limits, &bench.cancel);
+    let scope = Scope::existing(workspace, search.target.clone())?;
     let glob = Glob::optional(search.glob.as_deref())?;
     let build =
         |literal| RegexMatcherBuilder::new().multi_line(true).crlf(true).fixed_strings(literal).build(&search.pattern);
@@ -105,7 +122,7 @@ pub fn run(
             spans.extend(is_whole.then_some(span));
         }
         if let Some(file) = file.filter(|_| !spans.is_empty()) {
-            seen.push(Seen { sight: Sight::of(&place.name, &file, SightKind::Glimpse, spans), found: Some(file) });
+            seen.push(Seen::lines(&place.name, file, SightKind::Glimpse, spans));
         }
     }
     if hits.is_empty() {

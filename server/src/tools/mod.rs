@@ -1,108 +1,102 @@
-//! The tools that the model calls, one to a file. They work out what to do; the agent asks, logs and applies.
+//! The tools that the model calls. A tool is one file, and one line in [`Toolbox::built_in`].
+//!
+//! A tool says what a call would do, and then does it. Whether it may is for the agent to decide, from the effects.
 
 mod arguments;
-pub mod bash;
+mod bash;
 mod capture;
-pub mod edit;
+mod change;
+mod edit;
 pub mod find;
-pub mod grep;
+mod grep;
+mod limits;
+mod new_errors;
+mod output;
+mod placeholders;
+mod process;
 pub mod read;
-pub mod recall;
-mod specs;
+mod recall;
+mod tool;
 mod walk;
-pub mod write;
+mod workbench;
+mod write;
 
-pub use arguments::{Invocation, title};
-pub use specs::specs;
-pub use walk::Search;
+pub use arguments::Arguments;
+pub use limits::Limits;
+pub use output::{NewImage, Output, Seen};
+pub use process::ProcessGroups;
+pub use tool::{Diff, Effect, Prepared, Tool};
+pub use workbench::{Services, Workbench};
 
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use crate::{
-    config::MASK_START,
-    context::stub::MARKER,
-    log::record::Sight,
-    text::{Snapshot, tokens},
+    chat::{ToolCall, ToolSpec},
+    log::record::ToolKind,
+    text::clip,
 };
 
-const MAX_LINES: usize = 2_000;
-const MAX_BYTES: usize = 50 << 10;
+const TITLE_CHARS: usize = 60;
 
-/// How much one result may hold.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    /// Under o200k.
-    pub tokens: u64,
+/// The tools on offer, in the order in which the model is told of them.
+#[derive(Clone, Default)]
+pub struct Toolbox {
+    tools: Vec<Arc<dyn Tool>>,
+    specs: Vec<ToolSpec>,
 }
 
-impl Limits {
-    /// How many of the leading lines fit.
-    fn lines_that_fit<'a>(self, lines: impl Iterator<Item = &'a str>) -> usize {
-        let (mut text, mut ends) = (String::new(), vec![0]);
-        for line in lines.take(MAX_LINES) {
-            if text.len() + line.len() >= MAX_BYTES {
-                break;
-            }
-            text.extend([line, "\n"]);
-            ends.push(text.len());
+impl Toolbox {
+    pub fn built_in() -> Self {
+        Self::default()
+            .with(read::Read)
+            .with(edit::Edit)
+            .with(write::Write)
+            .with(bash::Bash)
+            .with(grep::Grep)
+            .with(find::Find)
+            .with(recall::Recall)
+    }
+
+    pub fn with(mut self, tool: impl Tool + 'static) -> Self {
+        self.specs.push(tool.spec());
+        self.tools.push(Arc::new(tool));
+        self
+    }
+
+    pub fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    fn tool(&self, name: &str) -> Option<&dyn Tool> {
+        self.specs.iter().position(|spec| spec.name == name).map(|index| &*self.tools[index])
+    }
+
+    pub fn kind(&self, call: &ToolCall) -> ToolKind {
+        self.tool(&call.name).map_or(ToolKind::Other, Tool::kind)
+    }
+
+    /// A call in one line, such as `read src/main.rs`.
+    pub fn title(&self, call: &ToolCall) -> String {
+        let name = clip::one_line(&call.name, TITLE_CHARS);
+        match self.tool(&call.name).and_then(|tool| tool.subject(&Arguments::of(call))) {
+            Some(subject) => format!("{name} {subject}"),
+            None => name,
         }
-        let mut count = ends.len() - 1;
-        // No token is shorter than a byte.
-        while ends[count] as u64 > self.tokens {
-            match tokens::count(&text[..ends[count]]) {
-                size if size <= self.tokens => break,
-                size => count = (count as u64 * self.tokens / size) as usize,
-            }
+    }
+
+    /// The error is for the model.
+    pub fn prepare(&self, call: &ToolCall, bench: Workbench) -> Result<Prepared, String> {
+        if let Some(invalid) = &call.invalid {
+            return Err(format!(
+                "Not run: the arguments were cut off or were no JSON object ({} bytes). \
+                 Send the call again; if it was long, in smaller parts.",
+                invalid.len()
+            ));
         }
-        count
+        let Some(tool) = self.tool(&call.name) else {
+            let names: Vec<&str> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
+            return Err(format!("There is no tool {:?}. The tools are: {}.", call.name, names.join(", ")));
+        };
+        tool.prepare(&Arguments::of(call), bench)
     }
-}
-
-#[derive(Default)]
-pub struct Output {
-    pub text: String,
-    pub is_error: bool,
-    /// More than `text` has, for `recall`.
-    pub full: Option<String>,
-    pub seen: Vec<Seen>,
-}
-
-/// What a result shows of a file.
-pub struct Seen {
-    /// The file as the tool found it, to which the ledger is first brought up to date. `None` if it did not exist.
-    pub found: Option<Arc<Snapshot>>,
-    pub sight: Sight,
-}
-
-impl Output {
-    pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
-    }
-
-    pub fn error(text: impl Into<String>) -> Self {
-        Self { is_error: true, ..Self::text(text) }
-    }
-}
-
-/// Refuses new text that imitates a stub or a masked key: it would stand in a file in place of the real thing.
-pub fn refuse_placeholders(old: &str, new: &str) -> Result<(), String> {
-    let stubs = |text: &str| {
-        memmem::find_iter(text.as_bytes(), MARKER)
-            .filter(|at| text[at + MARKER.len()..].starts_with(char::is_numeric))
-            .count()
-    };
-    if stubs(new) > stubs(old) {
-        return Err(format!(
-            "Refused: the text holds `{MARKER}…]`, which only marks text removed from this conversation. Give the real text."
-        ));
-    }
-    let masks = |text: &str| memmem::find_iter(text.as_bytes(), MASK_START).count();
-    if masks(new) > masks(old) {
-        return Err(format!(
-            "Refused: the text holds `{MASK_START}…]`, which only hides an API key. Leave that line as it is."
-        ));
-    }
-    Ok(())
 }

@@ -1,30 +1,67 @@
 //! `read`: lines of a file's current text.
 
-use super::{Limits, MAX_BYTES, Output, Seen, walk};
+use std::ops::Range;
+
+use serde_json::json;
+
+use super::{
+    Arguments, Effect, Limits, Output, Prepared, Seen, Tool, Workbench,
+    arguments::PATH,
+    limits::MAX_BYTES,
+    tool::{object, spec},
+    walk,
+};
 use crate::{
-    log::record::{Sight, SightKind, Span},
+    chat::ToolSpec,
+    log::record::{SightKind, Span, ToolKind},
     text::{clip, plural},
     workspace::{Place, ReadError, Workspace},
 };
 
-pub struct Args {
-    pub path: String,
-    pub offset: Option<usize>,
-    pub limit: Option<usize>,
+pub const ALL_LINES: Range<usize> = 0..usize::MAX;
+
+pub struct Read;
+
+impl Tool for Read {
+    fn spec(&self) -> ToolSpec {
+        spec(
+            "read",
+            "Read a file as the editor has it. offset (from 1) and limit are in lines.",
+            object(json!({ "path": "string", "offset": "integer", "limit": "integer" }), &["path"]),
+        )
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Read
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments.path_as_subject()
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        let place = bench.workspace.locate(&arguments.required(PATH)?);
+        let start = arguments.count("offset")?.unwrap_or(1).saturating_sub(1);
+        let count = arguments.count("limit")?.filter(|&limit| limit > 0).unwrap_or(usize::MAX);
+        let lines = start..start.saturating_add(count);
+        Ok(Prepared::blocking(Effect::Read(place.clone()), move || {
+            Ok(show(&bench.workspace, &place, lines, bench.limits))
+        }))
+    }
 }
 
-pub fn run(workspace: &Workspace, place: &Place, args: &Args, limits: Limits) -> Output {
+/// As many of the lines, which count from 0, as the file has and a result may hold.
+pub fn show(workspace: &Workspace, place: &Place, lines: Range<usize>, limits: Limits) -> Output {
     let document = match workspace.document(place) {
         Ok(document) => document,
         Err(error) => return Output::error(explain(workspace, place, &error)),
     };
     let (name, file, remark) = (&place.name, &document.text, document.remark());
-    let (start, total) = (args.offset.unwrap_or(1).max(1) - 1, file.line_count());
+    let (start, total) = (lines.start, file.line_count());
     if start >= total.max(1) {
         return Output::error(format!("{name} has only {}.", plural(total, "line")));
     }
-    let wanted_end =
-        args.limit.filter(|&limit| limit > 0).map_or(total, |limit| start.saturating_add(limit).min(total));
+    let wanted_end = lines.end.min(total);
     let end = start + limits.lines_that_fit((start..wanted_end).map(|line| file.line(line)));
 
     let mut spans = Vec::new();
@@ -42,7 +79,7 @@ pub fn run(workspace: &Workspace, place: &Place, args: &Args, limits: Limits) ->
         spans.push(Span::append(&mut text, start, &file.shown(start..end)));
         text
     };
-    let seen = Seen { sight: Sight::of(name, file, SightKind::Read, spans), found: Some(file.clone()) };
+    let seen = Seen::lines(name, file.clone(), SightKind::Read, spans);
     Output { seen: vec![seen], ..Output::text(text) }
 }
 

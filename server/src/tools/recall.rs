@@ -2,10 +2,16 @@
 
 use std::{collections::HashMap, fmt::Write, sync::Arc};
 
-use super::{Limits, MAX_BYTES, Output, Seen};
+use serde_json::json;
+
+use super::{
+    Arguments, Effect, Limits, Output, Prepared, Seen, Tool, Workbench,
+    limits::{MAX_BYTES, MAX_LINES},
+    tool::{object, spec},
+};
 use crate::{
-    chat::Part,
-    log::record::{Body, Note, Record, Sight, SightKind, Span, Topic},
+    chat::{Part, ToolSpec},
+    log::record::{Body, Note, Record, Sight, SightKind, Span, ToolKind, Topic},
     text::{clip, line_hashes, tokens},
     workspace::Workspace,
 };
@@ -14,11 +20,42 @@ const MAX_HITS: usize = 8;
 const MAX_TERMS: usize = 12;
 const EXCERPT_BYTES: usize = 300;
 
-pub struct Args {
-    pub query: Option<String>,
-    pub id: Option<u64>,
+pub struct Recall;
+
+impl Tool for Recall {
+    fn spec(&self) -> ToolSpec {
+        spec(
+            "recall",
+            "Search this whole conversation, with all that was pruned or summarized, by query; or fetch an entry by id.",
+            object(json!({ "query": "string", "id": "integer", "offset": "integer" }), &[]),
+        )
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Recall
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments.subject(&["query", "id"])
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        let args = Args {
+            query: arguments.text(&["query"]),
+            id: arguments.count("id")?.map(|id| id as u64),
+            offset: arguments.count("offset")?.unwrap_or(0),
+        };
+        Ok(Prepared::blocking(Effect::Look, move || {
+            run(&bench.workspace, &bench.services.branch(), &args, bench.limits)
+        }))
+    }
+}
+
+struct Args {
+    query: Option<String>,
+    id: Option<u64>,
     /// In bytes, for the rest of a long entry.
-    pub offset: usize,
+    offset: usize,
 }
 
 struct Item<'a> {
@@ -29,7 +66,7 @@ struct Item<'a> {
     text: Arc<str>,
 }
 
-pub fn run(workspace: &Workspace, branch: &[Arc<Record>], args: &Args, limits: Limits) -> Result<Output, String> {
+fn run(workspace: &Workspace, branch: &[Arc<Record>], args: &Args, limits: Limits) -> Result<Output, String> {
     let items = items(branch);
     match (args.id.filter(|&id| id > 0), args.query.as_deref().map(str::trim).filter(|query| !query.is_empty())) {
         (Some(id), _) => {
@@ -77,7 +114,7 @@ fn fetch(workspace: &Workspace, item: &Item, offset: usize, limits: Limits) -> O
     };
     let start = whole.floor_char_boundary(offset);
     let mut end = whole.floor_char_boundary(start + MAX_BYTES - 500);
-    end = whole[start..end].match_indices('\n').nth(super::MAX_LINES - 3).map_or(end, |(at, _)| start + at + 1);
+    end = whole[start..end].match_indices('\n').nth(MAX_LINES - 3).map_or(end, |(at, _)| start + at + 1);
     while let size = tokens::count(&whole[start..end])
         && size > limits.tokens
     {
@@ -96,13 +133,13 @@ fn still_current(workspace: &Workspace, record: &Record) -> Option<Vec<Seen>> {
     let (text, sights) = record.content()?;
     let sights = sights.iter().filter(|sight| !sight.spans.is_empty());
     let current = |sight: &Sight| {
-        let file = workspace.files([sight.path.clone()]).remove(&sight.path)?;
+        let file = workspace.file(&sight.path)?;
         let place = |span: &Span| {
             let hashes = line_hashes(span.lines(&text));
             Some(Span::with_text(file.find_nearest(&hashes, span.line)?, span.lines(&text)))
         };
         let spans = sight.spans.iter().map(place).collect::<Option<_>>()?;
-        Some(Seen { sight: Sight::of(&sight.path, &file, SightKind::Glimpse, spans), found: Some(file) })
+        Some(Seen::lines(&sight.path, file, SightKind::Glimpse, spans))
     };
     sights.map(current).collect()
 }
@@ -118,7 +155,7 @@ fn search(workspace: &Workspace, items: &[Item], query: &str, limits: Limits) ->
     let mut terms: Vec<&str> = words.filter(|word| !word.is_empty()).take(MAX_TERMS).collect();
     terms.insert(0, &phrase);
     let repeats_others = |item: &&Item| match &item.record.body {
-        Body::ToolResult(result) => &*result.name == "recall",
+        Body::ToolResult(result) => result.kind() == ToolKind::Recall,
         body => matches!(body, Body::Note(Note { about: Topic::Refresh { .. }, .. })),
     };
     let present = |item| {

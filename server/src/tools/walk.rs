@@ -5,13 +5,36 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 
+use super::{Arguments, Effect, arguments::PATH, tool::object};
 use crate::workspace::{Place, ReadError, Workspace};
+
+pub const PATTERN: &[&str] = &["pattern", "query", "regex"];
 
 pub struct Search {
     pub pattern: String,
-    pub path: Option<String>,
+    /// The whole workspace when absent.
+    pub target: Option<Place>,
     pub glob: Option<String>,
+}
+
+impl Search {
+    pub fn schema() -> Value {
+        object(json!({ "pattern": "string", "path": "string", "glob": "string" }), &["pattern"])
+    }
+
+    pub fn parse(arguments: &Arguments, workspace: &Workspace) -> Result<Self, String> {
+        Ok(Self {
+            pattern: arguments.required(PATTERN)?,
+            target: arguments.text(PATH).filter(|path| !path.is_empty()).map(|path| workspace.locate(&path)),
+            glob: arguments.text(&["glob", "include"]),
+        })
+    }
+
+    pub fn effect(&self) -> Effect {
+        self.target.clone().map_or(Effect::Look, Effect::Read)
+    }
 }
 
 /// A glob without a slash is for the file's name, and one with a slash for its path.
@@ -90,7 +113,9 @@ impl Scope {
             |folder: &&PathBuf| !self.folders.iter().any(|other| other != *folder && folder.starts_with(other));
         let mut folders = self.folders.iter().filter(is_outermost);
         let Some(mut builder) = folders.next().map(WalkBuilder::new) else { return };
-        folders.for_each(|folder| _ = builder.add(folder));
+        for folder in folders {
+            builder.add(folder);
+        }
         builder
             .hidden(false)
             .require_git(false)

@@ -1,20 +1,64 @@
 //! `write`: a whole file, but never over text that the model does not know.
 
-use super::refuse_placeholders;
+use serde_json::json;
+
+use super::{
+    Arguments, Prepared, Tool, Workbench,
+    arguments::PATH,
+    change::{self, Rewriter},
+    placeholders::refuse_placeholders,
+    tool::{object, spec},
+};
 use crate::{
-    context::FileKnowledge,
+    chat::ToolSpec,
+    log::record::{SightKind, ToolKind},
     text::{Snapshot, clip, endings, hunk},
+    workspace::Place,
 };
 
 const LONGEST_DIFF_BYTES: usize = 4_000;
 
-pub struct Args {
-    pub path: String,
-    pub content: String,
+pub struct Write;
+
+impl Tool for Write {
+    fn spec(&self) -> ToolSpec {
+        spec(
+            "write",
+            "Create a file, or replace one that you have read.",
+            object(json!({ "path": "string", "content": "string" }), &["path", "content"]),
+        )
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Edit
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments.path_as_subject()
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        let path = arguments.required(PATH)?;
+        Ok(change::prepare(bench, path, WholeText(arguments.required(&["content", "contents", "text"])?)))
+    }
+}
+
+struct WholeText(String);
+
+impl Rewriter for WholeText {
+    const SIGHT: SightKind = SightKind::Written;
+    const CREATES: bool = true;
+
+    fn new_text(&self, bench: &Workbench, place: &Place, old: Option<&Snapshot>) -> Result<String, String> {
+        if let Some(old) = old {
+            refuse_blind(bench, &place.name, old)?;
+        }
+        apply(old, &self.0)
+    }
 }
 
 /// The file's new text, with the line endings that it has now.
-pub fn apply(current: Option<&Snapshot>, content: &str) -> Result<String, String> {
+fn apply(current: Option<&Snapshot>, content: &str) -> Result<String, String> {
     let old = current.map_or("", Snapshot::text);
     refuse_placeholders(old, content)?;
     Ok(if old.contains(['\n', '\r']) {
@@ -24,19 +68,13 @@ pub fn apply(current: Option<&Snapshot>, content: &str) -> Result<String, String
     })
 }
 
-/// `last_told` is the whole text as it was when the model last read or changed the file, if that is still at hand.
-pub fn refuse_blind(
-    path: &str,
-    current: &Snapshot,
-    known: Option<&FileKnowledge>,
-    last_told: Option<&Snapshot>,
-) -> Result<(), String> {
-    match known.filter(|known| known.last_used.is_some()) {
+fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot) -> Result<(), String> {
+    match bench.services.knowledge(path).filter(|known| known.last_used.is_some()) {
         _ if current.text().trim().is_empty() => Ok(()),
         None => Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit.")),
         Some(known) if known.hash == Some(current.hash()) && !known.untold => Ok(()),
         Some(_) => {
-            let diff = last_told.map(|told| hunk::unified(path, &hunk::between(told, current)));
+            let diff = bench.services.last_told(path).map(|told| hunk::unified(path, &hunk::between(&told, current)));
             let diff = diff.map(|diff| format!("\n{}", clip::middle(&diff, LONGEST_DIFF_BYTES))).unwrap_or_default();
             Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"))
         }

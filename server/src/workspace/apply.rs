@@ -8,8 +8,12 @@ use super::{Document, Origin, Place, Workspace, disk::DiskFile, document::same_l
 use crate::{
     fs::{self, ChangedMeanwhile, Stamp},
     protocol::{ApplyEditParams, ApplyEditResult, Range, TextEdit},
-    text::{Snapshot, hunk},
+    text::{Snapshot, encoding::Format, hunk},
 };
+
+/// How often to plan a change again after [`ApplyError::Outdated`]. A reload takes one attempt, and each keystroke
+/// that lands in between takes another.
+pub const APPLY_ATTEMPTS: usize = 6;
 
 /// How long a `didChange` may take to follow an edit.
 const SYNC_PATIENCE: Duration = Duration::from_secs(3);
@@ -41,6 +45,18 @@ pub enum ApplyError {
     Failed(String),
 }
 
+/// A change to a file that the editor has open.
+struct BufferChange<'a> {
+    uri: &'a str,
+    version: i32,
+    /// What the buffer holds.
+    old: &'a Arc<Snapshot>,
+    new: &'a Snapshot,
+    unsaved: bool,
+    /// The disk has moved on, so the buffer must be reloaded before it is changed.
+    is_behind: bool,
+}
+
 impl Workspace {
     /// `current` is `None` for a file that does not exist.
     pub async fn apply(
@@ -51,87 +67,104 @@ impl Workspace {
         new: &Arc<Snapshot>,
     ) -> Result<Applied, ApplyError> {
         let _only_edit = self.editing.lock().await;
-        let text_of = |document: &Document| document.text.clone();
-        if self.document(place).ok().as_ref().map(text_of).as_deref().map(Snapshot::text)
-            != current.map(|document| document.text.text())
-        {
+        let now = self.document(place).ok();
+        if now.as_ref().map(|now| now.text.text()) != current.map(|then| then.text.text()) {
             return Err(ApplyError::Outdated);
         }
-        // If our guess at the encoding cannot hold what the buffer already has, the editor knows better.
-        let format = current
-            .filter(|document| !document.format.is_guess() || document.format.encode(document.text.text()).is_ok());
-        let format = format.map(|document| document.format).unwrap_or_default();
+        let format = current.map(format_to_write).unwrap_or_default();
         let bytes = format.encode(new.text()).map_err(|error| ApplyError::Failed(error.to_string()))?;
         let Some(current) = current else { return write(place, &bytes, None) };
-        let (uri, version, buffer, unsaved, ahead) = match &current.origin {
-            Origin::Disk { stamp } if self.buffers.lock().at(&place.name).is_none() => {
-                let applied = write(place, &bytes, Some(*stamp))?;
-                let written = DiskFile::just_written(new.clone(), format, *stamp);
-                self.disk_cache.lock().extend(place.path.clone().map(|path| (path, written)));
-                return Ok(applied);
+        let change = match &current.origin {
+            Origin::Disk { stamp } => {
+                return self.write_closed(place, &bytes, DiskFile::just_written(new.clone(), format, *stamp));
             }
-            Origin::Disk { .. } => return Err(ApplyError::Outdated),
-            Origin::Buffer { uri, version, unsaved, .. } => (uri, *version, &current.text, *unsaved, false),
-            Origin::AheadOfBuffer { uri, version, buffer, .. } => (uri, *version, buffer, false, true),
+            Origin::Buffer { uri, version, unsaved, .. } => {
+                BufferChange { uri, version: *version, old: &current.text, new, unsaved: *unsaved, is_behind: false }
+            }
+            Origin::AheadOfBuffer { uri, version, buffer, .. } => {
+                BufferChange { uri, version: *version, old: buffer, new, unsaved: false, is_behind: true }
+            }
         };
 
-        let edits = text_edits(buffer, new, self.encoding());
-        let request = ApplyEditParams {
-            uri: uri.clone(),
-            expected_text: buffer.text().to_owned(),
-            edits: if ahead { Vec::new() } else { edits.clone() },
-            reload: ahead,
-            save: !unsaved && !ahead,
-        };
-        if let Some(answer) = editor.apply_checked(request) {
-            let answer = answer.await.map_err(ApplyError::Failed)?;
-            let holds = Snapshot::new(answer.text);
-            let caught_up = self
-                .wait_for_buffer(uri, |text| same_lines(text, &holds) || !Arc::ptr_eq(text, buffer) && !answer.applied)
-                .await;
-            return match (answer.applied, answer.reason) {
-                (true, _) if ahead => {
-                    self.reloaded(uri);
-                    Err(ApplyError::Outdated)
-                }
-                (true, _) if answer.saved => {
-                    if caught_up {
-                        self.saved(uri);
-                    }
-                    Ok(Applied::OnDisk)
-                }
-                (true, reason) => Ok(Applied::InBuffer(reason.filter(|_| !unsaved))),
-                (false, Some(reason)) if same_lines(&holds, buffer) && !ahead => {
-                    Err(ApplyError::Failed(format!("the editor refused: {reason}")))
-                }
-                (false, _) => Err(ApplyError::Outdated),
-            };
+        // Of the three ways to change a buffer, take the safest that the editor has.
+        let edits = text_edits(change.old, new, self.encoding());
+        if let Some(answer) = editor.apply_checked(change.checked_request(&edits)) {
+            return self.follow_checked_edit(&change, answer.await.map_err(ApplyError::Failed)?).await;
         }
+        if let Some(answer) = editor.apply_versioned(change.uri, change.version, edits) {
+            return self.follow_versioned_edit(&change, answer.await.map_err(ApplyError::Failed)?).await;
+        }
+        match &place.path {
+            Some(path) if !change.unsaved => write(place, &bytes, Stamp::of(path)),
+            _ => Err(ApplyError::Failed("it has unsaved changes in an editor that takes no edits".to_owned())),
+        }
+    }
 
-        let Some(answer) = editor.apply_versioned(uri, version, edits.clone()) else {
-            return match place.path.as_deref().filter(|_| !unsaved) {
-                Some(path) => write(place, &bytes, Stamp::of(path)),
-                None => Err(ApplyError::Failed("it has unsaved changes in an editor that takes no edits".to_owned())),
-            };
+    /// `file` has the new text, and the stamp that the old one must still have.
+    fn write_closed(&self, place: &Place, bytes: &[u8], file: DiskFile) -> Result<Applied, ApplyError> {
+        let was_opened_meanwhile = self.buffers.lock().at(&place.name).is_some();
+        if was_opened_meanwhile {
+            return Err(ApplyError::Outdated);
+        }
+        let applied = write(place, bytes, Some(file.stamp))?;
+        if let Some(path) = &place.path {
+            self.disk_cache.lock().insert(path.clone(), file);
+        }
+        Ok(applied)
+    }
+
+    async fn follow_checked_edit(
+        &self,
+        change: &BufferChange<'_>,
+        answer: ApplyEditResult,
+    ) -> Result<Applied, ApplyError> {
+        let holds = Snapshot::new(answer.text);
+        let is_reported = |text: &Arc<Snapshot>| {
+            let was_typed_in = !answer.applied && !Arc::ptr_eq(text, change.old);
+            was_typed_in || same_lines(text, &holds)
         };
-        let claimed = answer.await.map_err(ApplyError::Failed)?;
+        let caught_up = self.wait_for_buffer(change.uri, is_reported).await;
+        if !answer.applied {
+            return Err(match answer.reason {
+                Some(reason) if same_lines(&holds, change.old) && !change.is_behind => {
+                    ApplyError::Failed(format!("the editor refused: {reason}"))
+                }
+                _ => ApplyError::Outdated,
+            });
+        }
+        if change.is_behind {
+            self.reloaded(change.uri);
+            return Err(ApplyError::Outdated);
+        }
+        if !answer.saved {
+            return Ok(Applied::InBuffer(answer.reason.filter(|_| !change.unsaved)));
+        }
+        if caught_up {
+            self.saved(change.uri);
+        }
+        Ok(Applied::OnDisk)
+    }
+
+    /// The editor's word counts only once its buffer shows the edit.
+    async fn follow_versioned_edit(&self, change: &BufferChange<'_>, claimed: bool) -> Result<Applied, ApplyError> {
+        if !claimed {
+            let was_typed_in = self.buffer_text(change.uri).is_some_and(|text| !same_lines(&text, change.old));
+            let refused = ApplyError::Failed("the editor refused the edit".to_owned());
+            return Err(if was_typed_in { ApplyError::Outdated } else { refused });
+        }
         // The user may type on before the change is reported, so look for the edit rather than for the exact text.
-        let hunks = hunk::between(buffer, new);
+        let hunks = hunk::between(change.old, change.new);
         let shows_edit = |text: &Arc<Snapshot>| {
-            same_lines(text, new)
+            same_lines(text, change.new)
                 || hunk::revert(text, &hunks)
                     .is_ok_and(|without| hunk::between(&Snapshot::new(without), text).len() >= hunks.len())
         };
-        if claimed && self.wait_for_buffer(uri, shows_edit).await {
-            return Ok(Applied::InBuffer((!unsaved).then(|| "this editor cannot be asked to save".to_owned())));
+        if !self.wait_for_buffer(change.uri, shows_edit).await {
+            return Err(ApplyError::Failed(
+                "the editor's buffer does not show the edit. Read the file again".to_owned(),
+            ));
         }
-        match self.buffer_text(uri) {
-            Some(text) if !claimed && !same_lines(&text, buffer) => Err(ApplyError::Outdated),
-            _ if claimed => {
-                Err(ApplyError::Failed("the editor's buffer does not show the edit. Read the file again".to_owned()))
-            }
-            _ => Err(ApplyError::Failed("the editor refused the edit".to_owned())),
-        }
+        Ok(Applied::InBuffer((!change.unsaved).then(|| "this editor cannot be asked to save".to_owned())))
     }
 
     async fn wait_for_buffer(&self, uri: &str, wanted: impl Fn(&Arc<Snapshot>) -> bool) -> bool {
@@ -147,6 +180,24 @@ impl Workspace {
         };
         tokio::time::timeout(SYNC_PATIENCE, waiting).await.unwrap_or(false)
     }
+}
+
+impl BufferChange<'_> {
+    fn checked_request(&self, edits: &[TextEdit]) -> ApplyEditParams {
+        ApplyEditParams {
+            uri: self.uri.to_owned(),
+            expected_text: self.old.text().to_owned(),
+            edits: if self.is_behind { Vec::new() } else { edits.to_vec() },
+            reload: self.is_behind,
+            save: !self.unsaved && !self.is_behind,
+        }
+    }
+}
+
+/// If our guess at the encoding cannot hold what the buffer already has, the editor knows better.
+fn format_to_write(document: &Document) -> Format {
+    let is_wrong_guess = document.format.is_guess() && document.format.encode(document.text.text()).is_err();
+    if is_wrong_guess { Format::default() } else { document.format }
 }
 
 fn write(place: &Place, bytes: &[u8], expected: Option<Stamp>) -> Result<Applied, ApplyError> {

@@ -63,6 +63,10 @@ impl ReadError {
 }
 
 impl Document {
+    pub fn is_open(&self) -> bool {
+        !matches!(self.origin, Origin::Disk { .. })
+    }
+
     pub fn is_unsaved(&self) -> bool {
         matches!(self.origin, Origin::Buffer { unsaved: true, .. })
     }
@@ -77,60 +81,96 @@ impl Document {
     }
 }
 
-impl Workspace {
-    pub fn document(&self, place: &Place) -> Result<Document, ReadError> {
-        let buffer = self.buffers.lock().at(&place.name).cloned();
-        let on_disk = place.path.as_deref().map_or(Err(ReadError::Missing), |path| self.disk_file(path));
-        let Some(buffer) = buffer else {
-            return on_disk.map(|file| Document {
-                text: file.text,
-                origin: Origin::Disk { stamp: file.stamp },
-                format: file.format,
-            });
-        };
-        let text = self.snapshot(&buffer);
-        let stamp = on_disk.as_ref().map(|file| file.stamp).ok().or_else(|| Stamp::of(place.path.as_ref()?));
-        let disk_moved = stamp != buffer.saved_stamp;
-        let agree = on_disk.as_ref().is_ok_and(|file| same_lines(&file.text, &text));
-        let unsaved = match buffer.reported_dirty {
+/// A buffer beside its file.
+struct Comparison<'a> {
+    buffer: &'a Buffer,
+    text: &'a Snapshot,
+    /// The file has changed since the two were last known to agree.
+    disk_moved: bool,
+    agree: bool,
+}
+
+impl Comparison<'_> {
+    fn is_unsaved(&self) -> bool {
+        match self.buffer.reported_dirty {
             Some(true) => true,
-            _ if agree => false,
+            _ if self.agree => false,
             // A keystroke may arrive ahead of the report that it causes.
-            Some(false) => buffer.changed_since_report && !disk_moved,
-            None => buffer.saved.as_ref() != Some(&buffer.rope),
-        };
-        if agree && (disk_moved || buffer.changed_since_report || buffer.saved.is_none()) {
-            self.if_unchanged(&buffer, |live| live.mark_saved(stamp));
-        }
-        let Buffer { uri, version, reloaded, .. } = buffer;
-        // A saved buffer may also differ because the editor reads the same bytes in another way.
-        let same_bytes = |file: &DiskFile| {
-            let ascii = |text: &Snapshot| text.text().bytes().filter(u8::is_ascii_graphic).collect::<Vec<_>>();
-            !disk_moved && (reloaded || file.format.is_guess()) && ascii(&file.text) == ascii(&text)
-        };
-        match on_disk {
-            Ok(file) if !unsaved && !agree && !same_bytes(&file) => Ok(Document {
-                origin: Origin::AheadOfBuffer { uri, version, buffer: text, stamp: file.stamp },
-                text: file.text,
-                format: file.format,
-            }),
-            Err(ReadError::Missing) if !unsaved && buffer.saved_stamp.is_some() => Err(ReadError::Missing),
-            on_disk => {
-                let unsaved = unsaved || place.path.is_none();
-                let origin =
-                    Origin::Buffer { uri, version, unsaved, disk_changed_too: unsaved && disk_moved && !agree };
-                Ok(Document { text, origin, format: on_disk.map(|file| file.format).unwrap_or_default() })
-            }
+            Some(false) => self.buffer.changed_since_report && !self.disk_moved,
+            None => self.buffer.saved.as_ref() != Some(&self.buffer.rope),
         }
     }
 
-    /// The current text of each file. One that is gone, or whose name now leads elsewhere, is left out.
-    pub fn files(&self, names: impl IntoIterator<Item = String>) -> Files {
-        let current = |name: String| {
-            let place = Some(self.locate(&name)).filter(|place| place.name == name)?;
-            Some((name, self.document(&place).ok()?.text))
+    fn agreement_is_news(&self) -> bool {
+        self.agree && (self.disk_moved || self.buffer.changed_since_report || self.buffer.saved.is_none())
+    }
+
+    fn disk_is_ahead(&self, file: &DiskFile) -> bool {
+        !self.is_unsaved() && !self.agree && !self.decodes_differently(file)
+    }
+
+    /// A saved buffer may also differ because the editor reads the same bytes in another way.
+    fn decodes_differently(&self, file: &DiskFile) -> bool {
+        let ascii = |text: &Snapshot| text.text().bytes().filter(u8::is_ascii_graphic).collect::<Vec<_>>();
+        !self.disk_moved && (self.buffer.reloaded || file.format.is_guess()) && ascii(&file.text) == ascii(self.text)
+    }
+}
+
+impl Workspace {
+    pub fn document(&self, place: &Place) -> Result<Document, ReadError> {
+        let buffer = self.buffers.lock().at(&place.name).cloned();
+        let on_disk = match &place.path {
+            Some(path) => self.disk_file(path),
+            None => Err(ReadError::Missing),
         };
-        names.into_iter().filter_map(current).collect()
+        if let Some(buffer) = buffer {
+            return self.open_document(place, &buffer, on_disk);
+        }
+        let DiskFile { text, format, stamp, .. } = on_disk?;
+        Ok(Document { text, origin: Origin::Disk { stamp }, format })
+    }
+
+    /// The buffer's text, unless that is saved and the file has since been changed or deleted.
+    fn open_document(
+        &self,
+        place: &Place,
+        buffer: &Buffer,
+        on_disk: Result<DiskFile, ReadError>,
+    ) -> Result<Document, ReadError> {
+        let text = self.snapshot(buffer);
+        let stamp = match &on_disk {
+            Ok(file) => Some(file.stamp),
+            Err(_) => place.path.as_deref().and_then(Stamp::of),
+        };
+        let agree = on_disk.as_ref().is_ok_and(|file| same_lines(&file.text, &text));
+        let comparison = Comparison { buffer, text: &text, disk_moved: stamp != buffer.saved_stamp, agree };
+        if comparison.agreement_is_news() {
+            self.if_unchanged(buffer, |live| live.mark_saved(stamp));
+        }
+
+        let (uri, version) = (buffer.uri.clone(), buffer.version);
+        let unsaved = comparison.is_unsaved() || place.path.is_none();
+        let format = match on_disk {
+            Ok(file) if comparison.disk_is_ahead(&file) => {
+                let origin = Origin::AheadOfBuffer { uri, version, buffer: text, stamp: file.stamp };
+                return Ok(Document { text: file.text, origin, format: file.format });
+            }
+            Ok(file) => file.format,
+            Err(ReadError::Missing) if !unsaved && buffer.saved_stamp.is_some() => return Err(ReadError::Missing),
+            Err(_) => Format::default(),
+        };
+        let disk_changed_too = unsaved && comparison.disk_moved && !agree;
+        Ok(Document { text, origin: Origin::Buffer { uri, version, unsaved, disk_changed_too }, format })
+    }
+
+    /// The current text. `None` if the file is gone, or if its name now leads elsewhere.
+    pub fn file(&self, name: &str) -> Option<Arc<Snapshot>> {
+        let place = Some(self.locate(name)).filter(|place| place.name == name)?;
+        Some(self.document(&place).ok()?.text)
+    }
+
+    pub fn files(&self, names: impl IntoIterator<Item = String>) -> Files {
+        names.into_iter().filter_map(|name| self.file(&name).map(|file| (name, file))).collect()
     }
 
     pub fn open_places(&self) -> Vec<Place> {
@@ -168,8 +208,12 @@ impl Workspace {
     }
 
     fn if_unchanged(&self, buffer: &Buffer, update: impl FnOnce(&mut Buffer)) {
-        let is_same = |live: &&mut Buffer| live.revision == buffer.revision && live.rope.is_instance(&buffer.rope);
-        self.buffers.lock().by_uri(&buffer.uri).filter(is_same).map(update);
+        if let Some(live) = self.buffers.lock().by_uri(&buffer.uri)
+            && live.revision == buffer.revision
+            && live.rope.is_instance(&buffer.rope)
+        {
+            update(live);
+        }
     }
 
     fn disk_file(&self, path: &Path) -> Result<DiskFile, ReadError> {

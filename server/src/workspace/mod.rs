@@ -7,7 +7,7 @@ mod document;
 mod place;
 pub mod position;
 
-pub use apply::{Applied, ApplyError, BufferEditor};
+pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor};
 pub use buffer::TextChange;
 pub use document::{Document, Origin, ReadError};
 pub use place::Place;

@@ -3,11 +3,12 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Value, json};
 
 use super::{Anthropic, OpenAi, OpenAiCompatible};
-use crate::chat::{Message, Part, Request, ToolCall, ToolSpec};
+use crate::chat::{Content, ContentPart, Image, Message, Part, Request, ToolCall, ToolSpec};
 use crate::config::ProviderKind;
 use crate::provider::adapt::Adaptations;
 use crate::provider::endpoint::Vendor;
 use crate::provider::{Target, anthropic, completions, responses};
+use crate::text::Hash;
 
 pub fn request(messages: Vec<Message>) -> Request {
     let tool = ToolSpec { name: "read".into(), description: "Reads.".into(), parameters: json!({"type": "object"}) };
@@ -18,7 +19,7 @@ pub fn request(messages: Vec<Message>) -> Request {
         messages,
         max_output_tokens: 8000,
         cache_key,
-        stable_messages: 0,
+        ..Request::default()
     }
 }
 
@@ -54,7 +55,7 @@ fn call(id: &str, sealed: Option<Value>) -> Part {
 }
 
 fn result(id: &str) -> Message {
-    Message::ToolResult { call_id: id.into(), text: "Text.".into(), is_error: false }
+    Message::ToolResult { call_id: id.into(), content: "Text.".into(), is_error: false }
 }
 
 fn step(parts: Vec<Part>) -> Request {
@@ -177,4 +178,45 @@ fn chat_reasoning_returns_under_the_name_that_it_came_with() {
         let request = step(vec![thought(json!({"field": field})), call("a", None)]);
         assert_eq!(body(OpenAiCompatible, &request, &target("m"))["messages"][2][field], "Hm.");
     }
+}
+
+/// Two results in one step, the first with an image, and then a prompt with an image whose file is lost.
+fn with_images() -> Request {
+    let with_image = |blob| {
+        let image = Image { blob: Hash::of(blob), mime: "image/png".into(), size: [2, 2] };
+        Content::new(vec![ContentPart::Text { text: "See.".into() }, ContentPart::Image(image)])
+    };
+    let messages = vec![
+        Message::User(with_image("kept")),
+        assistant(vec![call("a", None), call("b", None), Part::Unknown]),
+        Message::ToolResult { call_id: "a".into(), content: with_image("kept"), is_error: false },
+        result("b"),
+        Message::User(with_image("lost")),
+    ];
+    Request { blobs: [(Hash::of("kept"), "QUJD".into())].into(), cache_key: None, ..request(messages) }
+}
+
+#[test]
+fn each_api_gets_images_in_its_own_shape() {
+    let (url, lost) = ("data:image/png;base64,QUJD", "[An image was here, but its file is lost.]");
+    let see = json!({"type": "text", "text": "See."});
+
+    let messages = &body(Anthropic, &with_images(), &target("m"))["messages"];
+    let image = json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "QUJD"}});
+    assert_eq!(messages[0]["content"], json!([see, image]));
+    assert_eq!(messages[2]["content"][0]["content"], json!([see, image]));
+    assert_eq!(messages[2]["content"][3]["text"], lost);
+
+    let input = &body(OpenAi, &with_images(), &target("m"))["input"];
+    let parts =
+        json!([{"type": "input_text", "text": "See."}, {"type": "input_image", "image_url": url, "detail": "high"}]);
+    assert_eq!((&input[0]["content"], &input[3]["output"]), (&parts, &parts));
+    assert_eq!(input[5]["content"][1]["text"], lost);
+
+    let messages = &body(OpenAiCompatible, &with_images(), &target("m"))["messages"];
+    let image = json!({"type": "image_url", "image_url": {"url": url}});
+    let roles: Vec<&Value> = messages.as_array().unwrap().iter().map(|message| &message["role"]).collect();
+    assert_eq!(roles, ["system", "user", "assistant", "tool", "tool", "user", "user"]);
+    assert_eq!(messages[1]["content"], json!([see, image]));
+    assert_eq!((&messages[3]["content"], &messages[5]["content"][1]), (&json!("See."), &image));
 }

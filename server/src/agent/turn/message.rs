@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 
-use super::{step::Step, turn::Turn, unless_cancelled};
+use super::Turn;
 use crate::{
-    chat::Part,
-    log::record::{Note, Prompt, Sight, SightKind, Span, Topic},
+    agent::{
+        session::{model::Step, results},
+        unless_cancelled,
+    },
+    log::record::{Prompt, SightKind, Span, Topic},
     protocol::{self, ActiveFile, Attachment},
     text::tokens,
-    tools::{Limits, Output, Seen, read},
+    tools::{Output, Seen, read},
     workspace::{Place, Workspace},
 };
 
@@ -18,7 +21,7 @@ const SELECTION_LINES: usize = 20;
 const SELECTION_BYTES: usize = 1_500;
 
 #[derive(Clone)]
-pub(super) struct UserMessage {
+pub struct UserMessage {
     pub text: String,
     pub attachments: Vec<Attachment>,
     pub steering: bool,
@@ -27,66 +30,61 @@ pub(super) struct UserMessage {
 /// A file, and its lines from 0 if not all.
 type Excerpt = (Place, Option<Range<usize>>);
 
-impl Turn {
-    /// The user's words come last, so that they are what the model answers.
-    pub(super) async fn deliver(&self, step: &Step, message: UserMessage) -> Result<()> {
-        let (session, workspace) = (&self.session, &self.session.host.workspace);
-        let tokens = tokio::task::block_in_place(|| tokens::of_message(&message.text));
-        let (size, room) = {
-            let view = &session.lock().conversation.view;
-            (view.scaled(tokens), step.budget.threshold.saturating_sub(view.setup_size()))
-        };
-        if size > room {
-            bail!(
-                "The prompt is about {size} tokens, and the model's window of {} has room for {room}. \
+/// The user's words come last, so that they are what the model answers.
+pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<()> {
+    let (session, workspace) = (&turn.session, &turn.session.host.workspace);
+    let tokens = tokio::task::block_in_place(|| tokens::of_message(&message.text));
+    refuse_oversized(turn, step, tokens)?;
+
+    let excerpts = excerpts(workspace, &message);
+    let limits = step.limits(&session.log.conversation().view);
+    let show =
+        |(place, lines): &Excerpt| read::show(workspace, place, lines.clone().unwrap_or(read::ALL_LINES), limits);
+    let attached: Vec<Output> = excerpts.iter().map(show).collect();
+    if let Some(failure) = attached.iter().find(|output| output.is_error) {
+        bail!("Cannot attach that: {}", failure.text);
+    }
+    for output in attached {
+        results::log_note(session, turn.id, Topic::Attachment, output)?;
+    }
+    let editor = unless_cancelled(&turn.cancel, session.host.frontend.editor_state(Some(Vec::new()))).await?;
+    if let Some(glance) = editor.and_then(|editor| glance(workspace, &editor.active?, &excerpts)) {
+        results::log_note(session, turn.id, Topic::Editor, glance)?;
+    }
+    let attachments = excerpts.iter().map(label).collect();
+    session.log.append(turn.id, Prompt { parts: message.text.into(), steering: message.steering, attachments, tokens })
+}
+
+fn refuse_oversized(turn: &Turn, step: &Step, tokens: u64) -> Result<()> {
+    let view = &turn.session.log.conversation().view;
+    let (size, room) = (view.scaled(tokens), step.budget.threshold.saturating_sub(view.setup_size()));
+    if size > room {
+        bail!(
+            "The prompt is about {size} tokens, and the model's window of {} has room for {room}. \
                  Shorten it, or put the text in a file for the agent to read in parts.",
-                step.budget.window
-            );
-        }
-
-        let attached =
-            message.attachments.iter().map(|each| (workspace.locate(&each.uri), each.range.map(lines_touched)));
-        let mut excerpts: Vec<Excerpt> = Vec::new();
-        for excerpt in attached.chain(mentions(workspace, &message.text)) {
-            if !excerpts.contains(&excerpt) {
-                excerpts.push(excerpt);
-            }
-        }
-        let limits = session.limits(&step.budget);
-        let read: Vec<Output> = excerpts.iter().map(|excerpt| read_excerpt(workspace, excerpt, limits)).collect();
-        if let Some(failure) = read.iter().find(|output| output.is_error) {
-            bail!("Cannot attach that: {}", failure.text);
-        }
-        for output in read {
-            self.session.log_note(self.id, Topic::Attachment, output)?;
-        }
-        let editor = unless_cancelled(&self.cancel, session.host.frontend.editor_state(Some(Vec::new()))).await?;
-        if let Some(glance) = editor.and_then(|editor| glance(workspace, &editor.active?, &excerpts)) {
-            self.session.log_note(self.id, Topic::Editor, glance)?;
-        }
-        let attachments = excerpts.iter().map(|(place, lines)| match lines {
-            Some(lines) => format!("{}:{}-{}", place.name, lines.start + 1, lines.end),
-            None => place.name.clone(),
-        });
-        let parts = vec![Part::text(message.text)];
-        session.log(self.id, Prompt { parts, steering: message.steering, attachments: attachments.collect(), tokens })
+            step.budget.window
+        );
     }
+    Ok(())
 }
 
-impl super::Session {
-    pub(super) fn log_note(&self, turn: u64, about: Topic, output: Output) -> Result<()> {
-        let files = self.take_in(turn, output.seen)?;
-        self.log(turn, Note::new(about, output.text, files))
+/// What is attached or mentioned, each once.
+fn excerpts(workspace: &Workspace, message: &UserMessage) -> Vec<Excerpt> {
+    let attached = message.attachments.iter().map(|each| (workspace.locate(&each.uri), each.range.map(lines_touched)));
+    let mut excerpts: Vec<Excerpt> = Vec::new();
+    for excerpt in attached.chain(mentions(workspace, &message.text)) {
+        if !excerpts.contains(&excerpt) {
+            excerpts.push(excerpt);
+        }
     }
+    excerpts
 }
 
-pub(super) fn read_excerpt(workspace: &Workspace, (place, lines): &Excerpt, limits: Limits) -> Output {
-    let args = read::Args {
-        path: place.name.clone(),
-        offset: lines.as_ref().map(|lines| lines.start + 1),
-        limit: lines.as_ref().map(Range::len),
-    };
-    read::run(workspace, place, &args, limits)
+fn label((place, lines): &Excerpt) -> String {
+    match lines {
+        Some(lines) => format!("{}:{}-{}", place.name, lines.start + 1, lines.end),
+        None => place.name.clone(),
+    }
 }
 
 /// A range that ends at the very start of a line does not touch that line.
@@ -147,9 +145,7 @@ fn glance(workspace: &Workspace, active: &ActiveFile, attached: &[Excerpt]) -> O
     if is_short && workspace.caution(&place).is_none() && !attached.contains(&(place.clone(), Some(lines.clone()))) {
         output.text.push('\n');
         let span = Span::append(&mut output.text, lines.start, &file.shown(lines));
-        output
-            .seen
-            .push(Seen { sight: Sight::of(&place.name, &file, SightKind::Glimpse, vec![span]), found: Some(file) });
+        output.seen.push(Seen::lines(&place.name, file, SightKind::Glimpse, vec![span]));
     }
     Some(output)
 }

@@ -1,16 +1,21 @@
 //! A conversation as every provider sees it, before it takes the shape of one API.
 
+mod content;
+
+pub use content::{Blobs, Content, ContentPart, Image, Piece};
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Request {
     pub system: Arc<str>,
     pub tools: Arc<[ToolSpec]>,
     /// Starts with a user message. User messages may follow each other, and may follow tool results.
     pub messages: Vec<Message>,
+    pub blobs: Blobs,
     pub max_output_tokens: u64,
     /// Groups the requests of a session in a provider's cache. `None` for a one-off request not worth caching.
     pub cache_key: Option<String>,
@@ -28,7 +33,7 @@ pub struct ToolSpec {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Message {
-    User(Arc<str>),
+    User(Content),
     /// `origin` names the API and model that wrote it: sealed data goes back to that one alone.
     Assistant {
         parts: Vec<Part>,
@@ -36,19 +41,28 @@ pub enum Message {
     },
     ToolResult {
         call_id: Arc<str>,
-        text: Arc<str>,
+        content: Content,
         is_error: bool,
     },
 }
 
-/// A piece of a message. It is stored in the log as it is here.
+/// A piece of a reply. It is stored in the log as it is here.
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Part {
-    Text { text: Arc<str>, sealed: Option<Sealed> },
-    Reasoning { text: Arc<str>, sealed: Option<Sealed> },
+    Text {
+        text: Arc<str>,
+        sealed: Option<Sealed>,
+    },
+    Reasoning {
+        text: Arc<str>,
+        sealed: Option<Sealed>,
+    },
     ToolCall(ToolCall),
+    /// From a later release. It is never sent.
+    #[serde(other)]
+    Unknown,
 }
 
 /// What only the provider understands and wants back: signatures, ciphertext, item ids.
@@ -87,6 +101,7 @@ pub enum Stop {
     /// The provider wants the conversation sent again to go on.
     Paused,
     /// The user cancelled, or the process died, while the reply was streaming.
+    #[serde(other)]
     Interrupted,
 }
 
@@ -98,6 +113,16 @@ pub struct TokenUsage {
     pub cache_read: u64,
     pub cache_write: u64,
     pub output: u64,
+}
+
+impl Message {
+    /// `None` for the model's own messages.
+    pub fn content(&self) -> Option<&Content> {
+        match self {
+            Self::User(content) | Self::ToolResult { content, .. } => Some(content),
+            Self::Assistant { .. } => None,
+        }
+    }
 }
 
 impl Part {

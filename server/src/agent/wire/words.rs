@@ -18,6 +18,7 @@ same_words! {
     protocol::Mode => record::Mode { Act Plan }
     record::Mode => protocol::Mode { Act Plan }
     record::Outcome => protocol::Outcome { Completed Cancelled Failed }
+    record::ToolKind => protocol::ToolKind { Read Edit Command Search Recall Other }
     record::Level => protocol::Level { Info Warning Error }
     record::Trigger => protocol::Trigger { Manual Window Overflow Cost CacheExpired }
     context::CopyState => protocol::CopyState { Fresh Stale Superseded }

@@ -1,0 +1,223 @@
+//! Before each request: prune if that pays, and if the window is full, do what it takes, mildest first.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+
+use super::{Backoff, compaction, economy, undo};
+use crate::{
+    agent::{
+        Cancelled, instructions,
+        session::{
+            files,
+            model::{self, Step},
+        },
+        turn::Turn,
+    },
+    config::{CompactionSettings, PruneMode},
+    context::{
+        Budget, Conversation, Files, Policy, Rewrite,
+        checkpoint::{self, Checkpoint},
+        prune::{self, Plan},
+    },
+    log::record::Trigger,
+    text::short_count,
+};
+
+pub struct Room<'a> {
+    pub turn: &'a Turn,
+    pub step: &'a Step,
+}
+
+/// What the coming request holds that a later prune may take.
+#[derive(Default)]
+pub struct Outlook {
+    /// How many leading messages that prune is expected to leave alone.
+    pub stable_messages: usize,
+    pub prunable: BTreeSet<u64>,
+}
+
+impl Room<'_> {
+    pub async fn make(&self, files: &Files, turn_is_new: bool) -> Result<Outlook> {
+        if self.size() > self.step.budget.threshold {
+            if !undo::holds_over_threshold(self.turn, &self.step.budget)? {
+                self.shrink(files, Trigger::Window).await?;
+            }
+            return Ok(Outlook::default());
+        }
+        self.end_backoff();
+        if self.step.settings.compaction.prune != PruneMode::Auto {
+            return Ok(Outlook::default());
+        }
+        economy::prune_if_it_pays(self.turn, self.step, files, turn_is_new)
+    }
+
+    /// The provider knows better than our count. Gives the step with the window that the retry must fit.
+    pub async fn make_after_overflow(&self, limit: Option<u64>) -> Result<Step> {
+        let (session, step) = (&self.turn.session, self.step);
+        let (size, has_reports) = (self.size(), session.log.conversation().view.meter.has_reports());
+        // Without usage reports, a refusal is all that there is to learn from.
+        let limit = limit.filter(|limit| (1024..step.budget.window).contains(limit));
+        let learned = limit.or((!has_reports && size > step.budget.window / 3).then_some(size.min(step.budget.window)));
+        if let Some(window) = learned {
+            model::learn_window(session, &step.model.info, window);
+        }
+        let window = learned.unwrap_or(step.budget.window);
+        let told = Step { budget: Budget::new(window, &step.settings.compaction), ..step.clone() };
+        let only_output_was_too_much = limit.is_some()
+            && size <= told.budget.threshold * 3 / 4
+            && size + step.model.info.max_output_tokens > window;
+        if only_output_was_too_much {
+            return Ok(told);
+        }
+        let settings = CompactionSettings { trigger: None, ..step.settings.compaction.clone() };
+        let tighter = Step { budget: Budget::new(window.min(size), &settings), ..step.clone() };
+        self.end_backoff();
+        let files = files::sync(session, self.turn.id)?;
+        match (Room { step: &tighter, ..*self }).shrink(&files, Trigger::Overflow).await {
+            Err(error) if error.is::<Cancelled>() || !settings.auto => Err(error),
+            // Whatever room there now is, only the provider can say whether it is enough.
+            _ => Ok(told),
+        }
+    }
+
+    /// Each measure loses more than the one before, so each is taken only if those have not been enough.
+    async fn shrink(&self, files: &Files, trigger: Trigger) -> Result<()> {
+        let budget = &self.step.budget;
+        if self.prune_down_to(budget.near_threshold(), files, trigger)? {
+            return Ok(());
+        }
+        let has_clipped = self.clip_unanswered(trigger)?;
+        if has_clipped && self.size() <= budget.threshold {
+            return Ok(());
+        }
+        if self.try_compacting(files, trigger).await? {
+            return Ok(());
+        }
+        let can_still_be_sent = self.size() <= budget.ceiling;
+        if can_still_be_sent || self.prune_down_to(budget.threshold, files, trigger)? {
+            return Ok(());
+        }
+        if self.step.settings.compaction.auto {
+            self.checkpoint_without_summary(files, trigger)?;
+            self.clip_all_results(trigger)?;
+        }
+        self.fail_unless_it_fits()
+    }
+
+    /// Prunes only if that reaches the target. Whatever comfortable room is left goes to copies of the working set.
+    fn prune_down_to(&self, target: u64, files: &Files, trigger: Trigger) -> Result<bool> {
+        if self.step.settings.compaction.prune == PruneMode::Off {
+            return Ok(false);
+        }
+        let budget = &self.step.budget;
+        let has_pruned = self.rewrite(|Conversation { view, .. }| {
+            let plan = |refresh_tokens| Plan::new(view, files, Policy::when_full(budget, refresh_tokens));
+            let leanest = view.size().saturating_sub(plan(0).gain());
+            if leanest > target {
+                return None;
+            }
+            let reaching_target = |room| plan(room).records(view, files, trigger).filter(|prune| prune.after <= target);
+            reaching_target(budget.comfortable().saturating_sub(leanest)).or_else(|| reaching_target(0))
+        })?;
+        if has_pruned {
+            self.end_backoff();
+        }
+        Ok(has_pruned)
+    }
+
+    /// No compaction helps where the newest results alone fill the window.
+    fn clip_unanswered(&self, trigger: Trigger) -> Result<bool> {
+        self.rewrite(|Conversation { view, .. }| {
+            let unanswered = view.unanswered_start(self.turn.id)..view.entries.len();
+            prune::clip_largest(view, unanswered, self.step.budget.threshold * 2 / 5, trigger)
+        })
+    }
+
+    /// A failure is told to the user, and keeps the next try off until the context has grown.
+    async fn try_compacting(&self, files: &Files, trigger: Trigger) -> Result<bool> {
+        let budget = &self.step.budget;
+        if !self.step.settings.compaction.auto {
+            let threshold = short_count(budget.threshold);
+            let reason =
+                format!("The context has passed its threshold of {threshold} tokens, and automatic compaction is off.");
+            self.back_off(0, reason)?;
+            return Ok(false);
+        }
+        let retry_at = self.turn.session.room.lock().backoff.as_ref().map_or(0, |backoff| backoff.retry_at);
+        if self.size() < retry_at {
+            return Ok(false);
+        }
+        match compaction::compact_automatically(self.turn, self.step, files, trigger).await {
+            Ok(()) => {
+                self.after_compaction()?;
+                Ok(true)
+            }
+            Err(error) if error.is::<Cancelled>() => Err(error),
+            Err(error) => {
+                self.back_off(self.size() + budget.backoff(), format!("Automatic compaction failed. {error:#}"))?;
+                Ok(false)
+            }
+        }
+    }
+
+    fn checkpoint_without_summary(&self, files: &Files, trigger: Trigger) -> Result<()> {
+        let (budget, open_turn) = (&self.step.budget, Some(self.turn.id));
+        self.rewrite(|conversation| {
+            let cut = checkpoint::fitting_cut(conversation, files, budget, open_turn, 0)?;
+            Some(Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(None))
+                .filter(Rewrite::shrinks)
+        })?;
+        self.after_compaction()
+    }
+
+    fn clip_all_results(&self, trigger: Trigger) -> Result<bool> {
+        self.rewrite(|Conversation { view, .. }| {
+            let excess = view.size().checked_sub(self.step.budget.threshold)?;
+            let results = view.entries.iter().filter(|entry| entry.is_result());
+            let size: u64 = results.map(|entry| view.size_of(entry)).sum();
+            prune::clip_largest(view, 0..view.entries.len(), size.saturating_sub(excess), trigger)
+        })
+    }
+
+    fn fail_unless_it_fits(&self) -> Result<()> {
+        let (budget, settings) = (&self.step.budget, &self.step.settings.compaction);
+        match self.size() {
+            size if size <= budget.ceiling => Ok(()),
+            size if settings.auto => bail!(
+                "The context is {size} tokens even without the past, and the window is {}. \
+                 Unpin or drop something, or use a model with a larger window.",
+                budget.window
+            ),
+            size => bail!(
+                "The context is {size} tokens, too many for the window of {}, and `compaction.auto` is off. Compact, then go on.",
+                budget.window
+            ),
+        }
+    }
+
+    /// The compaction may have taken notes on the mode and on instructions with it.
+    fn after_compaction(&self) -> Result<()> {
+        self.end_backoff();
+        instructions::tell(&self.turn.session, self.turn.id, self.step, false)
+    }
+
+    fn back_off(&self, retry_at: u64, reason: String) -> Result<()> {
+        let earlier = self.turn.session.room.lock().backoff.replace(Backoff { retry_at, reason: reason.clone() });
+        let is_news = earlier.is_none_or(|earlier| earlier.reason != reason);
+        if is_news { self.turn.warn(&reason) } else { Ok(()) }
+    }
+
+    fn end_backoff(&self) {
+        self.turn.session.room.lock().backoff = None;
+    }
+
+    /// Says whether there was a rewrite to make.
+    fn rewrite(&self, plan: impl FnOnce(&Conversation) -> Option<Rewrite>) -> Result<bool> {
+        Ok(super::rewrite(&self.turn.session, self.turn.id, plan)?.is_some())
+    }
+
+    fn size(&self) -> u64 {
+        self.turn.session.log.conversation().view.size()
+    }
+}

@@ -1,0 +1,87 @@
+//! Replaces the past by a checkpoint, if that passes the gate.
+
+use anyhow::{Context, Result, bail};
+
+use super::summarizer::{Draft, Summarizer};
+use crate::{
+    agent::{
+        Session,
+        session::{files, model::Step, recovery},
+        turn::Turn,
+        unless_cancelled,
+    },
+    context::{
+        Budget, Conversation, Files, Rewrite,
+        checkpoint::{self, Checkpoint},
+    },
+    log::record::Trigger,
+    protocol::Resized,
+};
+
+pub const NOTHING_TO_COMPACT: &str = "There is nothing to compact yet";
+
+pub async fn compact_on_command(turn: &Turn, focus: Option<String>) -> Result<()> {
+    let session = &turn.session;
+    let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
+    recovery::settle_unfinished_step(session, turn.id)?;
+    let step = Step::begin(session, turn.id, true, &turn.cancel).await?;
+    let view = session.log.conversation().view.clone();
+    let cut = checkpoint::cut_on_command(&view, &step.budget, None).context(NOTHING_TO_COMPACT)?;
+    let summarizer = Summarizer::new(session, turn.id, &step, &turn.cancel).await?;
+    let draft = summarizer.draft(&view, cut, &files::current(session), focus).await?;
+    Compaction { budget: &step.budget, trigger: Trigger::Manual, open_turn: None, draft }.commit(session, turn.id)?;
+    Ok(())
+}
+
+pub async fn compact_automatically(turn: &Turn, step: &Step, files: &Files, trigger: Trigger) -> Result<()> {
+    let (session, budget, open_turn) = (&turn.session, &step.budget, Some(turn.id));
+    let (view, cut) = {
+        let conversation = &*session.log.conversation();
+        let cut = checkpoint::fitting_cut(conversation, files, budget, open_turn, budget.summary())
+            .context(NOTHING_TO_COMPACT)?;
+        // No summary is paid for that could not pass.
+        gate(&Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(None), budget, trigger)?;
+        (conversation.view.clone(), cut)
+    };
+    let draft = Summarizer::new(session, turn.id, step, &turn.cancel).await?.draft(&view, cut, files, None).await?;
+    Compaction { budget, trigger, open_turn, draft }.commit(session, turn.id)?;
+    Ok(())
+}
+
+pub struct Compaction<'a> {
+    pub budget: &'a Budget,
+    pub trigger: Trigger,
+    /// The turn whose request is still being worked on.
+    pub open_turn: Option<u64>,
+    pub draft: Draft,
+}
+
+impl Compaction<'_> {
+    /// The cut is found again, because entries may have come and gone since the draft.
+    pub fn plan(&self, conversation: &Conversation, files: &Files) -> Rewrite {
+        let Self { budget, trigger, open_turn, .. } = *self;
+        let cut = conversation.view.cut_after(self.draft.through);
+        Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(Some(self.draft.summary.clone()))
+    }
+
+    pub fn commit(&self, session: &Session, turn: u64) -> Result<Resized> {
+        // The user may have typed while the summary was being written.
+        let files = files::sync(session, turn)?;
+        let rewrite = self.plan(&session.log.conversation(), &files);
+        gate(&rewrite, self.budget, self.trigger).context("The summary was discarded")?;
+        let resized = super::commit(session, turn, rewrite)?;
+        session.room.lock().backoff = None;
+        Ok(resized)
+    }
+}
+
+fn gate(rewrite: &Rewrite, budget: &Budget, trigger: Trigger) -> Result<()> {
+    let Rewrite { before, after, .. } = rewrite;
+    if after >= before {
+        bail!("the context would be no smaller ({after} tokens, from {before}).");
+    }
+    if trigger != Trigger::Manual && *after > budget.near_threshold() {
+        bail!("the context would still be {after} tokens, too near the threshold of {}.", budget.threshold);
+    }
+    Ok(())
+}

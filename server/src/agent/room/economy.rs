@@ -1,0 +1,70 @@
+//! Prunes that the window does not demand, made only to save money.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::{Outlook, undo};
+use crate::{
+    agent::{session::model::Step, turn::Turn},
+    chat::Part,
+    context::{
+        Conversation, Entry, Files, Policy, Rewrite, View,
+        prune::Plan,
+        timing::{self, CachePrices},
+    },
+    log::record::Trigger,
+    provider::ModelInfo,
+};
+
+/// Below this, a prune is not worth a mark in the user's chat.
+const LEAST_GAIN: u64 = 4_000;
+
+/// A local server charges nothing for cached text, but takes seconds to process a rewritten prompt.
+const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
+
+pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Outlook> {
+    let conversation = turn.session.log.conversation();
+    let view = &conversation.view;
+    let plan = Plan::new(view, files, Policy::economy(&step.budget));
+    let unpruned = Outlook { stable_messages: plan.stable_entries(), prunable: plan.left_by(view, usize::MAX) };
+
+    // A rewrite would take the model's signed reasoning from it in the middle of its work.
+    if undo::is_recent(view) || (!turn_is_new && has_signed_reasoning(view, turn.id)) {
+        return Ok(unpruned);
+    }
+    let Some((start, trigger)) = due(&conversation, &plan, step) else { return Ok(unpruned) };
+    let prunable = plan.left_by(view, start);
+    let Some(prune) = plan.starting_at(start).records(view, files, trigger).filter(Rewrite::shrinks) else {
+        return Ok(unpruned);
+    };
+    drop(conversation);
+    super::commit(&turn.session, turn.id, prune)?;
+    Ok(Outlook { stable_messages: start, prunable })
+}
+
+/// The entry from which a prune is due, and why.
+fn due(conversation: &Conversation, plan: &Plan, step: &Step) -> Option<(usize, Trigger)> {
+    let (info, least_gain) = (&step.model.info, LEAST_GAIN.min(step.budget.threshold / 8));
+    if is_cold(conversation, info) && plan.gain() >= least_gain {
+        return Some((0, Trigger::CacheExpired));
+    }
+    Some((timing::best_start(&conversation.view, plan, prices(info), least_gain)?, Trigger::Cost))
+}
+
+fn prices(info: &ModelInfo) -> CachePrices {
+    if info.local { LOCAL_PRICES } else { CachePrices { read: info.cache_read_price, write: info.cache_write_price } }
+}
+
+fn is_cold(conversation: &Conversation, info: &ModelInfo) -> bool {
+    let idle = conversation.last_reply.map(|(_, time)| Timestamp::now().duration_since(time).unsigned_abs());
+    conversation.view.cold || idle.zip(info.cache_ttl).is_some_and(|(idle, lifetime)| idle > lifetime)
+}
+
+fn has_signed_reasoning(view: &View, turn: u64) -> bool {
+    let is_signed = |part: &Part| match part {
+        Part::Reasoning { sealed, .. } => sealed.is_some(),
+        Part::ToolCall(call) => call.sealed.is_some(),
+        Part::Text { .. } | Part::Unknown => false,
+    };
+    view.entries.iter().filter(|entry| entry.turn == turn).flat_map(Entry::parts).any(is_signed)
+}

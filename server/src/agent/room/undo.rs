@@ -1,0 +1,69 @@
+//! Taking back a prune or a compaction, and keeping the next request from making it again.
+
+use anyhow::{Context, Result, bail};
+
+use super::between_steps;
+use crate::{
+    agent::{NO_TURN, Session, turn::Turn},
+    context::{Budget, Conversation, View},
+    log::record::Undo,
+    protocol::Resized,
+};
+
+/// For this many requests after an undo, nothing is pruned just to save money.
+const REQUESTS_OF_GRACE: u64 = 8;
+
+pub async fn undo(session: &Session) -> Result<Resized> {
+    let (_gate, step) = between_steps(session).await?;
+    let undo = plan(&session.log.conversation(), &step.budget)?;
+    let resized = Resized { before: undo.before, after: undo.after };
+    session.log.append(NO_TURN, undo)?;
+    Ok(resized)
+}
+
+fn plan(conversation: &Conversation, budget: &Budget) -> Result<Undo> {
+    let of = *conversation.rewrites.last().context("There is no prune or compaction to undo.")?;
+    let before = conversation.view.size();
+    let after = conversation.view_with(Undo { of, before, after: 0 }.into()).size();
+    if after + budget.short_prompt() > budget.ceiling {
+        bail!(
+            "That cannot be undone: the context would be {after} tokens, too many for the window of {}.",
+            budget.window
+        );
+    }
+    Ok(Undo { of, before, after })
+}
+
+pub fn is_recent(view: &View) -> bool {
+    view.undone.is_some_and(|undone| view.step - undone.step < REQUESTS_OF_GRACE)
+}
+
+/// What an undo brought back is sent at least once, and stays until the context has grown, as long as it fits.
+fn holds(view: &View, budget: &Budget) -> bool {
+    let Some(undone) = view.undone else { return false };
+    view.size() <= budget.ceiling && (view.step == undone.step || view.size() < undone.size + budget.backoff())
+}
+
+/// Tells the user if an undo must give way before the model has seen it.
+pub fn holds_over_threshold(turn: &Turn, budget: &Budget) -> Result<bool> {
+    let conversation = turn.session.log.conversation();
+    let view = &conversation.view;
+    if holds(view, budget) {
+        return Ok(true);
+    }
+    let (is_unseen, size) = (view.undone.is_some_and(|undone| undone.step == view.step), view.size());
+    drop(conversation);
+    if is_unseen {
+        turn.warn(&format!(
+            "The undo cannot hold: the context is now {size} tokens, too many for the window of {}.",
+            budget.window
+        ))?;
+    }
+    Ok(false)
+}
+
+/// For the meter.
+pub fn undo_warning(view: &View, budget: &Budget) -> Option<String> {
+    (view.size() > budget.threshold && holds(view, budget))
+        .then(|| "The context is past its threshold. Room is made again once it has grown.".to_owned())
+}

@@ -1,0 +1,174 @@
+//! One conversation: its log, its queue of turns, and the little that does not outlive the process.
+
+pub(super) mod files;
+pub(super) mod model;
+mod queue;
+mod recorder;
+pub(super) mod recovery;
+pub(super) mod results;
+
+pub use queue::TurnHandle;
+pub(super) use recorder::Recorder;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Result, bail};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use self::{
+    files::LastTold,
+    model::ModelState,
+    queue::{Queue, Work},
+};
+use super::{
+    Host, NO_TURN,
+    meter::MeterState,
+    room::RoomState,
+    turn::{Grants, UserMessage},
+};
+use crate::{
+    context::Conversation,
+    log::{
+        BlobStore, Writer,
+        record::{FORMAT, Header, Mode, ModeChosen},
+    },
+    protocol::{Attachment, History, SessionInfo},
+};
+
+/// Far more than any window holds, so that a slip such as pasting a log is refused before it is counted.
+const LARGEST_PROMPT: usize = 8 << 20;
+
+/// Each part has a lock of its own, which is held only for a moment.
+pub struct Session {
+    pub id: String,
+    log_path: PathBuf,
+    pub(super) host: Arc<Host>,
+    pub(super) log: Recorder,
+    pub(super) blobs: BlobStore,
+    pub(super) queue: Queue,
+    /// Held for a whole step of a turn, and by whatever else changes the context. Whoever holds it can plan on a
+    /// snapshot of the conversation, and log the outcome later.
+    pub(super) step_gate: tokio::sync::Mutex<()>,
+    pub(super) closed: CancellationToken,
+    pub(super) model: Mutex<ModelState>,
+    pub(super) grants: Mutex<Grants>,
+    pub(super) room: Mutex<RoomState>,
+    pub(super) last_told: Mutex<LastTold>,
+    pub(super) meter: MeterState,
+}
+
+impl Session {
+    pub(super) fn create(host: Arc<Host>) -> Result<Self> {
+        let (id, log_path, writer) = host.store.create()?;
+        let header = Header {
+            format: FORMAT,
+            session_id: id.clone(),
+            root: host.workspace.root().display().to_string(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+        };
+        let session = Self::new(host, id, log_path, writer, Conversation::default());
+        session.log.append(NO_TURN, header)?;
+        Ok(session)
+    }
+
+    pub(super) fn resume(host: Arc<Host>, id: &str, log_path: PathBuf) -> Result<Self> {
+        let (writer, contents, warnings) = Writer::open(&log_path)?;
+        // Paths in the log are relative to its folder. One that is gone has presumably been moved here.
+        if let Some(root) = contents.header().map(|header| Path::new(&header.root))
+            && root.exists()
+            && crate::fs::resolve_links(root) != host.workspace.root()
+        {
+            bail!("it belongs to {}. Open that folder to go on with it", root.display());
+        }
+        let session = Self::new(host, id.to_owned(), log_path, writer, Conversation::new(contents.records));
+        recovery::recover(&session, warnings)?;
+        Ok(session)
+    }
+
+    fn new(host: Arc<Host>, id: String, log_path: PathBuf, writer: Writer, conversation: Conversation) -> Self {
+        Self {
+            log: Recorder::new(host.clone(), &id, &log_path, writer, conversation),
+            blobs: BlobStore::beside(&log_path),
+            id,
+            log_path,
+            host,
+            queue: Queue::default(),
+            step_gate: tokio::sync::Mutex::new(()),
+            closed: CancellationToken::new(),
+            model: Mutex::default(),
+            grants: Mutex::default(),
+            room: Mutex::default(),
+            last_told: Mutex::default(),
+            meter: MeterState::default(),
+        }
+    }
+
+    pub fn info(&self) -> SessionInfo {
+        SessionInfo {
+            session_id: self.id.clone(),
+            log_path: self.log_path.display().to_string(),
+            mode: self.log.conversation().mode.into(),
+        }
+    }
+
+    pub fn history(&self, before: Option<u64>, limit: usize) -> History {
+        self.log.history(before, limit, self.queue.running_turn())
+    }
+
+    /// With `steer`, the message joins the running turn if that still takes any, and the handle is that turn's.
+    pub fn prompt(self: &Arc<Self>, text: String, attachments: Vec<Attachment>, steer: bool) -> Result<TurnHandle> {
+        if text.trim().is_empty() {
+            bail!("The prompt is empty.");
+        } else if text.len() > LARGEST_PROMPT {
+            bail!(
+                "The prompt is {} bytes long; the limit is {} MB. Put the text in a file.",
+                text.len(),
+                LARGEST_PROMPT >> 20
+            );
+        }
+        // Keys must be known, and so masked, before the first record that could hold one.
+        _ = self.host.config.settings();
+        let message = UserMessage { text, attachments, steering: false };
+        if steer && let Some(turn) = self.queue.steer(&self.log, &message)? {
+            return Ok(turn);
+        }
+        queue::enqueue(self, Work::Prompt(message))
+    }
+
+    pub fn compact(self: &Arc<Self>, focus: Option<String>) -> Result<TurnHandle> {
+        queue::enqueue(self, Work::Compact(focus))
+    }
+
+    /// Without a turn, the running one and all that wait.
+    pub fn cancel(&self, turn: Option<u64>) {
+        self.queue.cancel(&self.log, turn);
+    }
+
+    pub async fn wait_until_idle(&self) {
+        while let Some(turn) = self.queue.last_turn() {
+            turn.ended().await;
+        }
+    }
+
+    pub fn set_mode(&self, mode: Mode) -> Result<()> {
+        if self.log.conversation().mode == mode {
+            return Ok(());
+        }
+        self.log.append(NO_TURN, ModeChosen { mode })
+    }
+
+    pub async fn set_model(&self, profile: &str) -> Result<()> {
+        model::switch(self, profile).await
+    }
+
+    pub(super) async fn close(&self) {
+        self.closed.cancel();
+        self.cancel(None);
+        self.wait_until_idle().await;
+        self.log.close();
+    }
+}

@@ -1,0 +1,188 @@
+//! A session's log and its fold. Every change is a record, which is logged before anyone hears of it.
+
+use std::{collections::HashSet, fs::File, path::Path, sync::Arc, time::Duration};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::{
+    agent::{Host, wire::events},
+    chat::Part,
+    context::{Conversation, FileChange},
+    log::{
+        Journal, Writer,
+        record::{Body, Level, Notice, Record},
+    },
+    protocol::{Event, EventBody, History},
+};
+
+pub struct Recorder {
+    host: Arc<Host>,
+    session_id: Arc<str>,
+    /// Held to append and to take a snapshot, and for nothing else.
+    state: Mutex<State>,
+    appended: watch::Sender<()>,
+    warned: Mutex<HashSet<String>>,
+}
+
+struct State {
+    writer: Writer,
+    journal: Journal,
+    conversation: Arc<Conversation>,
+    /// No event so far has a higher number.
+    seq: u64,
+}
+
+impl Recorder {
+    pub fn new(host: Arc<Host>, session_id: &str, path: &Path, writer: Writer, conversation: Conversation) -> Self {
+        let (journal, seq) = (Journal::beside(path), events::first_seq(conversation.next_id()) - 1);
+        Self {
+            host,
+            session_id: session_id.into(),
+            state: Mutex::new(State { writer, journal, conversation: Arc::new(conversation), seq }),
+            appended: watch::Sender::new(()),
+            warned: Mutex::default(),
+        }
+    }
+
+    /// A snapshot. Let go of it before appending, or the conversation is copied.
+    pub fn conversation(&self) -> Arc<Conversation> {
+        self.state.lock().conversation.clone()
+    }
+
+    /// Ticks after each append.
+    pub fn subscribe(&self) -> watch::Receiver<()> {
+        self.appended.subscribe()
+    }
+
+    pub fn append(&self, turn: u64, body: impl Into<Body>) -> Result<()> {
+        self.append_all(turn, |_| vec![body.into()])
+    }
+
+    /// Logs the records in one write. `bodies` is told the id that the first of them gets.
+    pub fn append_all(&self, turn: u64, bodies: impl FnOnce(u64) -> Vec<Body>) -> Result<()> {
+        let secrets = self.host.config.secrets();
+        let time = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
+        let mut state = self.state.lock();
+        let first_id = state.conversation.next_id();
+        let (mut records, mut lines) = (Vec::new(), String::new());
+        for (body, id) in bodies(first_id).into_iter().zip(first_id..) {
+            let mut record = Record { id, time, turn, body };
+            let mut line = serde_json::to_string(&record)?;
+            if let Some(masked) = secrets.mask(&line) {
+                (record, line) = (Record::parse(&masked)?, masked);
+            }
+            lines.extend([&line, "\n"]);
+            records.push(Arc::new(record));
+        }
+        state.writer.append(&lines)?;
+        for record in records {
+            Arc::make_mut(&mut state.conversation).push(record.clone());
+            state.seq = events::seq_after(&record);
+            match record.body {
+                Body::Reply(_) => state.journal.clear(),
+                Body::Compaction(_) | Body::TurnEnd(_) => self.post_flush(state.writer.for_flushing()),
+                _ => {}
+            }
+            self.post_events(state.conversation.change_of(&record).cloned(), record);
+        }
+        self.appended.send_replace(());
+        Ok(())
+    }
+
+    /// Whoever hears of the record after this knows that it would survive a power cut.
+    fn post_flush(&self, file: Arc<File>) {
+        self.host.outbox.post(move || {
+            if let Err(error) = file.sync_data() {
+                tracing::error!("cannot flush the session log to the disk: {error}");
+            }
+        });
+    }
+
+    fn post_events(&self, change: Option<FileChange>, record: Arc<Record>) {
+        let (host, session_id) = (self.host.clone(), self.session_id.clone());
+        self.host.outbox.post(move || {
+            tracing::trace!(session = &*session_id, id = record.id, "logged a {} record", record.body.tag());
+            for event in host.narrator(&session_id).events(&record, change.as_ref()) {
+                let was_streamed = matches!(event.body, EventBody::Text { .. } | EventBody::Reasoning { .. });
+                if !was_streamed {
+                    host.frontend.event(event);
+                }
+            }
+        });
+    }
+
+    /// For an event that has no record.
+    pub fn announce(&self, turn: u64, body: EventBody) {
+        self.post_unlogged(&mut self.state.lock(), turn, body);
+    }
+
+    fn post_unlogged(&self, state: &mut State, turn_id: u64, body: EventBody) {
+        state.seq += 1;
+        let event = Event { session_id: self.session_id.to_string(), turn_id, seq: state.seq, body };
+        let frontend = self.host.frontend.clone();
+        self.host.outbox.post(move || frontend.event(event));
+    }
+
+    /// A piece of the reply that began after the record `after`.
+    pub fn stream(&self, turn: u64, after: u64, is_reasoning: bool, text: &str) {
+        let (reply_id, text) = (events::streaming_reply_id(after), self.masked(text));
+        let mut state = self.state.lock();
+        state.journal.push(after, is_reasoning, &text);
+        let body =
+            if is_reasoning { EventBody::Reasoning { reply_id, text } } else { EventBody::Text { reply_id, text } };
+        self.post_unlogged(&mut state, turn, body);
+    }
+
+    /// Text for an event that has no record, which would have been masked on its way into the log.
+    pub fn masked(&self, text: &str) -> String {
+        self.host.config.secrets().masked(text)
+    }
+
+    pub fn announce_retry(&self, turn: u64, reply_id: u64, attempt: u32, delay: Duration, message: &str) {
+        let (delay_ms, message) = (delay.as_millis() as u64, self.masked(message));
+        self.announce(turn, EventBody::Retry { reply_id, attempt, delay_ms, message });
+    }
+
+    /// What has been streamed of a reply that is not in the log.
+    pub fn streamed(&self) -> Option<Vec<Part>> {
+        let state = self.state.lock();
+        let last_reply = state.conversation.last_reply.map_or(0, |(id, _)| id);
+        state.journal.partial().filter(|partial| partial.after >= last_reply).map(|partial| partial.parts())
+    }
+
+    pub fn forget_streamed(&self) {
+        self.state.lock().journal.clear();
+    }
+
+    pub fn warn(&self, turn: u64, message: &str) -> Result<()> {
+        tracing::warn!(session = &*self.session_id, turn, "{message}");
+        self.append(turn, Notice { level: Level::Warning, message: message.to_owned() })
+    }
+
+    /// Says it once while the session is open.
+    pub fn warn_once(&self, turn: u64, message: &str) -> Result<()> {
+        let is_new = self.warned.lock().insert(message.to_owned());
+        if is_new { self.warn(turn, message) } else { Ok(()) }
+    }
+
+    pub fn history(&self, before: Option<u64>, limit: usize, running_turn: Option<u64>) -> History {
+        let (conversation, partial, seq) = {
+            let state = self.state.lock();
+            (state.conversation.clone(), state.journal.partial().cloned(), state.seq)
+        };
+        let narrator = self.host.narrator(&self.session_id);
+        let mut page = narrator.history(&conversation, before, limit);
+        if let (Some(partial), Some(turn), None) = (partial, running_turn, before) {
+            page.events.extend(narrator.partial(&partial, turn, seq));
+        }
+        page
+    }
+
+    /// Lets another process open the log.
+    pub fn close(&self) {
+        self.state.lock().writer.close();
+    }
+}

@@ -1,0 +1,48 @@
+//! Logs what a tool, or an attachment, gives the model.
+
+use anyhow::Result;
+
+use super::{Session, files};
+use crate::{
+    chat::{Content, ContentPart, Image, ToolCall},
+    log::record::{Note, ToolResult, Topic},
+    text::tokens,
+    tools::{NewImage, Output},
+};
+
+/// A result carries the tokens of its call too, since the two are pruned together.
+pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u64, output: Output) -> Result<()> {
+    let Output { mut text, images, is_error, full, seen } = output;
+    let files = files::take_in(session, turn, seen)?;
+    let images = images.into_iter().map(|image| store(session, image)).collect::<Result<Vec<Image>>>()?;
+    let tokens = call_tokens + tokens::of_message(&text) + images.iter().map(Image::tokens).sum::<u64>();
+    let (title, kind) = (session.host.tools.title(call), session.host.tools.kind(call));
+    session.log.append_all(turn, |id| {
+        if full.is_some() {
+            text += &format!("\n[output clipped; recall id={id} has more]");
+        }
+        let parts =
+            std::iter::once(ContentPart::Text { text: text.into() }).chain(images.into_iter().map(ContentPart::Image));
+        let result = ToolResult {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            title: title.into(),
+            kind: Some(kind),
+            parts: Content::new(parts.collect()),
+            is_error,
+            full: full.map(Into::into),
+            files,
+            tokens,
+        };
+        vec![result.into()]
+    })
+}
+
+fn store(session: &Session, NewImage { bytes, mime, size }: NewImage) -> Result<Image> {
+    Ok(Image { blob: session.blobs.put(&bytes)?, mime: mime.into(), size })
+}
+
+pub fn log_note(session: &Session, turn: u64, about: Topic, output: Output) -> Result<()> {
+    let files = files::take_in(session, turn, output.seen)?;
+    session.log.append(turn, Note::new(about, output.text, files))
+}

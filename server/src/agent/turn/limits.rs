@@ -1,0 +1,81 @@
+//! What stops a turn that would otherwise go on: the user's limits, and a model that is stuck.
+
+use std::{collections::HashMap, sync::Arc};
+
+use anyhow::{Result, bail};
+
+use super::Turn;
+use crate::{
+    agent::session::model::Step,
+    chat::{Stop, ToolCall},
+    context::Conversation,
+    text::plural,
+};
+
+/// How often the same call may fail, with no success of any call in between, before the turn is stopped.
+const REPEATED_FAILURES: u32 = 5;
+
+#[derive(Default)]
+pub struct Tally {
+    steps: u64,
+    /// How many of the last replies were paused.
+    pub pauses: u32,
+    pub has_warned_of_truncation: bool,
+    cost_at_start: f64,
+    failures: HashMap<(Arc<str>, Arc<str>), u32>,
+}
+
+impl Tally {
+    pub fn new(conversation: &Conversation) -> Self {
+        Self { cost_at_start: conversation.cost.unwrap_or(0.0), ..Self::default() }
+    }
+
+    pub fn is_first_step(&self) -> bool {
+        self.steps == 0
+    }
+
+    pub fn count_step(&mut self, stop: Stop) {
+        self.steps += 1;
+        self.pauses = if stop == Stop::Paused { self.pauses + 1 } else { 0 };
+    }
+
+    pub fn check_limits(&self, turn: &Turn, step: &Step) -> Result<()> {
+        let limits = &step.settings.limits;
+        if limits.max_steps.is_some_and(|most| self.steps >= most) {
+            bail!(
+                "The turn was stopped after {} (`limits.max_steps`). Send a message to go on.",
+                plural(self.steps, "step")
+            );
+        }
+        let Some(most) = limits.max_cost else { return Ok(()) };
+        let spent = turn.session.log.conversation().cost.unwrap_or(0.0) - self.cost_at_start;
+        if spent >= most {
+            bail!("The turn was stopped after it had cost ${spent:.2} (`limits.max_cost`). Send a message to go on.");
+        }
+        if step.model.info.input_price.and(step.model.info.output_price).is_none() {
+            turn.session.log.warn_once(
+                turn.id,
+                "`limits.max_cost` has no effect until `model.input_price` and `model.output_price` are set.",
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn count_failures(&mut self, calls: &[ToolCall], failed: &[bool]) -> Result<()> {
+        if failed.contains(&false) {
+            self.failures.clear();
+            return Ok(());
+        }
+        for (index, call) in calls.iter().enumerate() {
+            let is_repeat_within_reply = calls[..index]
+                .iter()
+                .any(|earlier| (&earlier.name, &earlier.arguments) == (&call.name, &call.arguments));
+            let count = self.failures.entry((call.name.clone(), call.arguments.clone())).or_default();
+            *count += u32::from(!is_repeat_within_reply);
+            if *count >= REPEATED_FAILURES {
+                bail!("The turn was stopped: the model made the same failing `{}` call {count} times.", call.name);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! One request to the model, and its reply into the log.
+
+use anyhow::{Context, Result};
+
+use super::Turn;
+use crate::{
+    agent::{
+        room::{Outlook, Room},
+        session::model::Step,
+        unless_cancelled,
+        wire::events,
+    },
+    chat::{self, Part, Stop, ToolCall, text_of},
+    context::{Conversation, Files},
+    log::record::Reply,
+    provider::{self, ErrorKind, Progress},
+    text::tokens,
+};
+
+/// What a turn needs to know of a reply that has been logged.
+pub struct Answer {
+    pub stop: Stop,
+    pub calls: Vec<ToolCall>,
+    pub has_text: bool,
+    /// The tokens that the server reported and those that were sent, if it seems to have cut the prompt.
+    pub truncation: Option<(u64, u64)>,
+}
+
+/// If the provider finds the request too long all the same, makes more room and asks once more.
+pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Answer> {
+    let room = Room { turn, step };
+    let outlook = room.make(files, turn_is_new).await?;
+    let refusal = match ask(turn, step, &outlook).await? {
+        Ok(reply) => return log(turn, step, reply, &outlook),
+        Err(error) => error,
+    };
+    let ErrorKind::Overflow { limit } = refusal.kind else { return Err(refusal.into()) };
+    let smaller = room.make_after_overflow(limit).await.with_context(|| refusal.to_string())?;
+    let reply = ask(turn, &smaller, &Outlook::default()).await??;
+    log(turn, step, reply, &Outlook::default())
+}
+
+async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<Result<chat::Reply, provider::Error>> {
+    let (session, log) = (&turn.session, &turn.session.log);
+    let (mut request, after) = {
+        let conversation = log.conversation();
+        let view = &conversation.view;
+        let max_output = step.budget.output(view, step.model.info.max_output_tokens);
+        tracing::debug!(tokens = view.size(), messages = view.entries.len(), max_output, "asking the model");
+        (view.request(max_output, &session.id, outlook.stable_messages), conversation.next_id() - 1)
+    };
+    request.blobs = session.blobs.load_for(&request.messages);
+    let mut on_progress = |progress: Progress| match progress {
+        Progress::Text(text) => log.stream(turn.id, after, false, text),
+        Progress::Reasoning(text) => log.stream(turn.id, after, true, text),
+        Progress::Retry { attempt, delay, message } => {
+            log.forget_streamed();
+            log.announce_retry(turn.id, events::streaming_reply_id(after), attempt, delay, message);
+        }
+    };
+    unless_cancelled(&turn.cancel, step.model.complete(&request, &mut on_progress)).await
+}
+
+fn log(
+    turn: &Turn,
+    step: &Step,
+    chat::Reply { mut parts, stop, usage }: chat::Reply,
+    outlook: &Outlook,
+) -> Result<Answer> {
+    tracing::debug!(?stop, ?usage, "the model answered");
+    let conversation = turn.session.log.conversation();
+    let view = &conversation.view;
+    let calls = calls_with_unique_ids(&mut parts, &conversation);
+    let (text, reported) = (text_of(&parts), usage.map_or(0, |usage| usage.input));
+    let truncation = (reported > 0 && view.looks_truncated(reported)).then(|| (reported, view.size()));
+    let (prunable, needed_again) = view.rent.changes_to(&outlook.prunable);
+    drop(conversation);
+
+    let reply = Reply {
+        origin: step.model.origin(),
+        stop,
+        usage,
+        truncated: truncation.is_some(),
+        cost: step.model.info.cost(usage),
+        tokens: tokens::count(&text) + tokens::PER_MESSAGE,
+        reasoning_tokens: reasoning_tokens(&parts, usage.map(|usage| usage.output)),
+        parts,
+        prunable,
+        needed_again,
+    };
+    turn.session.log.append(turn.id, reply)?;
+    Ok(Answer { stop, calls, has_text: !text.trim().is_empty(), truncation })
+}
+
+/// Some servers give every call the same id.
+fn calls_with_unique_ids(parts: &mut [Part], conversation: &Conversation) -> Vec<ToolCall> {
+    let mut calls: Vec<ToolCall> = Vec::new();
+    for part in parts {
+        let Part::ToolCall(call) = part else { continue };
+        if conversation.call_ids.contains(&call.id) || calls.iter().any(|earlier| earlier.id == call.id) {
+            call.id = format!("call_{}_{}", conversation.next_id(), calls.len()).into();
+        }
+        calls.push(call.clone());
+    }
+    calls
+}
+
+/// Sealed reasoning goes back whole, though we see a summary of it at most. Then the reported output tells its size.
+fn reasoning_tokens(parts: &[Part], reported_output: Option<u64>) -> u64 {
+    let count = |wanted: fn(&Part) -> Option<&str>| parts.iter().filter_map(wanted).map(tokens::count).sum::<u64>();
+    let visible = count(|part| if let Part::Reasoning { text, .. } = part { Some(text) } else { None });
+    if !parts.iter().any(|part| matches!(part, Part::Reasoning { sealed: Some(_), .. })) {
+        return visible;
+    }
+    let rest = count(|part| match part {
+        Part::Text { text, .. } => Some(text),
+        Part::ToolCall(call) => Some(&call.arguments),
+        Part::Reasoning { .. } | Part::Unknown => None,
+    });
+    visible.max(reported_output.filter(|&output| output < 1 << 24).unwrap_or(0).saturating_sub(rest))
+}

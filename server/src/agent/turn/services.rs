@@ -1,0 +1,59 @@
+//! The session and the editor, as far as a call gets to see them.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::future::BoxFuture;
+
+use crate::{
+    agent::Session,
+    context::FileKnowledge,
+    log::record::{Change, Record},
+    protocol::{Diagnostic, EventBody},
+    text::{Hash, Snapshot, hunk::Hunk},
+    tools::Services,
+    workspace::{BufferEditor, Place},
+};
+
+pub struct CallServices {
+    pub session: Arc<Session>,
+    pub turn: u64,
+    pub call_id: Arc<str>,
+}
+
+impl Services for CallServices {
+    fn branch(&self) -> Vec<Arc<Record>> {
+        self.session.log.conversation().branch.clone()
+    }
+
+    fn knowledge(&self, path: &str) -> Option<FileKnowledge> {
+        self.session.log.conversation().view.ledger.get(path).cloned()
+    }
+
+    fn last_told(&self, path: &str) -> Option<Arc<Snapshot>> {
+        self.session.last_told.lock().get(path)
+    }
+
+    fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()> {
+        let change = Change { call_id: self.call_id.clone(), path: path.to_owned(), created, hash, hunks };
+        self.session.log.append(self.turn, change)
+    }
+
+    fn stream(&self, text: &str) {
+        let log = &self.session.log;
+        log.announce(self.turn, EventBody::ToolOutput { call_id: self.call_id.to_string(), text: log.masked(text) });
+    }
+
+    fn editor(&self) -> &dyn BufferEditor {
+        self.session.host.frontend.editor()
+    }
+
+    fn diagnostics<'a>(&'a self, place: &'a Place) -> BoxFuture<'a, Option<Vec<Diagnostic>>> {
+        let host = &self.session.host;
+        Box::pin(async move {
+            let mut diagnostics = host.frontend.editor_state(Some(vec![host.workspace.uri(place)])).await?.diagnostics;
+            diagnostics.retain(|each| host.workspace.locate_uri(&each.uri).name == place.name);
+            Some(diagnostics)
+        })
+    }
+}

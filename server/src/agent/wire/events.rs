@@ -1,0 +1,165 @@
+//! The events that a record stands for. Live events and history both come from here.
+
+use crate::{
+    chat::Part,
+    context::{Conversation, FileChange},
+    log::{
+        Partial,
+        record::{Body, Change, Record, SightKind, ToolResult},
+    },
+    protocol::{Event, EventBody, History, Location},
+    text::hunk,
+    tools::Toolbox,
+    workspace::Workspace,
+};
+
+/// Room for all the pieces that are streamed between two records.
+const SEQS_PER_RECORD: u64 = 1_000_000;
+
+pub fn first_seq(record_id: u64) -> u64 {
+    record_id * SEQS_PER_RECORD
+}
+
+/// The number from which streamed pieces go on after a record. It leaves room for all of the record's own events,
+/// and for the reasoning and the text of a reply that is under way.
+pub fn seq_after(record: &Record) -> u64 {
+    let most_events = if let Body::Reply(reply) = &record.body { reply.parts.len() } else { 1 };
+    first_seq(record.id) + most_events as u64 + 2
+}
+
+#[derive(Clone, Copy)]
+pub struct Narrator<'a> {
+    pub session_id: &'a str,
+    pub workspace: &'a Workspace,
+    pub tools: &'a Toolbox,
+}
+
+impl Narrator<'_> {
+    /// `change` is what a tool's result has changed.
+    pub fn events(self, record: &Record, change: Option<&FileChange>) -> Vec<Event> {
+        let numbered = bodies(self, record, change).into_iter().zip(first_seq(record.id) + 1..);
+        numbered.map(|(body, seq)| self.event(record.turn, seq, body)).collect()
+    }
+
+    fn event(self, turn_id: u64, seq: u64, body: EventBody) -> Event {
+        Event { session_id: self.session_id.to_owned(), turn_id, seq, body }
+    }
+
+    /// The reply that is streaming, as far as it has come at the event `last_seq`.
+    pub fn partial(self, partial: &Partial, turn: u64, last_seq: u64) -> Vec<Event> {
+        let reply_id = streaming_reply_id(partial.after);
+        let bodies: Vec<EventBody> =
+            partial.parts().iter().filter_map(|part| of_part(part, reply_id, self.tools)).collect();
+        let seqs = last_seq + 1 - bodies.len() as u64..;
+        bodies.into_iter().zip(seqs).map(|(body, seq)| self.event(turn, seq, body)).collect()
+    }
+
+    /// The newest `limit` events of the branch in use, or a few more, so that a record's events stay together.
+    pub fn history(self, conversation: &Conversation, before: Option<u64>, limit: usize) -> History {
+        let before = before.unwrap_or(u64::MAX);
+        let end = conversation.branch.partition_point(|record| first_seq(record.id) < before);
+        let (mut events, mut more) = (Vec::new(), false);
+        for record in conversation.branch[..end].iter().rev().filter(|record| !matches!(record.body, Body::Rewind(_))) {
+            let mut of_record = self.events(record, conversation.change_of(record));
+            of_record.retain(|event| event.seq < before);
+            if events.len() >= limit && !of_record.is_empty() {
+                more = true;
+                break;
+            }
+            events.extend(of_record.into_iter().rev());
+        }
+        events.reverse();
+        History { events, more }
+    }
+}
+
+fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, change: Option<&FileChange>) -> Vec<EventBody> {
+    let event = match &record.body {
+        Body::Queued(queued) => match &queued.text {
+            Some(text) => EventBody::Queued { text: text.clone(), steering: queued.steering },
+            None => return Vec::new(),
+        },
+        Body::Prompt(prompt) => EventBody::Prompt {
+            entry_id: record.id,
+            text: prompt.parts.text().to_string(),
+            steering: prompt.steering,
+            attachments: prompt.attachments.clone(),
+        },
+        Body::Reply(reply) => return reply.parts.iter().filter_map(|part| of_part(part, record.id, tools)).collect(),
+        Body::ToolResult(result) => of_result(record.id, result, change.map(FileChange::change), workspace),
+        Body::Prune(prune) => EventBody::Pruned {
+            before: prune.before,
+            after: prune.after,
+            entries: prune.stubs.len(),
+            trigger: prune.trigger.into(),
+        },
+        Body::Compaction(done) => EventBody::Compacted {
+            before: done.before,
+            after: done.after,
+            trigger: done.trigger.into(),
+            summary: done.summary.clone().filter(|_| done.model.is_some()),
+            checkpoint: done.checkpoint.to_string(),
+        },
+        Body::Undo(undo) => EventBody::Undone { before: undo.before, after: undo.after },
+        Body::Rewind(rewind) => EventBody::Rewound { to_turn_id: rewind.to_turn },
+        Body::Revert(revert) => EventBody::Reverted { path: revert.path.clone(), of_turn_id: revert.of_turn },
+        Body::ModeChosen(chosen) => EventBody::Mode { mode: chosen.mode.into() },
+        Body::ModelChosen(model) => EventBody::Model { profile: model.profile.clone(), name: model.name.clone() },
+        Body::Notice(notice) => EventBody::Notice { level: notice.level.into(), message: notice.message.clone() },
+        Body::TurnEnd(end) => EventBody::TurnEnded {
+            outcome: end.outcome.into(),
+            error: end.error.clone(),
+            prompt: end.prompt.clone(),
+            changed: end.changed.clone(),
+        },
+        Body::Header(_)
+        | Body::Setup(_)
+        | Body::Change(_)
+        | Body::Note(_)
+        | Body::SummaryAttempt(_)
+        | Body::Pin(_)
+        | Body::Unknown => {
+            return Vec::new();
+        }
+    };
+    vec![event]
+}
+
+fn of_part(part: &Part, reply_id: u64, tools: &Toolbox) -> Option<EventBody> {
+    Some(match part {
+        Part::Unknown => return None,
+        Part::Text { text, .. } | Part::Reasoning { text, .. } if text.is_empty() => return None,
+        Part::Text { text, .. } => EventBody::Text { reply_id, text: text.to_string() },
+        Part::Reasoning { text, .. } => EventBody::Reasoning { reply_id, text: text.to_string() },
+        Part::ToolCall(call) => EventBody::ToolCall {
+            call_id: call.id.to_string(),
+            name: call.name.to_string(),
+            tool_kind: tools.kind(call).into(),
+            title: tools.title(call),
+            arguments: serde_json::from_str(&call.arguments).unwrap_or_default(),
+        },
+    })
+}
+
+fn of_result(id: u64, result: &ToolResult, change: Option<&Change>, workspace: &Workspace) -> EventBody {
+    let location = result.files.first().filter(|sight| sight.kind != SightKind::Glimpse).map(|sight| {
+        let changed_line = change.and_then(|change| change.hunks.first()).map(|hunk| hunk.new_line);
+        let line = changed_line.or(sight.spans.first().map(|span| span.line)).unwrap_or(0);
+        Location { path: sight.path.clone(), uri: workspace.uri(&workspace.locate(&sight.path)), line: line as u32 + 1 }
+    });
+    EventBody::ToolResult {
+        call_id: result.call_id.to_string(),
+        entry_id: id,
+        name: result.name.to_string(),
+        tool_kind: result.kind().into(),
+        text: result.parts.text().to_string(),
+        is_error: result.is_error,
+        location,
+        diff: change.map(|change| hunk::unified(&change.path, &change.hunks)),
+    }
+}
+
+/// A reply is known by the id that its record will most likely get.
+pub fn streaming_reply_id(last_record: u64) -> u64 {
+    last_record + 1
+}

@@ -1,0 +1,5 @@
+//! From the log and the context to what clients are sent.
+
+pub mod events;
+pub mod report;
+mod words;

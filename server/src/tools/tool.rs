@@ -1,0 +1,97 @@
+//! What a tool is, and what a call is once it has been worked out.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+
+use super::{Arguments, Output, Workbench};
+use crate::{chat::ToolSpec, log::record::ToolKind, text::Snapshot, workspace::Place};
+
+pub trait Tool: Send + Sync {
+    /// What the model is told. Every word is sent with every request.
+    fn spec(&self) -> ToolSpec;
+
+    fn kind(&self) -> ToolKind;
+
+    /// What follows the tool's name in a call's title.
+    fn subject(&self, arguments: &Arguments) -> Option<String>;
+
+    /// Works out what the call would do, and does none of it. It may block. The error is for the model, and is sent
+    /// before anyone has been asked, so it must hold no text of a file.
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String>;
+}
+
+/// Something that a call does, as far as permissions and plan mode care.
+#[derive(Clone)]
+pub enum Effect {
+    /// Looks at the conversation, or at files of the workspace that are not guarded.
+    Look,
+    Read(Place),
+    /// Without a diff the call is going to fail, and its error may show the file's text.
+    Change(Place, Option<Diff>),
+    Run(String),
+}
+
+#[derive(Clone)]
+pub struct Diff {
+    /// `None` for a new file.
+    pub old: Option<Arc<Snapshot>>,
+    pub new: Arc<Snapshot>,
+}
+
+pub struct Prepared {
+    effects: Vec<Effect>,
+    run: BoxFuture<'static, Result<Output>>,
+}
+
+impl Effect {
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Look | Self::Read(_))
+    }
+}
+
+impl Prepared {
+    /// There is no call without an effect, so that no tool escapes permissions by saying nothing.
+    /// `run` must end soon after a cancel. Its error ends the turn; one for the model is an [`Output::error`].
+    pub fn new(effect: Effect, run: impl Future<Output = Result<Output>> + Send + 'static) -> Self {
+        Self { effects: vec![effect], run: Box::pin(run) }
+    }
+
+    /// For work that blocks its thread. The error is for the model.
+    pub fn blocking(effect: Effect, work: impl FnOnce() -> Result<Output, String> + Send + 'static) -> Self {
+        Self::new(effect, async { Ok(tokio::task::spawn_blocking(work).await?.unwrap_or_else(Output::error)) })
+    }
+
+    pub fn and(mut self, effect: Effect) -> Self {
+        self.effects.push(effect);
+        self
+    }
+
+    pub fn effects(&self) -> &[Effect] {
+        &self.effects
+    }
+
+    pub fn only_reads(&self) -> bool {
+        self.effects.iter().all(Effect::only_reads)
+    }
+
+    pub fn run(self) -> BoxFuture<'static, Result<Output>> {
+        self.run
+    }
+}
+
+pub(super) fn spec(name: &str, description: &str, parameters: Value) -> ToolSpec {
+    ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
+}
+
+/// The JSON schema of an object. A property is given by the name of its type, or by a schema of its own.
+pub(super) fn object(mut properties: Value, required: &[&str]) -> Value {
+    for property in properties.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+        if property.is_string() {
+            *property = json!({ "type": property.take() });
+        }
+    }
+    json!({ "type": "object", "properties": properties, "required": required })
+}
