@@ -1,0 +1,91 @@
+//! Changes to a text as whole lines: finding them, showing them, and taking them back.
+
+mod abridge;
+mod revert;
+mod search;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod unified;
+
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, DiffTag};
+
+pub use self::{
+    abridge::{Abridged, abridge},
+    revert::revert,
+    unified::unified,
+};
+use super::{Snapshot, lines_with_endings};
+
+const CONTEXT_LINES: usize = 3;
+
+/// Past this, the rest of a diff is correct but coarse. It grows with the texts, so that size alone never reaches it.
+const DIFF_PATIENCE: Duration = Duration::from_millis(500);
+const DIFF_PATIENCE_PER_LINE: Duration = Duration::from_micros(if cfg!(debug_assertions) { 500 } else { 20 });
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hunk {
+    /// From 0.
+    pub old_line: usize,
+    pub new_line: usize,
+    /// The neighbouring lines in the new text, by which the hunk is found again.
+    pub before: String,
+    pub old: String,
+    pub new: String,
+    pub after: String,
+    /// What [`abridge`] has left out of the four texts. They keep their number of lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub abridged: Option<Abridged>,
+}
+
+impl Hunk {
+    pub fn old_lines(&self) -> Range<usize> {
+        self.old_line..self.old_line + lines_with_endings(&self.old).count()
+    }
+
+    pub fn new_lines(&self) -> Range<usize> {
+        self.new_line..self.new_line + lines_with_endings(&self.new).count()
+    }
+}
+
+/// This variant of Myers' algorithm bounds its search, so it stays close to linear, also among repeated lines.
+pub fn diff<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
+    let deadline = Some(Instant::now() + DIFF_PATIENCE + DIFF_PATIENCE_PER_LINE * (old.len() + new.len()) as u32);
+    let (mut old_at, mut new_at) = (0, 0);
+    // The ranges are counted up here: an empty side of an operation does not always carry its true position.
+    let place = |op: &similar::DiffOp| {
+        let (old, new) = (old_at..old_at + op.old_range().len(), new_at..new_at + op.new_range().len());
+        (old_at, new_at) = (old.end, new.end);
+        (op.tag(), old, new)
+    };
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline).iter().map(place).collect()
+}
+
+pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Hunk> {
+    let old_lines: Vec<&str> = lines_with_endings(old.text()).collect();
+    let new_lines: Vec<&str> = lines_with_endings(new.text()).collect();
+    let mut changed: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    for (_, from, to) in diff(&old_lines, &new_lines).into_iter().filter(|(tag, ..)| *tag != DiffTag::Equal) {
+        match changed.last_mut() {
+            Some(last) if last.0.end == from.start => (last.0.end, last.1.end) = (from.end, to.end),
+            _ => changed.push((from, to)),
+        }
+    }
+    let hunk = |(from, to): (Range<usize>, Range<usize>)| Hunk {
+        old_line: from.start,
+        new_line: to.start,
+        before: new.exact(to.start.saturating_sub(CONTEXT_LINES)..to.start).to_owned(),
+        after: new.exact(to.end..new.line_count().min(to.end + CONTEXT_LINES)).to_owned(),
+        old: old.exact(from).to_owned(),
+        new: new.exact(to).to_owned(),
+        abridged: None,
+    };
+    changed.into_iter().map(hunk).collect()
+}
