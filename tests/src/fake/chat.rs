@@ -82,8 +82,7 @@ fn read_assistant(message: &Value, dialect: Dialect) -> Result<SeenMessage, Stri
         check_identifier(id, 40)?;
         check_identifier(string(&call["function"], "name")?, 64)?;
         check_arguments(arguments)?;
-        seen.text.push_str(arguments);
-        seen.call_ids.push(id.into());
+        seen.add_call(id, string(&call["function"], "name")?, arguments);
         if let Some(signature) = thought_signature(call).filter(|signature| *signature != UNSIGNED_CALL) {
             seen.signature = Some(signature.into());
         }

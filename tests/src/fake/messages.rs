@@ -102,8 +102,7 @@ fn read_assistant(blocks: &[Value]) -> Result<SeenMessage, String> {
                 check_identifier(string(block, "id")?, 64)?;
                 check_identifier(string(block, "name")?, 200)?;
                 require(block["input"].is_object(), "tool_use.input: Input should be a valid dictionary")?;
-                message.text.push_str(&block["input"].to_string());
-                message.call_ids.push(string(block, "id")?.into());
+                message.add_call(string(block, "id")?, string(block, "name")?, &block["input"].to_string());
             }
             other => return Err(format!("an assistant message cannot hold a {other} block")),
         }

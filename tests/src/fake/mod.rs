@@ -22,7 +22,7 @@ use serde_json::Value;
 
 pub use api::Api;
 pub use reply::{Gate, Reply};
-pub use seen::{Seen, SeenMessage};
+pub use seen::{Seen, SeenCall, SeenMessage};
 
 /// The one model that the server lists. It answers to any name.
 pub const MODEL_NAME: &str = "fake";

@@ -64,8 +64,7 @@ fn read_output(item: &Value, next: Option<&Value>, message: &mut SeenMessage) ->
             check_identifier(string(item, "call_id")?, 64)?;
             check_identifier(string(item, "name")?, 64)?;
             check_arguments(string(item, "arguments")?)?;
-            message.text.push_str(string(item, "arguments")?);
-            message.call_ids.push(string(item, "call_id")?.into());
+            message.add_call(string(item, "call_id")?, string(item, "name")?, string(item, "arguments")?);
         }
         other => return Err(format!("input: unexpected item {other}")),
     }

@@ -34,8 +34,17 @@ pub struct SeenMessage {
     pub signature: Option<String>,
     /// The calls that an assistant makes, or the one that a result answers.
     pub call_ids: Vec<String>,
+    /// The calls that an assistant makes.
+    pub calls: Vec<SeenCall>,
     /// It carries an Anthropic cache breakpoint.
     pub breakpoint: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SeenCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
 }
 
 /// The request up to some message.
@@ -51,6 +60,12 @@ impl SeenMessage {
 
     pub(super) fn result(call_id: &str, text: &str) -> Self {
         Self { call_ids: vec![call_id.into()], ..Self::new("tool", text) }
+    }
+
+    pub(super) fn add_call(&mut self, id: &str, name: &str, arguments: &str) {
+        self.text.push_str(arguments);
+        self.call_ids.push(id.into());
+        self.calls.push(SeenCall { id: id.into(), name: name.into(), arguments: arguments.into() });
     }
 }
 

@@ -6,12 +6,13 @@ use std::{
     path::PathBuf,
     process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio},
     sync::mpsc::{self, Receiver},
+    time::Duration,
 };
 
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{PATIENCE, Project, buffers::Buffer, eventually, number, text};
+use super::{PATIENCE, Project, Turn, buffers::Buffer, eventually, number, text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Client {
@@ -42,45 +43,6 @@ pub struct Editor {
     questions: VecDeque<Value>,
     buffers: HashMap<String, Buffer>,
     last_id: u64,
-}
-
-/// The events of one turn, up to its end.
-#[derive(Debug)]
-pub struct Turn {
-    pub id: u64,
-    pub events: Vec<Value>,
-}
-
-impl Turn {
-    pub fn of(&self, kind: &str) -> Vec<&Value> {
-        self.events.iter().filter(|event| event["kind"] == kind).collect()
-    }
-
-    pub fn end(&self) -> &Value {
-        self.events.last().unwrap()
-    }
-
-    /// The texts of the tool results.
-    pub fn results(&self) -> Vec<&str> {
-        self.of("toolResult").into_iter().map(|result| text(&result["text"])).collect()
-    }
-
-    pub fn notices(&self) -> String {
-        self.of("notice").into_iter().map(|notice| format!("{}\n", text(&notice["message"]))).collect()
-    }
-
-    #[track_caller]
-    pub fn completed(self) -> Self {
-        assert_eq!(self.end()["outcome"], "completed", "{}", self.end());
-        self
-    }
-
-    /// The error of a turn that must have failed.
-    #[track_caller]
-    pub fn error(&self) -> &str {
-        assert_eq!(self.end()["outcome"], "failed", "{}", self.end());
-        text(&self.end()["error"])
-    }
 }
 
 impl Editor {
@@ -213,6 +175,17 @@ impl Editor {
                 json!(self.received.last()).to_string()
             );
         };
+        self.handle(message);
+    }
+
+    /// For a test that waits for something else as well.
+    pub fn receive_within(&mut self, time: Duration) {
+        if let Ok(message) = self.inbox.recv_timeout(time) {
+            self.handle(message);
+        }
+    }
+
+    fn handle(&mut self, message: Value) {
         self.received.push(message.clone());
         match message["method"].as_str().filter(|_| !message["id"].is_null()) {
             Some("thresh/editorState") => self.answer(&message, self.state.clone()),
@@ -372,6 +345,11 @@ impl Editor {
         &self.buffers[&self.uri(name)].text
     }
 
+    /// The buffer's text, if the file is open and has unsaved changes.
+    pub fn unsaved(&self, name: &str) -> Option<&str> {
+        self.buffers.get(&self.uri(name)).filter(|buffer| buffer.dirty).map(|buffer| buffer.text.as_str())
+    }
+
     pub fn process_id(&self) -> u32 {
         self.process.id()
     }
@@ -409,7 +387,7 @@ impl Drop for Editor {
     /// Closing stdin lets the server end its own children first.
     fn drop(&mut self) {
         self.close_stdin();
-        while self.inbox.recv_timeout(std::time::Duration::from_secs(5)).is_ok() {}
+        while self.inbox.recv_timeout(Duration::from_secs(5)).is_ok() {}
         self.kill();
     }
 }

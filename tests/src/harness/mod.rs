@@ -3,9 +3,11 @@
 mod buffers;
 mod editor;
 mod project;
+mod turn;
 
-pub use editor::{Client, Editor, Turn};
+pub use editor::{Client, Editor};
 pub use project::{Project, binary};
+pub use turn::Turn;
 
 use std::time::{Duration, Instant};
 

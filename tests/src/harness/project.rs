@@ -97,6 +97,22 @@ impl Project {
         command
     }
 
+    /// Runs git in the workspace, with none of the machine's settings.
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) {
+        let mut git = self.command_of("git");
+        git.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]);
+        let output = git.args(args).output().expect("the tests need git");
+        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Makes the workspace a repository, with all its files committed on the branch `main`.
+    pub fn init_git(&self) {
+        self.git(&["init", "--initial-branch=main"]);
+        self.git(&["add", "."]);
+        self.git(&["commit", "-m", "Start"]);
+    }
+
     /// Writes `settings` to `config.toml`, which is where the command line finds them.
     pub fn save_settings(&self) {
         fn toml(value: &Value) -> String {
