@@ -1,6 +1,8 @@
 //! Measures the real binary: `cargo build --release --workspace && target/release/bench [NAME...]`.
+//! The start of a name, such as `growth`, stands for all that begin with it.
 //! `docs/performance.md` has the figures. Memory is read from `/proc`, so it needs Linux.
 
+mod growth;
 mod load;
 mod session;
 
@@ -16,14 +18,20 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("buffers", load::buffers),
     ("grep", load::grep),
     ("output", load::output),
+    ("growth-replace-all", growth::replace_all),
+    ("growth-formatter", growth::formatter),
+    ("growth-ledger", growth::ledger),
+    ("growth-revert", growth::revert),
+    ("growth-log", growth::log),
 ];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let names: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
-    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are: {}", names.join(", "));
-    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|each| each == name))
-    {
+    let is_known = |start: &String| names.iter().any(|name| name.starts_with(start));
+    assert!(wanted.iter().all(is_known), "the benchmarks are: {}", names.join(", "));
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|start| name.starts_with(start));
+    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| is_wanted(name)) {
         println!("{name}");
         run();
     }
