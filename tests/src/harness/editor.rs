@@ -2,9 +2,9 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    io::{BufRead, BufReader, Read, Write},
+    io::{BufReader, Write},
     path::PathBuf,
-    process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio},
+    process::{Child, ChildStdin, Command, ExitStatus, Stdio},
     sync::mpsc::{self, Receiver},
     time::Duration,
 };
@@ -12,7 +12,7 @@ use std::{
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{PATIENCE, Project, Turn, buffers::Buffer, eventually, number, text};
+use super::{PATIENCE, Project, Turn, buffers::Buffer, eventually, framing::read_message, number, text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Client {
@@ -390,13 +390,4 @@ impl Drop for Editor {
         while self.inbox.recv_timeout(Duration::from_secs(5)).is_ok() {}
         self.kill();
     }
-}
-
-fn read_message(stdout: &mut BufReader<ChildStdout>) -> Option<Value> {
-    let mut header = String::new();
-    stdout.read_line(&mut header).ok()?;
-    stdout.read_line(&mut header).ok()?;
-    let mut body = vec![0; header.strip_prefix("Content-Length: ")?.trim().parse().ok()?];
-    stdout.read_exact(&mut body).ok()?;
-    serde_json::from_slice(&body).ok()
 }

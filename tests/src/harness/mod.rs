@@ -2,6 +2,7 @@
 
 mod buffers;
 mod editor;
+mod framing;
 mod project;
 mod turn;
 
