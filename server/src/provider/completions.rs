@@ -137,9 +137,11 @@ fn messages<'a>(request: &'a Request, target: &Target<'_>) -> Vec<WireMessage<'a
 
 /// A plain string where that will do, since not every server takes a list of parts.
 fn said<'a>(role: &'static str, pieces: Vec<Piece<'a>>, cached: bool) -> WireMessage<'a> {
-    let content = match pieces[..] {
-        [] => Content::Plain("".into()),
-        [Piece::Text(text)] if !cached || text.trim().is_empty() => Content::Plain(text.into()),
+    let text_of = |piece: &Piece<'a>| if let Piece::Text(text) = *piece { Some(text) } else { None };
+    let only_texts: Option<Vec<&str>> = pieces.iter().map(text_of).collect();
+    let content = match only_texts.as_deref() {
+        Some(&[text]) if !cached || text.trim().is_empty() => Content::Plain(text.into()),
+        Some(texts) if !cached || texts.is_empty() => Content::Plain(texts.join("\n").into()),
         _ => {
             let part = |piece| match piece {
                 Piece::Text(text) => WirePart::Text { text, cache_control: None },

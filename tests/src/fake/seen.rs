@@ -76,6 +76,17 @@ impl Seen {
         std::iter::once(self.system.as_str()).chain(messages).collect::<Vec<_>>().join("\n")
     }
 
+    /// All that the model is given, in a form that is the same in two sessions: without ids and signatures.
+    pub fn whole(&self) -> Vec<String> {
+        let message = |message: &SeenMessage| {
+            let SeenMessage { role, text, reasoning, signature, calls, .. } = message;
+            let names: Vec<&str> = calls.iter().map(|call| call.name.as_str()).collect();
+            format!("{role} {names:?}, reasoning {reasoning:?}, signed {}: {text}", signature.is_some())
+        };
+        let setup = [format!("tools: {}", self.body["tools"]), format!("system: {}", self.system)];
+        setup.into_iter().chain(self.messages.iter().map(message)).collect()
+    }
+
     pub fn model(&self) -> &str {
         self.body["model"].as_str().unwrap_or_default()
     }

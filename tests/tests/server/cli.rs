@@ -157,3 +157,35 @@ fn version_and_completions() {
         .iter()
         .for_each(|shell| assert_has(project.succeed(&["completions", shell]), "allow-edits"));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_signal_ends_a_run_whose_output_nobody_reads() {
+    for (flags, last) in [(&[][..], bash("echo > started; sleep 600")), (&["--json"], bash("echo > started"))] {
+        let project = Project::new(2_000_000).with("model.max_output_tokens", 500_000);
+        project.save_settings();
+        project.model.push(last.with_text(words(40_000)));
+        let mut command = project.command();
+        let mut child =
+            command.arg("run").args(flags).arg("x").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        line_in(&project, "started");
+        assert!(std::process::Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
+        eventually("it ends", || child.try_wait().unwrap().is_some());
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert_has(project.succeed(&["show", "--json"]), "turnEnded");
+    }
+}
+
+#[test]
+fn a_run_ends_without_a_word_from_the_runtime() {
+    let project = Project::new(200_000);
+    // The meter must still be at work on it when the turn ends.
+    project.write("a", lines("a", 40_000));
+    for number in 0..12 {
+        project.model.push(read("a"));
+        project.model.push(if number % 2 == 0 { Reply::text("Fine.") } else { Reply::error(400, "no") });
+        let (code, _, stderr) = project.run(&["run", "x"]);
+        assert_eq!(code, number % 2);
+        assert_lacks(stderr, "panicked");
+    }
+}

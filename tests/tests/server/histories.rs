@@ -3,22 +3,53 @@
 
 use std::collections::HashMap;
 
+use thresh_tests::fake::SeenMessage;
+
 use super::*;
 
 const FILES: [&str; 3] = ["a", "b", "c"];
 const WINDOW: u64 = 12_000;
 
-struct Run {
-    project: Project,
+struct Run<'a> {
+    project: &'a Project,
+    restarts: Restarts,
     editor: Editor,
     random: fastrand::Rng,
     turns: Vec<u64>,
     checked_requests: usize,
     /// The last request, unless a record since has had the right to change the past.
-    extendable: Option<String>,
+    extendable: Option<Seen>,
 }
 
-impl Run {
+#[derive(Clone, Copy, PartialEq)]
+enum Restarts {
+    Never,
+    NowAndThen,
+}
+
+impl<'a> Run<'a> {
+    /// Plays a history in a new session, on files that are set back first.
+    fn play(project: &'a Project, seed: u64, restarts: Restarts) -> Self {
+        println!("seed {seed}");
+        FILES.iter().for_each(|name| project.write(name, lines(name, 200)));
+        (0..3).for_each(|number| _ = std::fs::remove_file(project.path(format!("w{number}"))));
+        project.model.forget_requests();
+        (0..100).for_each(|_| project.model.push_summary(Reply::text("Work goes on.")));
+        let mut editor = project.editor();
+        editor.open("a");
+        let random = fastrand::Rng::with_seed(seed);
+        let mut run =
+            Run { project, restarts, editor, random, turns: Vec::new(), checked_requests: 0, extendable: None };
+        for _ in 0..60 {
+            let log = run.editor.records();
+            run.editor.state = Value::Null;
+            run.act();
+            run.check(&log);
+        }
+        assert_eq!((project.model.overflows(), project.model.violations()), (0, Vec::new()));
+        run
+    }
+
     fn some_line(&mut self, file: &str) -> String {
         let text = if file == "a" { self.editor.buffer("a").to_owned() } else { self.project.read(file) };
         let all: Vec<&str> = text.split_inclusive('\n').collect();
@@ -49,7 +80,7 @@ impl Run {
         }
         let is_cancelled = self.random.u8(..5) == 0;
         let last = Reply::text(format!("END {}", words(self.random.usize(..900))));
-        self.project.model.push(if is_cancelled { last.hang() } else { last });
+        self.project.model.push(if is_cancelled { Reply::text("E").hang() } else { last });
         let turn = self.editor.start_turn(&format!("prompt {}", words(self.random.usize(..200))));
         if is_cancelled {
             let is_last = |event: &Value| {
@@ -71,7 +102,7 @@ impl Run {
             .choice(entries.as_array().unwrap())
             .map(|entry| json!({ "entryId": entry["entryId"] }))
             .unwrap_or_default();
-        match self.random.u8(..20) {
+        match self.random.u8(..22) {
             0 => _ = self.editor.compact(),
             1 => _ = self.editor.try_request("thresh/prune", json!({})),
             2 | 3 => _ = self.editor.try_request("thresh/undo", json!({})),
@@ -96,7 +127,7 @@ impl Run {
                 let (old, new) = (self.some_line("b"), self.fresh_lines());
                 self.project.write("b", self.project.read("b").replace(&old, &new));
             }
-            9 => self.restart(),
+            9..=11 => self.restart(),
             _ => self.converse(),
         }
     }
@@ -104,6 +135,9 @@ impl Run {
     /// The log is the only state.
     fn restart(&mut self) {
         self.editor.save("a");
+        if self.restarts == Restarts::Never {
+            return;
+        }
         let before = self.editor.context();
         self.editor.kill();
         self.editor = self.project.resume(&self.editor.session_id);
@@ -114,7 +148,7 @@ impl Run {
         }
     }
 
-    /// Between rewrites each request extends the one before, and the log only grows.
+    /// Between rewrites each request extends the one before, also across a restart, and the log only grows.
     fn check(&mut self, log_before: &[Value]) {
         let records = self.editor.records();
         assert!(records.starts_with(log_before));
@@ -124,8 +158,10 @@ impl Run {
             match text(&record["type"]) {
                 "prune" | "compaction" | "undo" | "rewind" | "setup" => self.extendable = None,
                 "reply" => {
-                    let request = unchecked.next().unwrap().text();
-                    assert!(self.extendable.as_ref().is_none_or(|earlier| request.starts_with(earlier)));
+                    let request = unchecked.next().unwrap().clone();
+                    if let Some(earlier) = &self.extendable {
+                        assert_extends(&request, earlier);
+                    }
                     self.extendable = Some(request);
                 }
                 _ => {}
@@ -135,33 +171,42 @@ impl Run {
     }
 }
 
+/// Only the marks for the cache may move.
+#[track_caller]
+fn assert_extends(request: &Seen, earlier: &Seen) {
+    let unmarked = |messages: &[SeenMessage]| -> Vec<SeenMessage> {
+        messages.iter().map(|message| SeenMessage { breakpoint: false, ..message.clone() }).collect()
+    };
+    assert_eq!((&request.system, &request.body["tools"]), (&earlier.system, &earlier.body["tools"]));
+    assert_eq!(unmarked(&request.messages[..earlier.messages.len()]), unmarked(&earlier.messages));
+}
+
+fn project_for(seed: u64) -> Project {
+    Project::new(WINDOW).with("model.provider", ["openai-compatible", "anthropic", "openai"][seed as usize % 3])
+}
+
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("THRESH_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+#[test]
+fn random_histories_give_the_same_requests_with_and_without_restarts() {
+    for seed in seeds(3) {
+        let project = project_for(seed);
+        let [steady, restarted] = [Restarts::Never, Restarts::NowAndThen].map(|restarts| {
+            Run::play(&project, 1_000 + seed, restarts);
+            project.model.requests()
+        });
+        assert_same_requests(&steady, &restarted);
+    }
+}
+
 #[test]
 fn random_histories_keep_the_invariants() {
     let mut kinds: HashMap<String, usize> = HashMap::new();
-    let seeds = std::env::var("THRESH_SEEDS").map_or(9, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        println!("seed {seed}");
-        let provider = ["openai-compatible", "anthropic", "openai"][seed as usize % 3];
-        let project = Project::new(WINDOW).with("model.provider", provider);
-        FILES.iter().for_each(|name| project.write(name, lines(name, 200)));
-        let mut editor = project.editor();
-        editor.state = Value::Null;
-        editor.open("a");
-        let mut run = Run {
-            project,
-            editor,
-            random: fastrand::Rng::with_seed(seed),
-            turns: Vec::new(),
-            checked_requests: 0,
-            extendable: None,
-        };
-        for _ in 0..60 {
-            let log = run.editor.records();
-            run.editor.state = Value::Null;
-            run.act();
-            run.check(&log);
-        }
-        assert_eq!((run.project.model.overflows(), run.project.model.violations()), (0, Vec::new()));
+    for seed in seeds(6) {
+        let project = project_for(seed);
+        let run = Run::play(&project, seed, Restarts::NowAndThen);
         run.editor.records().iter().for_each(|record| *kinds.entry(text(&record["type"]).to_owned()).or_default() += 1);
     }
     for kind in ["prune", "compaction", "undo", "rewind", "pin", "change"] {

@@ -6,11 +6,14 @@ mod commands;
 mod compaction;
 mod controls;
 mod crashes;
+mod diagnostics;
 mod edits;
 mod histories;
 mod lsp;
 mod permissions;
 mod pruning;
+mod releases;
+mod restarts;
 mod review;
 mod staleness;
 mod tools;
@@ -18,7 +21,7 @@ mod turns;
 
 use serde_json::{Value, json};
 use thresh_tests::{
-    fake::{Gate, Reply},
+    fake::{Gate, Reply, Seen},
     harness::*,
 };
 
@@ -76,4 +79,14 @@ fn line_in(project: &Project, name: &str) -> String {
         std::fs::read_to_string(project.path(name)).is_ok_and(|text| text.ends_with('\n'))
     });
     project.read(name)
+}
+
+#[track_caller]
+fn assert_same_requests(first: &[Seen], second: &[Seen]) {
+    for (number, (first, second)) in first.iter().zip(second).enumerate() {
+        let (first, second) = (first.whole().join("\n"), second.whole().join("\n"));
+        assert_eq!(first.lines().zip(second.lines()).find(|(a, b)| a != b), None, "in request {number}");
+        assert_eq!(first.len(), second.len(), "in request {number}");
+    }
+    assert_eq!(first.len(), second.len());
 }

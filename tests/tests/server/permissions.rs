@@ -80,3 +80,31 @@ fn always_is_saved_in_the_users_file_as_they_wrote_it() {
         .iter()
         .for_each(|result| assert_has(result, "exit 0"));
 }
+
+#[test]
+fn a_question_that_has_lapsed_is_cancelled_before_its_call_ends() {
+    let lapses = [
+        ("thresh/cancel", json!({}), "cancelled"),
+        ("thresh/setMode", json!({ "mode": "plan" }), "plan mode"),
+        ("thresh/closeSession", json!({}), "cancelled"),
+    ];
+    for (method, params, why) in lapses {
+        let project = Project::new(200_000).with("permissions", json!({}));
+        let mut editor = project.editor();
+        project.model.push(bash("touch ran"));
+        let turn = editor.start_turn("go");
+        let question = editor.question();
+        editor.request(method, params);
+        assert_has(editor.finish(turn).results()[0], why);
+
+        let position = |wanted: fn(&Value) -> bool| editor.received.iter().position(wanted).unwrap();
+        let cancel = position(|message| message["method"] == "$/cancelRequest");
+        assert!(cancel < position(|message| message["params"]["kind"] == "toolResult"));
+        let about =
+            json!({ "sessionId": editor.session_id, "callId": question["params"]["callId"], "id": question["id"] });
+        assert_eq!(editor.received[cancel]["params"], about);
+        editor.answer(&question, json!({ "decision": "once" }));
+        editor.request("thresh/listSessions", json!({}));
+        assert!(!project.path("ran").exists());
+    }
+}
