@@ -7,9 +7,12 @@ use serde_json::{Value, json};
 use thresh::{
     agent::wire::{events::Narrator, report},
     chat::{Message, Part},
-    config::CompactionSettings,
-    context::{Budget, Conversation, Files, Policy, drift, prune::Plan},
-    log::{Contents, record::Body},
+    config::{CompactionSettings, Secrets},
+    context::{Budget, Conversation, Files, Policy, align, notice, prune::Plan},
+    log::{
+        Contents,
+        record::{Body, Note, Topic, Trigger},
+    },
     text::Snapshot,
     tools::Toolbox,
     workspace::Workspace,
@@ -64,10 +67,14 @@ fn check(bytes: &[u8]) {
 
     let now = std::sync::Arc::new(Snapshot::new("fn main() {\n}\n"));
     let files: Files = view.tracked_paths().into_iter().map(|path| (path, now.clone())).collect();
-    view.ledger.files().for_each(|(path, _)| _ = drift::note(view, path, Some(&now)));
-    Plan::new(view, &files, Policy::manual(&Budget::new(8_000, &CompactionSettings::default()))).gain();
+    let aligning = view.tracked_files().map(|(path, known)| align::sight(path, known, Some(now.hashes()), Some(&now)));
+    let view = &view.after(&[Note::new(Topic::Change, "", aligning.collect()).into()]);
+    view.tracked_files().for_each(|(path, known)| _ = align::sight(path, known, None, Some(&Snapshot::new("}\n"))));
+    notice::owed(view, &files, None, &Secrets::default());
+    let budget = Budget::new(8_000, &CompactionSettings::default());
+    Plan::new(view, Policy::when_full(&budget, 1_000)).records(view, &files, Trigger::Window);
     report::kinds(view);
-    report::files(view, &files, str::to_owned);
+    report::files(view, str::to_owned);
     let (workspace, tools) = (&Workspace::new(Path::new("."), Path::new(".")), &Toolbox::built_in());
     Narrator { session_id: "s", workspace, tools }.history(&conversation, None, usize::MAX);
 }

@@ -91,6 +91,10 @@ threshold: number,
  */
 reclaimable: number,
 /**
+ * How many copies of files in the context no longer match them.
+ */
+staleCopies: number,
+/**
  * Whether `tokens` lacks a provider's report to rest on.
  */
 estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSize>, model?: string,
@@ -412,6 +416,10 @@ threshold: number,
  * What `thresh/prune` would free now.
  */
 reclaimable: number,
+/**
+ * How many copies of files in the context no longer match them.
+ */
+staleCopies: number,
 /**
  * Whether `tokens` lacks a provider's report to rest on.
  */

@@ -134,7 +134,8 @@ fn gather(host: &Host, used_folders: Vec<PathBuf>) -> Vec<Instructions> {
         // A repository must not be able to send a file from elsewhere to the model by linking to it.
         let text =
             workspace.document(&place).ok().filter(|_| !must_be_harmless || workspace.caution(&place).is_none())?.text;
-        Some(clip::middle(endings::to_lf(text.text()).trim(), LARGEST_FILE_BYTES)).filter(|text| !text.is_empty())
+        Some(clip::middle(host.config.secrets().masked(&endings::to_lf(text.text())).trim(), LARGEST_FILE_BYTES))
+            .filter(|text| !text.is_empty())
     };
     let own = read(&host.config.paths.instructions_file(), false);
     found.extend(own.map(|text| Instructions { source: "the user's own AGENTS.md".to_owned(), text }));

@@ -1,6 +1,8 @@
 //! Reads the meter, and keeps the frontend's copy of it current.
 
 use std::{
+    borrow::Cow,
+    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -17,13 +19,17 @@ use super::{
 };
 use crate::{
     config::CompactionSettings,
-    context::{Budget, Conversation, Files, Policy, prune::Plan},
+    context::{Budget, Conversation, CopyState, Policy, View, prune::Plan},
+    log::Versions,
     protocol::{Activity, ContextReport, Pressure, Usage},
+    text::Hash,
     workspace::Workspace,
 };
 
 /// A little over a tenth of a second, so that no second holds more than ten notifications.
 const INTERVAL: Duration = Duration::from_millis(105);
+
+const POLL_INTERVAL: Duration = Duration::from_millis(750);
 
 #[derive(Default)]
 pub(super) struct MeterState {
@@ -54,17 +60,28 @@ pub struct Gauge {
 }
 
 pub struct Reading<'a> {
-    pub session_id: &'a str,
-    pub conversation: &'a Conversation,
-    pub files: &'a Files,
-    pub gauge: Gauge,
+    session_id: &'a str,
+    conversation: &'a Conversation,
+    /// As of the files now.
+    view: Cow<'a, View>,
+    gauge: Gauge,
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    pub fn new(
+        session_id: &'a str,
+        conversation: &'a Conversation,
+        workspace: &Workspace,
+        versions: &Versions,
+        gauge: Gauge,
+    ) -> Self {
+        let files = workspace.files(conversation.view.tracked_paths());
+        Self { session_id, conversation, view: files::as_of(&conversation.view, &files, versions, workspace), gauge }
+    }
+
     pub fn usage(&self) -> Usage {
         let Self { conversation, gauge, .. } = self;
-        let (view, logged) =
-            (&conversation.view, conversation.model.as_ref().map(|model| (model.name.clone(), model.window)));
+        let (view, logged) = (&*self.view, conversation.model.as_ref().map(|model| (model.name.clone(), model.window)));
         let (model, window) = gauge.model.clone().or(logged).unzip();
         let (budget, tokens) = (Budget::new(window.unwrap_or(0), &gauge.settings), view.size());
         Usage {
@@ -72,7 +89,8 @@ impl Reading<'_> {
             tokens,
             window: budget.window,
             threshold: budget.threshold,
-            reclaimable: Plan::new(view, self.files, Policy::manual(&budget)).gain(),
+            reclaimable: Plan::new(view, Policy::manual(&budget)).gain(),
+            stale_copies: view.ledger.survey().all().filter(|held| held.state == CopyState::Stale).count() as u64,
             estimated: !view.meter.anchored,
             pressure: match tokens.saturating_mul(100).checked_div(budget.threshold) {
                 Some(90..) => Pressure::Critical,
@@ -88,10 +106,10 @@ impl Reading<'_> {
     }
 
     pub fn report(&self, workspace: &Workspace) -> ContextReport {
-        let (conversation, view) = (self.conversation, &self.conversation.view);
+        let (conversation, view) = (self.conversation, &*self.view);
         ContextReport {
             usage: self.usage(),
-            files: report::files(view, self.files, |path| workspace.uri(&workspace.locate(path))),
+            files: report::files(view, |path| workspace.uri(&workspace.locate(path))),
             entries: report::entries(view, &view.entries),
             totals: conversation.totals.into(),
             timeline: report::thinned(&conversation.timeline),
@@ -109,8 +127,8 @@ pub async fn context(session: &Session) -> ContextReport {
 
 fn read<T>(session: &Session, turn_is_over: bool, read: impl FnOnce(Reading) -> T) -> T {
     tokio::task::block_in_place(|| {
-        let (gauge, files) = (gauge(session, turn_is_over), files::current(session));
-        read(Reading { session_id: &session.id, conversation: &session.log.conversation(), files: &files, gauge })
+        let (gauge, conversation) = (gauge(session, turn_is_over), session.log.conversation());
+        read(Reading::new(&session.id, &conversation, &session.host.workspace, &session.versions, gauge))
     })
 }
 
@@ -132,6 +150,7 @@ pub(super) async fn keep_current(session: Arc<Session>) {
     session.closed.run_until_cancelled(model::look_up(&session)).await;
     while !session.closed.is_cancelled() {
         let started = Instant::now();
+        let shown = tokio::task::block_in_place(|| versions_now(&session));
         send(&session, false).await;
         // However large the files, following the user's typing takes at most a fifth of a core.
         tokio::time::sleep(INTERVAL.max(started.elapsed().saturating_sub(INTERVAL) * 4)).await;
@@ -139,9 +158,28 @@ pub(super) async fn keep_current(session: Arc<Session>) {
             () = session.meter.changed.notified() => {}
             _ = appended.changed() => {}
             _ = typing.changed() => {}
+            () = file_changes(&session, shown) => {}
             () = session.closed.cancelled() => {}
         }
     }
+}
+
+/// No editor tells of a closed file, so those that the context shows are looked at now and then.
+async fn file_changes(session: &Session, shown: HashMap<String, Hash>) {
+    let mut pause = POLL_INTERVAL;
+    loop {
+        tokio::time::sleep(pause).await;
+        let started = Instant::now();
+        if tokio::task::block_in_place(|| versions_now(session)) != shown {
+            return;
+        }
+        // However many there are, that takes at most a twentieth of a core.
+        pause = POLL_INTERVAL.max(started.elapsed() * 20);
+    }
+}
+
+fn versions_now(session: &Session) -> HashMap<String, Hash> {
+    files::current(session).iter().map(|(path, file)| (path.clone(), file.hash())).collect()
 }
 
 pub(super) async fn send_last_of_turn(session: &Arc<Session>) {

@@ -84,7 +84,9 @@ async fn revert_files(session: &Session, turn: u64, paths: BTreeSet<String>, out
         }
         match revert_file(session, &path, &own).await {
             Ok(hunks) => {
-                session.log.append(NO_TURN, Revert { path: path.clone(), of_turn: turn, hunks })?;
+                session
+                    .log
+                    .append(NO_TURN, Revert { path: path.clone(), of_turn: turn, hunks: hunk::abridge(hunks) })?;
                 if !outcome.reverted.contains(&path) {
                     outcome.reverted.push(path);
                 }

@@ -19,7 +19,7 @@ use crate::{
     },
     config::Config,
     context::Conversation,
-    log::Store,
+    log::{Store, Versions},
     protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
     tools::Toolbox,
@@ -99,8 +99,8 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, config) = load(which)?;
     let gauge =
         Gauge { model: None, settings: config.settings()?.compaction.clone(), activity: Activity::Idle, warning: None };
-    let files = workspace.files(conversation.view.tracked_paths());
-    let report = Reading { session_id: &id, conversation: &conversation, files: &files, gauge }.report(&workspace);
+    let versions = Versions::beside(&Store::new(config.paths.sessions.clone()).log_path(&id)?);
+    let report = Reading::new(&id, &conversation, &workspace, &versions, gauge).report(&workspace);
     if json {
         say_json(&report);
         return Ok(());

@@ -1,6 +1,9 @@
 //! Keeps API keys out of logs, requests' text and commands.
 
+use std::sync::Arc;
+
 use super::Settings;
+use crate::text::Snapshot;
 
 /// The key for whichever server is configured. The editors set it from their secret stores.
 pub const OWN_KEY_VARIABLE: &str = "THRESH_API_KEY";
@@ -28,25 +31,107 @@ impl Secrets {
         let named = settings.profiles.values().chain([&settings.model]).filter_map(|model| model.api_key_env.clone());
         let variables: Vec<String> = KEY_VARIABLES.iter().map(|&name| name.to_owned()).chain(named).collect();
         let values = variables.iter().filter_map(|name| Some(std::env::var(name).ok()?.trim().to_owned()));
-        // A short value is a placeholder such as `none`, which would match ordinary words.
-        let is_key = |value: &String| {
-            value.len() > MASK_START.len() + 1
-                && value.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
-        };
-        Self { values: values.filter(is_key).collect(), variables }
+        Self::new(values, variables.clone())
+    }
+
+    pub fn new(values: impl Iterator<Item = String>, variables: Vec<String>) -> Self {
+        let mut values: Vec<String> = values.filter(|value| can_be_masked(value) && !is_dummy(value)).collect();
+        // One key may hold another.
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        Self { values, variables }
     }
 
     /// `None` when the text holds no key.
     pub fn mask(&self, text: &str) -> Option<String> {
         let mut masked: Option<String> = None;
         for value in self.values.iter().filter(|value| text.contains(*value)) {
-            let mask = format!("{MASK_START}{}]", "*".repeat(value.len() - MASK_START.len() - 1));
-            masked = Some(masked.as_deref().unwrap_or(text).replace(value, &mask));
+            masked = Some(masked.as_deref().unwrap_or(text).replace(value, &mask_of(value)));
         }
         masked
     }
 
     pub fn masked(&self, text: &str) -> String {
         self.mask(text).unwrap_or_else(|| text.to_owned())
+    }
+
+    /// The file as the model may see it. Its lines and bytes are where they were.
+    pub fn masked_file(&self, file: &Arc<Snapshot>) -> Arc<Snapshot> {
+        self.mask(file.text()).map_or_else(|| file.clone(), |masked| Arc::new(Snapshot::new(masked)))
+    }
+
+    /// For output that comes in pieces. Gives how many of the last bytes may be the start of a key, and must wait.
+    pub fn mask_piece(&self, bytes: &mut [u8]) -> usize {
+        for value in &self.values {
+            let starts: Vec<usize> = memchr::memmem::find_iter(bytes, value).collect();
+            for start in starts {
+                bytes[start..start + value.len()].copy_from_slice(mask_of(value).as_bytes());
+            }
+        }
+        let unfinished =
+            |value: &String| (1..value.len()).rfind(|&length| bytes.ends_with(&value.as_bytes()[..length]));
+        self.values.iter().filter_map(unfinished).max().unwrap_or(0)
+    }
+}
+
+fn mask_of(key: &str) -> String {
+    format!("{MASK_START}{}]", "*".repeat(key.len() - MASK_START.len() - 1))
+}
+
+/// The mask must fit in its place, also inside a JSON string.
+fn can_be_masked(value: &str) -> bool {
+    value.len() > MASK_START.len() + 1 && value.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+}
+
+/// What people set for a server that wants any key at all. Masking it would garble ordinary source code.
+fn is_dummy(value: &str) -> bool {
+    const LONGEST_WORD: usize = 12;
+    const WORDS: &str = "any anything api change changeme default dummy empty example fake goes here ignored is key \
+                         litellm llama lm lmstudio local localhost me my needed no none not ollama openai placeholder \
+                         replace required set sk studio token unused used value vllm your";
+    let lower = value.to_lowercase();
+    let is_one_word = value.len() <= LONGEST_WORD && value[1..].bytes().all(|byte| byte.is_ascii_lowercase());
+    if is_one_word && !lower.contains("secret") && !lower.contains("pass") {
+        return true;
+    }
+    let is_filler = |word: &str| {
+        WORDS.split(' ').any(|known| known == word)
+            || word.bytes().all(|byte| byte == b'x')
+            || "1234567890".starts_with(word)
+    };
+    lower.split(['-', '_', '.']).all(is_filler)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn secrets(value: &str) -> Secrets {
+        Secrets::new([value.to_owned()].into_iter(), Vec::new())
+    }
+
+    #[test]
+    fn dummies_are_left_alone_and_whatever_may_be_a_key_is_masked() {
+        for dummy in [
+            "placeholder",
+            "Irrelevant",
+            "not-needed",
+            "sk-no-key-required",
+            "YOUR_API_KEY",
+            "sk-xxxxxxxxxx",
+            "dummy-key-123",
+        ] {
+            assert_eq!(secrets(dummy).mask(dummy), None);
+        }
+        for key in ["sk-ant-api03-Zq7Xw2", "supersecret", "correct-horse-battery", "qhxkzmwvbtrlpdsa", "token-8271635"]
+        {
+            assert!(secrets(key).masked(key).starts_with(MASK_START), "{key}");
+        }
+    }
+
+    #[test]
+    fn the_start_of_a_key_at_the_end_of_a_piece_waits() {
+        let mut piece = *b"sk-Zq7Xw2Vt9 and sk-Zq";
+        assert_eq!(secrets("sk-Zq7Xw2Vt9").mask_piece(&mut piece), 5);
+        assert_eq!(&piece, b"[secret****] and sk-Zq");
     }
 }

@@ -57,18 +57,29 @@ impl Checkpoint<'_> {
         let bare = view.after(&[compaction.clone().into()]).size();
         let room =
             if self.trigger == Trigger::Manual { 0 } else { (self.budget.threshold * 3 / 5).saturating_sub(bare) };
-        let notes = refresh::notes(view, self.files, view.entries[..self.cut].iter(), &self.refreshed(room));
+        let notes = refresh::notes(view, self.files, self.leaving(), &self.refreshed(room));
         Rewrite::new(view, compaction.into(), notes)
+    }
+
+    fn replaced(&self) -> impl Iterator<Item = &Entry> {
+        let view = &self.conversation.view;
+        view.carried.iter().chain(&view.entries[..self.cut])
+    }
+
+    /// The entries whose file text leaves the context.
+    fn leaving(&self) -> impl Iterator<Item = &Entry> {
+        let pinned = &self.conversation.view.pinned_entries;
+        self.replaced().filter(|entry| !pinned.contains(&entry.id) || entry.is_applied_edit())
     }
 
     /// The working set gets a current copy after the checkpoint, as far as there is room.
     fn refreshed(&self, room: u64) -> HashSet<String> {
         let view = &self.conversation.view;
-        let gone: HashSet<u64> = view.entries[..self.cut].iter().map(|entry| entry.id).collect();
+        let (survey, policy) = (view.ledger.survey(), Policy::when_full(self.budget, room));
         let mut weights = HashMap::new();
-        for ((owner, path), bytes) in view.ledger.owned_bytes() {
-            if gone.contains(&owner) && Policy::when_full(self.budget, room).in_working_set(view, path) {
-                *weights.entry(path).or_default() += view.scaled(tokens::rough(bytes));
+        for held in self.leaving().flat_map(|entry| survey.real(entry.id)) {
+            if policy.in_working_set(view, held.path) {
+                *weights.entry(held.path).or_default() += view.scaled(tokens::rough(held.refresh_bytes));
             }
         }
         refresh::choose(view, weights, room)
@@ -101,10 +112,8 @@ impl Checkpoint<'_> {
                 "No summary could be made of the latest work. Use `recall` to see it.".to_owned(),
             );
         }
-        section(
-            "Pinned by the user",
-            pinned.iter().filter(|id| !kept.contains(id)).filter_map(|&id| self.pinned(id)).collect(),
-        );
+        let carried = self.replaced().filter(|entry| pinned.contains(&entry.id));
+        section("Pinned by the user", carried.filter_map(|entry| quoted_pin(self.conversation, entry.id)).collect());
         section("Files", self.file_lists());
         section(
             "The request that was open at this checkpoint",
@@ -147,17 +156,6 @@ impl Checkpoint<'_> {
         chosen.into_iter().flatten().chain(note).collect()
     }
 
-    fn pinned(&self, id: u64) -> Option<String> {
-        let record = self.conversation.record(id)?;
-        let (text, _) = record.content()?;
-        Some(match &record.body {
-            Body::ToolResult(result) => format!("#{id}, {}:\n{text}\n\n", result.title),
-            Body::Reply(_) => format!("#{id}, you said:\n{text}\n\n"),
-            Body::Prompt(_) => format!("#{id}, the user said:\n{text}\n\n"),
-            _ => format!("#{id}:\n{text}\n\n"),
-        })
-    }
-
     fn file_lists(&self) -> String {
         let view = &self.conversation.view;
         let mut used: Vec<_> = view.ledger.files().filter(|(_, file)| file.last_used.is_some()).collect();
@@ -192,6 +190,18 @@ impl Checkpoint<'_> {
         };
         lists.into_iter().map(line).collect()
     }
+}
+
+/// An entry as it was first given, also if it has been clipped since.
+pub fn quoted_pin(conversation: &Conversation, id: u64) -> Option<String> {
+    let record = conversation.record(id)?;
+    let (text, _) = record.content()?;
+    Some(match &record.body {
+        Body::ToolResult(result) => format!("#{id}, {}:\n{text}\n\n", result.title),
+        Body::Reply(_) => format!("#{id}, you said:\n{text}\n\n"),
+        Body::Prompt(_) => format!("#{id}, the user said:\n{text}\n\n"),
+        _ => format!("#{id}:\n{text}\n\n"),
+    })
 }
 
 fn quoted(record: &Record, max_tokens: Option<u64>) -> String {

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Files;
 use crate::{
     chat::{Message, Part, ToolCall, text_of},
-    log::record::{SightKind, ToolKind, Topic},
-    text::{Hash, clip},
+    log::record::{ToolKind, Topic},
+    text::clip,
 };
 
 #[derive(Debug, Clone)]
@@ -22,7 +21,6 @@ pub struct Entry {
     pub measured: Option<f64>,
     /// How many replies came before it.
     pub step: u64,
-    pub copies: Vec<Copy>,
     pub pruned: bool,
 }
 
@@ -55,38 +53,6 @@ pub enum EntryKind {
     Other,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CopyState {
-    Fresh,
-    Stale,
-    Superseded,
-}
-
-/// What an entry shows of one file.
-#[derive(Debug, Clone)]
-pub struct Copy {
-    pub path: String,
-    pub kind: SightKind,
-    /// Runs of lines, each with the number that its first line had.
-    pub runs: Vec<(usize, Arc<[Hash]>)>,
-}
-
-impl Copy {
-    pub fn is_stale(&self, files: &Files) -> bool {
-        let Some(file) = files.get(&self.path) else { return true };
-        let is_present = |(line, hashes): &(usize, Arc<[Hash]>)| {
-            file.has_at(hashes, *line) || file.occurrences(hashes).next().is_some()
-        };
-        !self.runs.iter().all(is_present)
-    }
-
-    /// From 1, as they were when shown.
-    pub fn line_range(&self) -> (usize, usize) {
-        let first = self.runs.first().map_or(0, |(line, _)| line + 1);
-        (first, self.runs.last().map_or(0, |(line, hashes)| line + hashes.len()))
-    }
-}
-
 impl Entry {
     pub fn text(&self) -> Arc<str> {
         match &self.message {
@@ -102,21 +68,17 @@ impl Entry {
         }
     }
 
-    /// Without search hits and recalled text, which a prune neither refreshes nor keeps in step with other copies.
-    pub fn real_copies(&self) -> impl Iterator<Item = &Copy> {
-        self.copies.iter().filter(|copy| copy.kind != SightKind::Glimpse)
-    }
-
-    pub fn has_real_copy(&self) -> bool {
-        self.real_copies().next().is_some()
-    }
-
     pub fn is_result(&self) -> bool {
         self.call().is_some()
     }
 
     pub fn is_error(&self) -> bool {
         matches!(self.message, Message::ToolResult { is_error: true, .. })
+    }
+
+    /// Whether it is the result of a change that was made, whose new text is in the call's arguments.
+    pub fn is_applied_edit(&self) -> bool {
+        self.kind() == EntryKind::Edits && !self.is_error()
     }
 
     pub fn is_reply(&self) -> bool {
@@ -163,17 +125,6 @@ impl Entry {
             Source::Result { title, .. } => title.to_string(),
             Source::Reply { .. } if self.text().trim().is_empty() => "tool calls".to_owned(),
             _ => clip::one_line(&self.text(), 80),
-        }
-    }
-
-    /// `still_latest` says whether the entry is the latest copy of any line of the file.
-    pub fn state_of(copy: &Copy, files: &Files, still_latest: bool) -> CopyState {
-        if copy.is_stale(files) {
-            CopyState::Stale
-        } else if still_latest || copy.runs.is_empty() || copy.kind == SightKind::Glimpse {
-            CopyState::Fresh
-        } else {
-            CopyState::Superseded
         }
     }
 }

@@ -1,13 +1,15 @@
 //! From the log's records to what the model sees, and the plans that make it smaller.
 //! Nothing here does I/O or knows a provider or LSP.
 
+pub mod align;
 mod budget;
 pub mod checkpoint;
 mod conversation;
-pub mod drift;
+pub mod dropping;
 mod entry;
-mod ledger;
+pub mod ledger;
 mod meter;
+pub mod notice;
 mod policy;
 pub mod prune;
 mod refresh;
@@ -19,8 +21,8 @@ mod view;
 
 pub use budget::Budget;
 pub use conversation::{Conversation, FileChange, SizeMark, SizePoint, Totals};
-pub use entry::{CopyState, Entry, EntryKind, Source};
-pub use ledger::FileKnowledge;
+pub use entry::{Entry, EntryKind, Source};
+pub use ledger::{CopyState, FileKnowledge};
 pub use policy::Policy;
 pub use rewrite::Rewrite;
 pub use view::View;

@@ -7,6 +7,7 @@ use std::{
 
 use super::{
     CopyState, Entry, EntryKind, Files, Policy, Rewrite, Source, View,
+    ledger::{Held, Survey},
     policy::DIGEST_AFTER_STEPS,
     refresh,
     stub::{Draft, Reason},
@@ -15,6 +16,9 @@ use crate::log::record::{Stub, Topic, Trigger};
 
 /// A stub must save this much, unless what it replaces is file text that would mislead.
 const WORTHWHILE_TOKENS: i64 = 20;
+
+/// What was pruned to more than this was only clipped, and can be pruned again.
+const LARGEST_STUB: u64 = 120;
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -45,11 +49,9 @@ pub struct Plan {
 /// What each step of making a plan needs to know.
 struct Planner<'a> {
     view: &'a View,
-    files: &'a Files,
     policy: Policy,
     tail_start: usize,
-    /// For each entry and file, the bytes of the lines whose latest copy is in that entry.
-    latest_bytes: HashMap<(u64, &'a str), usize>,
+    copies: Survey<'a>,
 }
 
 /// An entry that could go.
@@ -71,21 +73,24 @@ impl<'a> Planner<'a> {
     }
 
     fn reason_to_prune(&self, index: usize, entry: &Entry) -> Option<Reason> {
-        let is_protected = index >= self.tail_start;
-        if entry.pruned || entry.id == 0 || self.view.pinned_entries.contains(&entry.id) {
+        let (is_protected, copies) = (index >= self.tail_start, self.copies.of(entry.id));
+        let is_stub = entry.pruned && (copies.is_empty() || entry.tokens < LARGEST_STUB);
+        if is_stub || entry.id == 0 || self.view.pinned_entries.contains(&entry.id) {
             return None;
         }
-        if let (EntryKind::Files, Some(copy)) = (entry.kind(), entry.copies.first()) {
-            if is_protected && !self.policy.dead_in_tail {
-                return None;
-            }
-            let is_latest = self.latest_bytes.contains_key(&(entry.id, copy.path.as_str()));
-            return match Entry::state_of(copy, self.files, is_latest) {
+        if is_protected && !self.policy.dead_in_tail {
+            return None;
+        }
+        if let (EntryKind::Files, [held, ..]) = (entry.kind(), copies) {
+            return match held.state {
                 CopyState::Stale => Some(Reason::Stale),
                 CopyState::Superseded => Some(Reason::Superseded),
-                CopyState::Fresh if is_protected || self.policy.in_working_set(self.view, &copy.path) => None,
+                CopyState::Fresh if is_protected || self.policy.in_working_set(self.view, held.path) => None,
                 CopyState::Fresh => Some(Reason::Unused),
             };
+        }
+        if entry.kind() == EntryKind::Commands && is_mostly_stale_text(entry, copies) {
+            return Some(Reason::Stale);
         }
         let is_old = match &entry.source {
             Source::Result { .. } | Source::Note(Topic::Change) => true,
@@ -96,68 +101,116 @@ impl<'a> Planner<'a> {
     }
 
     /// What it would weigh to show again the lines of the file that leave with the entry.
-    fn refresh_size(&self, entry: &Entry, path: &str) -> u64 {
+    fn refresh_size(&self, entry: &Entry, held: &Held) -> u64 {
         let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
-        let leaving = self.latest_bytes.get(&(entry.id, path)).map_or(0, |&leaving| leaving.min(bytes));
-        self.view.size_of(entry) * leaving as u64 / bytes.max(1) as u64
+        self.view.size_of(entry) * held.refresh_bytes as u64 / bytes.max(1) as u64
     }
 
     fn files_to_refresh(&self, prunable: &[Prunable<'a>]) -> HashSet<String> {
         let mut sizes: HashMap<&str, u64> = HashMap::new();
         for Prunable { entry, .. } in prunable {
-            for path in entry.real_copies().map(|copy| copy.path.as_str()) {
-                if self.policy.in_working_set(self.view, path) && self.files.contains_key(path) {
-                    *sizes.entry(path).or_default() += self.refresh_size(entry, path);
+            for held in self.copies.real(entry.id) {
+                let exists = self.view.ledger.get(held.path).is_some_and(|file| !file.is_gone);
+                if exists && self.policy.in_working_set(self.view, held.path) {
+                    *sizes.entry(held.path).or_default() += self.refresh_size(entry, held);
                 }
             }
         }
         refresh::choose(self.view, sizes, self.policy.refresh_tokens)
     }
 
-    /// For each file, the start of the step that holds its first stale copy.
-    fn first_stale_steps(&self, prunable: &[Prunable<'a>]) -> HashMap<&'a str, usize> {
-        let mut starts = HashMap::new();
-        for Prunable { index, entry, .. } in prunable.iter().filter(|each| each.reason == Reason::Stale) {
-            for copy in entry.real_copies() {
-                starts.entry(copy.path.as_str()).or_insert_with(|| self.view.step_start(*index));
+    /// For each entry that takes lines back, the entries that show them.
+    fn corrected_by(&self) -> HashMap<u64, BTreeSet<u64>> {
+        let mut corrected: HashMap<u64, BTreeSet<u64>> = HashMap::new();
+        for held in self.copies.all() {
+            for teller in held.copy.tellers() {
+                corrected.entry(teller).or_default().insert(held.copy.entry);
             }
         }
-        starts
+        corrected
     }
 
     fn stubs(&self, prunable: &[Prunable<'a>], refreshed: &HashSet<String>) -> Vec<Candidate> {
-        let first_stale = self.first_stale_steps(prunable);
-        let mut stubs = Vec::new();
+        let corrected_by = self.corrected_by();
+        let (mut stubs, mut starts) = (Vec::new(), HashMap::<u64, usize>::new());
         for &Prunable { index, entry, reason } in prunable {
-            let draft = Draft::new(entry, reason);
+            let copies = self.copies.of(entry.id);
+            let draft = Draft::new(entry, reason, copies);
             let mut gain = self.view.size_of(entry) as i64 - self.view.scaled(draft.rough_tokens()) as i64;
-            if gain < WORTHWHILE_TOKENS && !entry.has_real_copy() {
+            let may_mislead = copies.iter().any(|held| held.copy.is_real() || held.state == CopyState::Stale);
+            if gain < WORTHWHILE_TOKENS && !may_mislead {
                 continue;
             }
-            let mut rewrites_from = self.view.step_start(index);
-            for path in entry.real_copies().map(|copy| copy.path.as_str()) {
-                if refreshed.contains(path) {
-                    gain -= self.refresh_size(entry, path) as i64;
-                }
-                // Were an edit to go while the copy that it outdated stays, that copy would pass for current.
-                if let Some(&stale) = first_stale.get(path) {
-                    rewrites_from = rewrites_from.min(stale);
-                }
+            for held in self.copies.real(entry.id).filter(|held| refreshed.contains(held.path)) {
+                gain -= self.refresh_size(entry, held) as i64;
             }
+            // What takes lines back goes only together with the copies that show them, or a notice would have to
+            // follow. That is still cheaper than an edit, but not than a notice.
+            let corrected = || corrected_by.get(&entry.id).into_iter().flatten();
+            if !entry.is_result() && corrected().any(|id| !starts.contains_key(id)) {
+                continue;
+            }
+            let own_start = self.view.step_start(index);
+            let rewrites_from = corrected().filter_map(|id| starts.get(id).copied()).fold(own_start, usize::min);
+            starts.insert(entry.id, rewrites_from);
             stubs.push(Candidate { entries: index..index + 1, rewrites_from, gain, is_digest: false, draft });
         }
         stubs
     }
+
+    /// Runs of old steps of which only stubs and short results would be left.
+    fn digests(&self, stubs: &[Candidate]) -> Vec<Candidate> {
+        let (view, tail_start) = (self.view, self.tail_start);
+        let stubs: HashMap<usize, &Candidate> = stubs.iter().map(|stub| (stub.entries.start, stub)).collect();
+        let can_go = |index: usize| {
+            let entry = &view.entries[index];
+            let holds_no_file = self.copies.real(entry.id).next().is_none();
+            entry.id != 0 && !view.pinned_entries.contains(&entry.id) && (holds_no_file || stubs.contains_key(&index))
+        };
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for (start, entry) in view.entries[..tail_start].iter().enumerate() {
+            let end = start + 1 + view.entries[start + 1..].iter().take_while(|next| next.is_result()).count();
+            if entry.makes_calls() && view.step - entry.step > DIGEST_AFTER_STEPS && (start..end).all(can_go) {
+                match runs.last_mut() {
+                    Some(run) if run.end == start => run.end = end,
+                    _ => runs.push(start..end),
+                }
+            }
+        }
+        let candidate = |run: Range<usize>| {
+            let draft = Draft::digest(&view.entries[run.clone()]);
+            let left_by_stubs = |index: usize| match stubs.get(&index) {
+                Some(stub) => view.scaled(stub.draft.rough_tokens()),
+                None => view.size_of(&view.entries[index]),
+            };
+            let gain = run.clone().map(left_by_stubs).sum::<u64>() as i64 - view.scaled(draft.rough_tokens()) as i64;
+            let rewrites_from = run
+                .clone()
+                .filter_map(|index| stubs.get(&index))
+                .map(|stub| stub.rewrites_from)
+                .fold(run.start, usize::min);
+            Candidate { entries: run, rewrites_from, gain, is_digest: true, draft }
+        };
+        runs.into_iter().map(candidate).filter(|digest| digest.gain > 0).collect()
+    }
+}
+
+/// Such output is a read by other means. One that only quotes a few lines, as a compiler does, is worth more.
+pub(super) fn is_mostly_stale_text(entry: &Entry, copies: &[Held]) -> bool {
+    let stale = copies.iter().filter(|held| held.state == CopyState::Stale);
+    let bytes: usize = stale.flat_map(|held| &held.copy.pieces).map(|piece| piece.shown.bytes()).sum();
+    bytes * 2 > entry.text().len()
 }
 
 impl Plan {
-    pub fn new(view: &View, files: &Files, policy: Policy) -> Self {
+    /// The view's ledger must be up to date with the files.
+    pub fn new(view: &View, policy: Policy) -> Self {
         let tail_start = policy.tail_start(view);
-        let planner = Planner { view, files, policy, tail_start, latest_bytes: view.ledger.owned_bytes() };
+        let planner = Planner { view, policy, tail_start, copies: view.ledger.survey() };
         let prunable = planner.prunable_entries();
         let refreshed = planner.files_to_refresh(&prunable);
         let mut candidates = planner.stubs(&prunable, &refreshed);
-        candidates.extend(digests(view, &candidates, tail_start));
+        candidates.extend(planner.digests(&candidates));
         Self { candidates, refreshed, tail_start }
     }
 
@@ -204,50 +257,14 @@ pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trig
     };
     let mut clippable: Vec<&Entry> = view.entries[entries].iter().filter(can_clip).collect();
     clippable.sort_by_key(|entry| view.size_of(entry));
-    let (mut left, mut stubs) = (room, Vec::new());
+    let (copies, mut left, mut stubs) = (view.ledger.survey(), room, Vec::new());
     for (index, entry) in clippable.iter().enumerate() {
         let share = left / (clippable.len() - index) as u64;
         if view.size_of(entry) > share.max(4 * SMALLEST_CLIP) {
-            stubs.push(
-                Draft::clipped(entry, view.unscaled(share).saturating_sub(SMALLEST_CLIP).max(SMALLEST_CLIP)).finish(),
-            );
+            let tokens = view.unscaled(share).saturating_sub(SMALLEST_CLIP).max(SMALLEST_CLIP);
+            stubs.push(Draft::clipped(entry, tokens, copies.of(entry.id)).finish());
         }
         left -= view.size_of(entry).min(share);
     }
     Rewrite::prune(view, stubs, Vec::new(), trigger).filter(Rewrite::shrinks)
-}
-
-/// Runs of old steps of which only stubs and short results would be left.
-fn digests(view: &View, stubs: &[Candidate], tail_start: usize) -> Vec<Candidate> {
-    let stubs: HashMap<usize, &Candidate> = stubs.iter().map(|stub| (stub.entries.start, stub)).collect();
-    let can_go = |index: usize| {
-        let entry = &view.entries[index];
-        let holds_no_file = !entry.has_real_copy();
-        entry.id != 0 && !view.pinned_entries.contains(&entry.id) && (holds_no_file || stubs.contains_key(&index))
-    };
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for (start, entry) in view.entries[..tail_start].iter().enumerate() {
-        let end = start + 1 + view.entries[start + 1..].iter().take_while(|next| next.is_result()).count();
-        if entry.makes_calls() && view.step - entry.step > DIGEST_AFTER_STEPS && (start..end).all(can_go) {
-            match runs.last_mut() {
-                Some(run) if run.end == start => run.end = end,
-                _ => runs.push(start..end),
-            }
-        }
-    }
-    let candidate = |run: Range<usize>| {
-        let draft = Draft::digest(&view.entries[run.clone()]);
-        let left_by_stubs = |index: usize| match stubs.get(&index) {
-            Some(stub) => view.scaled(stub.draft.rough_tokens()),
-            None => view.size_of(&view.entries[index]),
-        };
-        let gain = run.clone().map(left_by_stubs).sum::<u64>() as i64 - view.scaled(draft.rough_tokens()) as i64;
-        let rewrites_from = run
-            .clone()
-            .filter_map(|index| stubs.get(&index))
-            .map(|stub| stub.rewrites_from)
-            .fold(run.start, usize::min);
-        Candidate { entries: run, rewrites_from, gain, is_digest: true, draft }
-    };
-    runs.into_iter().map(candidate).filter(|digest| digest.gain > 0).collect()
 }

@@ -6,13 +6,16 @@ use std::{
     ops::Range,
 };
 
-use super::{Entry, Files, View};
+use super::{
+    Entry, Files, View,
+    ledger::{Copy, FileKnowledge},
+};
 use crate::{
     log::record::{Note, Sight, SightKind, Span, Topic},
-    text::Snapshot,
+    text::{Snapshot, ranges},
 };
 
-/// A refreshed copy runs on through this many lines that a newer entry also shows, to stay in one piece.
+/// A refreshed copy runs on through this many lines that it need not show, to stay in one piece.
 const BRIDGED_LINES: usize = 12;
 
 /// Pinned files, then the most recently used ones that fit.
@@ -38,21 +41,16 @@ pub fn notes<'a>(
     gone: impl Iterator<Item = &'a Entry>,
     paths: &HashSet<String>,
 ) -> Vec<Note> {
-    let gone: HashSet<u64> = gone.filter(|entry| entry.has_real_copy()).map(|entry| entry.id).collect();
+    let gone: HashSet<u64> = gone.map(|entry| entry.id).collect();
     let mut wanted: Vec<_> =
         paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
     // The least recently used come first, as they are the likeliest to stay as they are.
     wanted.sort_by_key(|(path, known, _)| (known.last_used, *path));
     let mut notes = Vec::new();
-    for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.hash == Some(file.hash())) {
+    for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.is_up_to_date(Some(file))) {
         let (mut text, mut spans) = (String::new(), Vec::new());
-        for run in known.lines.chunk_by(|a, b| a.number + 1 == b.number) {
-            let leaving = run.iter().filter(|line| gone.contains(&line.owner) && line.number < file.line_count());
-            let leaving: Vec<usize> = leaving.map(|line| line.number).collect();
-            for piece in leaving.chunk_by(|a, b| b - a <= BRIDGED_LINES + 1) {
-                let lines = piece[0]..piece[piece.len() - 1] + 1;
-                spans.push(append_current(&mut text, path, file, lines));
-            }
+        for lines in leaving_lines(known, &gone, file) {
+            spans.push(append_current(&mut text, path, file, lines));
         }
         if !spans.is_empty() {
             notes.push(Note::new(
@@ -63,6 +61,28 @@ pub fn notes<'a>(
         }
     }
     notes
+}
+
+/// Of a guarded file, only the lines that the model was allowed to read, and that are unchanged.
+fn leaving_lines(known: &FileKnowledge, gone: &HashSet<u64>, file: &Snapshot) -> Vec<Range<usize>> {
+    let (leaving, staying): (Vec<&Copy>, Vec<&Copy>) = known.real_copies().partition(|copy| gone.contains(&copy.entry));
+    let still_shown = ranges::merged(staying.into_iter().flat_map(Copy::standing), 0);
+    if known.guarded {
+        // An edit's lines may hold more than its arguments did.
+        let allowed = leaving.into_iter().filter(|copy| copy.kind != SightKind::Edited).flat_map(Copy::standing);
+        let allowed = allowed.filter(|lines| lines.end <= file.line_count());
+        return ranges::without(&ranges::merged(allowed, 0), &still_shown);
+    }
+    let leaving = ranges::merged(leaving.into_iter().flat_map(Copy::extent), 0);
+    whole_ranges(ranges::without(&leaving, &still_shown), file)
+}
+
+/// Few ranges that hold these lines, and none that is only blank.
+pub fn whole_ranges(lines: impl IntoIterator<Item = Range<usize>>, file: &Snapshot) -> Vec<Range<usize>> {
+    let in_file = lines.into_iter().map(|lines| lines.start..lines.end.min(file.line_count()));
+    let mut whole = ranges::merged(in_file, BRIDGED_LINES);
+    whole.retain(|lines| !file.exact(lines.clone()).trim().is_empty());
+    whole
 }
 
 pub fn append_current(text: &mut String, path: &str, file: &Snapshot, lines: Range<usize>) -> Span {

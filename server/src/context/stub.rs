@@ -4,10 +4,13 @@ use std::{fmt::Write, sync::Arc};
 
 use serde_json::{Map, Value};
 
-use super::{Entry, EntryKind, Source};
+use super::{
+    Entry, EntryKind, Source,
+    ledger::{Held, sights_in_line},
+};
 use crate::{
     chat::ToolCall,
-    log::record::{Stub, ToolKind, Topic},
+    log::record::{Sight, Stub, ToolKind, Topic},
     text::{clip, plural, tokens},
 };
 
@@ -35,12 +38,14 @@ pub struct Draft {
     id: u64,
     through: Option<u64>,
     text: String,
+    keeps: Vec<String>,
+    files: Vec<Sight>,
     /// For a result: the call's name and its arguments from now on, and whether those are new.
     call: Option<(Arc<str>, Arc<str>, bool)>,
 }
 
 impl Draft {
-    pub fn new(entry: &Entry, reason: Reason) -> Self {
+    pub fn new(entry: &Entry, reason: Reason, copies: &[Held]) -> Self {
         let id = entry.id;
         let why = match reason {
             Reason::Stale => "stale",
@@ -49,26 +54,29 @@ impl Draft {
             Reason::Old => "old",
             Reason::Dropped => "removed by the user",
         };
-        let text = entry.text();
+        let (text, mut files) = (entry.text(), Vec::new());
         let text = match (&entry.source, entry.kind()) {
             (Source::Note(Topic::Attachment), _) => {
                 format!("{MARKER}{id}: {why}] {}", clip::one_line(&text, LINE_CHARS))
             }
             (Source::Note(_), _) => String::new(),
             (_, EntryKind::Edits) => clip::one_line(&text, LINE_CHARS),
-            (_, EntryKind::Commands) if reason != Reason::Dropped => outline(id, &text),
+            (_, EntryKind::Commands) if reason != Reason::Dropped => outline(id, &text, copies, &mut files),
             _ => format!("{MARKER}{id}: {why}]"),
         };
-        Self::with_text(entry, text)
+        Self { files, ..Self::with_text(entry, text) }
     }
 
     /// Keeps the start and the end of an entry that is too large for the window.
-    pub fn clipped(entry: &Entry, max_tokens: u64) -> Self {
+    pub fn clipped(entry: &Entry, max_tokens: u64, copies: &[Held]) -> Self {
         let text = clip::middle_tokens(&entry.text(), max_tokens);
-        Self::with_text(
-            entry,
-            format!("{MARKER}{}: clipped to fit the window; recall has all of it]\n{text}", entry.id),
-        )
+        let text = format!("{MARKER}{}: clipped to fit the window; recall has all of it]\n{text}", entry.id);
+        Self::keeping(entry, text, if entry.is_applied_edit() { &[] } else { copies })
+    }
+
+    /// For a text that still shows lines of these copies.
+    pub fn keeping(entry: &Entry, text: String, copies: &[Held]) -> Self {
+        Self { keeps: copies.iter().map(|held| held.path.to_owned()).collect(), ..Self::with_text(entry, text) }
     }
 
     fn with_text(entry: &Entry, text: String) -> Self {
@@ -76,7 +84,7 @@ impl Draft {
             Some(arguments) => (call.name.clone(), arguments.into(), true),
             None => (call.name.clone(), call.arguments.clone(), false),
         });
-        Self { id: entry.id, through: None, text, call }
+        Self { id: entry.id, through: None, text, keeps: Vec::new(), files: Vec::new(), call }
     }
 
     /// One note that lists whole steps, each call with the id that recalls it. What the model said stays
@@ -102,7 +110,7 @@ impl Draft {
             let ids: Vec<String> = same.iter().map(|(id, _)| format!("#{id}")).collect();
             _ = write!(text, "\n{} {}", ids.join(","), same[0].1);
         }
-        Self { id, through, text, call: None }
+        Self { id, through, text, keeps: Vec::new(), files: Vec::new(), call: None }
     }
 
     pub fn rough_tokens(&self) -> u64 {
@@ -117,7 +125,15 @@ impl Draft {
     pub fn finish(self) -> Stub {
         let tokens = self.tokens(tokens::count);
         let arguments = self.call.and_then(|(_, arguments, new)| new.then_some(arguments));
-        Stub { id: self.id, through: self.through, text: self.text.into(), arguments, tokens }
+        Stub {
+            id: self.id,
+            through: self.through,
+            text: self.text.into(),
+            arguments,
+            keeps: self.keeps,
+            files: self.files,
+            tokens,
+        }
     }
 }
 
@@ -126,9 +142,15 @@ pub fn call_tokens(call: &ToolCall) -> u64 {
 }
 
 /// A command's exit status, which is the first line of its result, and the first and last lines of its output.
-fn outline(id: u64, result: &str) -> String {
-    let mut lines = result.lines().filter(|line| !line.trim().is_empty()).map(|line| clip::one_line(line, LINE_CHARS));
-    let (status, first, last) = (lines.next(), lines.next(), lines.next_back());
+/// What those show of files is added to `files`.
+fn outline(id: u64, result: &str, copies: &[Held], files: &mut Vec<Sight>) -> String {
+    let mut quote = |line: &str| {
+        files.extend(sights_in_line(line, copies)?);
+        Some(clip::one_line(line, LINE_CHARS))
+    };
+    let mut lines = result.lines().filter(|line| !line.trim().is_empty() && !line.starts_with(MARKER));
+    let status = lines.next().map(|line| clip::one_line(line, LINE_CHARS));
+    let (first, last) = (lines.next().and_then(&mut quote), lines.next_back().and_then(&mut quote));
     let marker = format!("{MARKER}{id}: {}]", plural(result.lines().count().saturating_sub(1), "line"));
     [status, first, Some(marker), last].into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

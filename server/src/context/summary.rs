@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{CopyState, Entry, EntryKind, Files, Source, View};
+use super::{CopyState, Entry, EntryKind, Source, View, prune};
 use crate::{
     chat::{Message, Request, Stop},
     log::record::Topic,
@@ -52,12 +52,13 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(view: &View, cut: usize, files: &Files) -> Self {
-        let owned = view.ledger.owned_bytes();
-        let is_dead = |entry: &Entry| {
-            let state =
-                |copy: &super::entry::Copy| Entry::state_of(copy, files, owned.contains_key(&(entry.id, &*copy.path)));
-            entry.copies.iter().any(|copy| state(copy) != CopyState::Fresh)
+    /// The view's ledger must be up to date with the files.
+    pub fn new(view: &View, cut: usize) -> Self {
+        let copies = view.ledger.survey();
+        // A command that quotes a few lines is worth keeping for the rest.
+        let is_dead = |entry: &Entry| match entry.kind() {
+            EntryKind::Commands => prune::is_mostly_stale_text(entry, copies.of(entry.id)),
+            _ => copies.of(entry.id).iter().any(|held| held.state != CopyState::Fresh),
         };
         let items = view.entries[..cut].iter().filter_map(|entry| item(entry, is_dead(entry)));
         Self { items: items.map(|item| (item.as_str().into(), tokens::count(&item) + 1)).collect() }
@@ -118,11 +119,11 @@ fn item(entry: &Entry, is_dead: bool) -> Option<String> {
         Source::Prompt => format!("USER: {text}"),
         Source::Reply { .. } => format!("AGENT: {text}"),
         Source::Digest => format!("NOTE: {text}"),
-        // The editor's state quotes a selection that the ledger does not follow.
         Source::Note(topic) if is_dead || *topic == Topic::Editor => format!("NOTE: {}", clip::one_line(&text, 200)),
         Source::Note(_) => format!("NOTE: {}", clipped(&text)),
         Source::Result { title, .. } if is_dead => {
-            format!("CALL: {title}\nRESULT: succeeded; its file text is out of date and left out")
+            let outcome = if entry.is_error() { "failed" } else { "succeeded" };
+            format!("CALL: {title}\nRESULT: {outcome}; its file text is out of date and left out")
         }
         Source::Result { title, .. } if entry.kind() == EntryKind::Edits && !entry.is_error() => {
             format!("CALL: {title}\nRESULT: {}", clipped(&text))

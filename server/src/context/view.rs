@@ -2,7 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Entry, Source, ledger::Ledger, meter::Meter, timing::Rent};
+use super::{
+    Entry, Source,
+    ledger::{FileKnowledge, Ledger},
+    meter::Meter,
+    timing::Rent,
+};
 use crate::{
     chat::{Blobs, Message, Part, Request, ToolCall},
     log::record::{Body, Compaction, Mode, Pin, Record, Reply, Setup, Stub, ToolKind, Topic},
@@ -30,8 +35,11 @@ pub struct View {
     /// Nothing may stand between a call and its result, so news waits here.
     waiting: Vec<Entry>,
     pub pinned_entries: BTreeSet<u64>,
+    /// The pinned entries that the checkpoint quotes. Their copies are still followed.
+    pub carried: Vec<Entry>,
     pub pinned_files: BTreeSet<String>,
     pub summary: Option<String>,
+    pub branch: Option<String>,
     /// The provider's cache holds none of the messages.
     pub cold: bool,
     /// The first entry that was rewritten since the last reply.
@@ -81,7 +89,13 @@ impl View {
                 }
             }
             Body::Note(note) => {
-                self.add(record, Source::Note(note.about.clone()), note.tokens, Message::User(note.text.clone().into()))
+                self.branch = note.branch.clone().or(self.branch.take());
+                self.add(
+                    record,
+                    Source::Note(note.about.clone()),
+                    note.tokens,
+                    Message::User(note.text.clone().into()),
+                );
             }
             Body::Prune(prune) => self.prune(&prune.stubs),
             Body::Compaction(compaction) => self.compact(record, compaction),
@@ -168,9 +182,28 @@ impl View {
     }
 
     /// The files whose current text the ledger needs.
-    pub fn tracked_paths(&self) -> BTreeSet<String> {
-        let copies = self.entries.iter().chain(&self.waiting).flat_map(|entry| &entry.copies);
-        copies.map(|copy| &copy.path).collect::<BTreeSet<_>>().into_iter().cloned().collect()
+    pub fn tracked_files(&self) -> impl Iterator<Item = (&String, &FileKnowledge)> {
+        self.ledger.files().filter(|(path, file)| !file.copies.is_empty() || self.pinned_files.contains(*path))
+    }
+
+    pub fn tracked_paths(&self) -> Vec<String> {
+        self.tracked_files().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// The pinned files of which no line is left, and which may be read again unasked. One that was clipped would
+    /// only be clipped again.
+    pub fn lost_pins(&self) -> impl Iterator<Item = &String> {
+        let is_clipped = |id| self.entries.iter().any(|entry| entry.id == id && entry.pruned);
+        self.pinned_files.iter().filter(move |path| {
+            self.ledger.get(path).is_some_and(|file| {
+                !file.guarded && !file.holds_lines() && !file.copies.iter().any(|copy| is_clipped(copy.entry))
+            })
+        })
+    }
+
+    /// All entries whose text is in the request, in its order.
+    pub fn with_carried(&self) -> impl Iterator<Item = &Entry> {
+        self.carried.iter().chain(&self.entries)
     }
 
     /// Where the last reply is: it and all after it are not yet in the provider's cache.
@@ -249,12 +282,15 @@ impl View {
 
     fn add(&mut self, record: &Record, source: Source, tokens: u64, message: Message) {
         let Some((text, sights)) = record.content() else { return };
-        let copies = sights.iter().map(|sight| self.ledger.record(sight, &text, record.id, self.step)).collect();
         let is_note = matches!(source, Source::Note(_));
-        if is_note && text.is_empty() {
+        let is_silent = is_note && text.is_empty();
+        for sight in sights {
+            self.ledger.record(sight, (!is_silent).then_some((record.id, &text)), self.step);
+        }
+        if is_silent {
             return;
         }
-        let entry = Entry { copies, ..self.entry(record.id, record.turn, source, message, tokens) };
+        let entry = self.entry(record.id, record.turn, source, message, tokens);
         if is_note && !self.open_calls.is_empty() {
             self.waiting.push(entry);
         } else {
@@ -266,7 +302,7 @@ impl View {
     }
 
     fn entry(&self, id: u64, turn: u64, source: Source, message: Message, tokens: u64) -> Entry {
-        Entry { id, turn, source, message, tokens, measured: None, step: self.step, copies: Vec::new(), pruned: false }
+        Entry { id, turn, source, message, tokens, measured: None, step: self.step, pruned: false }
     }
 
     fn add_reply(&mut self, record: &Record, reply: &Reply) {
@@ -308,6 +344,7 @@ impl View {
 
     fn prune(&mut self, stubs: &[Stub]) {
         self.close_calls();
+        let in_order = stubs;
         let stubs: HashMap<u64, &Stub> = stubs.iter().map(|stub| (stub.id, stub)).collect();
         let mut rest = std::mem::take(&mut self.entries).into_iter().peekable();
         let (mut gone, mut first_change) = (HashSet::new(), usize::MAX);
@@ -319,7 +356,6 @@ impl View {
             gone.insert(entry.id);
             first_change = first_change.min(self.entries.len());
             (entry.tokens, entry.measured, entry.pruned) = (stub.tokens, None, true);
-            entry.copies = Vec::new();
             match (&mut entry.source, &mut entry.message) {
                 (Source::Result { call, .. }, Message::ToolResult { content, .. }) => {
                     *content = stub.text.clone().into();
@@ -348,7 +384,13 @@ impl View {
             }
             self.entries.push(entry);
         }
-        self.forget(&gone);
+        gone.extend(self.carried.extract_if(.., |entry| stubs.contains_key(&entry.id)).map(|entry| entry.id));
+        self.forget(&gone, |id, path| stubs.get(&id).is_some_and(|stub| stub.keeps.iter().any(|kept| kept == path)));
+        for stub in in_order.iter().filter(|stub| gone.contains(&stub.id)) {
+            for sight in &stub.files {
+                self.ledger.record(sight, Some((stub.id, &stub.text)), self.step);
+            }
+        }
         self.rewritten_from(first_change);
     }
 
@@ -368,14 +410,20 @@ impl View {
         let cut = self.cut_after(compaction.through);
         let message = Message::User(compaction.checkpoint.clone().into());
         let checkpoint = self.entry(record.id, record.turn, Source::Checkpoint, message, compaction.tokens);
-        let gone: HashSet<u64> = self.entries.splice(..cut, [checkpoint]).map(|entry| entry.id).collect();
-        self.forget(&gone);
+        let replaced = self.carried.drain(..).chain(self.entries.splice(..cut, [checkpoint]));
+        let (carried, gone): (Vec<Entry>, Vec<Entry>) =
+            replaced.partition(|entry| self.pinned_entries.contains(&entry.id));
+        // A checkpoint quotes a result without its call, so an edit's text is gone even if it is pinned.
+        let gone =
+            gone.iter().chain(carried.iter().filter(|entry| entry.is_applied_edit())).map(|entry| entry.id).collect();
+        self.carried = carried;
+        self.forget(&gone, |_, _| false);
         self.summary = compaction.summary.clone();
         self.rewritten_from(0);
     }
 
-    fn forget(&mut self, gone: &HashSet<u64>) {
-        self.ledger.forget(|owner| gone.contains(&owner));
+    fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64, &str) -> bool) {
+        self.ledger.forget(gone, keeps);
         self.rent.forget(gone);
         self.undone = None;
     }

@@ -4,7 +4,9 @@ mod blobs;
 mod journal;
 mod reader;
 pub mod record;
+mod sight;
 mod store;
+mod versions;
 mod words;
 mod writer;
 
@@ -12,4 +14,5 @@ pub use blobs::BlobStore;
 pub use journal::{Journal, Partial};
 pub use reader::Contents;
 pub use store::{Listing, Store, UnknownSession};
+pub use versions::Versions;
 pub use writer::Writer;

@@ -96,18 +96,23 @@ fn parse_line(line: &[u8]) -> Option<Arc<Record>> {
 }
 
 fn is_plausible(record: &Record) -> bool {
-    let (sights, hunks): (&[Sight], &[Hunk]) = match &record.body {
-        Body::ToolResult(ToolResult { files, .. }) | Body::Note(Note { files, .. }) => (files, &[]),
-        Body::Change(Change { hunks, .. }) => (&[], hunks),
-        _ => (&[], &[]),
+    let (sights, hunks): (Vec<&Sight>, &[Hunk]) = match &record.body {
+        Body::ToolResult(ToolResult { files, .. }) | Body::Note(Note { files, .. }) => (files.iter().collect(), &[]),
+        Body::Prune(prune) => (prune.stubs.iter().flat_map(|stub| &stub.files).collect(), &[]),
+        Body::Change(Change { hunks, .. }) => (Vec::new(), hunks),
+        _ => (Vec::new(), &[]),
     };
-    let spans = sights.iter().flat_map(|sight| &sight.spans).map(|span| span.line);
-    let moves =
-        sights.iter().flat_map(|sight| sight.moves.iter().flatten()).flat_map(|step| [step.from, step.to, step.count]);
-    let lines = spans.chain(moves).chain(hunks.iter().flat_map(|hunk| [hunk.old_line, hunk.new_line]));
+    let lines =
+        sights.into_iter().flat_map(line_numbers).chain(hunks.iter().flat_map(|hunk| [hunk.old_line, hunk.new_line]));
     lines.map(|line| line as u64).chain([record.id, record.turn]).all(|number| number < LARGEST_NUMBER)
         && counts(&record.body).into_iter().all(|count| count < LARGEST_NUMBER)
         && hunks.is_sorted_by(|a, b| a.new_lines().end <= b.new_line)
+}
+
+fn line_numbers(sight: &Sight) -> impl Iterator<Item = usize> {
+    let spans = sight.spans.iter().flat_map(|span| [span.line, span.replaced_by.unwrap_or(0)]);
+    let moves = sight.moves.iter().flatten().chain(&sight.jumps).flat_map(|step| [step.from, step.to, step.count]);
+    spans.chain(moves).chain([sight.line_count])
 }
 
 fn counts(body: &Body) -> Vec<u64> {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use super::words::*;
+pub use super::{sight::*, words::*};
 use crate::{
     chat::{Content, Part, Stop, TokenUsage, ToolSpec},
     text::{Hash, hunk::Hunk},
@@ -103,7 +103,7 @@ impl Record {
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -119,6 +119,8 @@ macro_rules! stored {
         $item
     )*};
 }
+
+pub(super) use stored;
 
 // Every `tokens` field is an o200k count, kept so that resuming needs no tokenizer.
 stored! {
@@ -211,6 +213,8 @@ stored! {
         pub about: Topic,
         pub text: Arc<str>,
         pub files: Vec<Sight>,
+        /// The git branch from here on.
+        pub branch: Option<String>,
         pub tokens: u64,
     }
 
@@ -226,34 +230,6 @@ stored! {
         Mode { mode: Mode },
         #[serde(other)]
         Other,
-    }
-
-    /// What an entry shows of one file.
-    #[derive(Default)]
-    pub struct Sight {
-        pub path: String,
-        /// Of the whole file at that moment. Absent when it is gone.
-        pub hash: Option<Hash>,
-        pub line_count: usize,
-        /// Where the lines known so far have gone. Those not listed have changed. Absent when nothing moved.
-        pub moves: Option<Vec<Move>>,
-        pub spans: Vec<Span>,
-        pub kind: SightKind,
-    }
-
-    #[derive(Copy)]
-    pub struct Move {
-        pub from: usize,
-        pub to: usize,
-        pub count: usize,
-    }
-
-    /// Whole lines of a file, given either as `text` or as the bytes `at` of the entry's own text.
-    pub struct Span {
-        /// From 0.
-        pub line: usize,
-        pub at: Option<[usize; 2]>,
-        pub text: Option<Arc<str>>,
     }
 
     /// Something that Thresh tells the user.
@@ -277,6 +253,10 @@ stored! {
         pub text: Arc<str>,
         /// Replaces the arguments of the call that the entry answers.
         pub arguments: Option<Arc<str>>,
+        /// The files whose copies in the entry go on being followed, since `text` still shows much of them.
+        pub keeps: Vec<String>,
+        /// Single lines of files that `text` quotes.
+        pub files: Vec<Sight>,
         pub tokens: u64,
     }
 
@@ -373,30 +353,7 @@ impl ToolResult {
 impl Note {
     pub fn new(about: Topic, text: impl Into<Arc<str>>, files: Vec<Sight>) -> Self {
         let text = text.into();
-        Self { about, tokens: crate::text::tokens::of_message(&text), text, files }
-    }
-}
-
-impl Sight {
-    pub fn of(path: &str, file: &crate::text::Snapshot, kind: SightKind, spans: Vec<Span>) -> Self {
-        Self { path: path.to_owned(), hash: Some(file.hash()), line_count: file.line_count(), moves: None, spans, kind }
-    }
-}
-
-impl Span {
-    pub fn with_text(line: usize, text: impl Into<Arc<str>>) -> Self {
-        Self { line, at: None, text: Some(text.into()) }
-    }
-
-    /// Appends the lines to an entry's text, and points at them there.
-    pub fn append(entry_text: &mut String, line: usize, lines: &str) -> Self {
-        let start = entry_text.len();
-        entry_text.push_str(lines);
-        Self { line, at: Some([start, entry_text.len()]), text: None }
-    }
-
-    pub fn lines<'a>(&'a self, entry_text: &'a str) -> &'a str {
-        self.text.as_deref().or_else(|| self.at.and_then(|[start, end]| entry_text.get(start..end))).unwrap_or_default()
+        Self { about, tokens: crate::text::tokens::of_message(&text), text, files, branch: None }
     }
 }
 

@@ -65,12 +65,24 @@ words! {
         Written,
         Created,
         Refresh,
-        /// Someone else changed the file, and the model was shown all of that.
+        /// Someone else changed the file, and the model is shown all of that.
         Drift,
-        /// The same, but it may not have been shown all.
+        /// The same, but it may not be shown all.
         UntoldDrift,
-        /// Search hits and recalled text.
+        /// Search hits, recalled text, and lines in a command's output or in an error.
         #[serde(other)]
         Glimpse,
+    }
+}
+
+impl SightKind {
+    /// Whether the model itself has read or changed the file.
+    pub fn is_use(self) -> bool {
+        self == Self::Read || self.is_change()
+    }
+
+    /// Whether the entry is the model's own change to the file.
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::Edited | Self::Written | Self::Created)
     }
 }

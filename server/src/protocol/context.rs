@@ -56,6 +56,8 @@ wire_structs! {
         pub threshold: u64,
         /// What `thresh/prune` would free now.
         pub reclaimable: u64,
+        /// How many copies of files in the context no longer match them.
+        pub stale_copies: u64,
         /// Whether `tokens` lacks a provider's report to rest on.
         pub estimated: bool,
         pub pressure: Pressure,

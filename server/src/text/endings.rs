@@ -46,11 +46,34 @@ pub fn ending_of(line: &str) -> &str {
 
 /// The ending of the line that holds `offset`, else of the line before it, else LF.
 pub fn ending_near(text: &str, offset: usize) -> &'static str {
-    let at = text[offset..].find(['\r', '\n']).map(|at| at + offset).or_else(|| text[..offset].rfind(['\r', '\n']));
-    match at {
-        Some(at) if text[at..].starts_with("\r\n") || text[..=at].ends_with("\r\n") => "\r\n",
-        Some(at) if text[at..].starts_with('\r') => "\r",
-        _ => "\n",
+    NearEndings::new(text).at(offset)
+}
+
+/// [`ending_near`] for rising offsets. A line is searched only once, however many of them lie in it.
+pub struct NearEndings<'a> {
+    text: &'a [u8],
+    /// An ending, and the last offset for which it is the answer.
+    last: Option<(&'static str, usize)>,
+}
+
+impl<'a> NearEndings<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), last: None }
+    }
+
+    pub fn at(&mut self, offset: usize) -> &'static str {
+        if let Some((ending, _)) = self.last.filter(|&(_, until)| offset <= until) {
+            return ending;
+        }
+        let text = self.text;
+        let ahead = memchr::memchr2(b'\r', b'\n', &text[offset..]).map(|at| at + offset);
+        let ending = match ahead.or_else(|| memchr::memrchr2(b'\r', b'\n', &text[..offset])) {
+            Some(at) if text[at..].starts_with(b"\r\n") || text[..=at].ends_with(b"\r\n") => "\r\n",
+            Some(at) if text[at] == b'\r' => "\r",
+            _ => "\n",
+        };
+        self.last = Some((ending, ahead.unwrap_or(text.len())));
+        ending
     }
 }
 
@@ -58,7 +81,7 @@ pub fn ending_near(text: &str, offset: usize) -> &'static str {
 /// neighbour's.
 pub fn restore(old: &str, new: &str, fallback: &str) -> String {
     let new = to_lf(new);
-    if !old.contains('\r') && fallback == "\n" {
+    if !new.contains('\n') || (!old.contains('\r') && fallback == "\n") {
         return new.into_owned();
     }
     let old_lines: Vec<&str> = lines_with_endings(old).collect();

@@ -1,6 +1,12 @@
 //! The text of a file at one moment, split into hashed lines.
 
-use std::{collections::HashMap, fmt, ops::Range, sync::Arc};
+use std::{
+    collections::HashMap,
+    fmt,
+    hash::{BuildHasherDefault, Hasher},
+    ops::Range,
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -13,6 +19,39 @@ pub struct Hash(u64);
 impl Hash {
     pub fn of(text: impl AsRef<[u8]>) -> Self {
         Self(xxh3_64(text.as_ref()))
+    }
+
+    /// What a file of these lines has for its hash.
+    pub fn of_lines(lines: &[Self]) -> Self {
+        Self::of(Self::to_bytes(lines))
+    }
+
+    pub fn to_bytes(hashes: &[Self]) -> Vec<u8> {
+        hashes.iter().flat_map(|hash| hash.0.to_le_bytes()).collect()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Vec<Self> {
+        bytes.as_chunks().0.iter().map(|&chunk| Self(u64::from_le_bytes(chunk))).collect()
+    }
+}
+
+/// A map that does not hash its keys a second time.
+pub type ByHash<T> = HashMap<Hash, T, BuildHasherDefault<AsItIs>>;
+
+#[derive(Default)]
+pub struct AsItIs(u64);
+
+impl Hasher for AsItIs {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = xxh3_64(bytes);
+    }
+
+    fn write_u64(&mut self, hash: u64) {
+        self.0 = hash;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
     }
 }
 
@@ -44,7 +83,7 @@ pub struct Snapshot {
     text: String,
     /// Where each line starts, and then the end of the text.
     starts: Vec<usize>,
-    hashes: Vec<Hash>,
+    hashes: Arc<[Hash]>,
     hash: Hash,
 }
 
@@ -60,7 +99,7 @@ impl Snapshot {
             whole.update(&hash.0.to_le_bytes());
             hashes.push(hash);
         }
-        Self { text, starts, hashes, hash: Hash(whole.digest()) }
+        Self { text, starts, hashes: hashes.into(), hash: Hash(whole.digest()) }
     }
 
     pub fn text(&self) -> &str {
@@ -74,6 +113,10 @@ impl Snapshot {
 
     pub fn hashes(&self) -> &[Hash] {
         &self.hashes
+    }
+
+    pub fn shared_hashes(&self) -> Arc<[Hash]> {
+        self.hashes.clone()
     }
 
     pub fn line_count(&self) -> usize {
@@ -112,13 +155,6 @@ impl Snapshot {
 
     pub fn has_at(&self, lines: &[Hash], start: usize) -> bool {
         self.hashes.get(start..).is_some_and(|rest| rest.starts_with(lines))
-    }
-
-    pub fn find_nearest(&self, lines: &[Hash], near: usize) -> Option<usize> {
-        if self.has_at(lines, near) {
-            return Some(near);
-        }
-        self.occurrences(lines).min_by_key(|start| start.abs_diff(near))
     }
 }
 

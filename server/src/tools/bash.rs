@@ -6,6 +6,7 @@ use serde_json::json;
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     process::{Child, Command},
+    task::block_in_place,
     time::{MissedTickBehavior, sleep},
 };
 
@@ -13,6 +14,7 @@ use super::{
     Arguments, Effect, Output, Prepared, Tool, Workbench,
     capture::Capture,
     placeholders::refuse_placeholders,
+    printed::Printed,
     process::{Signal, signal},
     tool::{object, spec},
 };
@@ -55,8 +57,8 @@ impl Tool for Bash {
             Some(seconds) if seconds > 0.0 => Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT.as_secs_f64())),
             _ => DEFAULT_TIMEOUT,
         };
-        let effect = Effect::Run(command.clone());
-        Ok(Prepared::new(effect, async move { Ok(Run { bench, command, timeout }.execute().await) }))
+        let (effect, run) = (Effect::Run(command.clone()), Run { bench, command, timeout });
+        Ok(Prepared::new(effect, async move { Ok(run.execute_and_follow().await) }))
     }
 }
 
@@ -67,6 +69,12 @@ struct Run {
 }
 
 impl Run {
+    async fn execute_and_follow(&self) -> Output {
+        let printed = block_in_place(|| Printed::before(&self.bench, &self.command));
+        let output = self.execute().await;
+        Output { seen: block_in_place(|| printed.seen_in(&self.command, &output.text)), ..output }
+    }
+
     /// The result's first line is the exit status.
     async fn execute(&self) -> Output {
         let remark = unsaved_remark(&self.bench.workspace);
@@ -78,7 +86,7 @@ impl Run {
         let group = child.id().unwrap_or_default();
         self.bench.processes.add(group);
         let mut pipes = child.stdout.take().expect("piped").chain(child.stderr.take().expect("piped"));
-        let mut capture = Capture::default();
+        let mut capture = Capture::new(self.bench.secrets.clone());
 
         let (status, succeeded, closed) = {
             let mut reading = std::pin::pin!(read_all(&mut pipes, &mut capture, &stream));
@@ -96,6 +104,7 @@ impl Run {
             tokio::spawn(async move { tokio::io::copy(&mut pipes, &mut tokio::io::sink()).await });
         }
         self.bench.processes.forget_ended();
+        capture.end();
         if let Some(piece) = capture.take_last_piece() {
             stream(piece);
         }

@@ -1,15 +1,18 @@
 //! A command's output in bounded memory: its start, its end, and what has yet to be streamed.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use super::{Limits, limits::MAX_BYTES};
-use crate::text::clip;
+use crate::{config::Secrets, text::clip};
 
 const KEPT_AT_EACH_END: usize = 512 << 10;
 const STREAMED_AT_ONCE: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Capture {
+    secrets: Arc<Secrets>,
+    /// The last bytes, while they may be the start of a key.
+    held_back: Vec<u8>,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     total: u64,
@@ -19,7 +22,26 @@ pub struct Capture {
 }
 
 impl Capture {
+    pub fn new(secrets: Arc<Secrets>) -> Self {
+        Self { secrets, ..Self::default() }
+    }
+
+    /// Keys are masked here, before anything can cut one in two.
     pub fn push(&mut self, bytes: &[u8]) {
+        let mut piece = std::mem::take(&mut self.held_back);
+        piece.extend(bytes);
+        let waiting = self.secrets.mask_piece(&mut piece);
+        self.held_back = piece.split_off(piece.len() - waiting);
+        self.keep(&piece);
+    }
+
+    /// No more output is coming.
+    pub fn end(&mut self) {
+        let rest = std::mem::take(&mut self.held_back);
+        self.keep(&rest);
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
         self.total += bytes.len() as u64;
         let (head, tail) = bytes.split_at(bytes.len().min(KEPT_AT_EACH_END - self.head.len()));
         self.head.extend(head);
@@ -51,7 +73,8 @@ impl Capture {
             self.head.extend(format!("\n[... {lost} bytes were not kept ...]\n").bytes());
         }
         self.head.extend(self.tail);
-        let whole = plain(&self.head);
+        // A key may have been hidden from the first pass by colours inside it.
+        let whole = self.secrets.masked(&plain(&self.head));
         let lines: Vec<&str> = whole.lines().collect();
         let fitting = limits.lines_that_fit(lines.iter().copied());
         if fitting == lines.len() {

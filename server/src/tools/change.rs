@@ -5,12 +5,18 @@ use std::{ops::Range, sync::Arc};
 use anyhow::Result;
 use tokio::task::block_in_place;
 
-use super::{Diff, Effect, Output, Prepared, Seen, Workbench, new_errors::ErrorWatch, read};
+use super::{
+    Diff, Effect, Output, Prepared, Seen, Workbench,
+    new_errors::ErrorWatch,
+    quotes::{Evidence, Quotes},
+    read,
+};
 use crate::{
-    log::record::{Move, Sight, SightKind, Span},
+    log::record::{Move, SightKind, Span},
     text::{
         Snapshot,
         hunk::{self, Hunk},
+        ranges,
     },
     workspace::{APPLY_ATTEMPTS, Applied, ApplyError, Document, Place, ReadError},
 };
@@ -22,6 +28,11 @@ pub trait Rewriter: Send + Sync + 'static {
 
     /// `old` is `None` for a file that does not exist. The error is for the model.
     fn new_text(&self, bench: &Workbench, place: &Place, old: Option<&Snapshot>) -> Result<String, String>;
+
+    /// For each text in the call that may show more lines than have changed, all places where the new file has it.
+    fn quoted_lines(&self, _new: &Snapshot) -> Vec<Vec<Range<usize>>> {
+        Vec::new()
+    }
 }
 
 pub fn prepare(bench: Workbench, spelling: String, rewriter: impl Rewriter) -> Prepared {
@@ -32,7 +43,7 @@ pub fn prepare(bench: Workbench, spelling: String, rewriter: impl Rewriter) -> P
             let diff = Diff { old: plan.old().cloned(), new: plan.new.clone() };
             Prepared::new(Effect::Change(place, Some(diff)), change.carry_out(plan))
         }
-        Err(refusal) => Prepared::new(Effect::Change(place, None), async { Ok(Output::error(refusal)) }),
+        Err(refusal) => Prepared::new(Effect::Change(place, None), async { Ok(refusal) }),
     }
 }
 
@@ -64,17 +75,33 @@ impl Plan {
 }
 
 impl<R: Rewriter> FileChange<R> {
-    fn plan(&self) -> Result<Plan, String> {
+    /// The error is the call's result.
+    fn plan(&self) -> Result<Plan, Output> {
         let workspace = &self.bench.workspace;
         let current = match workspace.document(&self.place) {
             Ok(document) => Some(document),
             Err(ReadError::Missing) if R::CREATES => None,
-            Err(error) => return Err(read::explain(workspace, &self.place, &error)),
+            Err(error) => return Err(Output::error(read::explain(workspace, &self.place, &error))),
         };
-        let old = current.as_ref().map(|document| &*document.text);
-        let new = Arc::new(Snapshot::new(self.rewriter.new_text(&self.bench, &self.place, old)?));
-        let hunks = hunk::between(old.unwrap_or(&Snapshot::new("")), &new);
+        let old = current.as_ref().map(|document| &document.text);
+        let new = match self.rewriter.new_text(&self.bench, &self.place, old.map(Arc::as_ref)) {
+            Ok(text) => Arc::new(Snapshot::new(text)),
+            Err(refusal) => return Err(self.refusal(refusal, old)),
+        };
+        let hunks = hunk::between(old.map_or(&Snapshot::new(""), Arc::as_ref), &new);
         Ok(Plan { current, new, hunks })
+    }
+
+    /// It may quote the file, and those lines are followed like any others.
+    fn refusal(&self, text: String, file: Option<&Arc<Snapshot>>) -> Output {
+        let mut seen = Vec::new();
+        if let Some(file) = file {
+            let spans = Quotes::new(&text).spans(&self.bench.secrets.masked_file(file), &[], Evidence::Named);
+            if !spans.is_empty() {
+                seen.push(Seen::lines(&self.bench.workspace, &self.place, file.clone(), SightKind::Glimpse, spans));
+            }
+        }
+        Output { seen, ..Output::error(text) }
     }
 
     /// The user may have typed, or moved files, while they were being asked.
@@ -89,7 +116,7 @@ impl<R: Rewriter> FileChange<R> {
         for _ in 0..APPLY_ATTEMPTS {
             let plan = match ready.take().map_or_else(|| block_in_place(|| self.plan()), Ok) {
                 Ok(plan) => plan,
-                Err(refusal) => return Ok(Output::error(refusal)),
+                Err(refusal) => return Ok(refusal),
             };
             match self.attempt(plan).await? {
                 Attempt::Outdated => {}
@@ -120,8 +147,8 @@ impl<R: Rewriter> FileChange<R> {
         if plan.hunks.is_empty() && !created {
             return Ok(Attempt::Over(Output::text("No change: the file already has that text.")));
         }
-        let seen = seen(name, &plan, if created { SightKind::Created } else { R::SIGHT });
-        services.log_change(name, created, plan.new.hash(), plan.hunks)?;
+        let seen = self.seen(&plan, if created { SightKind::Created } else { R::SIGHT });
+        services.log_change(name, created, plan.new.hash(), hunk::abridge(plan.hunks))?;
         let text = match workspace.apply(services.editor(), &self.place, plan.current.as_ref(), &plan.new).await {
             Ok(Applied::OnDisk) if created => "Created.".to_owned(),
             Ok(Applied::OnDisk) => "Applied.".to_owned(),
@@ -136,24 +163,45 @@ impl<R: Rewriter> FileChange<R> {
         };
         Ok(Attempt::Applied(Output { seen: vec![seen], ..Output::text(text) }))
     }
+
+    /// What the model knows of a file once its own change is applied.
+    fn seen(&self, plan: &Plan, kind: SightKind) -> Seen {
+        let new = &plan.new;
+        let shown = match kind {
+            SightKind::Edited => shown_lines(&plan.hunks, self.rewriter.quoted_lines(new)),
+            _ => ranges::merged(std::iter::once(0..new.line_count()), 0),
+        };
+        let spans = shown.into_iter().map(|lines| Span::of(new, lines)).collect();
+        let mut seen = Seen::lines(&self.bench.workspace, &self.place, new.clone(), kind, spans);
+        seen.sight.moves = Some(moves_around(&plan.hunks, new.line_count()));
+        Seen { found: plan.old().cloned(), ..seen }
+    }
 }
 
-/// What the model knows of a file once its own change is applied.
-fn seen(path: &str, plan: &Plan, kind: SightKind) -> Seen {
-    let Plan { new, hunks, .. } = plan;
+/// The new lines and those quoted around them. A deletion leaves an empty range, so that lines that come back there
+/// are noticed.
+fn shown_lines(hunks: &[Hunk], quoted: Vec<Vec<Range<usize>>>) -> Vec<Range<usize>> {
+    let changed: Vec<Range<usize>> = hunks.iter().map(Hunk::new_lines).collect();
+    let touches_a_change = |lines: &Range<usize>| {
+        let next = changed.partition_point(|change| change.end < lines.start);
+        changed.get(next).is_some_and(|change| change.start <= lines.end)
+    };
+    let mut shown = changed.clone();
+    for places in quoted {
+        shown.extend(places.iter().filter(|lines| places.len() == 1 || touches_a_change(lines)).cloned());
+    }
+    let mut shown = ranges::merged(shown, 0);
+    shown.extend(changed.into_iter().filter(Range::is_empty));
+    shown
+}
+
+fn moves_around(hunks: &[Hunk], new_line_count: usize) -> Vec<Move> {
     let (mut moves, mut from, mut to) = (Vec::new(), 0, 0);
     for hunk in hunks {
         moves.push(Move { from, to, count: hunk.old_line - from });
         (from, to) = (hunk.old_lines().end, hunk.new_lines().end);
     }
-    moves.push(Move { from, to, count: new.line_count() - to });
+    moves.push(Move { from, to, count: new_line_count - to });
     moves.retain(|step| step.count > 0);
-    let known: Vec<Range<usize>> = match kind {
-        SightKind::Edited => hunks.iter().map(Hunk::new_lines).collect(),
-        _ => std::iter::once(0..new.line_count()).collect(),
-    };
-    let spans =
-        known.into_iter().filter(|lines| !lines.is_empty()).map(|lines| Span::with_text(lines.start, new.shown(lines)));
-    let sight = Sight { moves: Some(moves), ..Sight::of(path, new, kind, spans.collect()) };
-    Seen { found: plan.old().cloned(), left: new.clone(), sight }
+    moves
 }

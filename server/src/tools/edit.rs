@@ -14,10 +14,11 @@ use super::{
 };
 use crate::{
     chat::ToolSpec,
+    config::Secrets,
     log::record::{SightKind, ToolKind},
     text::{
         Snapshot, clip,
-        endings::{self, Normalized},
+        endings::{self, NearEndings, Normalized},
     },
     workspace::Place,
 };
@@ -93,46 +94,70 @@ impl Rewriter for Replacements {
     const SIGHT: SightKind = SightKind::Edited;
     const CREATES: bool = false;
 
-    fn new_text(&self, _: &Workbench, _: &Place, old: Option<&Snapshot>) -> Result<String, String> {
-        apply(old.map_or("", Snapshot::text), &self.0)
+    fn new_text(&self, bench: &Workbench, _: &Place, old: Option<&Snapshot>) -> Result<String, String> {
+        apply(old.map_or("", Snapshot::text), &self.0, &bench.secrets)
+    }
+
+    /// A replacement of several lines often repeats some that do not change.
+    fn quoted_lines(&self, new: &Snapshot) -> Vec<Vec<Range<usize>>> {
+        let mut quoted = Vec::new();
+        let texts: Vec<_> =
+            self.0.iter().map(|edit| endings::to_lf(&edit.new)).filter(|text| text.contains('\n')).collect();
+        if texts.is_empty() {
+            return quoted;
+        }
+        let file = Normalized::new(new.text());
+        for text in texts {
+            let places =
+                memmem::find_iter(file.text.as_bytes(), &*text).map(|at| file.original_range(at..at + text.len()));
+            quoted.push(places.map(|bytes| new.line_at(bytes.start)..new.line_at(bytes.end - 1) + 1).collect());
+        }
+        quoted
     }
 }
 
 /// The text after all edits. Models mean a list either as all against the text that they saw or as one after
 /// another, so both readings are tried.
-fn apply(text: &str, edits: &[Replacement]) -> Result<String, String> {
-    let edited = together(text, edits).or_else(|_| {
-        edits.iter().enumerate().try_fold(text.to_owned(), |text, (index, edit)| {
-            together(&text, std::slice::from_ref(edit)).map_err(|reason| match edits.len() {
-                1 => format!("Nothing was changed: {reason}"),
-                _ => format!("Nothing was changed. In edit {}, {reason}", index + 1),
-            })
-        })
-    })?;
+fn apply(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String, String> {
+    let edited = match together(text, edits, secrets) {
+        Ok(edited) => edited,
+        Err(reason) if edits.len() == 1 => return Err(format!("Nothing was changed: {reason}")),
+        Err(_) => one_after_another(text, edits, secrets)?,
+    };
     refuse_placeholders(text, &edited)?;
     Ok(edited)
 }
 
-fn together(text: &str, edits: &[Replacement]) -> Result<String, String> {
+fn one_after_another(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String, String> {
+    let mut edited = text.to_owned();
+    for (edit, number) in edits.chunks(1).zip(1..) {
+        edited = together(&edited, edit, secrets)
+            .map_err(|reason| format!("Nothing was changed. In edit {number}, {reason}"))?;
+    }
+    Ok(edited)
+}
+
+fn together(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String, String> {
     let normalized = Normalized::new(text);
     let mut places: Vec<(Range<usize>, &str)> = Vec::new();
     for edit in edits {
-        places.extend(
-            matches(&normalized.text, edit)?.into_iter().map(|range| (normalized.original_range(range), &*edit.new)),
-        );
+        for range in matches(&normalized.text, edit, secrets)? {
+            places.push((normalized.original_range(range), &edit.new));
+        }
     }
     places.sort_by_key(|(range, _)| range.start);
     let (mut edited, mut copied_to) = (String::with_capacity(text.len()), 0);
+    let mut near_endings = NearEndings::new(text);
     for (range, new) in places {
         edited.push_str(text.get(copied_to..range.start).ok_or("the edits overlap.")?);
-        let ending = if normalized.has_only_lf() { "\n" } else { endings::ending_near(text, range.start) };
+        let ending = if normalized.has_only_lf() { "\n" } else { near_endings.at(range.start) };
         edited.push_str(&endings::restore(&text[range.clone()], new, ending));
         copied_to = range.end;
     }
     Ok(edited + &text[copied_to..])
 }
 
-fn matches(text: &str, edit: &Replacement) -> Result<Vec<Range<usize>>, String> {
+fn matches(text: &str, edit: &Replacement, secrets: &Secrets) -> Result<Vec<Range<usize>>, String> {
     let old = endings::to_lf(&edit.old);
     if old.is_empty() && !text.is_empty() {
         return Err("old_text is empty. Quote the text next to which the new text goes.".to_owned());
@@ -144,7 +169,7 @@ fn matches(text: &str, edit: &Replacement) -> Result<Vec<Range<usize>>, String> 
         starts.extend(memmem::find(&text.as_bytes()[next..], old.as_bytes()).map(|start| next + start));
     }
     match starts.len() {
-        0 => Err(nearest(text, &old)),
+        0 => Err(nearest(&secrets.masked(text), &old)),
         2.. if !edit.all => {
             let file = Snapshot::new(text);
             let lines: Vec<String> =
@@ -204,6 +229,7 @@ mod tests {
                 .iter()
                 .map(|&(old, new)| Replacement { old: old.into(), new: new.into(), all: false })
                 .collect::<Vec<_>>(),
+            &Secrets::default(),
         )
     }
 

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     chat::ToolSpec,
+    config::Secrets,
     log::record::{SightKind, Span, ToolKind},
     text::without_ending,
     workspace::{Place, Workspace},
@@ -23,8 +24,8 @@ const MAX_HITS: usize = 200;
 const SHOWN_LINE_BYTES: usize = 300;
 const LONGEST_SEARCHED_LINE: usize = 32 << 20;
 
-/// The ledger follows hits in files up to this size: it looks at each such file before every request.
-const LARGEST_FOLLOWED_FILE: u64 = 1 << 20;
+/// A file whose hits are followed is kept in memory. This is how much one search may add to that.
+const MOST_FOLLOWED_BYTES: u64 = 64 << 20;
 
 struct Hit {
     place: Place,
@@ -83,7 +84,7 @@ fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
                 in_file.push(Hit {
                     place: place.clone(),
                     line: line as usize,
-                    text: excerpt(matcher, without_ending(text)),
+                    text: excerpt(matcher, without_ending(text), &bench.secrets),
                 });
                 Ok(in_file.len() <= MAX_HITS)
             });
@@ -104,33 +105,43 @@ fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
     let lines: Vec<String> =
         hits.iter().take(MAX_HITS).map(|hit| format!("{}:{}:{}", hit.place.name, hit.line, hit.text)).collect();
     let shown = limits.lines_that_fit(lines.iter().map(String::as_str));
-    let mut seen = Vec::new();
-    for in_file in hits[..shown].chunk_by(|a, b| a.place == b.place) {
-        let place = &in_file[0].place;
-        let is_small = place
-            .path
-            .as_ref()
-            .and_then(|path| path.metadata().ok())
-            .is_none_or(|file| file.len() <= LARGEST_FOLLOWED_FILE);
-        let file = is_small.then(|| workspace.document(place).ok()).flatten().map(|document| document.text);
-        let mut spans = Vec::new();
-        for hit in in_file {
-            _ = write!(text, "{}:{}:", place.name, hit.line);
-            let span = Span::append(&mut text, hit.line - 1, &format!("{}\n", hit.text));
-            let is_whole =
-                file.as_ref().is_some_and(|file| hit.line <= file.line_count() && file.line(hit.line - 1) == hit.text);
-            spans.extend(is_whole.then_some(span));
-        }
-        if let Some(file) = file.filter(|_| !spans.is_empty()) {
-            seen.push(Seen::lines(&place.name, file, SightKind::Glimpse, spans));
-        }
-    }
+    let seen = list(bench, &hits[..shown], &mut text);
     if hits.is_empty() {
         text.push_str("No matches.");
     } else if shown < hits.len() {
         text.push_str("[there are more matches; narrow the pattern, the path or the glob]");
     }
     Ok(Output { seen, ..Output::text(text) })
+}
+
+/// Appends the hits to the result's text.
+fn list(bench: &Workbench, hits: &[Hit], text: &mut String) -> Vec<Seen> {
+    let (mut seen, mut bytes_left) = (Vec::new(), MOST_FOLLOWED_BYTES);
+    for in_file in hits.chunk_by(|a, b| a.place == b.place) {
+        let place = &in_file[0].place;
+        let size = place.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+        let file =
+            if size <= bytes_left { bench.workspace.document(place).ok().map(|document| document.text) } else { None };
+        let mut spans = Vec::new();
+        for hit in in_file {
+            _ = write!(text, "{}:{}:", place.name, hit.line);
+            let line = hit.line - 1;
+            let whole = Span::append(text, line, &format!("{}\n", hit.text));
+            match file.as_ref().filter(|file| line < file.line_count()) {
+                Some(file) if bench.secrets.masked(file.line(line)) == hit.text => spans.push(whole),
+                Some(file) => spans.push(Span::by_hash(file, line..line + 1)),
+                None => {}
+            }
+        }
+        match file {
+            Some(file) => {
+                bytes_left -= size;
+                seen.push(Seen::lines(&bench.workspace, place, file, SightKind::Glimpse, spans));
+            }
+            None => _ = writeln!(text, "[{} cannot be watched, so its hits may be stale by now]", place.name),
+        }
+    }
+    seen
 }
 
 /// The user agreed to the target itself, if it needed that. A secret within it is still passed over.
@@ -142,11 +153,13 @@ fn may_search(workspace: &Workspace, scope: &Scope, place: &Place) -> bool {
     }
 }
 
-fn excerpt(matcher: &RegexMatcher, line: &str) -> String {
+/// Keys are masked before the cut, which would leave a part that no mask matches.
+fn excerpt(matcher: &RegexMatcher, line: &str, secrets: &Secrets) -> String {
     if line.len() <= SHOWN_LINE_BYTES {
-        return line.to_owned();
+        return secrets.masked(line);
     }
     let at = matcher.find(line.as_bytes()).ok().flatten().map_or(0, |found| found.start());
+    let line = secrets.masked(line);
     let start = line.floor_char_boundary(at.saturating_sub(SHOWN_LINE_BYTES / 3));
     format!("…{}…", &line[start..line.floor_char_boundary(start + SHOWN_LINE_BYTES)])
 }

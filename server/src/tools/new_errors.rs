@@ -53,7 +53,8 @@ impl<'a> ErrorWatch<'a> {
     fn list(&self, errors: &[Diagnostic]) -> String {
         let mut text = "\nNew errors:".to_owned();
         for error in errors.iter().take(MOST_LISTED) {
-            let (line, message) = (u64::from(error.line) + 1, clip::one_line(&error.message, 300));
+            let (line, message) =
+                (u64::from(error.line) + 1, clip::one_line(&self.bench.secrets.masked(&error.message), 300));
             _ = write!(text, "\n{}:{line}: {message}", self.place.name);
         }
         text

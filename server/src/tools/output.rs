@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::{
     log::record::{Sight, SightKind, Span},
     text::Snapshot,
+    workspace::{Place, Workspace},
 };
 
 #[derive(Default)]
@@ -45,7 +46,8 @@ impl Output {
 
 impl Seen {
     /// For a file that the tool has not changed.
-    pub fn lines(path: &str, file: Arc<Snapshot>, kind: SightKind, spans: Vec<Span>) -> Self {
-        Self { sight: Sight::of(path, &file, kind, spans), found: Some(file.clone()), left: file }
+    pub fn lines(workspace: &Workspace, place: &Place, file: Arc<Snapshot>, kind: SightKind, spans: Vec<Span>) -> Self {
+        let sight = Sight { guarded: workspace.caution(place).is_some(), ..Sight::of(&place.name, &file, kind, spans) };
+        Self { sight, found: Some(file.clone()), left: file }
     }
 }

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     chat::ToolSpec,
+    config::Secrets,
     log::record::{SightKind, Span, ToolKind},
     text::{clip, plural},
     workspace::{Place, ReadError, Workspace},
@@ -45,18 +46,18 @@ impl Tool for Read {
         let count = arguments.count("limit")?.filter(|&limit| limit > 0).unwrap_or(usize::MAX);
         let lines = start..start.saturating_add(count);
         Ok(Prepared::blocking(Effect::Read(place.clone()), move || {
-            Ok(show(&bench.workspace, &place, lines, bench.limits))
+            Ok(show(&bench.workspace, &bench.secrets, &place, lines, bench.limits))
         }))
     }
 }
 
 /// As many of the lines, which count from 0, as the file has and a result may hold.
-pub fn show(workspace: &Workspace, place: &Place, lines: Range<usize>, limits: Limits) -> Output {
+pub fn show(workspace: &Workspace, secrets: &Secrets, place: &Place, lines: Range<usize>, limits: Limits) -> Output {
     let document = match workspace.document(place) {
         Ok(document) => document,
         Err(error) => return Output::error(explain(workspace, place, &error)),
     };
-    let (name, file, remark) = (&place.name, &document.text, document.remark());
+    let (name, file, remark) = (&place.name, secrets.masked_file(&document.text), document.remark());
     let (start, total) = (lines.start, file.line_count());
     if start >= total.max(1) {
         return Output::error(format!("{name} has only {}.", plural(total, "line")));
@@ -68,6 +69,7 @@ pub fn show(workspace: &Workspace, place: &Place, lines: Range<usize>, limits: L
     let text = if total == 0 {
         format!("[{name} is empty{remark}]")
     } else if end == start {
+        spans.push(Span::by_hash(&file, start..start + 1));
         let line = clip::middle_tokens(&clip::middle(file.line(start), MAX_BYTES - 200), limits.tokens);
         format!(
             "[{name}, line {} of {total}{remark}; too long to show whole, use grep or bash for the rest]\n{line}\n",
@@ -79,7 +81,7 @@ pub fn show(workspace: &Workspace, place: &Place, lines: Range<usize>, limits: L
         spans.push(Span::append(&mut text, start, &file.shown(start..end)));
         text
     };
-    let seen = Seen::lines(name, file.clone(), SightKind::Read, spans);
+    let seen = Seen::lines(workspace, place, document.text, SightKind::Read, spans);
     Output { seen: vec![seen], ..Output::text(text) }
 }
 

@@ -5,15 +5,15 @@ use std::{collections::HashMap, fmt::Write, sync::Arc};
 use serde_json::json;
 
 use super::{
-    Arguments, Effect, Limits, Output, Prepared, Seen, Tool, Workbench,
+    Arguments, Effect, Output, Prepared, Tool, Workbench,
     limits::{MAX_BYTES, MAX_LINES},
+    recalled::Age,
     tool::{object, spec},
 };
 use crate::{
     chat::{Part, ToolSpec},
-    log::record::{Body, Note, Record, Sight, SightKind, Span, ToolKind, Topic},
-    text::{clip, line_hashes, tokens},
-    workspace::Workspace,
+    log::record::{Body, Note, Record, ToolKind, Topic},
+    text::{clip, tokens},
 };
 
 const MAX_HITS: usize = 8;
@@ -45,9 +45,7 @@ impl Tool for Recall {
             id: arguments.count("id")?.map(|id| id as u64),
             offset: arguments.count("offset")?.unwrap_or(0),
         };
-        Ok(Prepared::blocking(Effect::Look, move || {
-            run(&bench.workspace, &bench.services.branch(), &args, bench.limits)
-        }))
+        Ok(Prepared::blocking(Effect::Look, move || run(&bench, &args)))
     }
 }
 
@@ -66,17 +64,18 @@ struct Item<'a> {
     text: Arc<str>,
 }
 
-fn run(workspace: &Workspace, branch: &[Arc<Record>], args: &Args, limits: Limits) -> Result<Output, String> {
-    let items = items(branch);
+fn run(bench: &Workbench, args: &Args) -> Result<Output, String> {
+    let branch = bench.services.branch();
+    let items = items(&branch);
     match (args.id.filter(|&id| id > 0), args.query.as_deref().map(str::trim).filter(|query| !query.is_empty())) {
         (Some(id), _) => {
             let item = items
                 .iter()
                 .find(|item| item.record.id == id)
                 .ok_or(format!("There is no entry #{id}. Search with query."))?;
-            Ok(fetch(workspace, item, args.offset, limits))
+            Ok(fetch(bench, item, args.offset))
         }
-        (None, Some(query)) => Ok(search(workspace, &items, query, limits)),
+        (None, Some(query)) => Ok(search(bench, &items, query)),
         (None, None) => Err("Give a query or an id.".to_owned()),
     }
 }
@@ -106,7 +105,8 @@ fn items(branch: &[Arc<Record>]) -> Vec<Item<'_>> {
     items
 }
 
-fn fetch(workspace: &Workspace, item: &Item, offset: usize, limits: Limits) -> Output {
+fn fetch(bench: &Workbench, item: &Item, offset: usize) -> Output {
+    let limits = bench.limits;
     let whole = if item.arguments.is_empty() {
         item.text.to_string()
     } else {
@@ -120,36 +120,16 @@ fn fetch(workspace: &Workspace, item: &Item, offset: usize, limits: Limits) -> O
     {
         end = whole.floor_char_boundary(start + ((end - start) as u64 * limits.tokens / size) as usize);
     }
-    let seen = still_current(workspace, item.record);
-    let mut text = format!("[#{} {}{}]\n{}", item.record.id, item.label, staleness(&seen), &whole[start..end]);
+    let age = Age::of(bench, item.record);
+    let mut text = format!("[#{} {}{}]\n{}", item.record.id, item.label, age.remark(), &whole[start..end]);
     if end < whole.len() {
         _ = write!(text, "\n[{} more bytes; go on with offset={end}]", whole.len() - end);
     }
-    Output { seen: seen.filter(|_| end - start == whole.len()).unwrap_or_default(), ..Output::text(text) }
-}
-
-/// Where the record's file text stands now, or `None` if any of it is stale.
-fn still_current(workspace: &Workspace, record: &Record) -> Option<Vec<Seen>> {
-    let (text, sights) = record.content()?;
-    let sights = sights.iter().filter(|sight| !sight.spans.is_empty());
-    let current = |sight: &Sight| {
-        let file = workspace.file(&sight.path)?;
-        let place = |span: &Span| {
-            let hashes = line_hashes(span.lines(&text));
-            Some(Span::with_text(file.find_nearest(&hashes, span.line)?, span.lines(&text)))
-        };
-        let spans = sight.spans.iter().map(place).collect::<Option<_>>()?;
-        Some(Seen::lines(&sight.path, file, SightKind::Glimpse, spans))
-    };
-    sights.map(current).collect()
-}
-
-fn staleness(seen: &Option<Vec<Seen>>) -> &'static str {
-    if seen.is_some() { "" } else { "; stale: the file has changed since" }
+    Output { seen: age.into_seen(), ..Output::text(text) }
 }
 
 /// Rare words weigh more than common ones, the whole phrase most, and the user's words a little more than others.
-fn search(workspace: &Workspace, items: &[Item], query: &str, limits: Limits) -> Output {
+fn search(bench: &Workbench, items: &[Item], query: &str) -> Output {
     let phrase = query.to_lowercase();
     let words = phrase.split_whitespace().map(|word| word.trim_matches(|char: char| char.is_ascii_punctuation()));
     let mut terms: Vec<&str> = words.filter(|word| !word.is_empty()).take(MAX_TERMS).collect();
@@ -180,28 +160,38 @@ fn search(workspace: &Workspace, items: &[Item], query: &str, limits: Limits) ->
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.record.id.cmp(&a.1.record.id)));
 
     let describe = |(_, item): &(f64, &Item)| {
-        let stale = staleness(&still_current(workspace, item.record));
-        format!("#{} {}{stale}\n  {}", item.record.id, item.label, excerpt(&searchable(item), &terms, &weights))
+        let text = searchable(item);
+        let line = best_line(&text, &terms, &weights);
+        let age = Age::of(bench, item.record).of_line(line, !item.text.contains(line));
+        (format!("#{} {}{}\n  {}", item.record.id, item.label, age.remark(), excerpt(line, &terms)), age)
     };
-    let mut hits: Vec<String> = ranked.iter().take(MAX_HITS).map(describe).collect();
-    hits.truncate(limits.lines_that_fit(hits.iter().map(String::as_str)).max(1));
-    Output::text(match ranked.len() {
+    let (mut hits, ages): (Vec<String>, Vec<Age>) = ranked.iter().take(MAX_HITS).map(describe).unzip();
+    hits.truncate(bench.limits.lines_that_fit(hits.iter().map(String::as_str)).max(1));
+    let seen = ages.into_iter().take(hits.len()).flat_map(Age::into_seen).collect();
+    let text = match ranked.len() {
         0 => "Nothing in this conversation matches.".to_owned(),
         count => format!("[best {} of {count}; fetch one by id]\n{}", hits.len(), hits.join("\n")),
-    })
+    };
+    Output { seen, ..Output::text(text) }
 }
 
 fn searchable(item: &Item) -> String {
     [&*item.text, "\n", &item.arguments.replace("\\n", "\n")].concat()
 }
 
-/// The line that holds most of the query, around its first match.
-fn excerpt(text: &str, terms: &[&str], weights: &[f64]) -> String {
+/// The first of the lines that hold most of the query.
+fn best_line<'a>(text: &'a str, terms: &[&str], weights: &[f64]) -> &'a str {
     let weight = |line: &str| {
+        let line = line.to_lowercase();
         terms.iter().zip(weights).filter(|(term, _)| line.contains(**term)).map(|(_, weight)| weight).sum::<f64>()
     };
-    let lines = text.lines().rev().map(|line| (line, line.to_lowercase()));
-    let (line, lower) = lines.max_by(|a, b| weight(&a.1).total_cmp(&weight(&b.1))).unwrap_or_default();
+    let weighed = text.lines().rev().map(|line| (line, weight(line)));
+    weighed.max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |(line, _)| line)
+}
+
+/// The part of a line around its first match.
+fn excerpt(line: &str, terms: &[&str]) -> String {
+    let lower = line.to_lowercase();
     let at = terms.iter().find_map(|term| lower.find(term)).unwrap_or(0);
     clip::one_line(&line[line.floor_char_boundary(at.saturating_sub(EXCERPT_BYTES / 3))..], EXCERPT_BYTES)
 }

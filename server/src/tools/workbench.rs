@@ -31,10 +31,13 @@ pub trait Services: Send + Sync {
     /// The records that no rewind has left behind.
     fn branch(&self) -> Vec<Arc<Record>>;
 
-    fn knowledge(&self, path: &str) -> Option<FileKnowledge>;
+    fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>>;
 
-    /// The whole file as the model last read or changed it, if that is still at hand.
-    fn last_told(&self, path: &str) -> Option<Arc<Snapshot>>;
+    /// The files that the model has used last, as they were at its last request.
+    fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)>;
+
+    /// The hashes of all lines of an earlier version of a file, if they are at hand.
+    fn version(&self, path: &str, hash: Hash) -> Option<Arc<[Hash]>>;
 
     /// Comes before a file is touched, so that a change can be reverted whatever happens next.
     fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()>;

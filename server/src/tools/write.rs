@@ -1,6 +1,7 @@
 //! `write`: a whole file, but never over text that the model does not know.
 
 use serde_json::json;
+use similar::DiffTag;
 
 use super::{
     Arguments, Prepared, Tool, Workbench,
@@ -11,8 +12,9 @@ use super::{
 };
 use crate::{
     chat::ToolSpec,
+    context::{FileKnowledge, ledger::Piece},
     log::record::{SightKind, ToolKind},
-    text::{Snapshot, clip, endings, hunk},
+    text::{ByHash, Snapshot, clip, endings, hunk},
     workspace::Place,
 };
 
@@ -72,11 +74,31 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot) -> Result<(),
     match bench.services.knowledge(path).filter(|known| known.last_used.is_some()) {
         _ if current.text().trim().is_empty() => Ok(()),
         None => Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit.")),
-        Some(known) if known.hash == Some(current.hash()) && !known.untold => Ok(()),
-        Some(_) => {
-            let diff = bench.services.last_told(path).map(|told| hunk::unified(path, &hunk::between(&told, current)));
-            let diff = diff.map(|diff| format!("\n{}", clip::middle(&diff, LONGEST_DIFF_BYTES))).unwrap_or_default();
+        Some(known) if known.is_as_told(current) => Ok(()),
+        Some(known) => {
+            let diff = changes_since_use(bench, path, &known, current).unwrap_or_default();
+            let diff = clip::middle(&bench.secrets.masked(&diff), LONGEST_DIFF_BYTES);
             Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"))
         }
     }
+}
+
+/// Of a removed line there is only the hash, unless the context shows it.
+fn changes_since_use(bench: &Workbench, path: &str, known: &FileKnowledge, now: &Snapshot) -> Option<String> {
+    let then = bench.services.version(path, known.hash_when_used.filter(|_| !known.guarded)?)?;
+    let mut shown = ByHash::default();
+    for Piece { shown: lines, .. } in known.pieces() {
+        shown.extend(lines.hashes().iter().enumerate().filter_map(|(index, &hash)| Some((hash, lines.line(index)?))));
+    }
+    let mut text = String::new();
+    for (_, removed, added) in hunk::diff(&then, now.hashes()).into_iter().filter(|(tag, ..)| *tag != DiffTag::Equal) {
+        text += &format!("\n@@ line {}", added.start + 1);
+        for hash in &then[removed] {
+            text += &format!("\n-{}", shown.get(hash).unwrap_or(&"[a line that is not in this conversation]"));
+        }
+        for line in added {
+            text += &format!("\n+{}", now.line(line));
+        }
+    }
+    Some(text)
 }

@@ -1,9 +1,10 @@
 //! Reading closed files.
 
 use std::{
+    collections::HashMap,
     fs::File,
     io::{ErrorKind, Read},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -34,6 +35,41 @@ impl DiskFile {
     /// Lets the next read of a file that was just written reuse its lines, once it has seen the same text.
     pub fn just_written(text: Arc<Snapshot>, format: Format, stamp: Stamp) -> Self {
         Self { text, format, stamp, settled: false }
+    }
+}
+
+/// Files that have been read. One whose text is in use elsewhere always stays, since it costs no memory here.
+#[derive(Default)]
+pub struct Cache {
+    files: HashMap<PathBuf, DiskFile>,
+    bytes: usize,
+    /// What was left by the last sweep.
+    kept_bytes: usize,
+}
+
+impl Cache {
+    const SPARE_BYTES: usize = 48 << 20;
+
+    pub fn get(&self, path: &Path) -> Option<DiskFile> {
+        self.files.get(path).cloned()
+    }
+
+    pub fn insert(&mut self, path: PathBuf, file: DiskFile) {
+        if self.bytes > self.kept_bytes + Self::SPARE_BYTES {
+            self.files.retain(|_, file| Arc::strong_count(&file.text) > 1);
+            self.bytes = self.files.values().map(Self::weight).sum();
+            self.kept_bytes = self.bytes;
+        }
+        self.bytes += Self::weight(&file);
+        if let Some(replaced) = self.files.insert(path, file) {
+            self.bytes -= Self::weight(&replaced);
+        }
+    }
+
+    fn weight(file: &DiskFile) -> usize {
+        const PER_FILE: usize = 400;
+        const PER_LINE: usize = 16;
+        PER_FILE + file.text.text().len() + PER_LINE * file.text.line_count()
     }
 }
 

@@ -12,10 +12,6 @@ use crate::{
     text::{Files, Snapshot, encoding::Format},
 };
 
-/// Past this, the cache of closed files starts afresh.
-const DISK_CACHE_BYTES: usize = 48 << 20;
-const DISK_CACHE_FILES: usize = 2_000;
-
 #[derive(Clone)]
 pub struct Document {
     pub text: Arc<Snapshot>,
@@ -173,6 +169,11 @@ impl Workspace {
         names.into_iter().filter_map(|name| self.file(&name).map(|file| (name, file))).collect()
     }
 
+    /// What a command sees of the file, whatever a buffer holds.
+    pub fn on_disk(&self, place: &Place) -> Option<Arc<Snapshot>> {
+        Some(self.disk_file(place.path.as_deref()?).ok()?.text)
+    }
+
     pub fn open_places(&self) -> Vec<Place> {
         self.buffers.lock().all().map(|buffer| buffer.place.clone()).collect()
     }
@@ -217,17 +218,10 @@ impl Workspace {
     }
 
     fn disk_file(&self, path: &Path) -> Result<DiskFile, ReadError> {
-        let cached = self.disk_cache.lock().get(path).cloned();
+        let cached = self.disk_cache.lock().get(path);
         let file = disk::read(path, cached.clone())?;
         if cached.is_none_or(|cached| !cached.is_same(&file)) {
-            let mut cache = self.disk_cache.lock();
-            cache.remove(path);
-            if cache.len() >= DISK_CACHE_FILES
-                || cache.values().map(|file| file.text.text().len()).sum::<usize>() > DISK_CACHE_BYTES
-            {
-                cache.clear();
-            }
-            cache.insert(path.to_owned(), file.clone());
+            self.disk_cache.lock().insert(path.to_owned(), file.clone());
         }
         Ok(file)
     }

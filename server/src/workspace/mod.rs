@@ -4,6 +4,7 @@ mod apply;
 mod buffer;
 mod disk;
 mod document;
+pub mod git;
 mod place;
 pub mod position;
 
@@ -13,7 +14,6 @@ pub use document::{Document, Origin, ReadError};
 pub use place::Place;
 
 use std::{
-    collections::HashMap,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
@@ -30,7 +30,7 @@ pub struct Workspace {
     /// Holds the settings, which the file tools must not change unasked.
     config_folder: PathBuf,
     buffers: Mutex<Buffers>,
-    disk_cache: Mutex<HashMap<PathBuf, disk::DiskFile>>,
+    disk_cache: Mutex<disk::Cache>,
     encoding: OnceLock<Encoding>,
     /// Ticks whenever a buffer changes.
     changes: watch::Sender<()>,

@@ -68,6 +68,10 @@ impl Workspace {
         open.or_else(of_file).unwrap_or_else(|| place.name.clone())
     }
 
+    pub fn holds(&self, place: &Place) -> bool {
+        place.path.as_ref().is_some_and(|path| self.roots.read().iter().any(|root| path.starts_with(root)))
+    }
+
     /// Why the user must be asked before a tool touches this place.
     pub fn caution(&self, place: &Place) -> Option<&'static str> {
         let Some(path) = &place.path else {

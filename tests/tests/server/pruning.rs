@@ -56,10 +56,10 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
     assert!(seen_outline);
     let request = project.last_request();
     assert_eq!(
-        ["left-7 ", "made-7 ", "out-7 ", "w-3 ", "v2 ", "v60 ", "w-150 ", "w-250 "]
-            .map(|line| request.matches(line).count()),
-        [0, 0, 0, 0, 0, 1, 1, 0]
+        ["left-7 ", "made-7 ", "out-7 ", "w-3 ", "v2 ", "w-150 ", "w-250 "].map(|line| request.matches(line).count()),
+        [0, 0, 0, 0, 0, 1, 0]
     );
+    assert_has(&request, "v60 ");
     assert_has(&request, lines("plan", 8).trim());
     assert_has(&request, "[work.txt now, lines 1-");
     assert!(project.summary_requests().is_empty());

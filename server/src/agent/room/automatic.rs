@@ -39,6 +39,17 @@ pub struct Outlook {
 
 impl Room<'_> {
     pub async fn make(&self, files: &Files, turn_is_new: bool) -> Result<Outlook> {
+        let session = &self.turn.session;
+        let next_id = session.log.conversation().next_id();
+        let outlook = self.shrink_or_save(files, turn_is_new).await?;
+        // A rewrite may have removed what took lines back, and the files may have changed during a summary.
+        if session.log.conversation().next_id() != next_id {
+            files::tell(session, self.turn.id)?;
+        }
+        Ok(outlook)
+    }
+
+    async fn shrink_or_save(&self, files: &Files, turn_is_new: bool) -> Result<Outlook> {
         if self.size() > self.step.budget.threshold {
             if !undo::holds_over_threshold(self.turn, &self.step.budget)? {
                 self.shrink(files, Trigger::Window).await?;
@@ -68,13 +79,16 @@ impl Room<'_> {
             && size <= told.budget.threshold * 3 / 4
             && size + step.model.info.max_output_tokens > window;
         if only_output_was_too_much {
+            files::tell(session, self.turn.id)?;
             return Ok(told);
         }
         let settings = CompactionSettings { trigger: None, ..step.settings.compaction.clone() };
         let tighter = Step { budget: Budget::new(window.min(size), &settings), ..step.clone() };
         self.end_backoff();
-        let files = files::sync(session, self.turn.id)?;
-        match (Room { step: &tighter, ..*self }).shrink(&files, Trigger::Overflow).await {
+        let files = files::follow(session, self.turn.id)?;
+        let shrunk = Room { step: &tighter, ..*self }.shrink(&files, Trigger::Overflow).await;
+        files::tell(session, self.turn.id)?;
+        match shrunk {
             Err(error) if error.is::<Cancelled>() || !settings.auto => Err(error),
             // Whatever room there now is, only the provider can say whether it is enough.
             _ => Ok(told),
@@ -112,7 +126,7 @@ impl Room<'_> {
         }
         let budget = &self.step.budget;
         let has_pruned = self.rewrite(|Conversation { view, .. }| {
-            let plan = |refresh_tokens| Plan::new(view, files, Policy::when_full(budget, refresh_tokens));
+            let plan = |refresh_tokens| Plan::new(view, Policy::when_full(budget, refresh_tokens));
             let leanest = view.size().saturating_sub(plan(0).gain());
             if leanest > target {
                 return None;

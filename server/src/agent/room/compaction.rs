@@ -25,10 +25,11 @@ pub async fn compact_on_command(turn: &Turn, focus: Option<String>) -> Result<()
     let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
     recovery::settle_unfinished_step(session, turn.id)?;
     let step = Step::begin(session, turn.id, true, &turn.cancel).await?;
+    files::follow(session, turn.id)?;
     let view = session.log.conversation().view.clone();
     let cut = checkpoint::cut_on_command(&view, &step.budget, None).context(NOTHING_TO_COMPACT)?;
     let summarizer = Summarizer::new(session, turn.id, &step, &turn.cancel).await?;
-    let draft = summarizer.draft(&view, cut, &files::current(session), focus).await?;
+    let draft = summarizer.draft(&view, cut, focus).await?;
     Compaction { budget: &step.budget, trigger: Trigger::Manual, open_turn: None, draft }.commit(session, turn.id)?;
     Ok(())
 }
@@ -43,7 +44,7 @@ pub async fn compact_automatically(turn: &Turn, step: &Step, files: &Files, trig
         gate(&Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(None), budget, trigger)?;
         (conversation.view.clone(), cut)
     };
-    let draft = Summarizer::new(session, turn.id, step, &turn.cancel).await?.draft(&view, cut, files, None).await?;
+    let draft = Summarizer::new(session, turn.id, step, &turn.cancel).await?.draft(&view, cut, None).await?;
     Compaction { budget, trigger, open_turn, draft }.commit(session, turn.id)?;
     Ok(())
 }
@@ -66,7 +67,7 @@ impl Compaction<'_> {
 
     pub fn commit(&self, session: &Session, turn: u64) -> Result<Resized> {
         // The user may have typed while the summary was being written.
-        let files = files::sync(session, turn)?;
+        let files = files::follow(session, turn)?;
         let rewrite = self.plan(&session.log.conversation(), &files);
         gate(&rewrite, self.budget, self.trigger).context("The summary was discarded")?;
         let resized = super::commit(session, turn, rewrite)?;

@@ -8,12 +8,8 @@ use crate::{
         NO_TURN, Session,
         session::{files, model::Step, results},
     },
-    context::{
-        Conversation, Entry, EntryKind, Policy, Rewrite, Source, View,
-        prune::Plan,
-        stub::{Draft, Reason},
-    },
-    log::record::{Pin, SightKind, Topic, Trigger},
+    context::{Conversation, Entry, Files, Policy, Rewrite, Source, View, dropping, prune::Plan},
+    log::record::{Pin, Stub, Topic, Trigger},
     protocol::Resized,
     text::tokens,
     tools::{Output, read},
@@ -44,13 +40,9 @@ impl Target {
 
 pub async fn prune(session: &Session) -> Result<Resized> {
     let (_gate, step) = between_steps(session).await?;
-    // Only pinned files are refreshed. Without any, there is no need to tell of changes to copies that now go.
-    let has_pinned_files = !session.log.conversation().view.pinned_files.is_empty();
-    let files = if has_pinned_files { files::sync(session, NO_TURN)? } else { files::current(session) };
+    let files = files::follow(session, NO_TURN)?;
     let resized = rewrite(session, NO_TURN, |Conversation { view, .. }| {
-        Plan::new(view, &files, Policy::manual(&step.budget))
-            .records(view, &files, Trigger::Manual)
-            .filter(Rewrite::shrinks)
+        Plan::new(view, Policy::manual(&step.budget)).records(view, &files, Trigger::Manual).filter(Rewrite::shrinks)
     })?;
     resized.context("There is nothing to prune.")
 }
@@ -58,14 +50,15 @@ pub async fn prune(session: &Session) -> Result<Resized> {
 pub async fn pin(session: &Session, entry_id: Option<u64>, path: Option<&str>, pinned: bool) -> Result<()> {
     let target = Target::new(session, entry_id, path)?;
     let (_gate, step) = between_steps(session).await?;
-    if pinned && let Some(attachment) = prepare_pin(session, &step, &target)? {
+    let files = files::follow(session, NO_TURN)?;
+    if pinned && let Some(attachment) = prepare_pin(session, &step, &target, &files)? {
         results::log_note(session, NO_TURN, Topic::Attachment, attachment)?;
     }
     session.log.append(NO_TURN, target.pin(pinned))
 }
 
 /// Checks that the pin fits. For a file of which the context holds nothing, gives the text to bring in.
-fn prepare_pin(session: &Session, step: &Step, target: &Target) -> Result<Option<Output>> {
+fn prepare_pin(session: &Session, step: &Step, target: &Target, files: &Files) -> Result<Option<Output>> {
     let (conversation, workspace) = (session.log.conversation(), &session.host.workspace);
     let view = &conversation.view;
     let mut attachment = None;
@@ -77,16 +70,22 @@ fn prepare_pin(session: &Session, step: &Step, target: &Target) -> Result<Option
             }
             _ => {}
         },
-        Target::File(path) if view.ledger.get(path).is_some_and(|file| !file.lines.is_empty()) => {}
+        Target::File(path) if view.ledger.get(path).is_some_and(|file| file.holds_lines()) => {}
         Target::File(path) => {
-            let output = read::show(workspace, &workspace.locate(path), read::ALL_LINES, step.limits(view));
+            let output = read::show(
+                workspace,
+                &session.host.config.secrets(),
+                &workspace.locate(path),
+                read::ALL_LINES,
+                step.limits(view),
+            );
             if output.is_error {
                 bail!("{}", output.text);
             }
             attachment = Some(output);
         }
     }
-    let tokens = pinned_tokens(&conversation, &view.after(&[target.pin(true).into()]))
+    let tokens = pinned_tokens(&conversation, &view.after(&[target.pin(true).into()]), files)
         + attachment.as_ref().map_or(0, |output| tokens::count(&output.text));
     let (size, room) = (view.scaled(tokens), step.budget.pins());
     if size > room {
@@ -95,54 +94,40 @@ fn prepare_pin(session: &Session, step: &Step, target: &Target) -> Result<Option
     Ok(attachment)
 }
 
-fn pinned_tokens(conversation: &Conversation, view: &View) -> u64 {
+fn pinned_tokens(conversation: &Conversation, view: &View, files: &Files) -> u64 {
     let of_entry = |id: &u64| Some(tokens::count(&conversation.record(*id)?.content()?.0));
-    let lines = view.pinned_files.iter().filter_map(|path| view.ledger.get(path)).flat_map(|file| &file.lines);
-    view.pinned_entries.iter().filter_map(of_entry).sum::<u64>()
-        + tokens::count(&lines.flat_map(|line| [line.text(), "\n"]).collect::<String>())
+    let of_file = |path: &String| {
+        let (known, file) = (view.ledger.get(path)?, files.get(path)?);
+        let in_file = known.standing().into_iter().filter(|lines| lines.end <= file.line_count());
+        Some(in_file.map(|lines| tokens::count(file.exact(lines))).sum::<u64>())
+    };
+    view.pinned_entries.iter().filter_map(of_entry).chain(view.pinned_files.iter().filter_map(of_file)).sum()
 }
 
 pub async fn drop_from_context(session: &Session, entry_id: Option<u64>, path: Option<&str>) -> Result<Resized> {
     let target = Target::new(session, entry_id, path)?;
     let _between_steps = between_steps(session).await?;
-    let view = session.log.conversation().view.clone();
-    let dropped = entries_to_drop(&view, &target)?;
-    for entry in dropped.iter().filter(|entry| view.pinned_entries.contains(&entry.id)) {
-        session.log.append(NO_TURN, Target::Entry(entry.id).pin(false))?;
+    let (stubs, pins) = plan_drop(&session.log.conversation(), target)?;
+    for pin in pins {
+        session.log.append(NO_TURN, pin.pin(false))?;
     }
-    if matches!(&target, Target::File(path) if view.pinned_files.contains(path)) {
-        session.log.append(NO_TURN, target.pin(false))?;
-    }
-    let stubs = dropped.iter().map(|entry| Draft::new(entry, Reason::Dropped).finish()).collect();
     let resized = rewrite(session, NO_TURN, |now| Rewrite::prune(&now.view, stubs, Vec::new(), Trigger::Manual))?;
     resized.context("There is nothing to drop.")
 }
 
-fn entries_to_drop<'a>(view: &'a View, target: &Target) -> Result<Vec<&'a Entry>> {
-    match target {
-        Target::Entry(id) => match entry(view, *id)? {
-            Entry { source: Source::Checkpoint, .. } => {
-                bail!("A checkpoint cannot be dropped. Compact again to shorten it.")
-            }
-            entry if entry.kind() == EntryKind::System => {
-                bail!("Instructions cannot be dropped. Change their file instead.")
-            }
-            entry => Ok(vec![entry]),
-        },
-        Target::File(path) => {
-            let holds = |entry: &&Entry| {
-                entry
-                    .copies
-                    .iter()
-                    .any(|copy| copy.path == *path && (copy.kind != SightKind::Glimpse || entry.copies.len() == 1))
-            };
-            let entries: Vec<&Entry> = view.entries.iter().filter(holds).collect();
-            if entries.is_empty() {
-                bail!("The context holds no copy of {path}.");
-            }
-            Ok(entries)
-        }
+/// Also gives the pins that must go first.
+fn plan_drop(conversation: &Conversation, target: Target) -> Result<(Vec<Stub>, Vec<Target>)> {
+    let view = &conversation.view;
+    let stubs = match &target {
+        Target::Entry(id) => vec![dropping::entry(entry(view, *id)?)?],
+        Target::File(path) => dropping::file(conversation, path)?,
+    };
+    let pinned = stubs.iter().map(|stub| stub.id).filter(|id| view.pinned_entries.contains(id));
+    let mut pins: Vec<Target> = pinned.map(Target::Entry).collect();
+    if matches!(&target, Target::File(path) if view.pinned_files.contains(path)) {
+        pins.push(target);
     }
+    Ok((stubs, pins))
 }
 
 fn entry(view: &View, id: u64) -> Result<&Entry> {

@@ -25,7 +25,7 @@ const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
 pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Outlook> {
     let conversation = turn.session.log.conversation();
     let view = &conversation.view;
-    let plan = Plan::new(view, files, Policy::economy(&step.budget));
+    let plan = Plan::new(view, Policy::economy(&step.budget));
     let unpruned = Outlook { stable_messages: plan.stable_entries(), prunable: plan.left_by(view, usize::MAX) };
 
     // A rewrite would take the model's signed reasoning from it in the middle of its work.

@@ -39,12 +39,13 @@ pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
     let step = Step::begin(session, NO_TURN, false, &session.closed).await?;
     let (budget, open_turn) = (&step.budget, session.queue.running_turn());
     let (view, since) = {
-        let conversation = session.log.conversation();
-        (conversation.view.clone(), conversation.next_id())
+        let (files, conversation) = (files::current(session), session.log.conversation());
+        let view = files::as_of(&conversation.view, &files, &session.versions, &session.host.workspace);
+        (view.into_owned(), conversation.next_id())
     };
     let cut = checkpoint::cut_on_command(&view, budget, open_turn).context(NOTHING_TO_COMPACT)?;
     let summarizer = Summarizer::new(session, NO_TURN, &step, &session.closed).await?;
-    let draft = summarizer.draft(&view, cut, &files::current(session), focus).await?;
+    let draft = summarizer.draft(&view, cut, focus).await?;
 
     let (files, conversation) = (files::current(session), session.log.conversation());
     let rewrite =

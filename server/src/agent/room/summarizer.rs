@@ -9,7 +9,7 @@ use crate::{
     agent::{Session, session::model::Step, unless_cancelled},
     chat::{Message, Reply, Request, TokenUsage, text_of},
     context::{
-        Files, View,
+        View,
         checkpoint::{self, Summary},
         summary::{self, Guidance, Transcript},
     },
@@ -58,14 +58,14 @@ impl<'a> Summarizer<'a> {
     }
 
     /// Summarizes the entries before `cut`, in several requests if they do not fit into one.
-    pub async fn draft(self, view: &View, cut: usize, files: &Files, focus: Option<String>) -> Result<Draft> {
+    pub async fn draft(self, view: &View, cut: usize, focus: Option<String>) -> Result<Draft> {
         let max_output = self.model.info.max_output_tokens.min(self.window / 4).min(LARGEST_SUMMARY_OUTPUT);
         let guidance = Guidance {
             standing: self.step.settings.compaction.instructions.clone(),
             focus: focus.filter(|focus| !focus.trim().is_empty()),
             max_tokens: view.unscaled(self.step.budget.summary().min(max_output)),
         };
-        let mut transcript = tokio::task::block_in_place(|| Transcript::new(view, cut, files));
+        let mut transcript = tokio::task::block_in_place(|| Transcript::new(view, cut));
         let (mut text, mut usage) = (view.summary.clone(), None::<TokenUsage>);
         let (mut room, mut halvings) = (view.unscaled((self.window - max_output) * 9 / 10), 0);
         loop {

@@ -1,65 +1,120 @@
-//! Keeps the ledger up to date with the files. Whoever calls these holds the session's gate.
+//! Keeps the ledger up to date with the files. Whoever logs through these holds the session's gate.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use anyhow::Result;
+use tokio::task::block_in_place;
 
-use super::Session;
+use super::{Session, model::Step, results};
 use crate::{
-    context::{Files, drift},
-    log::record::{Sight, SightKind},
-    text::Snapshot,
-    tools::Seen,
+    context::{FileKnowledge, Files, View, align, notice},
+    log::{
+        Versions,
+        record::{Note, Sight, Topic},
+    },
+    text::{Snapshot, tokens},
+    tools::{Seen, read},
+    workspace::{Workspace, git},
 };
 
-/// Whole files as the model last read or changed them, to show what changed when a write is refused.
-#[derive(Default)]
-pub struct LastTold(VecDeque<(String, Arc<Snapshot>)>);
+/// The files that the context shows.
+pub fn current(session: &Session) -> Arc<Files> {
+    let paths = session.log.conversation().view.tracked_paths();
+    Arc::new(session.host.workspace.files(paths))
+}
 
-impl LastTold {
-    const MOST_FILES: usize = 32;
-    const LARGEST_FILE: usize = 512 << 10;
-
-    pub fn get(&self, path: &str) -> Option<Arc<Snapshot>> {
-        self.0.iter().find(|(known, _)| known == path).map(|(_, file)| file.clone())
+/// The view as [`follow`] would leave it, for those who may only look.
+pub fn as_of<'a>(view: &'a View, files: &Files, versions: &Versions, workspace: &Workspace) -> Cow<'a, View> {
+    match alignments(view, files, versions, workspace) {
+        sights if sights.is_empty() => Cow::Borrowed(view),
+        sights => Cow::Owned(view.after(&[Note::new(Topic::Change, "", sights).into()])),
     }
+}
 
-    fn set(&mut self, path: &str, file: &Arc<Snapshot>) {
-        self.0.retain(|(known, _)| known != path);
-        if file.text().len() <= Self::LARGEST_FILE {
-            self.0.push_front((path.to_owned(), file.clone()));
-            self.0.truncate(Self::MOST_FILES);
+/// Logs where the shown lines have gone. The model is not told yet: the copies may leave before its next request.
+pub fn follow(session: &Session, turn: u64) -> Result<Arc<Files>> {
+    let (files, workspace) = (block_in_place(|| current(session)), &session.host.workspace);
+    let sights = block_in_place(|| alignments(&session.log.conversation().view, &files, &session.versions, workspace));
+    for sight in &sights {
+        if let Some(file) = files.get(&sight.path) {
+            session.versions.remember(sight, file);
         }
     }
+    log_silently(session, turn, sights)?;
+    *session.last_followed.lock() = files.clone();
+    Ok(files)
 }
 
-pub fn current(session: &Session) -> Files {
-    let paths = session.log.conversation().view.tracked_paths();
-    session.host.workspace.files(paths)
-}
-
-/// Tells the model what has changed in the files that the context shows.
-pub fn sync(session: &Session, turn: u64) -> Result<Files> {
-    let paths = session.log.conversation().view.tracked_paths();
-    let files = session.host.workspace.files(paths.iter().cloned());
-    for path in &paths {
-        sync_one(session, turn, path, files.get(path).map(Arc::as_ref))?;
+/// Follows the files, and takes back whatever the context shows that is not in them. A request must come after this.
+pub fn tell(session: &Session, turn: u64) -> Result<Arc<Files>> {
+    let files = follow(session, turn)?;
+    let (branch, secrets) = (git::branch(&session.host.workspace.root()), session.host.config.secrets());
+    let notice = notice::owed(&session.log.conversation().view, &files, branch, &secrets);
+    if let Some(notice) = notice {
+        session.log.append(turn, notice)?;
     }
     Ok(files)
 }
 
-fn sync_one(session: &Session, turn: u64, path: &str, now: Option<&Snapshot>) -> Result<()> {
-    let note = drift::note(&session.log.conversation().view, path, now);
-    note.map_or(Ok(()), |note| session.log.append(turn, note))
-}
-
-/// Brings the ledger up to the files as a tool found them, so that the line numbers of what it saw fit in.
-pub fn take_in(session: &Session, turn: u64, seen: Vec<Seen>) -> Result<Vec<Sight>> {
-    for Seen { found, left, sight } in &seen {
-        sync_one(session, turn, &sight.path, found.as_deref())?;
-        if sight.kind != SightKind::Glimpse {
-            session.last_told.lock().set(&sight.path, left);
+/// Brings back a pinned file of which the context has lost all lines, as while it was gone. Says whether there was one.
+pub fn restore_pins(session: &Session, turn: u64, step: &Step, files: &Files) -> Result<bool> {
+    let (workspace, secrets) = (&session.host.workspace, session.host.config.secrets());
+    let mut attachments = Vec::new();
+    let conversation = session.log.conversation();
+    let view = &conversation.view;
+    for path in view.lost_pins().filter(|path| files.get(*path).is_some_and(|file| !file.text().trim().is_empty())) {
+        let output = read::show(workspace, &secrets, &workspace.locate(path), read::ALL_LINES, step.limits(view));
+        if !output.is_error && view.scaled(tokens::count(&output.text)) <= step.budget.pins() {
+            attachments.push(output);
         }
     }
-    Ok(seen.into_iter().map(|seen| seen.sight).collect())
+    drop(conversation);
+    let has_restored = !attachments.is_empty();
+    for output in attachments {
+        results::log_note(session, turn, Topic::Attachment, output)?;
+    }
+    Ok(has_restored)
+}
+
+/// Brings the ledger to the files as a tool found them, so that the line numbers of what it saw fit in.
+pub fn take_in(session: &Session, turn: u64, seen: Vec<Seen>) -> Result<Vec<Sight>> {
+    let (mut aligning, mut sights) = (Vec::new(), Vec::<Sight>::new());
+    for Seen { found, left, sight } in seen {
+        let known = session.log.conversation().view.ledger.get(&sight.path).cloned();
+        let is_first_of_file = !sights.iter().any(|earlier| earlier.path == sight.path);
+        if let Some(known) = known.filter(|known| is_first_of_file && !known.is_up_to_date(found.as_deref())) {
+            aligning.push(alignment(&sight.path, &known, found.as_deref(), &session.versions, &session.host.workspace));
+        }
+        session.versions.remember(&sight, &left);
+        sights.push(sight);
+    }
+    log_silently(session, turn, aligning)?;
+    Ok(sights)
+}
+
+fn log_silently(session: &Session, turn: u64, sights: Vec<Sight>) -> Result<()> {
+    if sights.is_empty() { Ok(()) } else { session.log.append(turn, Note::new(Topic::Change, "", sights)) }
+}
+
+fn alignments(view: &View, files: &Files, versions: &Versions, workspace: &Workspace) -> Vec<Sight> {
+    let mut sights = Vec::new();
+    for (path, known) in view.tracked_files() {
+        let now = files.get(path).map(Arc::as_ref);
+        if !known.is_up_to_date(now) {
+            sights.push(alignment(path, known, now, versions, workspace));
+        }
+    }
+    sights
+}
+
+fn alignment(
+    path: &str,
+    known: &FileKnowledge,
+    now: Option<&Snapshot>,
+    versions: &Versions,
+    workspace: &Workspace,
+) -> Sight {
+    let earlier = known.hash.and_then(|hash| versions.get(path, hash));
+    let guarded = known.guarded || (now.is_some() && workspace.caution(&workspace.locate(path)).is_some());
+    Sight { guarded, ..align::sight(path, known, earlier.as_deref(), now) }
 }

@@ -20,7 +20,6 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use self::{
-    files::LastTold,
     model::ModelState,
     queue::{Queue, Work},
 };
@@ -31,9 +30,9 @@ use super::{
     turn::{Grants, UserMessage},
 };
 use crate::{
-    context::Conversation,
+    context::{Conversation, Files},
     log::{
-        BlobStore, Writer,
+        BlobStore, Versions, Writer,
         record::{FORMAT, Header, Mode, ModeChosen},
     },
     protocol::{Attachment, History, SessionInfo},
@@ -57,7 +56,9 @@ pub struct Session {
     pub(super) model: Mutex<ModelState>,
     pub(super) grants: Mutex<Grants>,
     pub(super) room: Mutex<RoomState>,
-    pub(super) last_told: Mutex<LastTold>,
+    pub(super) versions: Versions,
+    /// The files as the ledger last followed them. Holding them keeps them in the workspace's cache.
+    pub(super) last_followed: Mutex<Arc<Files>>,
     pub(super) meter: MeterState,
 }
 
@@ -93,6 +94,7 @@ impl Session {
         Self {
             log: Recorder::new(host.clone(), &id, &log_path, writer, conversation),
             blobs: BlobStore::beside(&log_path),
+            versions: Versions::beside(&log_path),
             id,
             log_path,
             host,
@@ -102,7 +104,7 @@ impl Session {
             model: Mutex::default(),
             grants: Mutex::default(),
             room: Mutex::default(),
-            last_told: Mutex::default(),
+            last_followed: Mutex::default(),
             meter: MeterState::default(),
         }
     }
@@ -169,6 +171,7 @@ impl Session {
         self.closed.cancel();
         self.cancel(None);
         self.wait_until_idle().await;
+        self.versions.save();
         self.log.close();
     }
 }

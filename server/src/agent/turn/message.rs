@@ -38,8 +38,10 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<(
 
     let excerpts = excerpts(workspace, &message);
     let limits = step.limits(&session.log.conversation().view);
-    let show =
-        |(place, lines): &Excerpt| read::show(workspace, place, lines.clone().unwrap_or(read::ALL_LINES), limits);
+    let secrets = session.host.config.secrets();
+    let show = |(place, lines): &Excerpt| {
+        read::show(workspace, &secrets, place, lines.clone().unwrap_or(read::ALL_LINES), limits)
+    };
     let attached: Vec<Output> = excerpts.iter().map(show).collect();
     if let Some(failure) = attached.iter().find(|output| output.is_error) {
         bail!("Cannot attach that: {}", failure.text);
@@ -145,7 +147,7 @@ fn glance(workspace: &Workspace, active: &ActiveFile, attached: &[Excerpt]) -> O
     if is_short && workspace.caution(&place).is_none() && !attached.contains(&(place.clone(), Some(lines.clone()))) {
         output.text.push('\n');
         let span = Span::append(&mut output.text, lines.start, &file.shown(lines));
-        output.seen.push(Seen::lines(&place.name, file, SightKind::Glimpse, vec![span]));
+        output.seen.push(Seen::lines(workspace, &place, file, SightKind::Glimpse, vec![span]));
     }
     Some(output)
 }

@@ -64,13 +64,16 @@ impl Turn {
     }
 
     /// Gives the files as the model now knows them.
-    async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<Files> {
+    async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<Arc<Files>> {
         let session = &self.session;
         instructions::tell(session, self.id, step, prompt.is_some())?;
-        let mut files = files::sync(session, self.id)?;
+        let mut files = files::tell(session, self.id)?;
+        if files::restore_pins(session, self.id, step, &files)? {
+            files = files::tell(session, self.id)?;
+        }
         for message in prompt.into_iter().chain(session.queue.take_steering()) {
             message::deliver(self, step, message).await?;
-            files = files::sync(session, self.id)?;
+            files = files::tell(session, self.id)?;
         }
         Ok(files)
     }

@@ -26,12 +26,21 @@ impl Services for CallServices {
         self.session.log.conversation().branch.clone()
     }
 
-    fn knowledge(&self, path: &str) -> Option<FileKnowledge> {
+    fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>> {
         self.session.log.conversation().view.ledger.get(path).cloned()
     }
 
-    fn last_told(&self, path: &str) -> Option<Arc<Snapshot>> {
-        self.session.last_told.lock().get(path)
+    fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)> {
+        const MOST: usize = 16;
+        let (conversation, files) = (self.session.log.conversation(), self.session.last_followed.lock().clone());
+        let mut used: Vec<_> =
+            conversation.view.tracked_files().filter(|(_, known)| known.last_used.is_some()).collect();
+        used.sort_by_key(|(_, known)| std::cmp::Reverse(known.last_used));
+        used.into_iter().filter_map(|(path, _)| Some((path.clone(), files.get(path)?.clone()))).take(MOST).collect()
+    }
+
+    fn version(&self, path: &str, hash: Hash) -> Option<Arc<[Hash]>> {
+        self.session.versions.get(path, hash)
     }
 
     fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    context::{self, Entry, EntryKind, Files, View},
+    context::{self, Entry, EntryKind, View, ledger::Held},
     protocol::{CopySize, CopyState, EntrySize, FileSize, KindSize, SizePoint},
 };
 
@@ -38,19 +38,19 @@ pub fn entries(view: &View, entries: &[Entry]) -> Vec<EntrySize> {
     entries.iter().map(describe).collect()
 }
 
-pub fn files(view: &View, files: &Files, uri_of: impl Fn(&str) -> String) -> Vec<FileSize> {
-    let owned = view.ledger.owned_bytes();
+pub fn files(view: &View, uri_of: impl Fn(&str) -> String) -> Vec<FileSize> {
+    let survey = view.ledger.survey();
     let mut by_path: BTreeMap<&str, Vec<CopySize>> =
         view.pinned_files.iter().map(|path| (path.as_str(), Vec::new())).collect();
-    for entry in &view.entries {
-        for copy in &entry.copies {
-            let (first, last) = copy.line_range();
-            by_path.entry(&copy.path).or_default().push(CopySize {
+    for entry in view.with_carried() {
+        let copies = survey.of(entry.id);
+        for Held { path, copy, state, .. } in copies {
+            by_path.entry(path).or_default().push(CopySize {
                 entry_id: entry.id,
-                state: Entry::state_of(copy, files, owned.contains_key(&(entry.id, copy.path.as_str()))).into(),
-                tokens: view.size_of(entry) / entry.copies.len() as u64,
-                first_line: first as u32,
-                last_line: last as u32,
+                state: (*state).into(),
+                tokens: view.size_of(entry) / copies.len() as u64,
+                first_line: if copy.shown_at.is_empty() { 0 } else { copy.shown_at.start as u32 + 1 },
+                last_line: copy.shown_at.end as u32,
             });
         }
     }

@@ -19,6 +19,7 @@ use similar::{Algorithm, DiffTag};
 pub use self::{
     abridge::{Abridged, abridge},
     revert::revert,
+    search::LineIndex,
     unified::unified,
 };
 use super::{Snapshot, lines_with_endings};

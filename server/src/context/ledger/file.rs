@@ -1,0 +1,227 @@
+//! All that the context shows of one file.
+
+use std::{collections::HashSet, ops::Range, sync::Arc};
+
+use super::{
+    Mapping,
+    piece::{Cause, Change, Piece, Shown},
+};
+use crate::{
+    log::record::{Restored, Sight, SightKind},
+    text::{Hash, Snapshot, ranges},
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct FileKnowledge {
+    /// Of the text to which all line numbers refer. A file that is gone keeps its last.
+    pub hash: Option<Hash>,
+    pub line_count: usize,
+    pub is_gone: bool,
+    /// No text of it may be sent that the model does not have already.
+    pub guarded: bool,
+    /// In the order of the request.
+    pub copies: Vec<Copy>,
+    /// The step at which the model last read or changed the file.
+    pub last_used: Option<u64>,
+    /// The file's hash after that.
+    pub hash_when_used: Option<Hash>,
+    pub last_changed: Option<u64>,
+    /// The file has changed in ways that the model may not have been shown.
+    untold: bool,
+    /// It has changed, and the notice that will show all of that is still to come.
+    awaits_notice: bool,
+    pub changed: bool,
+    pub created: bool,
+}
+
+/// What one entry shows of one file.
+#[derive(Debug, Clone)]
+pub struct Copy {
+    pub entry: u64,
+    pub kind: SightKind,
+    pub says_gone: bool,
+    /// From the first line to the last, as they were when shown.
+    pub shown_at: Range<usize>,
+    pub pieces: Vec<Piece>,
+}
+
+impl Copy {
+    /// Not search hits and the like, which a prune does not refresh and which supersede nothing.
+    pub fn is_real(&self) -> bool {
+        self.kind != SightKind::Glimpse
+    }
+
+    pub fn has_lines(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.shown.count() > 0)
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.change.is_some_and(|change| change.cause != Cause::Grown))
+    }
+
+    pub fn standing(&self) -> impl Iterator<Item = Range<usize>> {
+        self.pieces.iter().filter(|piece| piece.stands()).map(|piece| piece.at.clone())
+    }
+
+    /// The lines that a current copy would need to take this one's place. Where a few lines have been swallowed by
+    /// a large change, that change is not among them.
+    pub fn extent(&self) -> impl Iterator<Item = Range<usize>> {
+        let is_in_proportion = |piece: &&Piece| piece.at.len() <= piece.shown.count() * 3 + 20;
+        self.pieces.iter().filter(is_in_proportion).map(|piece| piece.at.clone())
+    }
+
+    /// The entries without which this one would mislead.
+    pub fn tellers(&self) -> impl Iterator<Item = u64> {
+        self.pieces.iter().filter_map(|piece| piece.change?.told_by)
+    }
+
+    fn changes(&mut self) -> impl Iterator<Item = &mut Change> {
+        self.pieces.iter_mut().filter_map(|piece| piece.change.as_mut())
+    }
+}
+
+impl FileKnowledge {
+    pub fn is_up_to_date(&self, now: Option<&Snapshot>) -> bool {
+        match now {
+            Some(now) => !self.is_gone && self.hash == Some(now.hash()),
+            None => self.is_gone,
+        }
+    }
+
+    /// Whether the file is as the model last read it, or as it has been told since.
+    pub fn is_as_told(&self, now: &Snapshot) -> bool {
+        self.is_up_to_date(Some(now)) && !self.untold && !self.awaits_notice
+    }
+
+    pub fn is_said_to_be_gone(&self) -> bool {
+        self.copies.last().is_some_and(|last| last.says_gone)
+    }
+
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.copies.iter().flat_map(|copy| &copy.pieces)
+    }
+
+    pub fn real_copies(&self) -> impl Iterator<Item = &Copy> {
+        self.copies.iter().filter(|copy| copy.is_real())
+    }
+
+    pub fn standing(&self) -> Vec<Range<usize>> {
+        ranges::merged(self.copies.iter().flat_map(Copy::standing), 0)
+    }
+
+    /// Whether any line of a real copy is still in the file.
+    pub fn holds_lines(&self) -> bool {
+        self.real_copies().flat_map(Copy::standing).any(|lines| !lines.is_empty())
+    }
+
+    pub fn is_known_whole(&self) -> bool {
+        self.line_count > 0 && ranges::line_count(&self.standing()) == self.line_count
+    }
+
+    /// `entry` is `None` for a record that puts nothing in the context.
+    pub(super) fn record(&mut self, sight: &Sight, entry: Option<(u64, &Arc<str>)>, step: u64) {
+        let id = entry.map(|(id, _)| id);
+        self.follow(sight, id);
+        self.restore(&sight.restored);
+        self.note_use(sight, id.is_some(), step);
+        let Some((id, text)) = entry else { return };
+        for copy in self.copies.iter_mut().filter(|copy| sight.tells.contains(&copy.entry)) {
+            for change in copy.changes() {
+                change.told_by.get_or_insert(id);
+            }
+        }
+        let pieces: Vec<Piece> = sight.spans.iter().map(|span| Piece::new(span, text)).collect();
+        let first = pieces.iter().map(|piece| piece.at.start).min().unwrap_or(0);
+        let end = pieces.iter().map(|piece| piece.at.start + piece.shown.count()).max().unwrap_or(0);
+        self.copies.push(Copy {
+            entry: id,
+            kind: sight.kind,
+            says_gone: sight.hash.is_none(),
+            shown_at: first..end,
+            pieces,
+        });
+    }
+
+    /// An entry that brings a new version, as an edit does, takes back all that this changes.
+    fn follow(&mut self, sight: &Sight, entry: Option<u64>) {
+        self.is_gone = sight.hash.is_none();
+        if sight.moves.is_none() && (self.is_gone || sight.hash == self.hash) {
+            return;
+        }
+        let change = match &sight.moves {
+            Some(_) if sight.kind.is_change() => Change { cause: Cause::Agent, told_by: entry },
+            Some(_) if !sight.unsure => Change { cause: Cause::Others, told_by: entry },
+            _ => Change { cause: Cause::Unsure, told_by: None },
+        };
+        let mapping = Mapping { moves: sight.moves.as_deref().unwrap_or_default(), line_count: sight.line_count };
+        let tells_of_growth = change.cause == Cause::Others && self.is_known_whole();
+        for copy in &mut self.copies {
+            for piece in std::mem::take(&mut copy.pieces) {
+                piece.follow(mapping, &sight.jumps, change, &mut copy.pieces);
+            }
+        }
+        if tells_of_growth {
+            self.note_growth(mapping, Change { cause: Cause::Grown, ..change });
+        }
+        (self.hash, self.line_count) = (sight.hash, sight.line_count);
+    }
+
+    fn note_growth(&mut self, mapping: Mapping, change: Change) {
+        let Some(copy) = self.copies.iter_mut().max_by_key(|copy| copy.shown_at.len()) else { return };
+        for edge in [0, self.line_count] {
+            let at = mapping.place_of(edge..edge);
+            if !at.is_empty() {
+                copy.pieces.push(Piece { shown: Shown::default(), at, change: Some(change) });
+            }
+        }
+    }
+
+    fn restore(&mut self, restored: &[Restored]) {
+        if restored.is_empty() {
+            return;
+        }
+        let restored: HashSet<(usize, Hash)> = restored.iter().map(|each| (each.line, each.hash)).collect();
+        for copy in &mut self.copies {
+            for piece in copy.pieces.iter_mut().filter(|piece| !piece.stands() && piece.at.len() == piece.shown.count())
+            {
+                if restored.contains(&(piece.at.start, Hash::of_lines(piece.shown.hashes()))) {
+                    piece.change = None;
+                }
+            }
+            copy.pieces.dedup_by(|next, piece| piece.join(next));
+        }
+    }
+
+    fn note_use(&mut self, sight: &Sight, is_shown: bool, step: u64) {
+        self.guarded |= sight.guarded;
+        match sight.kind {
+            SightKind::Read | SightKind::Written | SightKind::Created => {
+                (self.untold, self.awaits_notice) = (false, false)
+            }
+            SightKind::Drift => self.awaits_notice = !is_shown,
+            SightKind::UntoldDrift => self.untold = true,
+            SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
+        }
+        if sight.kind.is_use() {
+            (self.last_used, self.hash_when_used) = (Some(step), sight.hash);
+        }
+        if sight.kind.is_change() {
+            self.last_changed = Some(step);
+            self.created |= sight.kind == SightKind::Created;
+            self.changed |= sight.kind != SightKind::Created;
+        }
+    }
+
+    /// What these entries had taken back is untold again. Where `keeps` holds, some of an entry's lines are left.
+    pub(super) fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64) -> bool) {
+        self.copies.retain(|copy| !gone.contains(&copy.entry) || keeps(copy.entry));
+        for copy in &mut self.copies {
+            if gone.contains(&copy.entry) {
+                copy.kind = SightKind::Glimpse;
+            }
+            for change in copy.changes() {
+                change.told_by.take_if(|teller| gone.contains(teller));
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Every copy of file text in the context: where its lines stand now, and which entry takes back those that do not.
+//!
+//! Each copy is followed on its own, so that none depends on another staying in the request. A changed line that
+//! nothing takes back, for whatever reason, is owed a notice, and gets it before the next request.
+
+mod file;
+mod mapping;
+mod piece;
+
+pub use file::{Copy, FileKnowledge};
+pub use mapping::{Mapping, moves_between};
+pub use piece::{Cause, Piece};
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    ops::Range,
+    sync::Arc,
+};
+
+use crate::{
+    log::record::{Sight, SightKind, Span},
+    text::ranges,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Ledger {
+    files: BTreeMap<String, Arc<FileKnowledge>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CopyState {
+    Fresh,
+    Stale,
+    Superseded,
+}
+
+/// A copy, seen beside the others of its file.
+#[derive(Clone, Copy)]
+pub struct Held<'a> {
+    pub path: &'a str,
+    pub file: &'a FileKnowledge,
+    pub copy: &'a Copy,
+    pub state: CopyState,
+    /// About what it takes to show the current lines in its place, without those that later copies stand for.
+    pub refresh_bytes: usize,
+}
+
+/// What must be followed if a stub quotes this line of an entry with these copies.
+/// `None` if the line shows file text that is no longer current, and so must not be quoted.
+pub fn sights_in_line(line: &str, copies: &[Held]) -> Option<Vec<Sight>> {
+    let mut sights = Vec::new();
+    for Held { path, file, copy, .. } in copies {
+        let mut spans = Vec::new();
+        for piece in &copy.pieces {
+            for index in 0..piece.shown.count() {
+                let text = piece.shown.line(index)?;
+                if text.trim().is_empty() || !line.trim_end().ends_with(text.trim()) {
+                    continue;
+                }
+                if !piece.stands() || file.is_gone {
+                    return None;
+                }
+                spans.push(Span { line: piece.at.start + index, text: Some(text.into()), ..Span::default() });
+            }
+        }
+        if !spans.is_empty() {
+            let (path, kind) = (path.to_string(), SightKind::Glimpse);
+            sights.push(Sight { path, hash: file.hash, line_count: file.line_count, spans, kind, ..Sight::default() });
+        }
+    }
+    Some(sights)
+}
+
+/// The copies that each entry holds.
+pub struct Survey<'a>(HashMap<u64, Vec<Held<'a>>>);
+
+impl<'a> Survey<'a> {
+    pub fn of(&self, entry: u64) -> &[Held<'a>] {
+        self.0.get(&entry).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn real(&self, entry: u64) -> impl Iterator<Item = &Held<'a>> {
+        self.of(entry).iter().filter(|held| held.copy.is_real())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Held<'a>> {
+        self.0.values().flatten()
+    }
+}
+
+impl Ledger {
+    pub fn get(&self, path: &str) -> Option<&Arc<FileKnowledge>> {
+        self.files.get(path)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&String, &FileKnowledge)> {
+        self.files.iter().map(|(path, file)| (path, &**file))
+    }
+
+    /// `entry` is the id and the text of what the record puts in the context, if it does.
+    pub fn record(&mut self, sight: &Sight, entry: Option<(u64, &Arc<str>)>, step: u64) {
+        Arc::make_mut(self.files.entry(sight.path.clone()).or_default()).record(sight, entry, step);
+    }
+
+    /// `keeps` says whether what is left of one of these entries still shows lines of a file.
+    pub fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64, &str) -> bool) {
+        for (path, file) in &mut self.files {
+            // Whatever takes lines back is a copy of that file too.
+            if file.copies.iter().any(|copy| gone.contains(&copy.entry)) {
+                Arc::make_mut(file).forget(gone, |entry| keeps(entry, path));
+            }
+        }
+    }
+
+    pub fn survey(&self) -> Survey<'_> {
+        let mut by_entry: HashMap<u64, Vec<Held>> = HashMap::new();
+        for (path, file) in &self.files {
+            let mut later: Vec<Range<usize>> = Vec::new();
+            for copy in file.copies.iter().rev() {
+                let extent = if copy.is_real() { ranges::merged(copy.extent(), 0) } else { Vec::new() };
+                let own_lines = ranges::line_count(&ranges::without(&extent, &later));
+                let state = if copy.has_changed() || copy.says_gone != file.is_gone {
+                    CopyState::Stale
+                } else if own_lines == 0 && !extent.is_empty() {
+                    CopyState::Superseded
+                } else {
+                    CopyState::Fresh
+                };
+                let refresh_bytes = own_lines * mean_line_bytes(copy);
+                by_entry.entry(copy.entry).or_default().push(Held { path, file, copy, state, refresh_bytes });
+                if own_lines > 0 {
+                    later = ranges::merged(later.into_iter().chain(extent), 0);
+                }
+            }
+        }
+        Survey(by_entry)
+    }
+}
+
+fn mean_line_bytes(copy: &Copy) -> usize {
+    let (bytes, lines) = copy
+        .pieces
+        .iter()
+        .fold((0, 0), |(bytes, lines), piece| (bytes + piece.shown.bytes(), lines + piece.shown.count()));
+    bytes.div_ceil(lines.max(1))
+}

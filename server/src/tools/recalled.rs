@@ -1,0 +1,95 @@
+//! Whether the file text in an old record is still current. If it is, it is followed again once it is recalled.
+
+use super::{Seen, Workbench};
+use crate::{
+    log::record::{Body, Record, Sight, SightKind, Span},
+    text::{Hash, Snapshot},
+};
+
+/// Fewer lines that have left their place cannot be told from their twins.
+const SHORTEST_MOVED_SPAN: usize = 3;
+
+pub enum Age {
+    Current(Vec<Seen>),
+    /// It may hold file text beyond what its record lists.
+    Unsure(Vec<Seen>),
+    Stale,
+}
+
+impl Age {
+    pub fn of(bench: &Workbench, record: &Record) -> Self {
+        let Some((text, sights)) = record.content() else { return Self::Current(Vec::new()) };
+        let showing = sights.iter().filter(|sight| !sight.spans.is_empty());
+        let Some(seen) = showing.map(|sight| seen_now(bench, sight, &text)).collect() else { return Self::Stale };
+        match &record.body {
+            Body::Compaction(_) => Self::Unsure(seen),
+            Body::ToolResult(result) if result.full.is_some() => Self::Unsure(seen),
+            _ => Self::Current(seen),
+        }
+    }
+
+    /// For when only this line of the record, or of the call that it answers, is shown.
+    pub fn of_line(self, line: &str, is_of_call: bool) -> Self {
+        let mut seen = match self {
+            Self::Current(seen) => seen,
+            Self::Unsure(_) => return Self::Unsure(Vec::new()),
+            Self::Stale => return Self::Stale,
+        };
+        let has_file_text = !seen.is_empty();
+        for Seen { sight, left, .. } in &mut seen {
+            let numbers = sight.spans.iter().flat_map(|span| span.line..span.line + span.line_hashes("").len());
+            let is_quoted = |text: &str| !text.trim().is_empty() && line.ends_with(text);
+            let quoted = numbers.filter(|&number| is_quoted(left.line(number)));
+            sight.spans = quoted.map(|number| Span::of(left, number..number + 1)).collect();
+        }
+        seen.retain(|seen| !seen.sight.spans.is_empty());
+        // Such as a line that an edit replaced.
+        let is_unexplained = is_of_call || line.starts_with('-') || (has_file_text && seen.is_empty());
+        if is_unexplained { Self::Unsure(seen) } else { Self::Current(seen) }
+    }
+
+    pub fn remark(&self) -> &'static str {
+        match self {
+            Self::Current(_) => "",
+            Self::Unsure(_) => "; file text in it may be stale",
+            Self::Stale => "; stale: the file has changed since",
+        }
+    }
+
+    pub fn into_seen(self) -> Vec<Seen> {
+        match self {
+            Self::Current(seen) | Self::Unsure(seen) => seen,
+            Self::Stale => Vec::new(),
+        }
+    }
+}
+
+/// `None` if any of the lines has changed.
+fn seen_now(bench: &Workbench, sight: &Sight, entry_text: &str) -> Option<Seen> {
+    let file = bench.workspace.file(&sight.path)?;
+    let masked = bench.secrets.masked_file(&file);
+    let is_same_file = sight.hash == Some(file.hash());
+    let mut spans = Vec::new();
+    for span in &sight.spans {
+        let hashes = span.line_hashes(entry_text);
+        if !hashes.is_empty() {
+            let start = place_now(span, &hashes, &masked, is_same_file)?;
+            spans.push(Span::of(&masked, start..start + hashes.len()));
+        }
+    }
+    let mut seen = Seen::lines(&bench.workspace, &bench.workspace.locate(&sight.path), file, SightKind::Glimpse, spans);
+    seen.sight.guarded |= sight.guarded;
+    Some(seen)
+}
+
+fn place_now(span: &Span, hashes: &[Hash], file: &Snapshot, is_same_file: bool) -> Option<usize> {
+    if span.replaced_by.is_some() {
+        return None;
+    }
+    let fits = span.line + hashes.len() <= file.line_count();
+    if (is_same_file && fits) || file.has_at(hashes, span.line) {
+        return Some(span.line);
+    }
+    let mut places = file.occurrences(hashes);
+    places.next().filter(|_| hashes.len() >= SHORTEST_MOVED_SPAN && places.next().is_none())
+}

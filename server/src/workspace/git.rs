@@ -1,0 +1,35 @@
+//! The little that is read of a git repository, without running git.
+
+use std::path::Path;
+
+/// The root of the repository that holds the folder.
+pub fn root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The branch's name, or words that stand for it where there is none.
+pub fn branch(folder: &Path) -> Option<String> {
+    let root = root(folder)?;
+    let dot_git = root.join(".git");
+    // In a worktree or a submodule, `.git` is a file that names the real folder.
+    let git_folder = match read_line(&dot_git) {
+        Some(link) => root.join(link.strip_prefix("gitdir: ")?),
+        None => dot_git,
+    };
+    let head = read_line(&git_folder.join("HEAD"))?;
+    match head.strip_prefix("ref: refs/heads/") {
+        // A repository that keeps its refs in a table has this name in HEAD, whatever the branch.
+        Some(".invalid") => None,
+        Some(name) => Some(name.to_owned()),
+        None if head.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            Some(format!("none (detached at {})", head.get(..7)?))
+        }
+        None => None,
+    }
+}
+
+fn read_line(path: &Path) -> Option<String> {
+    const LONGEST: u64 = 4_096;
+    let is_small_file = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LONGEST);
+    is_small_file.then(|| Some(std::fs::read_to_string(path).ok()?.lines().next()?.trim().to_owned()))?
+}
