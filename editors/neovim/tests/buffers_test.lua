@@ -30,7 +30,26 @@ local function undisturbed(name, keys, mode)
   }
 end
 
+-- The command stands for any tool that changes a file behind the editor's back.
+local function after_tool(description, kind, text)
+  return {
+    description,
+    function(world)
+      world:start({ files = { ["a.txt"] = "old\n" }, open = "a.txt" })
+      world:alter_server(([[if params.callId then params.name, params.toolKind = "novel", %s end]]):format(kind))
+      world:ask("run", { reply.bash("echo changed > a.txt") })
+      expect.contains(world:chat(), "✓ bash echo changed")
+      expect.equal(world:text_of("a.txt"), text)
+    end,
+  }
+end
+
 return {
+  after_tool("buffers reload after a tool of the kind command, whatever its name", '"command"', "changed"),
+  after_tool("buffers reload after a tool of the kind other", '"other"', "changed"),
+  after_tool("buffers reload after a tool of a kind from a newer server", '"teleport"', "changed"),
+  after_tool("buffers reload after a tool of no kind, from an older server", "nil", "changed"),
+  after_tool("buffers are left alone after a tool of the kind search", '"search"', "old"),
   undisturbed("Insert mode", "i", "i"),
   undisturbed("Visual mode", "vl", "v"),
   undisturbed("Visual mode in the chat", "<C-w>lggVj", "V"),

@@ -5,6 +5,17 @@ local CHAT = "thresh://chat"
 
 return {
   {
+    "a tool is drawn by its kind, not by its name",
+    function(world)
+      world:start()
+      world:alter_server([[if params.callId then params.name = params.name == "bash" and "shell" or "bash" end]])
+      world:ask("go", { reply.bash("echo begun; false"), reply.call("read", { path = "gone.txt", command = "stray" }) })
+      expect.contains(world:chat(), "✗ bash echo begun; false\n  $ echo begun; false\n")
+      expect.contains(world:chat(), "✗ read gone.txt  ")
+      expect.lacks(world:chat(), "$ stray")
+    end,
+  },
+  {
     "a multi-line prompt is sent, and the reply is shown while it streams",
     function(world)
       world:start()

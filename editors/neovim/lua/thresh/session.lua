@@ -11,6 +11,9 @@ local M = {}
 
 ---A server that crashes again within this time is not restarted.
 local RESTART_PAUSE_MS = 10000
+---An edit reaches its buffer through `thresh/applyEdit`. Any kind that is not listed may have changed files.
+---@type table<thresh.ToolKind, true>
+local LEAVES_BUFFERS_CURRENT = { read = true, edit = true, search = true, recall = true }
 
 local in_turn = async.serializer()
 ---Whether the running server has `state.session` open.
@@ -37,7 +40,7 @@ local effects = {
     permission.lapse(function(question)
       return question.callId == event.callId
     end)
-    if event.name == "bash" then
+    if not LEAVES_BUFFERS_CURRENT[event.toolKind] then
       async.run(disk.reload_changed)
     end
   end,

@@ -3,6 +3,7 @@
 
 ---@alias thresh.Mode "act"|"plan"
 ---@alias thresh.Decision "once"|"session"|"always"|"deny"
+---@alias thresh.ToolKind "read"|"edit"|"command"|"search"|"recall"|"other"
 
 ---@class thresh.SessionInfo
 ---@field sessionId string
@@ -58,6 +59,7 @@
 ---@field turnId integer
 ---@field sessionId? string Absent, like `seq`, from the plugin's own notices.
 ---@field seq? integer
+---@field toolKind? thresh.ToolKind Of a call or a result. An older server sends none, and a newer one may have more.
 ---@field [string] any The fields of that kind.
 
 ---@class thresh.Change

@@ -61,6 +61,12 @@ function World:lua(code, ...)
   return self.editor:call("nvim_exec_lua", code, { ... })
 end
 
+-- Makes the next server pass for another release. `code` may change the `params` of each event or the `result`, and
+-- set the `failure`, of each answer; `method` says which it is.
+function World:alter_server(code)
+  self:lua([[local file, code = ...; loadfile(file)(code)]], self.plugin .. "/tests/support/altered_server.lua", code)
+end
+
 function World:eval(expression)
   return self.editor:call("nvim_eval", expression)
 end

@@ -144,6 +144,12 @@ export class Editor {
     return id;
   }
 
+  /** Waits until another server than that process has the session open. */
+  async serverReplaces(id) {
+    await eventually(() => assert.notEqual(this.codeServer.threshProcess(), id));
+    await this.tokens();
+  }
+
   onDisk(name) {
     return fs.readFile(path.join(this.folder, name), "utf8");
   }

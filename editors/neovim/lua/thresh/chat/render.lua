@@ -165,10 +165,11 @@ function renderers.toolCall(page, block)
     table.insert(header, { " -" .. count_starting(lines, "-"), "ThreshRemoved" })
     -- The result also tells of new errors, and of a buffer that was left unsaved.
     vim.list_extend(lines, format.lines(result.text:gsub("[^\n]+", " %0") --[[@as string]]))
-  elseif result.isError and block.name ~= "bash" then
+  elseif result.isError and block.toolKind ~= "command" then
+    -- The first line of a failed command is only the start of its output, not the reason.
     table.insert(header, { "  " .. format.clip(lines[1], 100), "ThreshError" })
   end
-  local command = type(block.arguments) == "table" and block.arguments.command
+  local command = block.toolKind == "command" and type(block.arguments) == "table" and block.arguments.command
   if type(command) == "string" then
     lines = vim.list_extend(format.lines("$ " .. command), lines)
   end

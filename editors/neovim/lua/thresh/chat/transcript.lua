@@ -150,7 +150,7 @@ end
 function reducers.toolResult(event)
   -- The call may be on an earlier page of the history.
   local block = unfinished["call" .. event.callId]
-    or append({ kind = "toolCall", turnId = event.turnId, name = event.name, title = event.name })
+    or append({ kind = "toolCall", turnId = event.turnId, toolKind = event.toolKind, title = event.name })
   unfinished["call" .. event.callId] = nil
   update(block, { result = event, live = false })
 end

@@ -1,18 +1,23 @@
+import type { ToolKind } from "../../protocol";
 import { Icon, IconButton } from "../controls";
 import { tell } from "../host";
 import { Diff, DiffStat } from "./Diff";
 import { Disclosure } from "./Disclosure";
 import type { ToolItem } from "./transcript";
 
-const ICONS: Partial<Record<string, string>> = {
+const ICONS: Record<ToolKind, string> = {
   read: "file",
   edit: "edit",
-  write: "new-file",
-  bash: "terminal",
-  grep: "search",
-  find: "search",
+  command: "terminal",
+  search: "search",
   recall: "history",
+  other: "tools",
 };
+
+/** An older server sends no kind, and a newer one may have more. */
+function kindOf({ toolKind }: ToolItem): ToolKind {
+  return Object.hasOwn(ICONS, toolKind) ? toolKind : "other";
+}
 
 export function ToolCall({ call }: { call: ToolItem }) {
   const { title, output, result } = call;
@@ -41,14 +46,16 @@ export function ToolCall({ call }: { call: ToolItem }) {
   );
 }
 
-function StatusIcon({ call: { name, result, abandoned } }: { call: ToolItem }) {
-  if (result) return <Icon name={result.isError ? "error" : (ICONS[name] ?? "tools")} />;
+function StatusIcon({ call }: { call: ToolItem }) {
+  const { result, abandoned } = call;
+  if (result) return <Icon name={result.isError ? "error" : ICONS[kindOf(call)]} />;
   return abandoned ? <Icon name="circle-slash" /> : <Icon name="loading" spin />;
 }
 
-function Details({ call: { arguments: input, output, result } }: { call: ToolItem }) {
+function Details({ call }: { call: ToolItem }) {
+  const { arguments: input, output, result } = call;
   const command = (input as { command?: unknown } | null)?.command;
-  const isCommand = typeof command === "string";
+  const isCommand = kindOf(call) === "command" && typeof command === "string";
   const text = result?.text ?? output;
   return (
     <>

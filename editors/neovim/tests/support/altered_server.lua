@@ -1,0 +1,20 @@
+-- Runs inside the Neovim under test, between the real server and the plugin. See `World:alter_server`.
+local alter = assert(loadstring("local method, params, result, failure = ...\n" .. ... .. "\nreturn failure"))
+local start = vim.lsp.rpc.start
+
+---@diagnostic disable-next-line: duplicate-set-field
+vim.lsp.rpc.start = function(command, dispatchers, options)
+  local notification = dispatchers.notification
+  dispatchers.notification = function(method, params)
+    alter(method, params)
+    notification(method, params)
+  end
+  local rpc = start(command, dispatchers, options)
+  local request = rpc.request
+  rpc.request = function(method, params, callback, ...)
+    return request(method, params, function(failure, result, ...)
+      callback(alter(method, params, result, failure), result, ...)
+    end, ...)
+  end
+  return rpc
+end
