@@ -11,7 +11,42 @@ local function await_question(world, replies)
   world:await("screen", "gy allow")
 end
 
+local function withdrawn_by(cause, act)
+  return {
+    cause .. " withdraws the question and closes its diff",
+    function(world)
+      start(world)
+      await_question(world, { reply.edit("a.txt", "one", "1") })
+      world:point_at("thresh://chat", "+1")
+      world:type("gd")
+      world:await_value("tabpagenr('$')", 2)
+      act(world)
+      world:await_value("tabpagenr('$')", 1)
+      expect.eventually("the question to go", function()
+        return not world:screen():find("gy allow")
+      end)
+      world:command("Thresh allow")
+      world:await("notices", "nothing is waiting")
+      expect.equal(world:read("a.txt"), "one\ntwo\n")
+    end,
+  }
+end
+
 return {
+  withdrawn_by("cancelling", function(world)
+    world:command("Thresh cancel")
+    world:await_turn("cancelled")
+  end),
+  withdrawn_by("plan mode", function(world)
+    world:command("Thresh plan on")
+    world:await_turn()
+  end),
+  withdrawn_by("leaving the session", function(world)
+    world:command("Thresh! new")
+  end),
+  withdrawn_by("a crash", function(world)
+    world:kill_server()
+  end),
   {
     "an edit is shown as a diff, in the chat and side by side, and allowed",
     function(world)
@@ -77,19 +112,6 @@ return {
       world:type("<Esc>gs")
       world:await_turn()
       expect.equal(world:read("a.txt"), "1\n2\n")
-    end,
-  },
-  {
-    "cancelling takes the question down",
-    function(world)
-      start(world)
-      await_question(world, { reply.edit("a.txt", "one", "1") })
-      world:command("Thresh cancel")
-      world:await_turn("cancelled")
-      expect.lacks(world:screen(), "gy allow")
-      world:command("Thresh allow")
-      world:await("notices", "nothing is waiting")
-      expect.equal(world:read("a.txt"), "one\ntwo\n")
     end,
   },
 }

@@ -1,12 +1,6 @@
 local expect = require("support.expect")
 local reply = require("support.replies")
 
-local function kill_server(world)
-  local children = world.editor:call("nvim_get_proc_children", world.editor.process.pid)
-  expect.equal(#children, 1)
-  vim.uv.kill(children[1], "sigkill")
-end
-
 local function health(world)
   world:command("silent checkhealth thresh")
   return world:eval([[join(getline(1, "$"), "\n")]])
@@ -61,7 +55,7 @@ return {
       world:command("Thresh ask still queued")
       world:await("chat", "Working")
       world:await("chat", "still queued")
-      kill_server(world)
+      world:kill_server()
       world:await("notices", "The session has resumed")
       expect.equal(#world:notices(), 1)
       expect.equal(world:input(), "still queued")

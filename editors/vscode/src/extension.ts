@@ -26,7 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(log, () => currentLaunch(context, keys), {
     applyEdit,
     editorState,
-    permission: (params) => permissions.ask(params),
+    permission: (params, lapse) => permissions.ask(params, lapse),
   });
   const session = new Session(server, context.workspaceState);
   const models = new Models(server, session, keys);
@@ -46,9 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
     contextPanel,
     createMeter(session),
     session.onEvent((event) => permissions.follow(event)),
-    session.onChange(({ status, sessionId }) =>
-      permissions.lapse((question) => status !== "ready" || question.sessionId !== sessionId),
-    ),
+    server.onStatus(() => permissions.withdrawAll()),
     context.secrets.onDidChange(reconfigure),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => server.reportIfDirtyChanged(document)),

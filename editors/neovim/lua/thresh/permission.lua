@@ -34,10 +34,19 @@ local function settle(matches, result)
   end
 end
 
----Takes down the questions that the server no longer waits on.
----@param matches fun(question: thresh.Permission): boolean
-function M.lapse(matches)
-  settle(matches, { decision = "deny" })
+---Handles `$/cancelRequest`. Neovim does not tell a handler the id of its request, so this goes by the call.
+---@param lapsed { sessionId?: string, callId?: string }
+function M.withdraw(lapsed)
+  settle(function(question)
+    return question.sessionId == lapsed.sessionId and question.callId == lapsed.callId
+  end, { decision = "deny" })
+end
+
+---For when the server is gone.
+function M.withdraw_all()
+  settle(function()
+    return true
+  end, { decision = "deny" })
 end
 
 ---@return thresh.Permission

@@ -37,17 +37,11 @@ end
 ---@type table<string, fun(event: thresh.Event)>
 local effects = {
   toolResult = function(event)
-    permission.lapse(function(question)
-      return question.callId == event.callId
-    end)
     if not LEAVES_BUFFERS_CURRENT[event.toolKind] then
       async.run(disk.reload_changed)
     end
   end,
   turnEnded = function(event)
-    permission.lapse(function(question)
-      return question.turnId == event.turnId
-    end)
     if event.prompt then
       require("thresh.chat.input").restore(event.prompt)
     end
@@ -100,9 +94,6 @@ end
 
 ---For when no more will be heard of the session's turns.
 local function abandon_turns()
-  permission.lapse(function()
-    return true
-  end)
   for _, text in ipairs(transcript.abandon_turns()) do
     require("thresh.chat.input").restore(text)
   end
@@ -111,6 +102,7 @@ end
 ---@param crash? string
 local function on_exit(crash)
   is_open, state.usage = false, nil
+  permission.withdraw_all()
   abandon_turns()
   state.changed()
   if not crash then
@@ -130,7 +122,12 @@ end
 
 ---@type thresh.Listeners
 local listeners = {
-  notifications = { ["thresh/event"] = for_this_session(on_event), ["thresh/usage"] = for_this_session(on_usage) },
+  notifications = {
+    ["thresh/event"] = for_this_session(on_event),
+    ["thresh/usage"] = for_this_session(on_usage),
+    -- Not for this session only: leaving one lapses its question.
+    ["$/cancelRequest"] = permission.withdraw,
+  },
   requests = {
     ["thresh/applyEdit"] = require("thresh.editor.edits").handle,
     ["thresh/editorState"] = require("thresh.editor.snapshot").handle,
@@ -150,7 +147,10 @@ end
 local function load(id)
   local info = server.request(id and "thresh/resumeSession" or "thresh/newSession", { sessionId = id })
   local page = id and server.request("thresh/history", { sessionId = id }) or { events = {}, more = false }
-  if is_open then
+  if is_open and state.question then
+    -- The server withdraws the question before it answers, so the next session never shows it.
+    server.request("thresh/closeSession", { sessionId = state.session.sessionId })
+  elseif is_open then
     server.send("thresh/closeSession", { sessionId = state.session.sessionId }, function() end)
   end
   abandon_turns()

@@ -74,6 +74,7 @@
 ---@field reverted boolean
 
 ---@class thresh.Permission: thresh.Change
+---@field sessionId string
 ---@field turnId integer
 ---@field callId string
 ---@field title string

@@ -67,6 +67,12 @@ function World:alter_server(code)
   self:lua([[local file, code = ...; loadfile(file)(code)]], self.plugin .. "/tests/support/altered_server.lua", code)
 end
 
+function World:kill_server()
+  local children = self.editor:call("nvim_get_proc_children", self.editor.process.pid)
+  expect.equal(#children, 1)
+  vim.uv.kill(children[1], "sigkill")
+end
+
 function World:eval(expression)
   return self.editor:call("nvim_eval", expression)
 end

@@ -6,10 +6,14 @@ import { closeTabs, tabsWhere, tabUri } from "../editor/tabs";
 import type { Decision, Event, PermissionParams, PermissionResult } from "../protocol";
 import type { Question } from "../shared/messages";
 
+/** A request needs an answer even when nobody reads it. */
+const WITHDRAWN: PermissionResult = { decision: "deny" };
+
 interface Pending {
   question: Question;
   proposal?: { before: vscode.Uri; after: vscode.Uri };
   shown?: Thenable<unknown>;
+  lapse: vscode.CancellationToken;
   resolve: (answer: PermissionResult) => void;
 }
 
@@ -32,7 +36,9 @@ export class Permissions implements vscode.Disposable {
     return this.pending.map(({ question }) => question);
   }
 
-  ask({ oldText, newText, ...params }: PermissionParams): Promise<PermissionResult> {
+  /** The server cancels `lapse` once it no longer waits for the answer. */
+  ask({ oldText, newText, ...params }: PermissionParams, lapse: vscode.CancellationToken): Promise<PermissionResult> {
+    if (lapse.isCancellationRequested) return Promise.resolve(WITHDRAWN);
     const name = params.path ?? "file";
     const proposal =
       newText === undefined
@@ -40,7 +46,8 @@ export class Permissions implements vscode.Disposable {
         : { before: this.files.add(name, oldText ?? ""), after: this.files.add(name, newText) };
     const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
     return new Promise((resolve) => {
-      this.setPending([...this.pending, { question, proposal, resolve }]);
+      this.setPending([...this.pending, { question, proposal, lapse, resolve }]);
+      lapse.onCancellationRequested(() => void this.answer(question.id, WITHDRAWN));
       if (!this.hasTypedSincePrompt) void this.showProposal(question.id);
     });
   }
@@ -74,22 +81,20 @@ export class Permissions implements vscode.Disposable {
     if (!current?.question.options.includes(decision)) return;
     const { id, title } = current.question;
     if (decision !== "deny") return this.answer(id, { decision });
-    const reason = await vscode.window.showInputBox({
-      title: `Deny: ${title}`,
-      prompt: "Tell the model why, or leave this empty.",
-    });
+    const reason = await vscode.window.showInputBox(
+      { title: `Deny: ${title}`, prompt: "Tell the model why, or leave this empty." },
+      current.lapse,
+    );
     if (reason !== undefined) await this.answer(id, { decision, reason: reason.trim() || undefined });
   }
 
   follow(event: Event): void {
     if (event.kind === "queued") this.hasTypedSincePrompt = false;
-    // A question lapses when its call or its turn ends without an answer.
-    if (event.kind === "toolResult") this.lapse((question) => question.callId === event.callId);
-    if (event.kind === "turnEnded") this.lapse((question) => question.turnId === event.turnId);
   }
 
-  lapse(isOver: (question: Question) => boolean): void {
-    for (const { id } of this.questions.filter(isOver)) void this.answer(id, { decision: "deny" });
+  /** For when the server that asked is gone. */
+  withdrawAll(): void {
+    for (const { id } of this.questions) void this.answer(id, WITHDRAWN);
   }
 
   dispose(): void {

@@ -1,5 +1,6 @@
 // The generated types, paired with the methods of docs/protocol.md.
 
+import type { CancellationToken } from "vscode";
 import type * as protocol from "../protocol";
 
 export const PROTOCOL_VERSION = 1;
@@ -38,6 +39,6 @@ export type Result<M extends Method> = ServerRequests[M][1];
 
 export interface ClientRequests {
   applyEdit: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
-  permission: (params: protocol.PermissionParams) => Promise<protocol.PermissionResult>;
+  permission: (params: protocol.PermissionParams, lapse: CancellationToken) => Promise<protocol.PermissionResult>;
   editorState: (params: protocol.EditorStateParams) => protocol.EditorState;
 }

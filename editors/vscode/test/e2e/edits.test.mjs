@@ -159,6 +159,29 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     assert.equal(await editor.onDisk("a.txt"), "one\n");
   });
 
+  await step("plan mode withdraws the question and closes the diff", async () => {
+    const finished = await editor.startTurn("Edit", edit("a.txt", "one", "never"));
+    await editor.tab("a.txt (proposed)").waitFor();
+    await editor.button("Act").click();
+    await permission.waitFor({ state: "detached" });
+    await editor.tab("a.txt (proposed)").waitFor({ state: "detached" });
+    await finished();
+    await editor.button("Plan").click();
+    await editor.button("Act").waitFor();
+    assert.equal(await editor.onDisk("a.txt"), "one\n");
+  });
+
+  await step("leaving the session withdraws its question", async () => {
+    await editor.model.willReply(bash("touch never"));
+    await editor.send("Run");
+    await permission.waitFor();
+    await editor.page.getByRole("button", { name: "New Session" }).click();
+    await editor.confirm("Stop and Leave");
+    await permission.waitFor({ state: "detached" });
+    await editor.button("Resume an earlier session").waitFor();
+    await assert.rejects(editor.onDisk("never"));
+  });
+
   await step("typing while an edit waits is kept, and the keyboard allows the edit", async () => {
     await editor.openFile("b.txt");
     const finished = await editor.startTurn("Edit b", edit("b.txt", "two", "TWO"));
