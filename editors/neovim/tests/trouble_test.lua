@@ -56,7 +56,7 @@ return {
       world:await("chat", "Working")
       world:await("chat", "still queued")
       world:kill_server()
-      world:await("notices", "The session has resumed")
+      world:await("notices", "The session has resumed. See :Thresh log")
       expect.equal(#world:notices(), 1)
       expect.equal(world:input(), "still queued")
       world.turns_seen = world:lua([[return #require("seen").turns]])
@@ -100,7 +100,70 @@ return {
       world:start()
       local report = health(world)
       expect.contains(report, "Model: fake (openai-compatible)")
+      expect.contains(report, ("The diagnostic log is %s/thresh/thresh.log"):format(world.root))
       expect.lacks(report, "ERROR")
+    end,
+  },
+  {
+    ":Thresh log shows the end of the log, reads it again, and works while the server is down",
+    function(world)
+      world:start({ settings = { log = { level = "debug" } } })
+      world:command("Thresh log")
+      world:await("screen", "the language server started")
+      world:type("q")
+      world:ask("hello")
+      world:command("Thresh log")
+      world:await("screen", "asking the model")
+      expect.equal(world:eval("[line('.') == line('$'), &modifiable]"), { 1, 0 })
+      world:lua([[vim.lsp.get_clients()[1]:stop()]])
+      world:await_value("luaeval('#vim.lsp.get_clients()')", 0)
+      vim.fn.writefile({ "last words" }, world.root .. "/thresh/thresh.log", "a")
+      world:type("r")
+      world:await("screen", "last words")
+      world:command("Thresh log")
+      expect.equal(world:eval("[tabpagenr('$'), bufname()]"), { 2, "thresh://log" })
+      expect.equal(world:lua("return #vim.lsp.get_clients()"), 0)
+    end,
+  },
+  {
+    "with the log off, :Thresh log and :checkhealth say that there is none",
+    function(world)
+      world:start({ settings = { log = { level = "off" } } })
+      world:command("Thresh log")
+      world:await("notices", "nothing has been logged")
+      expect.equal(world:eval("tabpagenr('$')"), 1)
+      expect.contains(health(world), "nothing has been logged")
+    end,
+  },
+  {
+    "an older server names no log",
+    function(world)
+      world:start()
+      world:alter_server(
+        [[if method == "initialize" then result.capabilities.experimental.thresh.diagnosticLog = nil end]]
+      )
+      world:command("Thresh log")
+      world:await("notices", "keeps no diagnostic log")
+      expect.lacks(health(world), "diagnostic log")
+    end,
+  },
+  {
+    "a bug in a request or a turn points to the log",
+    function(world)
+      world:start()
+      world:alter_server([[
+        if method == "thresh/prune" then failure = { code = -32603, message = "Thresh hit a bug in this request" } end
+        if params and params.outcome then params.outcome, params.error = "failed", ("Thresh hit a bug. "):rep(20) end
+      ]])
+      world:command("Thresh prune")
+      world:await("notices", "hit a bug in this request. See :Thresh log")
+      world:begin("hello", { reply.pause() })
+      world:command("Thresh close")
+      world:write("go", "")
+      world:await_turn("failed")
+      world:await("notices", "… See :Thresh log")
+      world:open_chat()
+      world:await("chat", ":Thresh log opens")
     end,
   },
   {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { ErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { errorMessage } from "./shared/format";
 
 /** Registers each command under `thresh.`, with its failure shown as a plain message. */
@@ -14,7 +15,16 @@ export function registerCommands(commands: Record<string, (...args: unknown[]) =
   );
 }
 
-export function showError(error: unknown): void {
+/** Whether the server hit a bug in a request, or died before it answered. */
+export function isServerFault(error: unknown): boolean {
+  const faults: number[] = [ErrorCodes.InternalError, ErrorCodes.PendingResponseRejected];
+  return error instanceof ResponseError && faults.includes(error.code);
+}
+
+export function showError(error: unknown, { offerLog = isServerFault(error) } = {}): void {
   // Notifications turn `[text](command:...)` into a link that runs, and errors can quote a model or a file.
-  void vscode.window.showErrorMessage(errorMessage(error).replaceAll("](", "] ("));
+  const message = errorMessage(error).replaceAll("](", "] (");
+  void vscode.window
+    .showErrorMessage(message, ...(offerLog ? ["Open Log"] : []))
+    .then((choice) => choice && vscode.commands.executeCommand("thresh.openDiagnosticLog"));
 }

@@ -4,6 +4,7 @@ import { applyEdit } from "./editor/applyEdit";
 import { attachmentsFor } from "./editor/attachments";
 import { editorState } from "./editor/editorState";
 import { compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
+import { openDiagnosticLog } from "./features/diagnosticLog";
 import { createMeter } from "./features/meter";
 import { Models } from "./features/models";
 import { Permissions } from "./features/permissions";
@@ -82,6 +83,7 @@ export function activate(context: vscode.ExtensionContext): void {
       revertTurn: () => review.revert({}),
       openSettings: () =>
         vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+      openDiagnosticLog: () => openDiagnosticLog(server.diagnosticLog),
       showLog: () => log.show(),
       restartServer: () => server.restart(),
     }),

@@ -89,6 +89,7 @@ export class Session {
   }
 
   private followServer(status: ServerStatus): void {
+    this.current = { ...this.current, hasDiagnosticLog: this.server.diagnosticLog !== undefined };
     if (status.kind === "failed") {
       this.update({ status: "failed", failure: status.reason, usage: undefined });
     } else if (status.kind === "starting") {

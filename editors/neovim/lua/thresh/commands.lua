@@ -159,6 +159,10 @@ function commands.model(call)
   end
 end
 
+function commands.log()
+  require("thresh.views.log").open()
+end
+
 commands.restart = session.restart
 
 ---@param call vim.api.keyset.create_user_command.command_args

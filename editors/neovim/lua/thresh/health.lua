@@ -57,6 +57,15 @@ local function check_server()
   end
 end
 
+local function name_diagnostic_log()
+  local path = require("thresh.server").diagnostic_log()
+  if path and vim.uv.fs_stat(path) then
+    health.info(("The diagnostic log is %s. `:Thresh log` opens it"):format(path))
+  elseif path then
+    health.info(("The diagnostic log would be %s, but nothing has been logged: see `log.level`"):format(path))
+  end
+end
+
 function M.check()
   health.start("Editor")
   if vim.fn.has("nvim-0.11") == 0 then
@@ -78,6 +87,7 @@ function M.check()
   health.start("Server")
   if check_binary(config) then
     check_server()
+    name_diagnostic_log()
   end
 end
 

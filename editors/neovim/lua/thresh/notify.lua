@@ -17,8 +17,11 @@ end
 ---Keeps to one screen line: a longer message would stop the editor at a hit-enter prompt.
 ---@param message string
 ---@param level? integer
-function M.brief(message, level)
-  show(require("thresh.format").clip(message, vim.v.echospace - #"Thresh: "), level or vim.log.levels.INFO)
+---@param advice? string Follows the message, and is never cut.
+function M.brief(message, level, advice)
+  local ending = advice and " " .. advice or ""
+  local room = math.max(1, vim.v.echospace - #"Thresh: " - #ending)
+  show(require("thresh.format").clip(message, room) .. ending, level or vim.log.levels.INFO)
 end
 
 return M

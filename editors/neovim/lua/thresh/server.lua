@@ -15,6 +15,19 @@ local STOP_LIMIT_MS = 3000
 
 ---@type thresh.Connection?
 local connection
+---Outlives the process, since the log is wanted most after a crash.
+---@type string?
+local diagnostic_log
+
+---@return string? path Absent until a server has named it, which an older one never does.
+function M.diagnostic_log()
+  return diagnostic_log
+end
+
+---@return string advice Where to learn why the server failed.
+function M.advice()
+  return diagnostic_log and "See :Thresh log" or "See :checkhealth thresh"
+end
 
 ---@class thresh.Listeners
 ---@field notifications table<string, fun(params: any)>
@@ -45,8 +58,9 @@ local function handle_exit(ended, how, listeners)
   if ended.client then
     listeners.on_exit(not (ended.stopping or ended.client._is_stopping) and how or nil)
   end
+  local advice = ended.client and M.advice() or "See :checkhealth thresh"
   for callback in pairs(ended.pending) do
-    callback({ message = ("the server %s. See :checkhealth thresh"):format(how) })
+    callback({ message = ("the server %s. %s"):format(how, advice) })
   end
 end
 
@@ -129,6 +143,7 @@ function M.start(listeners)
     local mismatch = "the server speaks protocol %s and the plugin %d. Update both."
     async.fail(mismatch:format(version or "none", M.PROTOCOL_VERSION))
   end
+  diagnostic_log = vim.tbl_get(client.server_capabilities, "experimental", "thresh", "diagnosticLog")
   assert(connection).client = client
   documents.start(client)
 end
@@ -166,6 +181,9 @@ function M.send(method, params, callback)
   local function finish(failure, result)
     if pending[finish] then
       pending[finish] = nil
+      if failure and failure.code == vim.lsp.protocol.ErrorCodes.InternalError then
+        failure = { message = ("%s. %s"):format(failure.message, M.advice()) }
+      end
       callback(failure, result)
     end
   end

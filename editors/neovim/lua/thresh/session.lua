@@ -27,9 +27,10 @@ local last_crash
 
 ---@param level "info"|"warning"|"error"
 ---@param message string
-local function notify_if_hidden(level, message)
+---@param advice? string
+local function notify_if_hidden(level, message, advice)
   if not require("thresh.chat").is_visible() then
-    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level])
+    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level], advice)
   end
 end
 
@@ -46,7 +47,7 @@ local effects = {
       require("thresh.chat.input").restore(event.prompt)
     end
     if event.outcome == "failed" then
-      notify_if_hidden("error", event.error or "the turn failed.")
+      notify_if_hidden("error", event.error or "the turn failed.", server.advice())
     end
   end,
   notice = function(event)
@@ -111,11 +112,11 @@ local function on_exit(crash)
   local again = last_crash and vim.uv.now() - last_crash < RESTART_PAUSE_MS
   last_crash = vim.uv.now()
   if again then
-    notify.brief("the server crashed again. See :checkhealth thresh", vim.log.levels.ERROR)
+    notify.brief("the server crashed again.", vim.log.levels.ERROR, server.advice())
   elseif state.session then
     async.run(function()
       M.ensure()
-      notify.brief(("the server %s. The session has resumed."):format(crash), vim.log.levels.WARN)
+      notify.brief(("the server %s. The session has resumed."):format(crash), vim.log.levels.WARN, server.advice())
     end)
   end
 end

@@ -49,9 +49,9 @@ export class Client extends LanguageClient {
     this.onRequest("thresh/applyEdit", handlers.applyEdit);
   }
 
-  get serverProtocolVersion(): number | undefined {
+  get serverCapabilities(): Capabilities | undefined {
     const experimental = this.initializeResult?.capabilities.experimental as { thresh?: Capabilities } | undefined;
-    return experimental?.thresh?.version;
+    return experimental?.thresh;
   }
 
   async reportIfDirtyChanged(document: vscode.TextDocument): Promise<void> {

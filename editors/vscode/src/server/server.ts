@@ -25,6 +25,9 @@ export class Server {
   readonly onEvent = this.eventReceived.event;
   readonly onUsage = this.usageReceived.event;
 
+  /** The path that the last server named. It outlives the process, since the log is wanted most after a crash. */
+  diagnosticLog?: string;
+
   private readonly lifecycle = new Queue();
   private running?: { client: Client; launch: Launch };
   private crashTimes: number[] = [];
@@ -101,7 +104,8 @@ export class Server {
       });
     }
     this.running = { client, launch };
-    if (client.serverProtocolVersion !== PROTOCOL_VERSION) {
+    this.diagnosticLog = client.serverCapabilities?.diagnosticLog;
+    if (client.serverCapabilities?.version !== PROTOCOL_VERSION) {
       throw new Error(`${command} does not speak version ${PROTOCOL_VERSION} of the Thresh protocol.`);
     }
     for (const document of vscode.workspace.textDocuments) this.reportIfDirtyChanged(document);

@@ -6,6 +6,7 @@ export interface SessionState {
   status: "starting" | "ready" | "failed";
   /** Why the server or the session could not be started. */
   failure?: string;
+  hasDiagnosticLog?: boolean;
   /** Goes up whenever a session is opened or resumed, so that views know to load it again. */
   opening: number;
   sessionId?: string;
@@ -39,6 +40,7 @@ export const WEBVIEW_COMMANDS = [
   "thresh.attach",
   "thresh.compact",
   "thresh.meterMenu",
+  "thresh.openDiagnosticLog",
   "thresh.openSettings",
   "thresh.pickModel",
   "thresh.previewCompaction",
@@ -90,7 +92,7 @@ export type ChatUpdate =
   | { type: "focus" };
 
 export type ContextUpdate =
-  { type: "report"; report: protocol.ContextReport } | { type: "unavailable"; reason: string };
+  { type: "report"; report: protocol.ContextReport } | { type: "unavailable"; reason: string; isServerFault: boolean };
 
 /** Without an `id`, the caller wants no reply, and the extension shows any error. */
 export interface Call {
@@ -104,4 +106,5 @@ export interface Reply {
   id: number;
   result?: unknown;
   error?: string;
+  isServerFault?: boolean;
 }

@@ -95,7 +95,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.post({ type: "event", event });
     // Such as a compaction from the meter, whose failure would otherwise go unseen.
     if (event.kind === "turnEnded" && event.outcome === "failed" && !this.view?.visible) {
-      showError(event.error ?? "The turn failed.");
+      showError(event.error ?? "The turn failed.", { offerLog: this.services.session.state.hasDiagnosticLog });
     }
   }
 

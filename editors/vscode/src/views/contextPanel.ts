@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { isServerFault } from "../commands";
 import { showRewrite } from "../features/compaction";
 import type { Session } from "../session";
 import { errorMessage } from "../shared/format";
@@ -65,7 +66,11 @@ export class ContextPanel implements vscode.Disposable {
       this.post(
         await this.session.request("context", {}).then(
           (report) => ({ type: "report", report }),
-          (error: unknown) => ({ type: "unavailable", reason: errorMessage(error) }),
+          (error: unknown) => ({
+            type: "unavailable",
+            reason: errorMessage(error),
+            isServerFault: isServerFault(error),
+          }),
         ),
       );
     }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { showError } from "../commands";
+import { isServerFault, showError } from "../commands";
 import { openFileLink } from "../editor/fileLinks";
 import type { Server } from "../server/server";
 import { errorMessage } from "../shared/format";
@@ -36,8 +36,9 @@ export function servePage(
       const result = await actions.get(action)?.(...(args.map((arg) => arg ?? undefined) as never[]));
       if (id !== undefined) await webview.postMessage({ type: "reply", id, result } satisfies Reply);
     } catch (error) {
+      const failure = { error: errorMessage(error), isServerFault: isServerFault(error) };
       if (id === undefined) showError(error);
-      else await webview.postMessage({ type: "reply", id, error: errorMessage(error) } satisfies Reply);
+      else await webview.postMessage({ type: "reply", id, ...failure } satisfies Reply);
     }
   });
 }

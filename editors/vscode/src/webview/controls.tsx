@@ -55,6 +55,21 @@ export function Notice({ level, children }: { level: "info" | "warning" | "error
   );
 }
 
+export function Failure({ message, offerLog }: { message: string; offerLog?: boolean }) {
+  return (
+    <Notice level="error">
+      {withCodeSpans(message)}
+      {offerLog && (
+        <div>
+          <CommandButton look="link" command="thresh.openDiagnosticLog">
+            Open log
+          </CommandButton>
+        </div>
+      )}
+    </Notice>
+  );
+}
+
 /** The server's messages put settings and commands between backticks. */
 function withCodeSpans(text: string): ComponentChildren {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));

@@ -6,6 +6,9 @@ type Actions = CommonActions & ChatActions & ContextActions;
 
 declare function acquireVsCodeApi(): { postMessage(call: Call): void };
 
+/** A failure that the diagnostic log may explain. */
+export class ServerFault extends Error {}
+
 const vscode = acquireVsCodeApi();
 const awaited = new Map<number, (reply: Reply) => void>();
 let lastId = 0;
@@ -27,9 +30,9 @@ export function ask<A extends keyof Actions>(action: A, ...args: Parameters<Acti
   const id = ++lastId;
   vscode.postMessage({ id, action, args });
   return new Promise<Awaited<ReturnType<Actions[A]>>>((resolve, reject) => {
-    awaited.set(id, ({ result, error }) => {
+    awaited.set(id, ({ result, error, isServerFault }) => {
       if (error === undefined) resolve(result as Awaited<ReturnType<Actions[A]>>);
-      else reject(new Error(error));
+      else reject(isServerFault ? new ServerFault(error) : new Error(error));
     });
   });
 }

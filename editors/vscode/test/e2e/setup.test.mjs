@@ -85,6 +85,10 @@ editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noF
   await step("a wrong path is named in the chat", async () => {
     await editor.chat.getByRole("alert").getByText("/nowhere/thresh").waitFor();
     await editor.meter.locator(".codicon-error").waitFor();
+    assert.equal(await editor.button("Open log").count(), 0);
+    await editor.command("Thresh: Open Diagnostic Log");
+    await editor.notification("has named no diagnostic log").getByRole("button", { name: "Show Output" }).click();
+    await editor.page.locator(".part.panel .output-view").waitFor();
   });
 
   await step("the right path starts the server, even with no folder open", async () => {
@@ -103,6 +107,8 @@ editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noF
     }
     editor.crashServer();
     await editor.chat.getByRole("alert").getByText("The server stopped 5 times").waitFor();
+    await editor.button("Open log").last().click();
+    await editor.activeTab("thresh.log").waitFor();
     await editor.button("Restart").click();
     assertIncludes(await editor.turn("Back again"), "Hello");
   });

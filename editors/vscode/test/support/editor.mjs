@@ -128,6 +128,10 @@ export class Editor {
     return this.activeGroup.locator(".tab.active", { hasText: name });
   }
 
+  notification(text) {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
   async confirm(name) {
     await this.dialog.getByRole("button", { name, exact: true }).click();
   }

@@ -236,6 +236,9 @@ end
 function renderers.turnEnded(page, block)
   if block.outcome == "failed" then
     add_message(page, "✗ " .. (block.error or "The turn failed."), "ThreshError")
+    if require("thresh.server").diagnostic_log() then
+      page:add(scratch.hints({ { key = ":Thresh log", label = "opens the diagnostic log" } }))
+    end
   elseif block.outcome == "cancelled" then
     page:add({ { "■ Cancelled", "ThreshMuted" } })
   end

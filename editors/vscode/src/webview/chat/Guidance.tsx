@@ -28,7 +28,8 @@ function ServerFailure({ reason }: { reason?: string }) {
         <CommandButton look="primary" command="thresh.restartServer">
           Restart
         </CommandButton>
-        <CommandButton command="thresh.showLog">Show log</CommandButton>
+        {session.value.hasDiagnosticLog && <CommandButton command="thresh.openDiagnosticLog">Open log</CommandButton>}
+        <CommandButton command="thresh.showLog">Show output</CommandButton>
         <CommandButton command="thresh.openSettings">Settings</CommandButton>
       </div>
     </section>

@@ -1,17 +1,23 @@
 import { plural } from "../../shared/format";
-import { IconButton, Notice } from "../controls";
+import { Failure, IconButton } from "../controls";
 import { tell } from "../host";
 import { PlainMarker } from "./Marker";
+import { session } from "./store";
 import type { EndItem } from "./transcript";
 
 export function TurnEnd({ item }: { item: EndItem }) {
   return (
     <div class="stack">
-      {item.outcome === "failed" && <Notice level="error">{item.error ?? "The turn failed."}</Notice>}
+      {item.outcome === "failed" && <FailedTurn error={item.error} />}
       {item.outcome === "cancelled" && <PlainMarker icon="debug-stop" text="Stopped" />}
       {item.changed.length > 0 && <ChangedFiles item={item} />}
     </div>
   );
+}
+
+/** Apart, so that only failed turns are drawn again when the session changes. */
+function FailedTurn({ error }: { error?: string }) {
+  return <Failure message={error ?? "The turn failed."} offerLog={session.value.hasDiagnosticLog} />;
 }
 
 function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }) {

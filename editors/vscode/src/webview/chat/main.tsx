@@ -1,7 +1,7 @@
 import { render } from "preact";
 import type { ChatUpdate } from "../../shared/messages";
 import "../base.css";
-import { Icon, IconButton, Notice } from "../controls";
+import { Icon, IconButton, Failure } from "../controls";
 import { onMessage, tell } from "../host";
 import "./chat.css";
 import { Composer } from "./Composer";
@@ -23,7 +23,7 @@ function Chat() {
           <PermissionCard key={question.id} question={question} />
         ))}
         <WaitingPrompts />
-        {problem.value && <Notice level="error">{problem.value}</Notice>}
+        {problem.value && <Failure {...problem.value} />}
         <Composer />
       </footer>
       <div class="spoken" role="status">

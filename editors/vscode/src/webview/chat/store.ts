@@ -4,7 +4,7 @@ import { computed, effect, signal } from "@preact/signals";
 import type { Event } from "../../protocol";
 import { errorMessage } from "../../shared/format";
 import type { ChatUpdate, Draft, LabelledAttachment, Question, SessionState } from "../../shared/messages";
-import { ask, tell } from "../host";
+import { ask, tell, ServerFault } from "../host";
 import { EMPTY_TRANSCRIPT, withEvents, withOlderEvents } from "./transcript";
 
 const EMPTY_DRAFT: Draft = { text: "", attachments: [] };
@@ -17,7 +17,7 @@ export const olderBefore = signal<number | undefined>(undefined);
 export const questions = signal<Question[]>([]);
 export const draft = signal(EMPTY_DRAFT);
 /** Why the last thing that the user did here failed. */
-export const problem = signal<string | undefined>(undefined);
+export const problem = signal<{ message: string; offerLog: boolean } | undefined>(undefined);
 /** For screen readers, which should not read a reply piece by piece. */
 export const announcement = signal("");
 export const focusRequests = signal(0);
@@ -158,5 +158,5 @@ function restorePrompt(text: string): void {
 }
 
 function report(error: unknown): undefined {
-  problem.value = errorMessage(error);
+  problem.value = { message: errorMessage(error), offerLog: error instanceof ServerFault };
 }

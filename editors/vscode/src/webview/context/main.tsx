@@ -5,7 +5,7 @@ import type { ContextReport } from "../../protocol";
 import { formatCost, formatMeter, formatShare, formatTokens, plural } from "../../shared/format";
 import type { ContextUpdate } from "../../shared/messages";
 import "../base.css";
-import { CommandButton, Icon, Notice } from "../controls";
+import { CommandButton, Icon, Failure, Notice } from "../controls";
 import { onMessage, tell } from "../host";
 import "./context.css";
 import { KindBar } from "./KindBar";
@@ -17,7 +17,11 @@ const latest = signal<ContextUpdate | undefined>(undefined);
 function Context() {
   const update = latest.value;
   if (!update) return null;
-  return update.type === "report" ? <Report report={update.report} /> : <Notice level="error">{update.reason}</Notice>;
+  return update.type === "report" ? (
+    <Report report={update.report} />
+  ) : (
+    <Failure message={update.reason} offerLog={update.isServerFault} />
+  );
 }
 
 function Report({ report }: { report: ContextReport }) {
