@@ -11,9 +11,14 @@ import type { Table } from "./settingsTable";
 const KEY_VARIABLE = "THRESH_API_KEY";
 
 export interface Launch {
-  /** A change to this needs a new process. */
   executable: Executable;
   settings: Table;
+}
+
+/** The rest of the environment does not count: other extensions change it when they start. */
+export function needsNewProcess(running: Launch, wanted: Launch): boolean {
+  const keyOf = ({ executable }: Launch) => (executable.options?.env as NodeJS.ProcessEnv)[KEY_VARIABLE];
+  return running.executable.command !== wanted.executable.command || keyOf(running) !== keyOf(wanted);
 }
 
 export async function currentLaunch(context: vscode.ExtensionContext, keys: ApiKeys): Promise<Launch> {

@@ -5,7 +5,7 @@ import type { Event, Usage } from "../protocol";
 import { errorMessage } from "../shared/format";
 import { Queue } from "../shared/queue";
 import { Client } from "./client";
-import type { Launch } from "./launch";
+import { type Launch, needsNewProcess } from "./launch";
 import { type ClientRequests, type Method, type Params, PROTOCOL_VERSION, type Result } from "./methods";
 import { withRemovals } from "./settingsTable";
 
@@ -65,7 +65,7 @@ export class Server {
       await change?.();
       const launch = await this.currentLaunch();
       const running = this.running;
-      if (!running || !isDeepStrictEqual(launch.executable, running.launch.executable)) {
+      if (!running || needsNewProcess(running.launch, launch)) {
         await this.replaceProcess();
       } else if (!isDeepStrictEqual(launch.settings, running.launch.settings)) {
         const settings = withRemovals(running.launch.settings, launch.settings);
