@@ -24,7 +24,7 @@ pub fn start(config: &Arc<Config>) {
     _ = config.settings();
     let (for_filter, for_lines) = (config.clone(), config.clone());
     let filter = DynFilterFn::new(move |event, _| is_wanted(event, &for_filter));
-    let lines = tracing_subscriber::fmt::layer().with_writer(move || Appender(for_lines.clone()));
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(move || Appender(for_lines.clone()));
     let subscriber = tracing_subscriber::registry().with(lines.log_internal_errors(false).with_filter(filter));
     if tracing::subscriber::set_global_default(subscriber).is_ok() {
         let usual_hook = std::panic::take_hook();

@@ -95,6 +95,10 @@ reclaimable: number,
  */
 staleCopies: number,
 /**
+ * The model's list of tasks as it stands.
+ */
+todos: Array<Todo>,
+/**
  * Whether `tokens` lacks a provider's report to rest on.
  */
 estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSize>, model?: string,
@@ -151,7 +155,11 @@ seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "ki
 /**
  * A unified diff, when a file was changed.
  */
-diff?: string, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
+diff?: string,
+/**
+ * The model's new list of tasks, when the call has set one.
+ */
+todos?: Array<Todo>, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
 /**
  * Absent when the checkpoint has only its computed parts.
  */
@@ -173,7 +181,11 @@ export type EventBody = { "kind": "queued", text: string, steering: boolean, } |
 /**
  * A unified diff, when a file was changed.
  */
-diff?: string, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
+diff?: string,
+/**
+ * The model's new list of tasks, when the call has set one.
+ */
+todos?: Array<Todo>, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
 /**
  * Absent when the checkpoint has only its computed parts.
  */
@@ -380,6 +392,10 @@ pinned?: boolean, };
 
 export type TextEdit = { range: Range, newText: string, };
 
+export type Todo = { text: string, status: TodoStatus, };
+
+export type TodoStatus = "pending" | "inProgress" | "done";
+
 /**
  * What a call does, whichever tool it is for.
  */
@@ -420,6 +436,10 @@ reclaimable: number,
  * How many copies of files in the context no longer match them.
  */
 staleCopies: number,
+/**
+ * The model's list of tasks as it stands.
+ */
+todos: Array<Todo>,
 /**
  * Whether `tokens` lacks a provider's report to rest on.
  */

@@ -20,6 +20,11 @@ pub trait Frontend: Send + Sync {
         false
     }
 
+    /// Whether the process stays after a turn, so that work can go on while the user reads.
+    fn stays_open(&self) -> bool {
+        false
+    }
+
     /// `None` when there is nobody to ask, which means no. The future is dropped when the question has lapsed.
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>>;
 

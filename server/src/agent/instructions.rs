@@ -14,6 +14,7 @@ use crate::{
     log::record::{Body, Mode, Note, Setup, Topic},
     text::{Hash, clip, endings, tokens},
     tools::Toolbox,
+    workspace::{Place, git},
 };
 
 const SYSTEM_PROMPT: &str = include_str!("system_prompt.md");
@@ -58,7 +59,7 @@ fn changed_instructions(host: &Host, view: &View, step: &Step, at_prompt: bool) 
         refuse_oversized(view.setup_size(), &wanted, &step.budget)?;
         return Ok(Vec::new());
     }
-    let setup = tokio::task::block_in_place(|| setup(&wanted, hashes, &step.tools));
+    let setup = tokio::task::block_in_place(|| setup(&wanted, hashes, &step.tools, branch_to_name(host, view)));
     refuse_oversized(view.scaled(setup.tokens), &wanted, &step.budget)?;
     let notes = notes(&wanted, &told, &setup.instructions);
     let size_of_notes = view.scaled(notes.iter().map(|note| note.tokens).sum());
@@ -74,18 +75,31 @@ fn folders_in_use(view: &View) -> Vec<PathBuf> {
     folders.into_iter().map(Path::to_owned).collect()
 }
 
+/// A switch is told by a notice, together with what it has changed.
+fn branch_to_name(host: &Host, view: &View) -> Option<String> {
+    view.branch.name.clone().or_else(|| git::branch(&host.workspace.root()))
+}
+
 fn is_this_release(setup: &Setup, tools: &Toolbox) -> bool {
     let after_prompt = setup.system.strip_prefix(&*endings::to_lf(SYSTEM_PROMPT));
     after_prompt.is_some_and(|rest| rest.starts_with(HEADING)) && *setup.tools == *tools.specs()
 }
 
-fn setup(wanted: &[Instructions], instructions: BTreeMap<String, Hash>, tools: &Toolbox) -> Setup {
+fn setup(
+    wanted: &[Instructions],
+    instructions: BTreeMap<String, Hash>,
+    tools: &Toolbox,
+    branch: Option<String>,
+) -> Setup {
     let mut system = endings::to_lf(SYSTEM_PROMPT).into_owned();
     for Instructions { source, text } in wanted {
         _ = write!(system, "{HEADING}{source}\n{text}\n");
+        if let (WORKSPACE, Some(branch)) = (source.as_str(), &branch) {
+            _ = writeln!(system, "The git branch is {branch}, unless a later message names another.");
+        }
     }
     let tokens = tokens::of_message(&system) + tokens::count(&serde_json::json!(tools.specs()).to_string());
-    Setup { system: system.into(), tools: tools.specs().into(), instructions, tokens }
+    Setup { system: system.into(), tools: tools.specs().into(), instructions, branch, tokens }
 }
 
 fn notes(wanted: &[Instructions], told: &BTreeMap<String, Hash>, hashes: &BTreeMap<String, Hash>) -> Vec<Note> {
@@ -120,28 +134,43 @@ fn refuse_oversized(size: u64, wanted: &[Instructions], budget: &Budget) -> Resu
     )
 }
 
-/// From the general to the particular: the user's own, then each root's, then those of the folders in use.
+/// From the general to the particular: the user's own, the repository's, each root's, then those of the folders in use.
 fn gather(host: &Host, used_folders: Vec<PathBuf>) -> Vec<Instructions> {
     let (workspace, roots) = (&host.workspace, host.workspace.roots());
     let mut text = format!("Paths are relative to {}, on {}.", roots[0].display(), std::env::consts::OS);
     for root in &roots[1..] {
         _ = write!(text, " It also holds {}.", root.display());
     }
+    _ = write!(
+        text,
+        " Today is {}.",
+        jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d")
+    );
     let mut found = vec![Instructions { source: WORKSPACE.to_owned(), text }];
 
+    // A workspace such as `packages/web` is under the rules of its whole repository.
+    let tops: Vec<&Path> = roots.iter().map(|root| git::root(root).unwrap_or(root)).collect();
+    // A repository must not be able to send a file from elsewhere to the model by linking to it.
+    let is_harmless = |place: &Place| match (workspace.caution(place), &place.path) {
+        (None, _) => true,
+        (Some(_), Some(path)) if !workspace.holds(place) && !place.looks_secret() => {
+            tops.iter().any(|top| path.starts_with(top)) && path.extension().is_some_and(|ending| ending == "md")
+        }
+        _ => false,
+    };
     let read = |path: &Path, must_be_harmless: bool| {
-        let place = path.exists().then(|| workspace.locate_path(path))?;
-        // A repository must not be able to send a file from elsewhere to the model by linking to it.
-        let text =
-            workspace.document(&place).ok().filter(|_| !must_be_harmless || workspace.caution(&place).is_none())?.text;
-        Some(clip::middle(host.config.secrets().masked(&endings::to_lf(text.text())).trim(), LARGEST_FILE_BYTES))
-            .filter(|text| !text.is_empty())
+        let place = path
+            .exists()
+            .then(|| workspace.locate_path(path))
+            .filter(|place| !must_be_harmless || is_harmless(place))?;
+        let text = host.config.secrets().masked(&endings::to_lf(workspace.document(&place).ok()?.text.text()));
+        Some(clip::middle(text.trim(), LARGEST_FILE_BYTES)).filter(|text| !text.is_empty())
     };
     let own = read(&host.config.paths.instructions_file(), false);
     found.extend(own.map(|text| Instructions { source: "the user's own AGENTS.md".to_owned(), text }));
 
     let used: Vec<PathBuf> = used_folders.iter().map(|folder| roots[0].join(folder)).collect();
-    let within = |folder: &&Path| roots.iter().any(|root| folder.starts_with(root));
+    let within = |folder: &&Path| tops.iter().any(|top| folder.starts_with(top));
     let folders: BTreeSet<&Path> =
         used.iter().chain(&roots).flat_map(|folder| folder.ancestors().take_while(within)).collect();
     found.extend(folders.into_iter().filter_map(|folder| {

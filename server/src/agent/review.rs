@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::{NO_TURN, Session};
+use super::{NO_TURN, Session, room::ahead};
 use crate::{
     config::MASK_START,
     context::FileChange,
@@ -62,6 +62,7 @@ pub async fn rewind(session: &Session, to_turn: u64, with_files: bool) -> Result
         paths.retain(|path| !outcome.conflicts.iter().any(|conflict| conflict.path == *path));
         revert_files(session, turn, paths, &mut outcome).await?;
     }
+    ahead::abandon(session).await;
     session.log.append(NO_TURN, Rewind { to_turn })?;
     session.room.lock().backoff = None;
     Ok(Rewound { text, reverted: outcome.reverted, conflicts: outcome.conflicts })

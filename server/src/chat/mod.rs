@@ -138,6 +138,13 @@ impl Part {
     }
 }
 
+/// What can be read of the reasoning.
+pub fn reasoning_of(parts: &[Part]) -> String {
+    let texts =
+        parts.iter().filter_map(|part| if let Part::Reasoning { text, .. } = part { Some(text.trim()) } else { None });
+    texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
 /// The text parts, without reasoning or calls.
 pub fn text_of(parts: &[Part]) -> String {
     parts.iter().filter_map(|part| if let Part::Text { text, .. } = part { Some(&**text) } else { None }).collect()

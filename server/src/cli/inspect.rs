@@ -74,6 +74,7 @@ fn transcribe(event: &Event, full: bool) -> String {
         }
         EventBody::Text { text, .. } => format!("{}\n", text.trim()),
         EventBody::Reasoning { text, .. } if full => render::indented(text, "  ~ "),
+        EventBody::ToolResult { todos: Some(_), .. } => remark,
         EventBody::ToolResult { text, diff, entry_id, .. } => {
             let lines: Vec<&str> = text.lines().chain(diff.iter().flat_map(|diff| diff.lines().skip(2))).collect();
             let shown = if full { lines.len() } else { lines.len().min(OUTPUT_LINES) };

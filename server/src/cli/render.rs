@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use crate::{
-    protocol::{ContextReport, EntrySize, EventBody, Mode, Outcome, Trigger, Usage},
+    protocol::{ContextReport, EntrySize, EventBody, Mode, Outcome, Todo, TodoStatus, Trigger, Usage},
     text::{clip, plural, short_count},
 };
 
@@ -78,6 +78,9 @@ pub fn remark(event: &EventBody) -> Option<String> {
         EventBody::ToolResult { text, is_error: true, name, .. } => {
             format!("  {name} failed: {}", clip::one_line(text, 160))
         }
+        EventBody::ToolResult { todos: Some(todos), .. } if !todos.is_empty() => {
+            todos.iter().map(todo).collect::<Vec<_>>().join("\n")
+        }
         EventBody::Retry { attempt, delay_ms, message, .. } => {
             format!("! Retry {attempt} in {:.1} s: {message}", *delay_ms as f64 / 1e3)
         }
@@ -96,6 +99,15 @@ pub fn remark(event: &EventBody) -> Option<String> {
         EventBody::TurnEnded { outcome: Outcome::Cancelled, .. } => "! Cancelled".to_owned(),
         _ => return None,
     })
+}
+
+fn todo(todo: &Todo) -> String {
+    let mark = match todo.status {
+        TodoStatus::Pending => ' ',
+        TodoStatus::InProgress => '>',
+        TodoStatus::Done => 'x',
+    };
+    format!("  [{mark}] {}", todo.text)
 }
 
 pub fn indented(text: &str, prefix: &str) -> String {

@@ -16,7 +16,7 @@ use super::{
     terminal::Terminal,
 };
 use crate::{
-    agent::{Host, Session, TurnHandle},
+    agent::{Host, Session, TurnHandle, room::ahead},
     log::record::{Mode, Outcome},
 };
 
@@ -73,6 +73,7 @@ pub async fn finish(
     let working = async {
         let outcome = start().await?.ended().await;
         session.wait_until_idle().await;
+        ahead::finish(session).await;
         anyhow::Ok(outcome)
     };
     let outcome = interrupted.run_until_cancelled(working).await.unwrap_or(Ok(Outcome::Cancelled));

@@ -103,6 +103,10 @@ impl Default for DiscoverySettings {
 pub struct CompactionSettings {
     pub auto: bool,
     pub prune: PruneMode,
+    /// Whether a prune that only saves money may take signed reasoning from a turn that is under way.
+    pub prune_mid_turn: bool,
+    /// Whether a summary that is coming is written ahead of time.
+    pub background: bool,
     pub reserve_tokens: Option<u64>,
     pub keep_recent_tokens: Option<u64>,
     /// A share of the window up to 1, or a number of tokens above it.
@@ -117,6 +121,8 @@ impl Default for CompactionSettings {
         Self {
             auto: true,
             prune: PruneMode::Auto,
+            prune_mid_turn: true,
+            background: true,
             reserve_tokens: None,
             keep_recent_tokens: None,
             trigger: None,

@@ -7,8 +7,10 @@ const DEFAULT_RESERVE: u64 = 16_384;
 const DEFAULT_KEEP_RECENT: u64 = 20_000;
 const LARGEST_SUMMARY: u64 = 8_000;
 const LARGEST_USER_SHARE: u64 = 40_000;
+const LARGEST_SMALL_SHARE: u64 = 4_000;
+const ROOMY_THRESHOLD: f64 = 180_000.0;
 const SHORT_PROMPT: u64 = 500;
-const PROTECTED_TAIL: u64 = 8_000;
+const PROTECTED_TAIL: u64 = 6_000;
 
 /// All in the provider's tokens.
 #[derive(Debug, Clone, Copy)]
@@ -48,8 +50,13 @@ impl Budget {
         self.threshold * 4 / 5
     }
 
+    /// 1 for a large window, and down to about half for a small one. How long things stay is scaled by it.
+    pub fn roominess(&self) -> f64 {
+        (self.threshold as f64 / ROOMY_THRESHOLD).sqrt().clamp(0.55, 1.0)
+    }
+
     pub fn protected_tail(&self) -> u64 {
-        PROTECTED_TAIL.min(self.threshold / 5)
+        PROTECTED_TAIL.min(self.threshold / 10)
     }
 
     pub fn tool_output(&self) -> u64 {
@@ -62,6 +69,21 @@ impl Budget {
 
     pub fn user_messages(&self) -> u64 {
         LARGEST_USER_SHARE.min(self.threshold / 7)
+    }
+
+    /// For the outlines that one rewrite leaves.
+    pub fn outlines(&self) -> u64 {
+        LARGEST_SMALL_SHARE.min(self.threshold / 20)
+    }
+
+    /// For each of the checkpoint's lesser lists, and for the reasoning that is carried over a rewrite.
+    pub fn small_share(&self) -> u64 {
+        (LARGEST_SMALL_SHARE / 2).min(self.threshold / 40)
+    }
+
+    /// From this size on, a summary that no prune would spare is written ahead of time.
+    pub fn summary_ahead(&self) -> u64 {
+        self.threshold * 85 / 100
     }
 
     pub fn pins(&self) -> u64 {

@@ -20,7 +20,9 @@ pub fn entry(entry: &Entry) -> Result<Stub> {
 pub fn file(conversation: &Conversation, path: &str) -> Result<Vec<Stub>> {
     let view = &conversation.view;
     let copies = view.ledger.survey();
-    let holds_it = |entry: &&Entry| copies.of(entry.id).iter().any(|held| held.path == path);
+    let holds_it = |entry: &&Entry| {
+        entry.outline_of.as_deref() == Some(path) || copies.of(entry.id).iter().any(|held| held.path == path)
+    };
     let mut stubs = Vec::new();
     for entry in view.entries.iter().filter(holds_it) {
         let others: Vec<Held> = copies.of(entry.id).iter().filter(|held| held.path != path).copied().collect();

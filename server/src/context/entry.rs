@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    chat::{Message, Part, ToolCall, text_of},
-    log::record::{ToolKind, Topic},
+    chat::{Content, Message, Part, ToolCall, text_of},
+    log::record::{Gist, ToolKind, Topic},
     text::clip,
 };
 
@@ -22,6 +22,18 @@ pub struct Entry {
     /// How many replies came before it.
     pub step: u64,
     pub pruned: bool,
+    /// Set while a result is given in brief.
+    pub whole: Option<Whole>,
+    /// For a note that lists the definitions of a pruned file.
+    pub outline_of: Option<String>,
+}
+
+/// What takes a brief result's place once one of the entries that it relies on is no longer whole.
+#[derive(Debug, Clone)]
+pub struct Whole {
+    pub content: Content,
+    pub tokens: u64,
+    pub relies_on: Vec<u64>,
 }
 
 #[derive(Debug, Clone)]
@@ -30,11 +42,15 @@ pub enum Source {
     Prompt,
     Reply {
         reasoning_tokens: u64,
+        /// Until it has taken the reasoning's place.
+        gist: Option<Gist>,
     },
     Result {
         call: ToolCall,
         title: Arc<str>,
         kind: ToolKind,
+        short: Option<Arc<str>>,
+        denied: bool,
     },
     Note(Topic),
     /// Old steps, merged into a list.
@@ -59,6 +75,23 @@ impl Entry {
             Message::User(content) | Message::ToolResult { content, .. } => content.text(),
             Message::Assistant { parts, .. } => text_of(parts).into(),
         }
+    }
+
+    /// For a result that is given in brief, the text that it stands for.
+    pub fn whole_text(&self) -> Arc<str> {
+        self.whole.as_ref().map_or_else(|| self.text(), |whole| whole.content.text())
+    }
+
+    /// What a reply says, also where that came as reasoning.
+    pub fn said(&self) -> String {
+        match &self.source {
+            Source::Reply { gist: Some(gist), .. } => format!("{}{}", gist.text, self.text()),
+            _ => self.text().to_string(),
+        }
+    }
+
+    pub fn is_denied(&self) -> bool {
+        matches!(self.source, Source::Result { denied: true, .. })
     }
 
     pub fn call(&self) -> Option<&ToolCall> {

@@ -2,16 +2,20 @@
 //! Nothing here does I/O or knows a provider or LSP.
 
 pub mod align;
+pub mod brief;
 mod budget;
 pub mod checkpoint;
 mod conversation;
 pub mod dropping;
 mod entry;
+mod focus;
 pub mod ledger;
 mod meter;
 pub mod notice;
+mod outlines;
 mod policy;
 pub mod prune;
+pub mod reasoning;
 mod refresh;
 mod rewrite;
 pub mod stub;

@@ -21,12 +21,16 @@ const LONGEST_DIFF_BYTES: usize = 6_000;
 /// Once the notice is this long, each further file gets only a line.
 const LONGEST_NOTICE_BYTES: usize = 3 * LONGEST_DIFF_BYTES;
 
-/// The ledger must be up to date with `files`. The note has no text if all it does is to record the first branch.
+/// The ledger must be up to date with `files`.
 pub fn owed(view: &View, files: &Files, branch: Option<String>, secrets: &Secrets) -> Option<Note> {
     let mut notice = Notice { view, text: String::new(), sights: Vec::new() };
-    let new_branch = branch.filter(|branch| view.branch.as_ref() != Some(branch));
-    if let (Some(new), Some(old)) = (&new_branch, &view.branch) {
-        _ = writeln!(notice.text, "[The git branch is now {new}, no longer {old}]");
+    let new_branch = branch.filter(|branch| view.branch.is_untold || view.branch.name.as_ref() != Some(branch));
+    match (&new_branch, &view.branch.name) {
+        (Some(new), Some(old)) if new != old => {
+            _ = writeln!(notice.text, "[The git branch is now {new}, no longer {old}]")
+        }
+        (Some(new), _) => _ = writeln!(notice.text, "[The git branch is {new}]"),
+        (None, _) => {}
     }
     for (path, known) in view.ledger.files() {
         if known.is_gone {
@@ -37,7 +41,7 @@ pub fn owed(view: &View, files: &Files, branch: Option<String>, secrets: &Secret
             notice.tell_changed(path, known, now, &secrets.masked_file(now));
         }
     }
-    if notice.text.is_empty() && new_branch.is_none() {
+    if notice.text.is_empty() {
         return None;
     }
     let text = notice.text.strip_suffix('\n').unwrap_or_default();

@@ -1,28 +1,41 @@
 //! What the model is taken to be working on, and so keeps through a prune. All ages are in requests.
 
-use super::{Budget, Entry, View};
+use super::{Budget, Entry, FileKnowledge, View, refresh};
 
 /// The protected tail reaches back no further than this.
-const PROTECTED_STEPS: u64 = 8;
+const PROTECTED_STEPS: f64 = 6.0;
 
-/// How long a file stays in the working set after it was changed, after it was read for the request in hand, and
-/// after it was read for one that is over.
-const CHANGED_STEPS: u64 = 30;
-const READ_STEPS: u64 = 20;
-const READ_EARLIER_STEPS: u64 = 12;
+/// How long a file of the usual size stays in the working set after it was changed, after it was read for the request
+/// in hand, and after it was read for one that is over.
+const CHANGED_STEPS: f64 = 24.0;
+const READ_STEPS: f64 = 18.0;
+const READ_EARLIER_STEPS: f64 = 8.0;
+const USUAL_FILE_BYTES: f64 = 14_000.0;
 
-/// The limit on all three when the window is full.
+/// Whatever the sizes of the file and the window, a change keeps it this long, and a plan with open items that long.
+const LEAST_CHANGED_STEPS: f64 = 12.0;
+const PLAN_STEPS: f64 = 32.0;
+
+/// A file that the model has come back to stays this many times its longest absence, up to that many steps.
+const RETURN_MARGIN: f64 = 1.5;
+const MOST_RETURN_STEPS: f64 = 30.0;
+
+/// The limit on all of those when the window is full.
 const STEPS_WHEN_FULL: u64 = 15;
 
 /// How old a step must be to become a line in a digest.
-pub const DIGEST_AFTER_STEPS: u64 = 15;
+pub const DIGEST_AFTER_STEPS: u64 = 10;
+
+/// How long the outline of a pruned file stays.
+const OUTLINE_STEPS: f64 = 100.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Policy {
     protected_tokens: u64,
     working_set_steps: u64,
-    /// The room for current copies of the working set. Pinned files get theirs regardless.
-    pub refresh_tokens: u64,
+    roominess: f64,
+    pub refresh_room: refresh::Room,
+    pub outline_tokens: u64,
     /// Whether dead copies go even from the protected tail.
     pub dead_in_tail: bool,
 }
@@ -33,36 +46,59 @@ impl Policy {
         Self {
             protected_tokens: budget.protected_tail(),
             working_set_steps: u64::MAX,
-            refresh_tokens: u64::MAX,
+            roominess: budget.roominess(),
+            refresh_room: refresh::Room { for_any: u64::MAX, for_attached: budget.pins() },
+            outline_tokens: budget.outlines(),
             dead_in_tail: false,
         }
     }
 
     pub fn when_full(budget: &Budget, refresh_tokens: u64) -> Self {
-        Self { working_set_steps: STEPS_WHEN_FULL, refresh_tokens, dead_in_tail: true, ..Self::economy(budget) }
+        Self { working_set_steps: STEPS_WHEN_FULL, ..Self::making_room(budget, refresh_tokens) }
     }
 
     /// The user asked for room, so dead copies are not replaced by current ones.
     pub fn manual(budget: &Budget) -> Self {
-        Self { refresh_tokens: 0, dead_in_tail: true, ..Self::economy(budget) }
+        Self::making_room(budget, 0)
+    }
+
+    fn making_room(budget: &Budget, for_any: u64) -> Self {
+        let economy = Self::economy(budget);
+        Self { refresh_room: refresh::Room { for_any, ..economy.refresh_room }, dead_in_tail: true, ..economy }
     }
 
     /// The first protected entry. The last step is protected whatever its size.
     pub fn tail_start(&self, view: &View) -> usize {
-        let is_recent = |entry: &Entry| !entry.is_result() && view.step - entry.step <= PROTECTED_STEPS;
+        let steps = (PROTECTED_STEPS * self.roominess.sqrt()) as u64;
+        let is_recent = |entry: &Entry| !entry.is_result() && view.step - entry.step <= steps;
         let recent = view.entries.iter().position(is_recent).unwrap_or(0);
         view.tail_start(self.protected_tokens).max(recent).min(view.last_step_start())
     }
 
+    pub fn outline_steps(&self) -> u64 {
+        (OUTLINE_STEPS * self.roominess) as u64
+    }
+
     pub fn in_working_set(&self, view: &View, path: &str) -> bool {
-        let within = |step: Option<u64>, steps: u64| {
-            step.is_some_and(|step| view.step - step <= steps.min(self.working_set_steps))
+        if view.pinned_files.contains(path) || view.focus.attached.contains(path) {
+            return true;
+        }
+        let Some(file) = view.ledger.get(path) else { return false };
+        let within = |step: Option<u64>, steps: f64| {
+            step.is_some_and(|step| view.step - step <= (steps as u64).min(self.working_set_steps))
         };
-        view.pinned_files.contains(path)
-            || view.ledger.get(path).is_some_and(|file| {
-                let for_this_request = file.last_used > Some(view.step_at_last_request);
-                within(file.last_changed, CHANGED_STEPS)
-                    || within(file.last_used, if for_this_request { READ_STEPS } else { READ_EARLIER_STEPS })
-            })
+        let patience = self.patience(file);
+        let is_for_this_request = file.last_used > Some(view.step_at_last_request);
+        let after_read = if is_for_this_request { READ_STEPS } else { READ_EARLIER_STEPS } * patience;
+        let after_return = (file.longest_absence as f64 * RETURN_MARGIN).min(MOST_RETURN_STEPS * patience * patience);
+        within(file.last_used, after_read.max(after_return))
+            || within(file.last_changed, (CHANGED_STEPS * patience).max(LEAST_CHANGED_STEPS))
+            || (within(file.last_changed, PLAN_STEPS) && file.has_open_items())
+    }
+
+    /// Each request pays for a file's size, while having to read it again is about as bad for any. So a small file
+    /// stays longer than a large one.
+    fn patience(&self, file: &FileKnowledge) -> f64 {
+        (USUAL_FILE_BYTES / file.shown_bytes().max(1) as f64).sqrt().clamp(0.6, 3.0) * self.roominess
     }
 }

@@ -6,8 +6,9 @@ use std::{
 };
 
 use super::{
-    CopyState, Entry, EntryKind, Files, Policy, Rewrite, Source, View,
+    CopyState, Entry, EntryKind, Files, Policy, Rewrite, Source, View, checkpoint,
     ledger::{Held, Survey},
+    outlines,
     policy::DIGEST_AFTER_STEPS,
     refresh,
     stub::{Draft, Reason},
@@ -43,6 +44,7 @@ impl Candidate {
 pub struct Plan {
     pub candidates: Vec<Candidate>,
     refreshed: HashSet<String>,
+    outline_tokens: u64,
     tail_start: usize,
 }
 
@@ -75,8 +77,18 @@ impl<'a> Planner<'a> {
     fn reason_to_prune(&self, index: usize, entry: &Entry) -> Option<Reason> {
         let (is_protected, copies) = (index >= self.tail_start, self.copies.of(entry.id));
         let is_stub = entry.pruned && (copies.is_empty() || entry.tokens < LARGEST_STUB);
-        if is_stub || entry.id == 0 || self.view.pinned_entries.contains(&entry.id) {
+        if is_stub || self.must_stay(entry) {
             return None;
+        }
+        if let Source::Checkpoint = entry.source {
+            return checkpoint::is_outdated(self.view).then_some(Reason::Old);
+        }
+        if let Some(path) = &entry.outline_of {
+            let is_replaced =
+                self.view.entries[index + 1..].iter().any(|later| later.outline_of.as_ref() == Some(path));
+            let is_stale = copies.iter().any(|held| held.state == CopyState::Stale);
+            return (is_replaced || is_stale || self.view.step - entry.step > self.policy.outline_steps())
+                .then_some(Reason::Old);
         }
         if is_protected && !self.policy.dead_in_tail {
             return None;
@@ -100,6 +112,24 @@ impl<'a> Planner<'a> {
         (is_old && !is_protected).then_some(Reason::Old)
     }
 
+    fn must_stay(&self, entry: &Entry) -> bool {
+        entry.id == 0 || self.view.pinned_entries.contains(&entry.id) || self.view.focus.todo_entry == Some(entry.id)
+    }
+
+    /// For each entry, by how much the brief results that rely on it, and that stay, would grow without it.
+    fn growth_without(&self, prunable: &[Prunable<'a>]) -> HashMap<u64, u64> {
+        let mut growth = HashMap::new();
+        for entry in &self.view.entries {
+            let Some(whole) = &entry.whole else { continue };
+            if !prunable.iter().any(|each| each.entry.id == entry.id) {
+                for &id in &whole.relies_on {
+                    *growth.entry(id).or_default() += self.view.scaled(whole.tokens.saturating_sub(entry.tokens));
+                }
+            }
+        }
+        growth
+    }
+
     /// What it would weigh to show again the lines of the file that leave with the entry.
     fn refresh_size(&self, entry: &Entry, held: &Held) -> u64 {
         let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
@@ -116,7 +146,7 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        refresh::choose(self.view, sizes, self.policy.refresh_tokens)
+        refresh::choose(self.view, sizes, self.policy.refresh_room)
     }
 
     /// For each entry that takes lines back, the entries that show them.
@@ -131,15 +161,27 @@ impl<'a> Planner<'a> {
     }
 
     fn stubs(&self, prunable: &[Prunable<'a>], refreshed: &HashSet<String>) -> Vec<Candidate> {
-        let corrected_by = self.corrected_by();
+        let (corrected_by, growth) = (self.corrected_by(), self.growth_without(prunable));
         let (mut stubs, mut starts) = (Vec::new(), HashMap::<u64, usize>::new());
         for &Prunable { index, entry, reason } in prunable {
             let copies = self.copies.of(entry.id);
             let draft = Draft::new(entry, reason, copies);
             let mut gain = self.view.size_of(entry) as i64 - self.view.scaled(draft.rough_tokens()) as i64;
-            let may_mislead = copies.iter().any(|held| held.copy.is_real() || held.state == CopyState::Stale);
-            if gain < WORTHWHILE_TOKENS && !may_mislead {
+            let is_stale = copies.iter().any(|held| held.state == CopyState::Stale);
+            if let Some(&growth) = growth.get(&entry.id) {
+                gain -= growth as i64;
+                if !is_stale && gain < growth as i64 {
+                    continue;
+                }
+            }
+            let may_mislead =
+                is_stale || copies.iter().any(|held| held.copy.is_real()) || entry.kind() == EntryKind::Checkpoint;
+            if gain < WORTHWHILE_TOKENS && !may_mislead && entry.whole.is_none() {
                 continue;
+            }
+            if entry.outline_of.is_some() && is_stale {
+                // It is written anew.
+                gain = 0;
             }
             for held in self.copies.real(entry.id).filter(|held| refreshed.contains(held.path)) {
                 gain -= self.refresh_size(entry, held) as i64;
@@ -162,15 +204,19 @@ impl<'a> Planner<'a> {
     fn digests(&self, stubs: &[Candidate]) -> Vec<Candidate> {
         let (view, tail_start) = (self.view, self.tail_start);
         let stubs: HashMap<usize, &Candidate> = stubs.iter().map(|stub| (stub.entries.start, stub)).collect();
+        let relied_on: HashSet<u64> =
+            view.entries.iter().flat_map(|entry| &entry.whole).flat_map(|whole| whole.relies_on.clone()).collect();
         let can_go = |index: usize| {
             let entry = &view.entries[index];
-            let holds_no_file = self.copies.real(entry.id).next().is_none();
-            entry.id != 0 && !view.pinned_entries.contains(&entry.id) && (holds_no_file || stubs.contains_key(&index))
+            let holds_nothing = self.copies.real(entry.id).next().is_none() && !relied_on.contains(&entry.id);
+            !self.must_stay(entry) && (holds_nothing || stubs.contains_key(&index))
         };
+        let loses_call = |index: usize| stubs.get(&index).is_some_and(|stub| stub.draft.removes_call);
         let mut runs: Vec<Range<usize>> = Vec::new();
         for (start, entry) in view.entries[..tail_start].iter().enumerate() {
             let end = start + 1 + view.entries[start + 1..].iter().take_while(|next| next.is_result()).count();
-            if entry.makes_calls() && view.step - entry.step > DIGEST_AFTER_STEPS && (start..end).all(can_go) {
+            let is_due = view.step - entry.step > DIGEST_AFTER_STEPS || (start..end).any(loses_call);
+            if entry.makes_calls() && is_due && (start..end).all(can_go) {
                 match runs.last_mut() {
                     Some(run) if run.end == start => run.end = end,
                     _ => runs.push(start..end),
@@ -178,7 +224,7 @@ impl<'a> Planner<'a> {
             }
         }
         let candidate = |run: Range<usize>| {
-            let draft = Draft::digest(&view.entries[run.clone()]);
+            let draft = Draft::digest(&view.entries[run.clone()], &self.copies);
             let left_by_stubs = |index: usize| match stubs.get(&index) {
                 Some(stub) => view.scaled(stub.draft.rough_tokens()),
                 None => view.size_of(&view.entries[index]),
@@ -191,7 +237,10 @@ impl<'a> Planner<'a> {
                 .fold(run.start, usize::min);
             Candidate { entries: run, rewrites_from, gain, is_digest: true, draft }
         };
-        runs.into_iter().map(candidate).filter(|digest| digest.gain > 0).collect()
+        runs.into_iter()
+            .map(candidate)
+            .filter(|digest| digest.gain > 0 || digest.entries.clone().any(loses_call))
+            .collect()
     }
 }
 
@@ -199,7 +248,7 @@ impl<'a> Planner<'a> {
 pub(super) fn is_mostly_stale_text(entry: &Entry, copies: &[Held]) -> bool {
     let stale = copies.iter().filter(|held| held.state == CopyState::Stale);
     let bytes: usize = stale.flat_map(|held| &held.copy.pieces).map(|piece| piece.shown.bytes()).sum();
-    bytes * 2 > entry.text().len()
+    bytes * 2 > entry.whole_text().len()
 }
 
 impl Plan {
@@ -211,7 +260,7 @@ impl Plan {
         let refreshed = planner.files_to_refresh(&prunable);
         let mut candidates = planner.stubs(&prunable, &refreshed);
         candidates.extend(planner.digests(&candidates));
-        Self { candidates, refreshed, tail_start }
+        Self { candidates, refreshed, outline_tokens: policy.outline_tokens, tail_start }
     }
 
     /// The ids of the candidates that a prune from the entry `start` on would leave.
@@ -242,8 +291,10 @@ impl Plan {
         let used = self.candidates.iter().filter(|each| each.is_digest || !merged.contains(&each.entries.start));
         let mut stubs: Vec<Stub> = used.map(|each| each.draft.clone().finish()).collect();
         stubs.sort_by_key(|stub| stub.id);
-        let gone = self.candidates.iter().flat_map(|each| &view.entries[each.entries.clone()]);
-        let notes = refresh::notes(view, files, gone, &self.refreshed);
+        let gone =
+            self.candidates.iter().flat_map(|each| &view.entries[each.entries.clone()]).map(|entry| entry.id).collect();
+        let mut notes = outlines::notes(view, files, &gone, &self.refreshed, view.unscaled(self.outline_tokens));
+        notes.extend(refresh::notes(view, files, &gone, &self.refreshed));
         Rewrite::prune(view, stubs, notes, trigger)
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Entry, Files, View,
+    Files, View,
     ledger::{Copy, FileKnowledge},
 };
 use crate::{
@@ -18,30 +18,37 @@ use crate::{
 /// A refreshed copy runs on through this many lines that it need not show, to stay in one piece.
 const BRIDGED_LINES: usize = 12;
 
-/// Pinned files, then the most recently used ones that fit.
-pub fn choose(view: &View, weights: HashMap<&str, u64>, mut room: u64) -> HashSet<String> {
+/// How much the current copies may weigh. Pinned files get theirs regardless.
+#[derive(Debug, Clone, Copy)]
+pub struct Room {
+    pub for_any: u64,
+    /// On top of that, for what is attached to the open request.
+    pub for_attached: u64,
+}
+
+/// Pinned files; then, as far as they fit, those that the open request is about, and the most recently used.
+pub fn choose(view: &View, weights: HashMap<&str, u64>, mut room: Room) -> HashSet<String> {
     let mut weights = Vec::from_iter(weights);
-    weights.sort_by_key(|&(path, _)| (std::cmp::Reverse(view.ledger.get(path).and_then(|file| file.last_used)), path));
+    weights.sort_by_key(|&(path, _)| {
+        (!view.focus.is_about(path), std::cmp::Reverse(view.ledger.get(path).and_then(|file| file.last_used)), path)
+    });
     let mut chosen = HashSet::new();
     for (path, tokens) in weights {
-        if view.pinned_files.contains(path) {
-            chosen.insert(path.to_owned());
-        } else if room > 0 && tokens <= room {
-            room -= tokens;
-            chosen.insert(path.to_owned());
+        if !view.pinned_files.contains(path) {
+            let is_attached = view.focus.attached.contains(path) && tokens <= room.for_attached;
+            let left = if is_attached { &mut room.for_attached } else { &mut room.for_any };
+            if *left == 0 || tokens > *left {
+                continue;
+            }
+            *left -= tokens;
         }
+        chosen.insert(path.to_owned());
     }
     chosen
 }
 
 /// For each of `paths`, one current copy of the known lines that would leave with the entries in `gone`.
-pub fn notes<'a>(
-    view: &View,
-    files: &Files,
-    gone: impl Iterator<Item = &'a Entry>,
-    paths: &HashSet<String>,
-) -> Vec<Note> {
-    let gone: HashSet<u64> = gone.map(|entry| entry.id).collect();
+pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, paths: &HashSet<String>) -> Vec<Note> {
     let mut wanted: Vec<_> =
         paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
     // The least recently used come first, as they are the likeliest to stay as they are.
@@ -49,15 +56,12 @@ pub fn notes<'a>(
     let mut notes = Vec::new();
     for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.is_up_to_date(Some(file))) {
         let (mut text, mut spans) = (String::new(), Vec::new());
-        for lines in leaving_lines(known, &gone, file) {
+        for lines in leaving_lines(known, gone, file) {
             spans.push(append_current(&mut text, path, file, lines));
         }
         if !spans.is_empty() {
-            notes.push(Note::new(
-                Topic::Refresh { of: 0 },
-                text,
-                vec![Sight::of(path, file, SightKind::Refresh, spans)],
-            ));
+            let sight = Sight::of(path, file, SightKind::Refresh, spans);
+            notes.push(Note { before_prompt: true, ..Note::new(Topic::Refresh { of: 0 }, text, vec![sight]) });
         }
     }
     notes

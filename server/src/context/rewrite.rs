@@ -18,7 +18,16 @@ impl Rewrite {
 
     /// `None` if there is nothing to replace.
     pub fn prune(view: &View, stubs: Vec<Stub>, notes: Vec<Note>, trigger: Trigger) -> Option<Self> {
-        (!stubs.is_empty()).then(|| Self::new(view, Prune { trigger, before: 0, after: 0, stubs }.into(), notes))
+        (!stubs.is_empty())
+            .then(|| Self::new(view, Prune { trigger, before: 0, after: 0, stubs, is_drop: false }.into(), notes))
+    }
+
+    pub fn drop(view: &View, stubs: Vec<Stub>) -> Self {
+        Self::new(
+            view,
+            Prune { trigger: Trigger::Manual, before: 0, after: 0, stubs, is_drop: true }.into(),
+            Vec::new(),
+        )
     }
 
     pub fn shrinks(&self) -> bool {

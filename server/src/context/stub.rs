@@ -2,15 +2,13 @@
 
 use std::{fmt::Write, sync::Arc};
 
-use serde_json::{Map, Value};
-
 use super::{
-    Entry, EntryKind, Source,
-    ledger::{Held, sights_in_line},
+    Entry, EntryKind, Source, checkpoint,
+    ledger::{Held, Survey, sights_in_line},
 };
 use crate::{
     chat::ToolCall,
-    log::record::{Sight, Stub, ToolKind, Topic},
+    log::record::{Sight, Stub, Topic},
     text::{clip, plural, tokens},
 };
 
@@ -18,6 +16,7 @@ use crate::{
 pub const MARKER: &str = "[pruned #";
 
 const LINE_CHARS: usize = 80;
+const SHORT_LINE_CHARS: usize = 400;
 const LONGEST_KEPT_ARGUMENTS: usize = 240;
 
 /// What a call costs beyond its name and arguments.
@@ -33,20 +32,20 @@ pub enum Reason {
 }
 
 /// A stub whose tokens are not counted yet: most are weighed at every step and never used.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Draft {
     id: u64,
     through: Option<u64>,
     text: String,
     keeps: Vec<String>,
     files: Vec<Sight>,
-    /// For a result: the call's name and its arguments from now on, and whether those are new.
-    call: Option<(Arc<str>, Arc<str>, bool)>,
+    /// For a result whose call stays: its name and its arguments.
+    call: Option<(Arc<str>, Arc<str>)>,
+    pub removes_call: bool,
 }
 
 impl Draft {
     pub fn new(entry: &Entry, reason: Reason, copies: &[Held]) -> Self {
-        let id = entry.id;
         let why = match reason {
             Reason::Stale => "stale",
             Reason::Superseded => "a later copy follows",
@@ -54,63 +53,119 @@ impl Draft {
             Reason::Old => "old",
             Reason::Dropped => "removed by the user",
         };
-        let (text, mut files) = (entry.text(), Vec::new());
-        let text = match (&entry.source, entry.kind()) {
-            (Source::Note(Topic::Attachment), _) => {
-                format!("{MARKER}{id}: {why}] {}", clip::one_line(&text, LINE_CHARS))
-            }
+        let (mut draft, marker) = (Self::of(entry), format!("{MARKER}{}: {why}]", entry.id));
+        draft.text = match (&entry.source, entry.kind()) {
+            (Source::Checkpoint, _) => checkpoint::without_unfinished(&entry.text()),
+            (Source::Note(Topic::Attachment), _) => format!("{marker} {}", clip::one_line(&entry.text(), LINE_CHARS)),
             (Source::Note(_), _) => String::new(),
-            (_, EntryKind::Edits) => clip::one_line(&text, LINE_CHARS),
-            (_, EntryKind::Commands) if reason != Reason::Dropped => outline(id, &text, copies, &mut files),
-            _ => format!("{MARKER}{id}: {why}]"),
+            (Source::Result { title, .. }, _) if draft.removes_call && reason == Reason::Dropped => {
+                format!("{marker} {title}")
+            }
+            _ if reason == Reason::Dropped => marker,
+            _ if draft.removes_call => {
+                format!("{MARKER}{}: a call that you made] {}", entry.id, draft.call_line(entry, copies))
+            }
+            _ if entry.is_denied() => entry.text().to_string(),
+            (_, EntryKind::Commands) => draft.command_outline(entry, copies),
+            _ => [marker].into_iter().chain(draft.short_lines(entry, copies)).collect::<Vec<_>>().join("\n"),
         };
-        Self { files, ..Self::with_text(entry, text) }
+        draft
+    }
+
+    /// An edit's arguments would pass for the file's text, and long ones are most of a step. Shortened arguments would
+    /// break the tool's schema and be imitated, so such a call goes whole.
+    fn of(entry: &Entry) -> Self {
+        let Some(call) = entry.call() else { return Self { id: entry.id, ..Self::default() } };
+        let removes_call = entry.kind() == EntryKind::Edits || call.arguments.len() > LONGEST_KEPT_ARGUMENTS;
+        let call = (!removes_call).then(|| (call.name.clone(), call.arguments.clone()));
+        Self { id: entry.id, call, removes_call, ..Self::default() }
     }
 
     /// Keeps the start and the end of an entry that is too large for the window.
     pub fn clipped(entry: &Entry, max_tokens: u64, copies: &[Held]) -> Self {
-        let text = clip::middle_tokens(&entry.text(), max_tokens);
+        let text = clip::middle_tokens(&entry.whole_text(), max_tokens);
         let text = format!("{MARKER}{}: clipped to fit the window; recall has all of it]\n{text}", entry.id);
         Self::keeping(entry, text, if entry.is_applied_edit() { &[] } else { copies })
     }
 
     /// For a text that still shows lines of these copies.
-    pub fn keeping(entry: &Entry, text: String, copies: &[Held]) -> Self {
-        Self { keeps: copies.iter().map(|held| held.path.to_owned()).collect(), ..Self::with_text(entry, text) }
-    }
-
-    fn with_text(entry: &Entry, text: String) -> Self {
-        let call = entry.call().map(|call| match shorter_arguments(entry) {
-            Some(arguments) => (call.name.clone(), arguments.into(), true),
-            None => (call.name.clone(), call.arguments.clone(), false),
-        });
-        Self { id: entry.id, through: None, text, keeps: Vec::new(), files: Vec::new(), call }
+    pub fn keeping(entry: &Entry, mut text: String, copies: &[Held]) -> Self {
+        let draft = Self::of(entry);
+        if let (true, Source::Result { title, .. }) = (draft.removes_call, &entry.source) {
+            text = format!("{MARKER}{}: a call that you made] {title}\n{text}", entry.id);
+        }
+        Self { text, keeps: copies.iter().map(|held| held.path.to_owned()).collect(), ..draft }
     }
 
     /// One note that lists whole steps, each call with the id that recalls it. What the model said stays
     /// whole: it may be the plan that it is still following.
-    pub fn digest(steps: &[Entry]) -> Self {
-        let (id, through) = (steps[0].id, steps.last().map(|last| last.id));
-        let line = |entry: &Entry| {
-            let said = entry.text();
-            let what = match (&entry.source, entry.kind()) {
-                (Source::Result { title, .. }, _) if !entry.is_error() => title.to_string(),
-                (Source::Result { title, .. }, EntryKind::Commands) => {
-                    format!("{title}: {}", clip::one_line(&said, 20))
-                }
-                (Source::Result { title, .. }, _) => format!("{title}: failed"),
-                _ if said.trim().is_empty() => return None,
-                _ => format!("said: {}", said.trim()),
+    pub fn digest(steps: &[Entry], copies: &Survey) -> Self {
+        let mut draft = Self { id: steps[0].id, through: steps.last().map(|last| last.id), ..Self::default() };
+        let mut lines: Vec<(String, Vec<u64>)> = Vec::new();
+        for entry in steps {
+            let line = match entry.said().trim() {
+                _ if entry.is_result() => draft.call_line(entry, copies.of(entry.id)),
+                "" => continue,
+                said => format!("said: {said}"),
             };
-            Some((entry.id, what))
-        };
-        let lines: Vec<(u64, String)> = steps.iter().filter_map(line).collect();
-        let mut text = format!("{MARKER}{id}: steps that you took]");
-        for same in lines.chunk_by(|a, b| a.1 == b.1) {
-            let ids: Vec<String> = same.iter().map(|(id, _)| format!("#{id}")).collect();
-            _ = write!(text, "\n{} {}", ids.join(","), same[0].1);
+            // A command stays in its place, since it matters what came before it.
+            let earlier = if entry.kind() == EntryKind::Commands { lines.len().saturating_sub(1) } else { 0 };
+            match lines[earlier..].iter_mut().find(|(same, _)| *same == line) {
+                Some((_, ids)) => ids.extend(entry.is_result().then_some(entry.id)),
+                None => lines.push((line, vec![entry.id])),
+            }
         }
-        Self { id, through, text, keeps: Vec::new(), files: Vec::new(), call: None }
+        draft.text = format!("{MARKER}{}: steps that you took]", draft.id);
+        for (line, ids) in lines {
+            let ids: Vec<String> = ids.iter().map(|id| format!("#{id}")).collect();
+            _ = write!(draft.text, "\n{} {line}", ids.join(","));
+        }
+        draft
+    }
+
+    /// A call and what came of it.
+    fn call_line(&mut self, entry: &Entry, copies: &[Held]) -> String {
+        let Source::Result { title, .. } = &entry.source else { return String::new() };
+        let mut outcome = self.short_lines(entry, copies);
+        match entry.kind() {
+            _ if entry.is_denied() => outcome = vec![entry.text().to_string()],
+            EntryKind::Commands if entry.is_error() => outcome.insert(0, clip::one_line(&entry.text(), 20)),
+            _ if entry.is_error() => outcome.insert(0, "failed".to_owned()),
+            _ => {}
+        }
+        if outcome.is_empty() { title.to_string() } else { format!("{title}: {}", outcome.join("; ")) }
+    }
+
+    /// What the tool found worth keeping, unless the user has dropped the result since.
+    fn short_lines(&mut self, entry: &Entry, copies: &[Held]) -> Vec<String> {
+        let Source::Result { short: Some(short), .. } = &entry.source else { return Vec::new() };
+        let text = entry.text();
+        let is_left = |line: &&str| !entry.pruned || text.contains(&clip::one_line(line, SHORT_LINE_CHARS));
+        short.lines().filter(is_left).filter_map(|line| self.quote(line, SHORT_LINE_CHARS, copies)).collect()
+    }
+
+    /// The exit status, which is the result's first line, the output's first and last lines, and its outcome.
+    fn command_outline(&mut self, entry: &Entry, copies: &[Held]) -> String {
+        let text = entry.whole_text();
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with(MARKER));
+        let mut outline = Vec::from_iter(lines.next().map(|status| clip::one_line(status, LINE_CHARS)));
+        outline.extend(lines.next().and_then(|first| self.quote(first, LINE_CHARS, copies)));
+        outline.push(format!("{MARKER}{}: {}]", entry.id, plural(text.lines().count().saturating_sub(1), "line")));
+        let short = self.short_lines(entry, copies);
+        let last = lines.next_back().filter(|last| !short.iter().any(|line| line == last.trim()));
+        outline.extend(short);
+        outline.extend(last.and_then(|last| self.quote(last, LINE_CHARS, copies)));
+        outline.join("\n")
+    }
+
+    /// A line of file text goes on being followed. One that is no longer current is not quoted.
+    fn quote(&mut self, line: &str, max_chars: usize, copies: &[Held]) -> Option<String> {
+        for sight in sights_in_line(line, copies)? {
+            if !self.files.contains(&sight) {
+                self.files.push(sight);
+            }
+        }
+        Some(clip::one_line(line, max_chars))
     }
 
     pub fn rough_tokens(&self) -> u64 {
@@ -118,63 +173,19 @@ impl Draft {
     }
 
     fn tokens(&self, count: impl Fn(&str) -> u64) -> u64 {
-        let call = self.call.as_ref().map_or(0, |(name, arguments, _)| count(name) + count(arguments) + PER_CALL);
+        let call = self.call.as_ref().map_or(0, |(name, arguments)| count(name) + count(arguments) + PER_CALL);
         call + if self.text.is_empty() { 0 } else { count(&self.text) + tokens::PER_MESSAGE }
     }
 
     pub fn finish(self) -> Stub {
         let tokens = self.tokens(tokens::count);
-        let arguments = self.call.and_then(|(_, arguments, new)| new.then_some(arguments));
-        Stub {
-            id: self.id,
-            through: self.through,
-            text: self.text.into(),
-            arguments,
-            keeps: self.keeps,
-            files: self.files,
-            tokens,
-        }
+        let Self { id, through, text, keeps, files, removes_call, .. } = self;
+        // For a release that cannot remove a call.
+        let arguments = removes_call.then(|| "{}".into());
+        Stub { id, through, text: text.into(), arguments, removes_call, keeps, files, tokens }
     }
 }
 
 pub fn call_tokens(call: &ToolCall) -> u64 {
     tokens::count(&call.name) + tokens::count(&call.arguments) + PER_CALL
-}
-
-/// A command's exit status, which is the first line of its result, and the first and last lines of its output.
-/// What those show of files is added to `files`.
-fn outline(id: u64, result: &str, copies: &[Held], files: &mut Vec<Sight>) -> String {
-    let mut quote = |line: &str| {
-        files.extend(sights_in_line(line, copies)?);
-        Some(clip::one_line(line, LINE_CHARS))
-    };
-    let mut lines = result.lines().filter(|line| !line.trim().is_empty() && !line.starts_with(MARKER));
-    let status = lines.next().map(|line| clip::one_line(line, LINE_CHARS));
-    let (first, last) = (lines.next().and_then(&mut quote), lines.next_back().and_then(&mut quote));
-    let marker = format!("{MARKER}{id}: {}]", plural(result.lines().count().saturating_sub(1), "line"));
-    [status, first, Some(marker), last].into_iter().flatten().collect::<Vec<_>>().join("\n")
-}
-
-/// An edit loses its text, however short, since that would pass for the file's. Other calls lose only what is long.
-/// The argument that the title names stays.
-fn shorter_arguments(entry: &Entry) -> Option<String> {
-    let Source::Result { call, title, kind } = &entry.source else { return None };
-    let is_edit = *kind == ToolKind::Edit;
-    if !is_edit && call.arguments.len() <= LONGEST_KEPT_ARGUMENTS {
-        return None;
-    }
-    let marker = format!("{MARKER}{}]", entry.id);
-    let mut arguments: Map<String, Value> = serde_json::from_str(&call.arguments).ok()?;
-    for value in arguments.values_mut() {
-        *value = match &*value {
-            Value::String(text) if title.strip_suffix(text.as_str()).is_some_and(|rest| rest.ends_with(' ')) => {
-                continue;
-            }
-            Value::String(text) if !is_edit && text.len() <= LINE_CHARS => continue,
-            Value::String(text) if !is_edit => format!("{} {marker}", clip::one_line(text, LINE_CHARS)).into(),
-            Value::Null | Value::Bool(_) | Value::Number(_) => continue,
-            _ => marker.clone().into(),
-        };
-    }
-    Some(Value::Object(arguments).to_string()).filter(|shorter| shorter.len() < call.arguments.len())
 }

@@ -1,10 +1,10 @@
 //! The request for a summary, and the gate that its answer must pass.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use super::{CopyState, Entry, EntryKind, Source, View, prune};
 use crate::{
-    chat::{Message, Request, Stop},
+    chat::{Message, Request, Stop, reasoning_of},
     log::record::Topic,
     text::{Hash, clip, tokens},
 };
@@ -30,8 +30,9 @@ const UPDATE: &str = "\
 The earlier notes cover all that came before the conversation above. Rewrite them as one set of notes that covers \
 both. Keep whatever still holds, move what has been finished to Done, and remove what has been overturned.";
 
-/// Tool output and arguments are clipped to this; `recall` has the rest.
-const TOOL_ITEM_BYTES: usize = 4_000;
+/// Tool output, arguments and reasoning are clipped where the summarizer has no room for all, but never below this.
+const LEAST_ITEM_BYTES: usize = 4_000;
+const LARGEST_ITEM_BYTES: usize = 64_000;
 
 pub fn prompts_hash() -> Hash {
     Hash::of([SYSTEM, SHAPE, INITIAL, UPDATE].concat())
@@ -52,16 +53,37 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// The view's ledger must be up to date with the files.
-    pub fn new(view: &View, cut: usize) -> Self {
+    /// The view's ledger must be up to date with the files. `room` is what one request can take, in o200k tokens.
+    pub fn new(view: &View, entries: Range<usize>, room: u64) -> Self {
         let copies = view.ledger.survey();
         // A command that quotes a few lines is worth keeping for the rest.
         let is_dead = |entry: &Entry| match entry.kind() {
             EntryKind::Commands => prune::is_mostly_stale_text(entry, copies.of(entry.id)),
             _ => copies.of(entry.id).iter().any(|held| held.state != CopyState::Fresh),
         };
-        let items = view.entries[..cut].iter().filter_map(|entry| item(entry, is_dead(entry)));
-        Self { items: items.map(|item| (item.as_str().into(), tokens::count(&item) + 1)).collect() }
+        // A current copy that the open request is not about says nothing of what was done.
+        let is_bystander = |entry: &Entry| {
+            matches!(entry.source, Source::Note(Topic::Refresh { .. }))
+                && !copies.real(entry.id).any(|held| view.focus.is_about(held.path))
+        };
+        let entries: Vec<&Entry> = view.entries[entries].iter().filter(|entry| !is_bystander(entry)).collect();
+        let mut item_bytes = LARGEST_ITEM_BYTES;
+        loop {
+            let items = entries.iter().filter_map(|entry| item(entry, is_dead(entry), item_bytes));
+            let items: VecDeque<(Arc<str>, u64)> =
+                items.map(|item| (item.as_str().into(), tokens::count(&item) + 1)).collect();
+            let size: u64 = items.iter().map(|(_, tokens)| tokens).sum();
+            if size <= room || item_bytes == LEAST_ITEM_BYTES {
+                return Self { items };
+            }
+            let longest = items.iter().map(|(item, _)| item.len()).max().unwrap_or(0);
+            item_bytes = (item_bytes.min(longest) as u64 * room / size * 9 / 10).max(LEAST_ITEM_BYTES as u64) as usize;
+        }
+    }
+
+    /// What a request takes beside the transcript.
+    pub fn frame_tokens(previous: Option<&str>, guidance: &Guidance) -> u64 {
+        tokens::count(SYSTEM) + tokens::count(&message("", previous, guidance)) + 2 * tokens::PER_MESSAGE
     }
 
     pub fn is_empty(&self) -> bool {
@@ -78,7 +100,7 @@ impl Transcript {
         max_output_tokens: u64,
     ) -> Request {
         const LEAST_ROOM: u64 = 64;
-        let fixed = tokens::count(SYSTEM) + tokens::count(&message("", previous, guidance)) + 2 * tokens::PER_MESSAGE;
+        let fixed = Self::frame_tokens(previous, guidance);
         let mut room = max_tokens.saturating_sub(fixed).max(LEAST_ROOM);
         let mut text = String::new();
         while let Some((item, size)) = self.items.pop_front() {
@@ -110,14 +132,16 @@ impl Transcript {
     }
 }
 
-fn item(entry: &Entry, is_dead: bool) -> Option<String> {
+fn item(entry: &Entry, is_dead: bool, item_bytes: usize) -> Option<String> {
     let text = entry.text();
-    let clipped = |text: &str| clip::middle(text, TOOL_ITEM_BYTES);
+    let clipped = |text: &str| clip::middle(text, item_bytes);
     Some(match &entry.source {
-        Source::Checkpoint | Source::Note(Topic::Refresh { .. } | Topic::Instructions { .. }) => return None,
-        Source::Reply { .. } if text.trim().is_empty() => return None,
+        Source::Checkpoint | Source::Note(Topic::Instructions { .. }) => return None,
         Source::Prompt => format!("USER: {text}"),
-        Source::Reply { .. } => format!("AGENT: {text}"),
+        Source::Reply { .. } => {
+            let said = format!("{}\n{text}", clipped(&reasoning_of(entry.parts())));
+            return (!said.trim().is_empty()).then(|| format!("AGENT: {}", said.trim()));
+        }
         Source::Digest => format!("NOTE: {text}"),
         Source::Note(topic) if is_dead || *topic == Topic::Editor => format!("NOTE: {}", clip::one_line(&text, 200)),
         Source::Note(_) => format!("NOTE: {}", clipped(&text)),

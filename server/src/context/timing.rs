@@ -12,6 +12,9 @@ use super::{
 };
 use crate::log::record::Reply;
 
+/// A prune also risks that the model needs something again, so its rewrite counts for somewhat more than it costs.
+const RELUCTANCE: f64 = 1.3;
+
 /// As multiples of the price of an uncached input token.
 #[derive(Debug, Clone, Copy)]
 pub struct CachePrices {
@@ -69,9 +72,9 @@ pub fn best_start(view: &View, plan: &Plan, prices: CachePrices, least_gain: u64
         }
         for candidate in group {
             gain += candidate.gain;
-            paid += candidate.gain.max(0) as f64 * prices.read * view.rent.requests(view, candidate);
+            paid += candidate.gain as f64 * prices.read * view.rent.requests(view, candidate);
         }
-        let rewriting = (cached - gain).max(0) as f64 * (prices.write - prices.read).max(0.0);
+        let rewriting = (cached - gain).max(0) as f64 * (prices.write - prices.read).max(0.0) * RELUCTANCE;
         if gain >= least_gain as i64 && paid - rewriting >= best_surplus {
             (best, best_surplus) = (Some(start), paid - rewriting);
         }

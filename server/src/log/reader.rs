@@ -119,10 +119,12 @@ fn counts(body: &Body) -> Vec<u64> {
     match body {
         Body::Setup(Setup { tokens, .. })
         | Body::Prompt(Prompt { tokens, .. })
-        | Body::ToolResult(ToolResult { tokens, .. })
         | Body::Note(Note { tokens, .. })
         | Body::Compaction(Compaction { tokens, .. }) => vec![*tokens],
-        Body::Reply(reply) => vec![reply.tokens, reply.reasoning_tokens],
+        Body::Reply(reply) => {
+            vec![reply.tokens, reply.reasoning_tokens, reply.gist.as_ref().map_or(0, |gist| gist.tokens)]
+        }
+        Body::ToolResult(result) => vec![result.tokens, result.brief.as_ref().map_or(0, |brief| brief.tokens)],
         Body::Prune(prune) => prune.stubs.iter().map(|stub| stub.tokens).collect(),
         _ => Vec::new(),
     }

@@ -136,6 +136,8 @@ stored! {
         pub tools: Arc<[ToolSpec]>,
         /// The instruction files that `system` holds.
         pub instructions: BTreeMap<String, Hash>,
+        /// The git branch that `system` names.
+        pub branch: Option<String>,
         pub tokens: u64,
     }
 
@@ -180,6 +182,13 @@ stored! {
         pub prunable: Vec<u64>,
         /// Entries for which that has ceased to hold.
         pub needed_again: Vec<u64>,
+        /// Takes the place of the reasoning, as text, once a rewrite has removed that.
+        pub gist: Option<Gist>,
+    }
+
+    pub struct Gist {
+        pub text: Arc<str>,
+        pub tokens: u64,
     }
 
     /// Written before a file is touched. It is void if the call's result is an error, or if the call writes another.
@@ -205,7 +214,26 @@ stored! {
         /// More of an output that was clipped for the model, for `recall`.
         pub full: Option<Arc<str>>,
         pub files: Vec<Sight>,
+        /// The few lines that are worth keeping when the rest is pruned.
+        pub short: Option<Arc<str>>,
+        /// The call was not allowed, and the text says by whom and why.
+        pub denied: bool,
+        pub brief: Option<Brief>,
+        /// The list of tasks from here on.
+        pub todos: Option<Vec<Todo>>,
         pub tokens: u64,
+    }
+
+    /// What the model gets in place of a result that repeats earlier entries, for as long as those are whole.
+    pub struct Brief {
+        pub text: Arc<str>,
+        pub relies_on: Vec<u64>,
+        pub tokens: u64,
+    }
+
+    pub struct Todo {
+        pub text: String,
+        pub status: TodoStatus,
     }
 
     /// Something that Thresh tells the model. One without text only keeps the ledger's line numbers right.
@@ -215,6 +243,14 @@ stored! {
         pub files: Vec<Sight>,
         /// The git branch from here on.
         pub branch: Option<String>,
+        /// The file that the user is in.
+        pub active: Option<String>,
+        /// The pruned file whose definitions it lists.
+        pub outline_of: Option<String>,
+        /// It goes before the prompts that the context ends with.
+        pub before_prompt: bool,
+        /// It stands for the reasoning that a rewrite has just removed.
+        pub resumes: bool,
         pub tokens: u64,
     }
 
@@ -243,6 +279,8 @@ stored! {
         pub before: u64,
         pub after: u64,
         pub stubs: Vec<Stub>,
+        /// The user wants this out of the context, so no earlier summary of it may be used.
+        pub is_drop: bool,
     }
 
     pub struct Stub {
@@ -253,6 +291,8 @@ stored! {
         pub text: Arc<str>,
         /// Replaces the arguments of the call that the entry answers.
         pub arguments: Option<Arc<str>>,
+        /// That call leaves its reply, and `text` becomes a note.
+        pub removes_call: bool,
         /// The files whose copies in the entry go on being followed, since `text` still shows much of them.
         pub keeps: Vec<String>,
         /// Single lines of files that `text` quotes.
@@ -269,6 +309,8 @@ stored! {
         pub error: Option<String>,
         pub usage: Option<TokenUsage>,
         pub cost: Option<f64>,
+        /// The reply is a good summary of all entries up to this one, written ahead of the compaction that uses it.
+        pub ahead_through: Option<u64>,
     }
 
     pub struct Compaction {
@@ -333,11 +375,19 @@ impl Reply {
             reasoning_tokens: 0,
             prunable: Vec::new(),
             needed_again: Vec::new(),
+            gist: None,
         }
     }
 }
 
+/// How the result of a call that the user has denied starts.
+pub const DENIED_BY_USER: &str = "Denied by the user";
+
 impl ToolResult {
+    pub fn is_denied(&self) -> bool {
+        self.denied || (self.kind.is_none() && self.is_error && self.parts.text().starts_with(DENIED_BY_USER))
+    }
+
     pub fn kind(&self) -> ToolKind {
         self.kind.unwrap_or(match &*self.name {
             "read" => ToolKind::Read,
@@ -353,7 +403,17 @@ impl ToolResult {
 impl Note {
     pub fn new(about: Topic, text: impl Into<Arc<str>>, files: Vec<Sight>) -> Self {
         let text = text.into();
-        Self { about, tokens: crate::text::tokens::of_message(&text), text, files, branch: None }
+        Self {
+            about,
+            tokens: crate::text::tokens::of_message(&text),
+            text,
+            files,
+            branch: None,
+            active: None,
+            outline_of: None,
+            before_prompt: false,
+            resumes: false,
+        }
     }
 }
 

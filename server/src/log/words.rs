@@ -42,6 +42,13 @@ words! {
         Cost,
     }
 
+    pub enum TodoStatus {
+        InProgress,
+        Done,
+        #[serde(other)]
+        Pending,
+    }
+
     /// What a tool's result is, whichever tool made it.
     pub enum ToolKind {
         /// The text of one file.

@@ -186,6 +186,10 @@ impl Frontend for Editor {
         true
     }
 
+    fn stays_open(&self) -> bool {
+        true
+    }
+
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>> {
         Box::pin(async move {
             if !self.abilities().answers("thresh/permission") {

@@ -58,6 +58,8 @@ wire_structs! {
         pub reclaimable: u64,
         /// How many copies of files in the context no longer match them.
         pub stale_copies: u64,
+        /// The model's list of tasks as it stands.
+        pub todos: Vec<super::Todo>,
         /// Whether `tokens` lacks a provider's report to rest on.
         pub estimated: bool,
         pub pressure: Pressure,

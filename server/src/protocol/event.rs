@@ -17,6 +17,12 @@ wire_words! {
         Error,
     }
 
+    pub enum TodoStatus {
+        Pending,
+        InProgress,
+        Done,
+    }
+
     /// What a call does, whichever tool it is for.
     pub enum ToolKind {
         Read,
@@ -51,6 +57,11 @@ wire_structs! {
         pub seq: u64,
         #[serde(flatten)]
         pub body: EventBody,
+    }
+
+    pub struct Todo {
+        pub text: String,
+        pub status: TodoStatus,
     }
 
     pub struct Location {
@@ -118,6 +129,9 @@ pub enum EventBody {
         /// A unified diff, when a file was changed.
         #[cfg_attr(test, ts(optional))]
         diff: Option<String>,
+        /// The model's new list of tasks, when the call has set one.
+        #[cfg_attr(test, ts(optional))]
+        todos: Option<Vec<Todo>>,
     },
     Pruned {
         before: u64,

@@ -4,6 +4,8 @@ pub mod clip;
 pub mod encoding;
 pub mod endings;
 pub mod hunk;
+pub mod outcome;
+pub mod outline;
 pub mod ranges;
 mod snapshot;
 pub mod tokens;

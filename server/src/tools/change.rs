@@ -16,7 +16,7 @@ use crate::{
     text::{
         Snapshot,
         hunk::{self, Hunk},
-        ranges,
+        plural, ranges,
     },
     workspace::{APPLY_ATTEMPTS, Applied, ApplyError, Document, Place, ReadError},
 };
@@ -148,13 +148,14 @@ impl<R: Rewriter> FileChange<R> {
             return Ok(Attempt::Over(Output::text("No change: the file already has that text.")));
         }
         let seen = self.seen(&plan, if created { SightKind::Created } else { R::SIGHT });
+        let at = if R::SIGHT == SightKind::Edited { lines_changed(&plan.hunks) } else { String::new() };
         services.log_change(name, created, plan.new.hash(), hunk::abridge(plan.hunks))?;
         let text = match workspace.apply(services.editor(), &self.place, plan.current.as_ref(), &plan.new).await {
             Ok(Applied::OnDisk) if created => "Created.".to_owned(),
-            Ok(Applied::OnDisk) => "Applied.".to_owned(),
-            Ok(Applied::InBuffer(Some(reason))) => format!("Applied in the editor, but not saved: {reason}."),
+            Ok(Applied::OnDisk) => format!("Applied{at}."),
+            Ok(Applied::InBuffer(Some(reason))) => format!("Applied{at} in the editor, but not saved: {reason}."),
             Ok(Applied::InBuffer(None)) => {
-                format!("Applied, but not saved{}.", plan.current.as_ref().map_or("", Document::remark))
+                format!("Applied{at}, but not saved{}.", plan.current.as_ref().map_or("", Document::remark))
             }
             Err(ApplyError::Outdated) => return Ok(Attempt::Outdated),
             Err(ApplyError::Failed(reason)) => {
@@ -176,6 +177,23 @@ impl<R: Rewriter> FileChange<R> {
         seen.sight.moves = Some(moves_around(&plan.hunks, new.line_count()));
         Seen { found: plan.old().cloned(), ..seen }
     }
+}
+
+/// Such as ` at lines 3-9, 40`, so that the model can cite them.
+fn lines_changed(hunks: &[Hunk]) -> String {
+    const MOST_NAMED: usize = 8;
+    let name = |lines: Range<usize>| match lines.len() {
+        0 | 1 => (lines.start + 1).to_string(),
+        _ => format!("{}-{}", lines.start + 1, lines.end),
+    };
+    let named: Vec<String> = hunks.iter().take(MOST_NAMED).map(|hunk| name(hunk.new_lines())).collect();
+    let noun = if matches!(hunks, [only] if only.new_lines().len() <= 1) { "line" } else { "lines" };
+    let more = if hunks.len() > MOST_NAMED {
+        format!(" and in {}", plural(hunks.len() - MOST_NAMED, "more place"))
+    } else {
+        String::new()
+    };
+    format!(" at {noun} {}{more}", named.join(", "))
 }
 
 /// The new lines and those quoted around them. A deletion leaves an empty range, so that lines that come back there

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 
 use super::{
-    Arguments, Output, Prepared, Tool, Workbench,
+    Arguments, Output, Prepared, Tool, Workbench, output,
     tool::spec,
     walk::{self, Glob, PATTERN, Scope, Search},
 };
@@ -61,11 +61,13 @@ fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
     names.sort_by_cached_key(|name| (name.matches('/').count(), name.clone()));
     let left_out = names.split_off(limits.lines_that_fit(names.iter().take(MAX_FILES).map(String::as_str))).len();
     names.sort();
-    Ok(Output::text(match (names.len(), left_out) {
+    let short = output::listed(names.iter().map(String::as_str));
+    let text = match (names.len(), left_out) {
         (0, 0) => "No files match.".to_owned(),
         (_, 0) => names.join("\n"),
         _ => format!("{}\n[{left_out} more; narrow the pattern or the path]", names.join("\n")),
-    }))
+    };
+    Ok(Output { short, ..Output::text(text) })
 }
 
 /// Names for completing `@path`: those that hold the query's characters in order.

@@ -8,7 +8,7 @@ use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 use parking_lot::Mutex;
 
 use super::{
-    Arguments, Output, Prepared, Seen, Tool, Workbench,
+    Arguments, Output, Prepared, Seen, Tool, Workbench, output,
     tool::spec,
     walk::{Glob, PATTERN, Scope, Search},
 };
@@ -111,7 +111,9 @@ fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
     } else if shown < hits.len() {
         text.push_str("[there are more matches; narrow the pattern, the path or the glob]");
     }
-    Ok(Output { seen, ..Output::text(text) })
+    let short =
+        output::listed(hits[..shown].chunk_by(|a, b| a.place == b.place).map(|in_file| &*in_file[0].place.name));
+    Ok(Output { seen, short: short.or(Some("no matches".to_owned())), ..Output::text(text) })
 }
 
 /// Appends the hits to the result's text.

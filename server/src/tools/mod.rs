@@ -19,6 +19,7 @@ mod quotes;
 pub mod read;
 mod recall;
 mod recalled;
+mod todo;
 mod tool;
 mod walk;
 mod workbench;
@@ -29,7 +30,7 @@ pub use limits::Limits;
 pub use output::{NewImage, Output, Seen};
 pub use process::ProcessGroups;
 pub use tool::{Diff, Effect, Prepared, Tool};
-pub use workbench::{Services, Workbench};
+pub use workbench::{InContext, Services, Workbench};
 
 use std::sync::Arc;
 
@@ -58,6 +59,7 @@ impl Toolbox {
             .with(grep::Grep)
             .with(find::Find)
             .with(recall::Recall)
+            .with(todo::TaskList)
     }
 
     pub fn with(mut self, tool: impl Tool + 'static) -> Self {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    log::record::{Sight, SightKind, Span},
+    log::record::{Sight, SightKind, Span, Todo},
     text::Snapshot,
     workspace::{Place, Workspace},
 };
@@ -16,6 +16,12 @@ pub struct Output {
     /// More than `text` has, for `recall`.
     pub full: Option<String>,
     pub seen: Vec<Seen>,
+    /// The few lines that are worth keeping when the rest is pruned.
+    pub short: Option<String>,
+    /// The call was not allowed.
+    pub denied: bool,
+    /// The list of tasks from here on.
+    pub todos: Option<Vec<Todo>>,
 }
 
 pub struct NewImage {
@@ -50,4 +56,26 @@ impl Seen {
         let sight = Sight { guarded: workspace.caution(place).is_some(), ..Sight::of(&place.name, &file, kind, spans) };
         Self { sight, found: Some(file.clone()), left: file }
     }
+}
+
+/// Names of files in one line, for [`Output::short`].
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const MOST_BYTES: usize = 360;
+    let (mut listed, mut left_out) = (Vec::new(), 0);
+    let mut bytes = 0;
+    let mut folder = "";
+    for name in names {
+        // Files of one folder are neighbours, so it is named once.
+        let (own_folder, base) = name.rsplit_once('/').unwrap_or(("", name));
+        let shown = if own_folder == folder { base } else { name };
+        bytes += shown.len() + 2;
+        if bytes <= MOST_BYTES {
+            listed.push(shown);
+            folder = own_folder;
+        } else {
+            left_out += 1;
+        }
+    }
+    let more = if left_out > 0 { format!(" and {left_out} more") } else { String::new() };
+    (!listed.is_empty()).then(|| format!("files {}{more}", listed.join(", ")))
 }

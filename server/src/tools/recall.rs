@@ -11,7 +11,7 @@ use super::{
     tool::{object, spec},
 };
 use crate::{
-    chat::{Part, ToolSpec},
+    chat::{Part, ToolSpec, reasoning_of},
     log::record::{Body, Note, Record, ToolKind, Topic},
     text::{clip, tokens},
 };
@@ -91,7 +91,8 @@ fn items(branch: &[Arc<Record>]) -> Vec<Item<'_>> {
             Body::Reply(reply) => {
                 arguments =
                     reply.parts.iter().filter_map(Part::as_call).map(|call| (&*call.id, &*call.arguments)).collect();
-                item("you said")
+                let said = format!("{}\n{text}", reasoning_of(&reply.parts));
+                Item { text: said.trim().into(), ..item("you said") }
             }
             Body::ToolResult(result) => Item {
                 arguments: arguments.get(&*result.call_id).copied().unwrap_or_default(),
@@ -131,9 +132,7 @@ fn fetch(bench: &Workbench, item: &Item, offset: usize) -> Output {
 /// Rare words weigh more than common ones, the whole phrase most, and the user's words a little more than others.
 fn search(bench: &Workbench, items: &[Item], query: &str) -> Output {
     let phrase = query.to_lowercase();
-    let words = phrase.split_whitespace().map(|word| word.trim_matches(|char: char| char.is_ascii_punctuation()));
-    let mut terms: Vec<&str> = words.filter(|word| !word.is_empty()).take(MAX_TERMS).collect();
-    terms.insert(0, &phrase);
+    let (terms, context) = (terms_of(&phrase), bench.services.context());
     let repeats_others = |item: &&Item| match &item.record.body {
         Body::ToolResult(result) => result.kind() == ToolKind::Recall,
         body => matches!(body, Body::Note(Note { about: Topic::Refresh { .. }, .. })),
@@ -159,6 +158,10 @@ fn search(bench: &Workbench, items: &[Item], query: &str) -> Output {
     let mut ranked: Vec<(f64, &Item)> = matched.iter().map(|found| (score(found), found.0)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.record.id.cmp(&a.1.record.id)));
 
+    let count = ranked.len();
+    ranked.retain(|(_, item)| !context.has(item.record.id, &item.text));
+    let in_context = count - ranked.len();
+
     let describe = |(_, item): &(f64, &Item)| {
         let text = searchable(item);
         let line = best_line(&text, &terms, &weights);
@@ -168,11 +171,36 @@ fn search(bench: &Workbench, items: &[Item], query: &str) -> Output {
     let (mut hits, ages): (Vec<String>, Vec<Age>) = ranked.iter().take(MAX_HITS).map(describe).unzip();
     hits.truncate(bench.limits.lines_that_fit(hits.iter().map(String::as_str)).max(1));
     let seen = ages.into_iter().take(hits.len()).flat_map(Age::into_seen).collect();
+    let left_out =
+        if in_context > 0 { format!("; {in_context} more that you still have above") } else { String::new() };
     let text = match ranked.len() {
+        0 if in_context > 0 => "All that matches is still in the conversation above.".to_owned(),
         0 => "Nothing in this conversation matches.".to_owned(),
-        count => format!("[best {} of {count}; fetch one by id]\n{}", hits.len(), hits.join("\n")),
+        count => format!("[best {} of {count}{left_out}; fetch one by id]\n{}", hits.len(), hits.join("\n")),
     };
     Output { seen, ..Output::text(text) }
+}
+
+/// The whole phrase, and then its words without their endings. The words of a question itself say nothing of the
+/// answer, however rare they are in code and logs.
+fn terms_of(phrase: &str) -> Vec<&str> {
+    const FILLERS: &str = "a about all an and any are as at be been before but by can could did do does earlier for from had \
+                           has have how i if in into is it its last me my not of on or our said say should so tell that the \
+                           their them then there these they this to told us was we were what when where which who why will \
+                           with would you your";
+    let words: Vec<&str> =
+        phrase.split_whitespace().map(|word| word.trim_matches(|char: char| char.is_ascii_punctuation())).collect();
+    let telling: Vec<&str> =
+        words.iter().copied().filter(|word| !FILLERS.split(' ').any(|filler| filler == *word)).collect();
+    let chosen = if telling.is_empty() { words } else { telling };
+    [phrase].into_iter().chain(chosen.into_iter().filter(|word| !word.is_empty()).map(stem).take(MAX_TERMS)).collect()
+}
+
+/// So that "failing" finds "failed".
+fn stem(word: &str) -> &str {
+    let is_plain = word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let stems = ["ing", "ure", "ed", "s"].into_iter().filter_map(|ending| word.strip_suffix(ending));
+    stems.filter(|stem| is_plain && stem.len() >= 4).min_by_key(|stem| stem.len()).unwrap_or(word)
 }
 
 fn searchable(item: &Item) -> String {

@@ -1,6 +1,6 @@
 //! All that a call gets to work with.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -31,6 +31,8 @@ pub trait Services: Send + Sync {
     /// The records that no rewind has left behind.
     fn branch(&self) -> Vec<Arc<Record>>;
 
+    fn context(&self) -> InContext;
+
     fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>>;
 
     /// The files that the model has used last, as they were at its last request.
@@ -49,4 +51,19 @@ pub trait Services: Send + Sync {
 
     /// What the editor's other language servers report on a file. `None` if the editor does not tell.
     fn diagnostics<'a>(&'a self, place: &'a Place) -> BoxFuture<'a, Option<Vec<Diagnostic>>>;
+}
+
+/// What the model has before it without asking.
+pub struct InContext {
+    /// The entries of which nothing is left out.
+    pub whole: HashSet<u64>,
+    /// Checkpoints and digests, which quote some messages in full.
+    pub quoting: Vec<Arc<str>>,
+}
+
+impl InContext {
+    pub fn has(&self, id: u64, text: &str) -> bool {
+        let quoted = [format!("#{id}: {text}"), format!("#{id} said: {text}")];
+        self.whole.contains(&id) || self.quoting.iter().any(|note| quoted.iter().any(|quoted| note.contains(quoted)))
+    }
 }

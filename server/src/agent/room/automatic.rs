@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::{Backoff, compaction, economy, undo};
+use super::{Backoff, ahead, compaction, economy, undo};
 use crate::{
     agent::{
         Cancelled, instructions,
@@ -98,7 +98,8 @@ impl Room<'_> {
     /// Each measure loses more than the one before, so each is taken only if those have not been enough.
     async fn shrink(&self, files: &Files, trigger: Trigger) -> Result<()> {
         let budget = &self.step.budget;
-        if self.prune_down_to(budget.near_threshold(), files, trigger)? {
+        // A summary that has been paid for is used.
+        if !ahead::exists(&self.turn.session) && self.prune_down_to(budget.near_threshold(), files, trigger)? {
             return Ok(());
         }
         let has_clipped = self.clip_unanswered(trigger)?;
@@ -177,9 +178,10 @@ impl Room<'_> {
 
     fn checkpoint_without_summary(&self, files: &Files, trigger: Trigger) -> Result<()> {
         let (budget, open_turn) = (&self.step.budget, Some(self.turn.id));
+        let missing = &compaction::missing_files(&self.turn.session);
         self.rewrite(|conversation| {
             let cut = checkpoint::fitting_cut(conversation, files, budget, open_turn, 0)?;
-            Some(Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(None))
+            Some(Checkpoint { conversation, files, budget, trigger, cut, open_turn, missing }.records(None))
                 .filter(Rewrite::shrinks)
         })?;
         self.after_compaction()

@@ -1,11 +1,17 @@
 //! Replaces the past by a checkpoint, if that passes the gate.
 
-use anyhow::{Context, Result, bail};
+use std::collections::HashSet;
 
-use super::summarizer::{Draft, Summarizer};
+use anyhow::{Context, Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    ahead,
+    summarizer::{Draft, Summarizer},
+};
 use crate::{
     agent::{
-        Session,
+        Cancelled, Session,
         session::{files, model::Step, recovery},
         turn::Turn,
         unless_cancelled,
@@ -25,28 +31,65 @@ pub async fn compact_on_command(turn: &Turn, focus: Option<String>) -> Result<()
     let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
     recovery::settle_unfinished_step(session, turn.id)?;
     let step = Step::begin(session, turn.id, true, &turn.cancel).await?;
+    let earlier = draft_to_build_on(session, &turn.cancel).await?;
     files::follow(session, turn.id)?;
     let view = session.log.conversation().view.clone();
     let cut = checkpoint::cut_on_command(&view, &step.budget, None).context(NOTHING_TO_COMPACT)?;
     let summarizer = Summarizer::new(session, turn.id, &step, &turn.cancel).await?;
-    let draft = summarizer.draft(&view, cut, focus).await?;
+    let draft = summarizer.draft(&view, earlier, cut, focus).await?;
     Compaction { budget: &step.budget, trigger: Trigger::Manual, open_turn: None, draft }.commit(session, turn.id)?;
     Ok(())
 }
 
+/// The user asks now, so the failure of a summary that they never asked for does not count.
+pub async fn draft_to_build_on(session: &Session, cancel: &CancellationToken) -> Result<Option<Draft>> {
+    match ahead::draft(session, cancel).await {
+        Err(error) if !error.is::<Cancelled>() => Ok(None),
+        outcome => outcome,
+    }
+}
+
 pub async fn compact_automatically(turn: &Turn, step: &Step, files: &Files, trigger: Trigger) -> Result<()> {
     let (session, budget, open_turn) = (&turn.session, &step.budget, Some(turn.id));
+    let earlier = ahead::draft(session, &turn.cancel).await?;
+    if let Some(draft) = earlier.clone() {
+        let compaction = Compaction { budget, trigger, open_turn, draft };
+        if compaction.plan(session, files).after <= budget.comfortable() {
+            compaction.commit(session, turn.id)?;
+            return Ok(());
+        }
+    }
     let (view, cut) = {
         let conversation = &*session.log.conversation();
         let cut = checkpoint::fitting_cut(conversation, files, budget, open_turn, budget.summary())
             .context(NOTHING_TO_COMPACT)?;
-        // No summary is paid for that could not pass.
-        gate(&Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(None), budget, trigger)?;
+        gate_without_summary(conversation, files, budget, cut, open_turn)?;
         (conversation.view.clone(), cut)
     };
-    let draft = Summarizer::new(session, turn.id, step, &turn.cancel).await?.draft(&view, cut, None).await?;
+    let draft = Summarizer::new(session, turn.id, step, &turn.cancel).await?.draft(&view, earlier, cut, None).await?;
     Compaction { budget, trigger, open_turn, draft }.commit(session, turn.id)?;
     Ok(())
+}
+
+/// No summary is paid for that could not pass.
+pub fn gate_without_summary(
+    conversation: &Conversation,
+    files: &Files,
+    budget: &Budget,
+    cut: usize,
+    open_turn: Option<u64>,
+) -> Result<()> {
+    let (trigger, missing) = (Trigger::Window, &HashSet::new());
+    gate(&Checkpoint { conversation, files, budget, trigger, cut, open_turn, missing }.records(None), budget, trigger)
+}
+
+/// The files that the model has used, and that no longer exist.
+pub fn missing_files(session: &Session) -> HashSet<String> {
+    let (conversation, workspace) = (session.log.conversation(), &session.host.workspace);
+    let used = conversation.view.ledger.files().filter(|(_, file)| file.last_used.is_some()).map(|(path, _)| path);
+    let exists =
+        |path: &str| workspace.locate(path).path.is_some_and(|path| path.exists()) || workspace.file(path).is_some();
+    used.filter(|path| !exists(path)).cloned().collect()
 }
 
 pub struct Compaction<'a> {
@@ -59,16 +102,18 @@ pub struct Compaction<'a> {
 
 impl Compaction<'_> {
     /// The cut is found again, because entries may have come and gone since the draft.
-    pub fn plan(&self, conversation: &Conversation, files: &Files) -> Rewrite {
+    pub fn plan(&self, session: &Session, files: &Files) -> Rewrite {
+        let (conversation, missing) = (&*session.log.conversation(), &missing_files(session));
         let Self { budget, trigger, open_turn, .. } = *self;
         let cut = conversation.view.cut_after(self.draft.through);
-        Checkpoint { conversation, files, budget, trigger, cut, open_turn }.records(Some(self.draft.summary.clone()))
+        Checkpoint { conversation, files, budget, trigger, cut, open_turn, missing }
+            .records(Some(self.draft.summary.clone()))
     }
 
     pub fn commit(&self, session: &Session, turn: u64) -> Result<Resized> {
         // The user may have typed while the summary was being written.
         let files = files::follow(session, turn)?;
-        let rewrite = self.plan(&session.log.conversation(), &files);
+        let rewrite = self.plan(session, &files);
         gate(&rewrite, self.budget, self.trigger).context("The summary was discarded")?;
         let resized = super::commit(session, turn, rewrite)?;
         session.room.lock().backoff = None;

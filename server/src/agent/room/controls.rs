@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{between_steps, rewrite};
+use super::{ahead, between_steps, commit, rewrite};
 use crate::{
     agent::{
         NO_TURN, Session,
@@ -111,8 +111,9 @@ pub async fn drop_from_context(session: &Session, entry_id: Option<u64>, path: O
     for pin in pins {
         session.log.append(NO_TURN, pin.pin(false))?;
     }
-    let resized = rewrite(session, NO_TURN, |now| Rewrite::prune(&now.view, stubs, Vec::new(), Trigger::Manual))?;
-    resized.context("There is nothing to drop.")
+    ahead::abandon(session).await;
+    let dropping = Rewrite::drop(&session.log.conversation().view, stubs);
+    commit(session, NO_TURN, dropping)
 }
 
 /// Also gives the pins that must go first.

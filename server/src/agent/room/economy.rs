@@ -8,7 +8,7 @@ use crate::{
     agent::{session::model::Step, turn::Turn},
     chat::Part,
     context::{
-        Conversation, Entry, Files, Policy, Rewrite, View,
+        Budget, Conversation, Entry, Files, Policy, Rewrite, View, checkpoint,
         prune::Plan,
         timing::{self, CachePrices},
     },
@@ -19,6 +19,11 @@ use crate::{
 /// Below this, a prune is not worth a mark in the user's chat.
 const LEAST_GAIN: u64 = 4_000;
 
+/// A prune takes the model's signed reasoning from it. In the middle of its work, that may happen only this often
+/// over the whole session, and never closer together than that.
+const STEPS_PER_MID_TURN_PRUNE: u64 = 30;
+const LEAST_STEPS_APART: u64 = 20;
+
 /// A local server charges nothing for cached text, but takes seconds to process a rewritten prompt.
 const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
 
@@ -28,11 +33,7 @@ pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bo
     let plan = Plan::new(view, Policy::economy(&step.budget));
     let unpruned = Outlook { stable_messages: plan.stable_entries(), prunable: plan.left_by(view, usize::MAX) };
 
-    // A rewrite would take the model's signed reasoning from it in the middle of its work.
-    if undo::is_recent(view) || (!turn_is_new && has_signed_reasoning(view, turn.id)) {
-        return Ok(unpruned);
-    }
-    let Some((start, trigger)) = due(&conversation, &plan, step) else { return Ok(unpruned) };
+    let Some((start, trigger)) = due(&conversation, &plan, step, turn.id, turn_is_new) else { return Ok(unpruned) };
     let prunable = plan.left_by(view, start);
     let Some(prune) = plan.starting_at(start).records(view, files, trigger).filter(Rewrite::shrinks) else {
         return Ok(unpruned);
@@ -43,12 +44,39 @@ pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bo
 }
 
 /// The entry from which a prune is due, and why.
-fn due(conversation: &Conversation, plan: &Plan, step: &Step) -> Option<(usize, Trigger)> {
-    let (info, least_gain) = (&step.model.info, LEAST_GAIN.min(step.budget.threshold / 8));
+fn due(
+    conversation: &Conversation,
+    plan: &Plan,
+    step: &Step,
+    turn: u64,
+    turn_is_new: bool,
+) -> Option<(usize, Trigger)> {
+    let (view, info) = (&conversation.view, &step.model.info);
+    if undo::is_recent(view) {
+        return None;
+    }
+    if turn_is_new && checkpoint::is_outdated(view) {
+        return Some((0, Trigger::Cost));
+    }
+    let mut least_gain = LEAST_GAIN.min(step.budget.threshold / 8);
+    if !turn_is_new && has_signed_reasoning(view, turn) {
+        if !step.settings.compaction.prune_mid_turn || !is_seldom_enough(view, &step.budget) {
+            return None;
+        }
+        least_gain = (2 * least_gain).max(view.size() / 4);
+    }
     if is_cold(conversation, info) && plan.gain() >= least_gain {
         return Some((0, Trigger::CacheExpired));
     }
-    Some((timing::best_start(&conversation.view, plan, prices(info), least_gain)?, Trigger::Cost))
+    Some((timing::best_start(view, plan, prices(info), least_gain)?, Trigger::Cost))
+}
+
+/// A small window would soon force a rewrite anyway, so it allows more.
+fn is_seldom_enough(view: &View, budget: &Budget) -> bool {
+    let earlier = view.mid_turn_rewrites;
+    let [on_average, at_least] =
+        [STEPS_PER_MID_TURN_PRUNE, LEAST_STEPS_APART].map(|steps| (steps as f64 * budget.roominess()) as u64);
+    earlier.count == 0 || (view.step >= (earlier.count + 1) * on_average && view.step - earlier.last_step >= at_least)
 }
 
 fn prices(info: &ModelInfo) -> CachePrices {

@@ -1,5 +1,6 @@
 //! Making room in the context: before each request, and at the user's command.
 
+pub mod ahead;
 mod automatic;
 mod compaction;
 pub mod controls;
@@ -27,6 +28,7 @@ use crate::{
 pub(super) struct RoomState {
     pub summaries_running: usize,
     pub backoff: Option<Backoff>,
+    ahead: Option<ahead::Writing>,
     previews: preview::Previews,
 }
 

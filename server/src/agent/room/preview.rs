@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail};
 
 use super::{
-    between_steps,
-    compaction::{Compaction, NOTHING_TO_COMPACT},
+    ahead, between_steps,
+    compaction::{self, Compaction, NOTHING_TO_COMPACT},
     summarizer::{Draft, Summarizer},
 };
 use crate::{
@@ -38,6 +38,7 @@ struct Pending {
 pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
     let step = Step::begin(session, NO_TURN, false, &session.closed).await?;
     let (budget, open_turn) = (&step.budget, session.queue.running_turn());
+    let earlier = compaction::draft_to_build_on(session, &session.closed).await?;
     let (view, since) = {
         let (files, conversation) = (files::current(session), session.log.conversation());
         let view = files::as_of(&conversation.view, &files, &session.versions, &session.host.workspace);
@@ -45,11 +46,11 @@ pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
     };
     let cut = checkpoint::cut_on_command(&view, budget, open_turn).context(NOTHING_TO_COMPACT)?;
     let summarizer = Summarizer::new(session, NO_TURN, &step, &session.closed).await?;
-    let draft = summarizer.draft(&view, cut, focus).await?;
+    let draft = summarizer.draft(&view, earlier, cut, focus).await?;
 
     let (files, conversation) = (files::current(session), session.log.conversation());
     let rewrite =
-        Compaction { budget, trigger: Trigger::Manual, open_turn, draft: draft.clone() }.plan(&conversation, &files);
+        Compaction { budget, trigger: Trigger::Manual, open_turn, draft: draft.clone() }.plan(session, &files);
     let view = &conversation.view;
     let dropped = report::entries(view, &view.entries[..view.cut_after(draft.through)]);
     let summary = draft.summary.text.clone();
@@ -68,6 +69,7 @@ pub async fn apply(session: &Session, preview_id: u64, edited: Option<String>) -
     draft.summary.text = edited.unwrap_or(draft.summary.text).trim().to_owned();
     check(&session.log.conversation(), &budget, since, &draft.summary.text)?;
 
+    ahead::abandon(session).await;
     let open_turn = session.queue.running_turn();
     let resized =
         Compaction { budget: &budget, trigger: Trigger::Manual, open_turn, draft }.commit(session, NO_TURN)?;

@@ -32,7 +32,37 @@ pub struct Draft {
     pub summary: Summary,
 }
 
+impl Draft {
+    pub fn logged(attempt: &SummaryAttempt) -> Option<Self> {
+        let summary = Summary {
+            text: attempt.reply.as_ref()?.trim().to_owned(),
+            model: attempt.model.clone(),
+            prompts_hash: summary::prompts_hash(),
+            usage: attempt.usage,
+            focus: None,
+        };
+        Some(Self { through: attempt.ahead_through?, summary })
+    }
+}
+
 /// The meter says "compacting" for as long as one exists.
+pub struct Waiting<'a>(&'a Session);
+
+impl<'a> Waiting<'a> {
+    pub fn new(session: &'a Session) -> Self {
+        session.room.lock().summaries_running += 1;
+        session.meter.poke();
+        Self(session)
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.room.lock().summaries_running -= 1;
+        self.0.meter.poke();
+    }
+}
+
 pub struct Summarizer<'a> {
     session: &'a Session,
     /// What its attempts are logged under.
@@ -41,6 +71,7 @@ pub struct Summarizer<'a> {
     step: &'a Step,
     model: Arc<Model>,
     window: u64,
+    is_ahead: bool,
 }
 
 impl<'a> Summarizer<'a> {
@@ -52,77 +83,101 @@ impl<'a> Summarizer<'a> {
                 (model.clone(), model.info.window)
             }
         };
-        session.room.lock().summaries_running += 1;
-        session.meter.poke();
-        Ok(Self { session, turn, cancel, step, model, window })
+        Ok(Self { session, turn, cancel, step, model, window, is_ahead: false })
     }
 
-    /// Summarizes the entries before `cut`, in several requests if they do not fit into one.
-    pub async fn draft(self, view: &View, cut: usize, focus: Option<String>) -> Result<Draft> {
-        let max_output = self.model.info.max_output_tokens.min(self.window / 4).min(LARGEST_SUMMARY_OUTPUT);
-        let guidance = Guidance {
-            standing: self.step.settings.compaction.instructions.clone(),
-            focus: focus.filter(|focus| !focus.trim().is_empty()),
-            max_tokens: view.unscaled(self.step.budget.summary().min(max_output)),
+    /// Nobody waits for it, so it shows nowhere, and its draft is marked in the log.
+    pub fn ahead_of_time(self) -> Self {
+        Self { is_ahead: true, ..self }
+    }
+
+    /// Summarizes the entries before `cut`, in several requests if they do not fit into one. What `earlier` covers is
+    /// not read again.
+    pub async fn draft(self, view: &View, earlier: Option<Draft>, cut: usize, focus: Option<String>) -> Result<Draft> {
+        let focus = focus.filter(|focus| !focus.trim().is_empty());
+        let start = earlier.as_ref().map_or(0, |earlier| view.cut_after(earlier.through));
+        let cut = cut.max(start);
+        let (mut text, mut usage) = match earlier {
+            Some(earlier) if start == cut && focus.is_none() => return Ok(earlier),
+            Some(Draft { summary, .. }) => (Some(summary.text), summary.usage),
+            None => (view.summary.clone(), None),
         };
-        let mut transcript = tokio::task::block_in_place(|| Transcript::new(view, cut));
-        let (mut text, mut usage) = (view.summary.clone(), None::<TokenUsage>);
+        let _waiting = (!self.is_ahead).then(|| Waiting::new(self.session));
+        let max_output = self.model.info.max_output_tokens.min(self.window / 4).min(LARGEST_SUMMARY_OUTPUT);
+        let standing = self.step.settings.compaction.instructions.clone();
+        let guidance =
+            Guidance { standing, focus, max_tokens: view.unscaled(self.step.budget.summary().min(max_output)) };
+        let through = checkpoint::last_id(&view.entries[..cut]);
         let (mut room, mut halvings) = (view.unscaled((self.window - max_output) * 9 / 10), 0);
+        let for_transcript = room.saturating_sub(Transcript::frame_tokens(text.as_deref(), &guidance));
+        let mut transcript = tokio::task::block_in_place(|| Transcript::new(view, start..cut, for_transcript));
         loop {
             let mut rest = transcript.clone();
             let request = rest.next_request(text.as_deref(), &guidance, room, max_output);
-            match self.ask(&request).await? {
+            match self.ask(&request, &guidance, rest.is_empty().then_some(through)).await? {
                 Err(error) if matches!(error.kind, ErrorKind::Overflow { .. }) && halvings < MOST_HALVINGS => {
                     (room, halvings) = (tokens::count(&request_text(&request)).min(room) / 2, halvings + 1);
                 }
                 Err(error) => return Err(anyhow!(error).context("No summary could be made")),
                 Ok(reply) => {
-                    let written = text_of(&reply.parts).trim().to_owned();
-                    if let Some(fault) = summary::fault(&written, reply.stop, guidance.max_tokens) {
-                        bail!("The summary was discarded: {fault}.");
-                    }
-                    (text, transcript, usage) = (Some(written), rest, sum(usage, reply.usage));
+                    (text, transcript) = (Some(text_of(&reply.parts).trim().to_owned()), rest);
+                    usage = sum(usage, reply.usage);
                     if transcript.is_empty() {
                         break;
                     }
                 }
             }
         }
-        let summary = Summary {
-            text: text.unwrap_or_default(),
-            model: self.model.info.name.clone(),
-            prompts_hash: summary::prompts_hash(),
-            usage,
-            focus: guidance.focus,
-        };
-        Ok(Draft { through: checkpoint::last_id(&view.entries[..cut]), summary })
+        let (text, model) = (text.unwrap_or_default(), self.model.info.name.clone());
+        Ok(Draft {
+            through,
+            summary: Summary { text, model, prompts_hash: summary::prompts_hash(), usage, focus: guidance.focus },
+        })
     }
 
-    /// Logs the attempt, whatever comes of it.
-    async fn ask(&self, request: &Request) -> Result<Result<Reply, provider::Error>> {
+    /// Logs the attempt, whatever comes of it, and fails if the reply cannot be used. `completes` is the last entry
+    /// that the summary covers, if this is its last request.
+    async fn ask(
+        &self,
+        request: &Request,
+        guidance: &Guidance,
+        completes: Option<u64>,
+    ) -> Result<Result<Reply, provider::Error>> {
         const NO_REPLY: u64 = 0;
         let (log, info) = (&self.session.log, &self.model.info);
         let mut on_progress = |progress: Progress| {
-            if let Progress::Retry { attempt, delay, message } = progress {
+            if let (Progress::Retry { attempt, delay, message }, false) = (progress, self.is_ahead) {
                 log.announce_retry(self.turn, NO_REPLY, attempt, delay, message);
             }
         };
         let outcome = unless_cancelled(self.cancel, self.model.complete(request, &mut on_progress)).await;
-        let (reply, usage, error) = match &outcome {
-            Ok(Ok(reply)) => (Some(text_of(&reply.parts)), reply.usage, None),
-            Ok(Err(refusal)) => (None, None, Some(refusal.to_string())),
-            Err(cancelled) => (None, None, Some(cancelled.to_string())),
-        };
         let (model, system, request) = (info.name.clone(), request.system.clone(), request_text(request));
-        log.append(self.turn, SummaryAttempt { model, system, request, reply, error, usage, cost: info.cost(usage) })?;
+        let mut attempt = SummaryAttempt {
+            model,
+            system,
+            request,
+            reply: None,
+            error: None,
+            usage: None,
+            cost: None,
+            ahead_through: None,
+        };
+        let mut fault = None;
+        match &outcome {
+            Ok(Ok(reply)) => {
+                let text = text_of(&reply.parts);
+                fault = summary::fault(text.trim(), reply.stop, guidance.max_tokens);
+                (attempt.reply, attempt.usage, attempt.cost) = (Some(text), reply.usage, info.cost(reply.usage));
+                attempt.ahead_through = completes.filter(|_| self.is_ahead && fault.is_none());
+            }
+            Ok(Err(refusal)) => attempt.error = Some(refusal.to_string()),
+            Err(cancelled) => attempt.error = Some(cancelled.to_string()),
+        }
+        log.append(self.turn, attempt)?;
+        if let Some(fault) = fault {
+            bail!("The summary was discarded: {fault}.");
+        }
         outcome
-    }
-}
-
-impl Drop for Summarizer<'_> {
-    fn drop(&mut self) {
-        self.session.room.lock().summaries_running -= 1;
-        self.session.meter.poke();
     }
 }
 

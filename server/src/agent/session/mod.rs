@@ -26,7 +26,7 @@ use self::{
 use super::{
     Host, NO_TURN,
     meter::MeterState,
-    room::RoomState,
+    room::{RoomState, ahead},
     turn::{Grants, UserMessage},
 };
 use crate::{
@@ -171,6 +171,7 @@ impl Session {
         self.closed.cancel();
         self.cancel(None);
         self.wait_until_idle().await;
+        ahead::abandon(self).await;
         self.versions.save();
         self.log.close();
     }

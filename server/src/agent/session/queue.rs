@@ -181,7 +181,7 @@ async fn supervise(turn: Turn, work: Work) {
 
 /// The work has a task of its own, so that a panic costs one turn.
 async fn run_apart(turn: Turn, work: Work) -> (Outcome, Option<String>) {
-    let span = tracing::info_span!("turn", session = turn.session.id, id = turn.id);
+    let span = tracing::info_span!("turn", id = turn.id);
     let working = async move {
         match work {
             Work::Prompt(message) => turn.converse(message).await,

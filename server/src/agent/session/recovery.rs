@@ -22,6 +22,7 @@ pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
     let open: Vec<u64> = session.log.conversation().open_turns.keys().copied().collect();
     settle_unfinished_step(session, open.first().copied().unwrap_or(NO_TURN))?;
     for turn in open {
+        tracing::warn!(session = session.id, turn, "the process that ran this turn ended before it did");
         end_turn(&session.log, turn, Outcome::Failed, Some("Thresh stopped before this turn ended.".to_owned()));
     }
     Ok(())

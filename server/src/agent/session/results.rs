@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Session, files};
 use crate::{
     chat::{Content, ContentPart, Image, ToolCall},
+    context::brief,
     log::record::{Note, ToolResult, Topic},
     text::tokens,
     tools::{NewImage, Output},
@@ -12,11 +13,14 @@ use crate::{
 
 /// A result carries the tokens of its call too, since the two are pruned together.
 pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u64, output: Output) -> Result<()> {
-    let Output { mut text, images, is_error, full, seen } = output;
+    let Output { mut text, images, is_error, full, seen, short, denied, todos } = output;
     let files = files::take_in(session, turn, seen)?;
     let images = images.into_iter().map(|image| store(session, image)).collect::<Result<Vec<Image>>>()?;
     let tokens = call_tokens + tokens::of_message(&text) + images.iter().map(Image::tokens).sum::<u64>();
     let (title, kind) = (session.host.tools.title(call), session.host.tools.kind(call));
+    let is_plain = images.is_empty() && full.is_none();
+    let brief =
+        is_plain.then(|| brief::of(&session.log.conversation().view, kind, &text, &files, call_tokens)).flatten();
     session.log.append_all(turn, |id| {
         if full.is_some() {
             text += &format!("\n[output clipped; recall id={id} has more]");
@@ -32,6 +36,10 @@ pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u6
             is_error,
             full: full.map(Into::into),
             files,
+            short: short.map(Into::into),
+            denied,
+            brief,
+            todos,
             tokens,
         };
         vec![result.into()]
@@ -43,6 +51,10 @@ fn store(session: &Session, NewImage { bytes, mime, size }: NewImage) -> Result<
 }
 
 pub fn log_note(session: &Session, turn: u64, about: Topic, output: Output) -> Result<()> {
-    let files = files::take_in(session, turn, output.seen)?;
-    session.log.append(turn, Note::new(about, output.text, files))
+    session.log.append(turn, note(session, turn, about, output)?)
+}
+
+/// The caller must log it next.
+pub fn note(session: &Session, turn: u64, about: Topic, output: Output) -> Result<Note> {
+    Ok(Note::new(about, output.text, files::take_in(session, turn, output.seen)?))
 }

@@ -61,7 +61,7 @@ impl<'a> Batch<'a> {
                 Ok(prepared) => self.finish(started, prepared.run().await?).await?,
                 Err(refusal) => {
                     self.finish_reading().await?;
-                    self.finish(started, Output::error(refusal)).await?;
+                    self.finish(started, refusal).await?;
                 }
             }
         }
@@ -69,8 +69,8 @@ impl<'a> Batch<'a> {
         if self.turn.cancel.is_cancelled() { Err(Cancelled.into()) } else { Ok(()) }
     }
 
-    /// The inner error is for the model.
-    async fn prepare_and_ask(&mut self, call: &ToolCall) -> Result<Result<Prepared, String>> {
+    /// The inner error is the call's result.
+    async fn prepare_and_ask(&mut self, call: &ToolCall) -> Result<Result<Prepared, Output>> {
         let mut prepared = self.prepare(call).await?;
         let changes_things = prepared.as_ref().is_ok_and(|prepared| !prepared.only_reads());
         if changes_things && !self.reading.is_empty() {
@@ -78,9 +78,12 @@ impl<'a> Batch<'a> {
             self.finish_reading().await?;
             prepared = self.prepare(call).await?;
         }
-        let Ok(prepared) = prepared else { return Ok(prepared) };
+        let prepared = match prepared {
+            Ok(prepared) => prepared,
+            Err(problem) => return Ok(Err(Output::error(problem))),
+        };
         let verdict = question::settle(self.turn, self.step, call, prepared.effects().to_vec()).await?;
-        Ok(verdict.map(|()| prepared))
+        Ok(verdict.map(|()| prepared).map_err(|denial| Output { denied: true, ..Output::error(denial) }))
     }
 
     async fn prepare(&self, call: &ToolCall) -> Result<Result<Prepared, String>> {

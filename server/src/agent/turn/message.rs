@@ -10,7 +10,7 @@ use crate::{
         session::{model::Step, results},
         unless_cancelled,
     },
-    log::record::{Prompt, SightKind, Span, Topic},
+    log::record::{Note, Prompt, SightKind, Span, Topic},
     protocol::{self, ActiveFile, Attachment},
     text::tokens,
     tools::{Output, Seen, read},
@@ -50,8 +50,11 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<(
         results::log_note(session, turn.id, Topic::Attachment, output)?;
     }
     let editor = unless_cancelled(&turn.cancel, session.host.frontend.editor_state(Some(Vec::new()))).await?;
-    if let Some(glance) = editor.and_then(|editor| glance(workspace, &editor.active?, &excerpts)) {
-        results::log_note(session, turn.id, Topic::Editor, glance)?;
+    if let Some(active) = editor.and_then(|editor| editor.active)
+        && let Some(glance) = glance(workspace, &active, &excerpts)
+    {
+        let note = results::note(session, turn.id, Topic::Editor, glance)?;
+        session.log.append(turn.id, Note { active: Some(workspace.locate_uri(&active.uri).name), ..note })?;
     }
     let attachments = excerpts.iter().map(label).collect();
     session.log.append(turn.id, Prompt { parts: message.text.into(), steering: message.steering, attachments, tokens })

@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use self::{limits::Tally, reply::Answer};
 use super::{
     Session, instructions,
+    room::ahead,
     session::{files, model::Step, recovery},
     unless_cancelled,
 };
@@ -54,11 +55,12 @@ impl Turn {
             if !answer.calls.is_empty() {
                 let failed = calls::run(self, &step, &answer.calls).await?;
                 tally.count_failures(&answer.calls, &failed)?;
+                ahead::start_if_due(session, &step, Some(self.id))?;
                 continue;
             }
             let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
             if !is_paused && session.queue.stop_taking_steering() {
-                return Ok(());
+                return ahead::start_if_due(session, &step, None);
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::{
     },
     chat::ToolCall,
     config::Rule,
-    log::record::Mode,
+    log::record::{DENIED_BY_USER, Mode},
     protocol::{Decision, PermissionParams},
     text::{Snapshot, hunk},
     tools::{Diff, Effect},
@@ -63,9 +63,9 @@ async fn ask(turn: &Turn, question: PermissionParams, effect: &Effect) -> Result
     };
     match (answer.decision, answer.reason) {
         (Decision::Deny, Some(reason)) if !reason.trim().is_empty() => {
-            Err(format!("Denied by the user, who says: {reason}"))
+            Err(format!("{DENIED_BY_USER}, who says: {reason}"))
         }
-        (Decision::Deny, _) => Err("Denied by the user.".to_owned()),
+        (Decision::Deny, _) => Err(format!("{DENIED_BY_USER}.")),
         (decision, _) => Ok(decision),
     }
 }

@@ -11,7 +11,7 @@ use crate::{
         wire::events,
     },
     chat::{self, Part, Stop, ToolCall, text_of},
-    context::{Conversation, Files},
+    context::{Conversation, Files, reasoning},
     log::record::Reply,
     provider::{self, ErrorKind, Progress},
     text::tokens,
@@ -42,6 +42,10 @@ pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> 
 
 async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<Result<chat::Reply, provider::Error>> {
     let (session, log) = (&turn.session, &turn.session.log);
+    let resuming = reasoning::resuming_note(&log.conversation().view, step.budget.small_share());
+    if let Some(note) = resuming {
+        log.append(turn.id, note)?;
+    }
     let (mut request, after) = {
         let conversation = log.conversation();
         let view = &conversation.view;
@@ -84,6 +88,7 @@ fn log(
         cost: step.model.info.cost(usage),
         tokens: tokens::count(&text) + tokens::PER_MESSAGE,
         reasoning_tokens: reasoning_tokens(&parts, usage.map(|usage| usage.output)),
+        gist: reasoning::gist(&parts),
         parts,
         prunable,
         needed_again,

@@ -7,11 +7,12 @@ use futures_util::future::BoxFuture;
 
 use crate::{
     agent::Session,
-    context::FileKnowledge,
-    log::record::{Change, Record},
+    chat::reasoning_of,
+    context::{Entry, FileKnowledge, Source},
+    log::record::{Body, Change, Record},
     protocol::{Diagnostic, EventBody},
     text::{Hash, Snapshot, hunk::Hunk},
-    tools::Services,
+    tools::{InContext, Services},
     workspace::{BufferEditor, Place},
 };
 
@@ -24,6 +25,30 @@ pub struct CallServices {
 impl Services for CallServices {
     fn branch(&self) -> Vec<Arc<Record>> {
         self.session.log.conversation().branch.clone()
+    }
+
+    fn context(&self) -> InContext {
+        let conversation = self.session.log.conversation();
+        let has_more = |id| {
+            conversation.record(id).is_some_and(|record| match &record.body {
+                Body::ToolResult(result) => result.full.is_some(),
+                Body::Reply(reply) => {
+                    reply.gist.as_ref().map_or(0, |gist| gist.text.len()) < reasoning_of(&reply.parts).len()
+                }
+                _ => false,
+            })
+        };
+        let entries = &conversation.view.entries;
+        let quoting = entries.iter().filter(|entry| matches!(entry.source, Source::Checkpoint | Source::Digest));
+        InContext {
+            whole: conversation
+                .view
+                .with_carried()
+                .filter(|entry| !entry.pruned && !has_more(entry.id))
+                .map(|entry| entry.id)
+                .collect(),
+            quoting: quoting.map(Entry::text).collect(),
+        }
     }
 
     fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>> {

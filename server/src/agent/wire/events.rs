@@ -156,6 +156,7 @@ fn of_result(id: u64, result: &ToolResult, change: Option<&Change>, workspace: &
         is_error: result.is_error,
         location,
         diff: change.map(|change| hunk::unified(&change.path, &change.hunks)),
+        todos: result.todos.as_ref().map(|todos| todos.iter().map(Into::into).collect()),
     }
 }
 

@@ -19,6 +19,7 @@ same_words! {
     record::Mode => protocol::Mode { Act Plan }
     record::Outcome => protocol::Outcome { Completed Cancelled Failed }
     record::ToolKind => protocol::ToolKind { Read Edit Command Search Recall Other }
+    record::TodoStatus => protocol::TodoStatus { Pending InProgress Done }
     record::Level => protocol::Level { Info Warning Error }
     record::Trigger => protocol::Trigger { Manual Window Overflow Cost CacheExpired }
     context::CopyState => protocol::CopyState { Fresh Stale Superseded }
@@ -41,5 +42,11 @@ impl From<context::SizePoint> for protocol::SizePoint {
 impl From<log::Listing> for protocol::SessionListing {
     fn from(log::Listing { session_id, title, updated, log_path }: log::Listing) -> Self {
         Self { session_id, title, updated: format!("{updated:.0}"), log_path: log_path.display().to_string() }
+    }
+}
+
+impl From<&record::Todo> for protocol::Todo {
+    fn from(todo: &record::Todo) -> Self {
+        Self { text: todo.text.clone(), status: todo.status.into() }
     }
 }

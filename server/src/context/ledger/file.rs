@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     log::record::{Restored, Sight, SightKind},
-    text::{Hash, Snapshot, ranges},
+    text::{Hash, Snapshot, outline, ranges},
 };
 
 #[derive(Debug, Clone, Default)]
@@ -23,15 +23,15 @@ pub struct FileKnowledge {
     pub copies: Vec<Copy>,
     /// The step at which the model last read or changed the file.
     pub last_used: Option<u64>,
-    /// The file's hash after that.
+    /// The most steps that have passed between two such uses.
+    pub longest_absence: u64,
+    /// The file's hash after the last.
     pub hash_when_used: Option<Hash>,
     pub last_changed: Option<u64>,
     /// The file has changed in ways that the model may not have been shown.
     untold: bool,
     /// It has changed, and the notice that will show all of that is still to come.
     awaits_notice: bool,
-    pub changed: bool,
-    pub created: bool,
 }
 
 /// What one entry shows of one file.
@@ -68,6 +68,11 @@ impl Copy {
     pub fn extent(&self) -> impl Iterator<Item = Range<usize>> {
         let is_in_proportion = |piece: &&Piece| piece.at.len() <= piece.shown.count() * 3 + 20;
         self.pieces.iter().filter(is_in_proportion).map(|piece| piece.at.clone())
+    }
+
+    pub fn mean_line_bytes(&self) -> usize {
+        let bytes: usize = self.pieces.iter().map(|piece| piece.shown.bytes()).sum();
+        bytes.div_ceil(self.pieces.iter().map(|piece| piece.shown.count()).sum::<usize>().max(1))
     }
 
     /// The entries without which this one would mislead.
@@ -112,6 +117,20 @@ impl FileKnowledge {
     /// Whether any line of a real copy is still in the file.
     pub fn holds_lines(&self) -> bool {
         self.real_copies().flat_map(Copy::standing).any(|lines| !lines.is_empty())
+    }
+
+    /// About what one current copy of all that the real copies show would take.
+    pub fn shown_bytes(&self) -> usize {
+        let largest = self.real_copies().max_by_key(|copy| copy.shown_at.len());
+        let lines = ranges::line_count(&ranges::merged(self.real_copies().flat_map(Copy::extent), 0));
+        largest.map_or(0, |copy| lines * copy.mean_line_bytes())
+    }
+
+    /// Whether it is a plan with boxes still to tick.
+    pub fn has_open_items(&self) -> bool {
+        let shown =
+            self.real_copies().flat_map(|copy| &copy.pieces).filter(|piece| piece.stands()).map(|piece| &piece.shown);
+        shown.flat_map(|shown| (0..shown.count()).filter_map(|index| shown.line(index))).any(outline::is_open_item)
     }
 
     pub fn is_known_whole(&self) -> bool {
@@ -203,12 +222,11 @@ impl FileKnowledge {
             SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
         }
         if sight.kind.is_use() {
+            self.longest_absence = self.longest_absence.max(self.last_used.map_or(0, |last| step - last));
             (self.last_used, self.hash_when_used) = (Some(step), sight.hash);
         }
         if sight.kind.is_change() {
             self.last_changed = Some(step);
-            self.created |= sight.kind == SightKind::Created;
-            self.changed |= sight.kind != SightKind::Created;
         }
     }
 

@@ -126,7 +126,7 @@ impl Ledger {
                 } else {
                     CopyState::Fresh
                 };
-                let refresh_bytes = own_lines * mean_line_bytes(copy);
+                let refresh_bytes = own_lines * copy.mean_line_bytes();
                 by_entry.entry(copy.entry).or_default().push(Held { path, file, copy, state, refresh_bytes });
                 if own_lines > 0 {
                     later = ranges::merged(later.into_iter().chain(extent), 0);
@@ -135,12 +135,4 @@ impl Ledger {
         }
         Survey(by_entry)
     }
-}
-
-fn mean_line_bytes(copy: &Copy) -> usize {
-    let (bytes, lines) = copy
-        .pieces
-        .iter()
-        .fold((0, 0), |(bytes, lines), piece| (bytes + piece.shown.bytes(), lines + piece.shown.count()));
-    bytes.div_ceil(lines.max(1))
 }

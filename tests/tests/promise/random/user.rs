@@ -104,6 +104,8 @@ impl Run {
             }
             9 => {
                 self.trail.push(format!("the user deletes {path}"));
+                // A buffer whose file is gone by the time that the server hears of it counts as a new file.
+                self.editor.request("thresh/listSessions", json!({}));
                 _ = std::fs::remove_file(self.project.path(path));
             }
             10..12 => self.bring_back(path),

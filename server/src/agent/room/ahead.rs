@@ -1,0 +1,115 @@
+//! Writes a summary that is coming while the work goes on, so that nobody waits for it.
+//!
+//! It begins only once no prune could spare the summary. The draft is logged, and the next compaction of any kind
+//! builds on it, so none is bought for nothing. The context changes no earlier than it would have.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::task::JoinHandle;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::{
+    compaction,
+    summarizer::{Draft, Summarizer, Waiting},
+};
+use crate::{
+    agent::{
+        NO_TURN, Session,
+        session::{files, model::Step},
+        unless_cancelled,
+    },
+    config::PruneMode,
+    context::{Budget, Policy, View, checkpoint, prune::Plan},
+};
+
+pub(in crate::agent) struct Writing {
+    task: JoinHandle<Result<()>>,
+    stop: DropGuard,
+}
+
+/// Call it with the gate held: in the open turn after a step, or without one when the turn is over.
+pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_turn: Option<u64>) -> Result<()> {
+    let settings = &step.settings.compaction;
+    // A local server would make the turn wait for the summary all the same.
+    let can_run_now = match open_turn {
+        Some(_) => !step.model.info.local || settings.profile.is_some(),
+        None => session.host.frontend.stays_open(),
+    };
+    let size = session.log.conversation().view.size();
+    let is_backing_off = session.room.lock().backoff.is_some();
+    if !settings.auto
+        || !settings.background
+        || !can_run_now
+        || is_backing_off
+        || size < step.budget.summary_ahead()
+        || exists(session)
+    {
+        return Ok(());
+    }
+    let files = files::follow(session, open_turn.unwrap_or(NO_TURN))?;
+    let conversation = session.log.conversation();
+    if !is_coming(&conversation.view, step) {
+        return Ok(());
+    }
+    // What arrives until the threshold will stay verbatim too.
+    let to_come = step.budget.threshold.saturating_sub(size);
+    let budget = Budget {
+        keep_recent: step.budget.keep_recent.saturating_sub(to_come).max(step.budget.keep_recent / 4),
+        ..step.budget
+    };
+    let Some(cut) = checkpoint::fitting_cut(&conversation, &files, &budget, open_turn, budget.summary()) else {
+        return Ok(());
+    };
+    if compaction::gate_without_summary(&conversation, &files, &budget, cut, open_turn).is_err() {
+        return Ok(());
+    }
+    let cancel = session.closed.child_token();
+    let task = tokio::spawn(write(session.clone(), step.clone(), conversation.view.clone(), cut, cancel.clone()));
+    session.room.lock().ahead = Some(Writing { task, stop: cancel.drop_guard() });
+    Ok(())
+}
+
+fn is_coming(view: &View, step: &Step) -> bool {
+    let prunable = match step.settings.compaction.prune {
+        PruneMode::Off => 0,
+        _ => Plan::new(view, Policy::when_full(&step.budget, 0)).gain(),
+    };
+    view.undone.is_none() && view.size().saturating_sub(prunable) >= step.budget.summary_ahead()
+}
+
+async fn write(session: Arc<Session>, step: Step, view: View, cut: usize, cancel: CancellationToken) -> Result<()> {
+    tracing::info!(session = session.id, "writing a summary ahead of time");
+    let summarizer = Summarizer::new(&session, NO_TURN, &step, &cancel).await?;
+    summarizer.ahead_of_time().draft(&view, None, cut, None).await?;
+    Ok(())
+}
+
+pub(super) fn exists(session: &Session) -> bool {
+    let is_writing = session.room.lock().ahead.is_some();
+    is_writing || session.log.conversation().view.draft.is_some()
+}
+
+/// Waits for the summary if it is still being written. The error says why it failed; a cancel stops it.
+pub(super) async fn draft(session: &Session, cancel: &CancellationToken) -> Result<Option<Draft>> {
+    let writing = session.room.lock().ahead.take();
+    if let Some(Writing { task, stop: _stop_on_cancel }) = writing {
+        let _waiting = (!task.is_finished()).then(|| Waiting::new(session));
+        unless_cancelled(cancel, task).await???;
+    }
+    Ok(session.log.conversation().view.draft.as_ref().and_then(Draft::logged))
+}
+
+/// For a command that is about to exit, so that the next one finds the summary in the log.
+pub async fn finish(session: &Session) {
+    _ = draft(session, &session.closed).await;
+}
+
+/// Before the past is changed in a way that the summary must not outlive.
+pub(in crate::agent) async fn abandon(session: &Session) {
+    let writing = session.room.lock().ahead.take();
+    if let Some(Writing { task, stop }) = writing {
+        drop(stop);
+        _ = task.await;
+    }
+}

@@ -1,0 +1,92 @@
+//! The message that replaces the past: a summary, and the parts that are computed and so cannot be forgotten.
+
+mod cut;
+mod text;
+
+pub use cut::{cut_on_command, fitting_cut, last_id};
+pub use text::{is_outdated, quoted_pin, without_unfinished};
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Budget, Conversation, Entry, Files, Policy, Rewrite, outlines, refresh};
+use crate::{
+    chat::TokenUsage,
+    log::record::{Compaction, Trigger},
+    text::{Hash, clip, tokens},
+};
+
+#[derive(Clone)]
+pub struct Summary {
+    pub text: String,
+    pub model: String,
+    pub prompts_hash: Hash,
+    pub usage: Option<TokenUsage>,
+    pub focus: Option<String>,
+}
+
+pub struct Checkpoint<'a> {
+    pub conversation: &'a Conversation,
+    pub files: &'a Files,
+    pub budget: &'a Budget,
+    pub trigger: Trigger,
+    /// The entries before this one are replaced.
+    pub cut: usize,
+    /// The turn whose request is still being worked on.
+    pub open_turn: Option<u64>,
+    /// The files that the model has used, and that no longer exist.
+    pub missing: &'a HashSet<String>,
+}
+
+impl Checkpoint<'_> {
+    pub fn records(&self, summary: Option<Summary>) -> Rewrite {
+        let view = &self.conversation.view;
+        let carried =
+            view.summary.as_deref().map(|earlier| clip::middle_tokens(earlier, view.unscaled(self.budget.summary())));
+        let summary_text = summary.as_ref().map(|summary| summary.text.clone()).or(carried);
+        let checkpoint = text::of(self, summary_text.as_deref(), summary.is_some());
+        let compaction = Compaction {
+            trigger: self.trigger,
+            before: 0,
+            after: 0,
+            through: last_id(&view.entries[..self.cut]),
+            summary: summary_text,
+            tokens: tokens::of_message(&checkpoint),
+            checkpoint: checkpoint.into(),
+            prompts_hash: summary.as_ref().map(|summary| summary.prompts_hash),
+            usage: summary.as_ref().and_then(|summary| summary.usage),
+            model: summary.as_ref().map(|summary| summary.model.clone()),
+            focus: summary.and_then(|summary| summary.focus),
+        };
+        let bare = view.after(&[compaction.clone().into()]).size();
+        let room =
+            if self.trigger == Trigger::Manual { 0 } else { (self.budget.threshold * 3 / 5).saturating_sub(bare) };
+        let (gone, refreshed) = (self.leaving().map(|entry| entry.id).collect(), self.refreshed(room));
+        let mut notes = outlines::notes(view, self.files, &gone, &refreshed, view.unscaled(self.budget.outlines()));
+        notes.extend(refresh::notes(view, self.files, &gone, &refreshed));
+        Rewrite::new(view, compaction.into(), notes)
+    }
+
+    fn replaced(&self) -> impl Iterator<Item = &Entry> {
+        let view = &self.conversation.view;
+        view.carried.iter().chain(&view.entries[..self.cut])
+    }
+
+    /// The entries whose file text leaves the context.
+    fn leaving(&self) -> impl Iterator<Item = &Entry> {
+        let pinned = &self.conversation.view.pinned_entries;
+        self.replaced().filter(|entry| !pinned.contains(&entry.id) || entry.is_applied_edit())
+    }
+
+    /// The files that the open request is about, and then the working set, get a current copy after the checkpoint, as far as there is room.
+    fn refreshed(&self, room: u64) -> HashSet<String> {
+        let view = &self.conversation.view;
+        let (survey, policy) = (view.ledger.survey(), Policy::when_full(self.budget, room));
+        let mut weights = HashMap::new();
+        for held in self.leaving().flat_map(|entry| survey.real(entry.id)) {
+            if view.focus.is_about(held.path) || policy.in_working_set(view, held.path) {
+                *weights.entry(held.path).or_default() += view.scaled(tokens::rough(held.refresh_bytes));
+            }
+        }
+        refresh::choose(view, weights, policy.refresh_room)
+    }
+}

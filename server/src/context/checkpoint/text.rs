@@ -1,0 +1,270 @@
+//! The words of a checkpoint.
+
+use std::{collections::HashSet, fmt::Write};
+
+use super::Checkpoint;
+use crate::{
+    chat::text_of,
+    context::{Conversation, Source, View},
+    log::record::{Body, DENIED_BY_USER, Record, Todo, TodoStatus, ToolKind, ToolResult, Trigger},
+    text::{clip, outcome, plural, tokens},
+};
+
+const LARGEST_FILE_LIST: u64 = 8_000;
+const MOST_COMMANDS: usize = 10;
+
+const IN_PROGRESS: &str = "\n## In progress";
+const LAST_SAID: &str = "What you said last, between calls";
+const OPEN_REQUEST: &str = "The request that was open at this checkpoint";
+
+pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: bool) -> String {
+    let past = Past::new(checkpoint);
+    let (conversation, view) = (checkpoint.conversation, &checkpoint.conversation.view);
+    let prompts = past.records.iter().copied().filter(|record| matches!(record.body, Body::Prompt(_)));
+    let (open, mut earlier): (Vec<&Record>, Vec<&Record>) =
+        prompts.partition(|record| Some(record.turn) == checkpoint.open_turn);
+    earlier.retain(|record| !view.pinned_entries.contains(&record.id));
+    let pinned = checkpoint.replaced().filter(|entry| view.pinned_entries.contains(&entry.id));
+    let unsummarized =
+        if covers_all { "" } else { "No summary could be made of the latest work. Use `recall` to see it." };
+
+    let sections = [
+        (
+            "The user's past messages, already dealt with. What they say of how to work still holds.",
+            past.messages(&earlier),
+        ),
+        ("Calls that the user denied. What they say there still holds.", past.denials()),
+        ("Summary", summary.unwrap_or_default().to_owned()),
+        ("Not summarized", unsummarized.to_owned()),
+        ("Pinned by the user", pinned.filter_map(|entry| quoted_pin(conversation, entry.id)).collect()),
+        ("Files", past.file_lists()),
+        ("The last commands, and how they ended then", past.commands()),
+        ("Your list of tasks", past.todos()),
+        (LAST_SAID, past.last_said()),
+        (OPEN_REQUEST, open.iter().map(|record| quoted(record, None)).collect()),
+    ];
+    let mut text = "[Checkpoint. This replaces the earlier conversation, which `recall` can still search.]".to_owned();
+    for (title, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+        _ = write!(text, "\n\n# {title}\n{}", body.trim_end());
+    }
+    text
+}
+
+/// Whether the context starts with a checkpoint that calls work unfinished, although a turn has been completed since.
+pub fn is_outdated(view: &View) -> bool {
+    let checkpoint = view.entries.first().filter(|first| matches!(first.source, Source::Checkpoint));
+    view.checkpoint_is_behind && checkpoint.is_some_and(|checkpoint| unfinished(&checkpoint.text()).is_some())
+}
+
+pub fn without_unfinished(checkpoint: &str) -> String {
+    let mut text = checkpoint.to_owned();
+    if let Some(bytes) = unfinished(checkpoint) {
+        text.replace_range(bytes, "");
+    }
+    text.replace(
+        &format!("\n# {OPEN_REQUEST}\n"),
+        "\n# The user's last request before this checkpoint, dealt with since\n",
+    )
+}
+
+/// The part of the summary that says where the work stopped.
+fn unfinished(checkpoint: &str) -> Option<std::ops::Range<usize>> {
+    let summary = checkpoint.find("\n\n# Summary\n")? + "\n\n# Summary".len();
+    let summary_end = checkpoint[summary..].find("\n\n# ").map_or(checkpoint.len(), |end| summary + end);
+    let start =
+        summary + checkpoint[summary..summary_end].to_ascii_lowercase().find(&IN_PROGRESS.to_ascii_lowercase())?;
+    let length = checkpoint[start + 1..summary_end].find("\n## ").map_or(summary_end - start, |next| next + 1);
+    Some(start..start + length)
+}
+
+/// The records whose entries are not among those that stay, without what the user has dropped.
+struct Past<'a> {
+    checkpoint: &'a Checkpoint<'a>,
+    records: Vec<&'a Record>,
+}
+
+impl<'a> Past<'a> {
+    fn new(checkpoint: &'a Checkpoint<'a>) -> Self {
+        let conversation = checkpoint.conversation;
+        let kept = &conversation.view.entries[checkpoint.cut..];
+        // A digest that stays has the id of its first step, and stands for the later ones too.
+        let first_kept_step =
+            kept.iter().find(|entry| entry.is_reply() || matches!(entry.source, Source::Digest)).map(|entry| entry.id);
+        let kept: HashSet<u64> = kept.iter().map(|entry| entry.id).collect();
+        let dropped = dropped_by_user(conversation);
+        let is_past = |record: &&Record| match &record.body {
+            Body::Prompt(_) => !kept.contains(&record.id),
+            Body::Reply(_) | Body::ToolResult(_) => first_kept_step.is_none_or(|first| record.id < first),
+            _ => false,
+        };
+        let records = conversation.branch.iter().map(|record| &**record).filter(is_past);
+        Self { checkpoint, records: records.filter(|record| !dropped.contains(&record.id)).collect() }
+    }
+
+    fn results(&self) -> impl DoubleEndedIterator<Item = (u64, &'a ToolResult)> {
+        self.records.iter().filter_map(|record| {
+            if let Body::ToolResult(result) = &record.body { Some((record.id, result)) } else { None }
+        })
+    }
+
+    /// As many of the newest as fit a small share of the window, oldest first.
+    fn newest(&self, newest_first: impl Iterator<Item = String>, shares: u64) -> String {
+        let mut room = self.checkpoint.conversation.view.unscaled(self.checkpoint.budget.small_share()) * shares;
+        let mut lines = Vec::new();
+        for line in newest_first {
+            let Some(left) = room.checked_sub(tokens::count(&line)) else { break };
+            room = left;
+            lines.push(line);
+        }
+        lines.into_iter().rev().map(|line| line + "\n").collect()
+    }
+
+    fn denials(&self) -> String {
+        let mut with_words: Vec<String> = Vec::new();
+        for (id, result) in self.results().rev().filter(|(_, result)| result.is_denied()) {
+            if let Some(words) = result.parts.text().strip_prefix(DENIED_BY_USER).and_then(|rest| rest.split_once(": "))
+            {
+                with_words.push(format!("#{id} {}: {}", result.title, clip::middle(words.1, 1_000)));
+            }
+        }
+        self.newest(with_words.into_iter(), 3)
+    }
+
+    /// Only the last run of each. Of a command that printed a file, no line that would pass for the file's.
+    fn commands(&self) -> String {
+        let mut titles = HashSet::new();
+        let commands =
+            self.results().rev().filter(|(_, result)| result.kind() == ToolKind::Command && !result.is_denied());
+        let line = |(id, result): (u64, &ToolResult)| {
+            let outcome: Vec<&str> =
+                result.short.iter().flat_map(|short| short.lines()).filter(|line| outcome::is_outcome(line)).collect();
+            let is_telling = result.is_error || !outcome.is_empty();
+            let status = clip::one_line(result.parts.text().lines().next().unwrap_or_default(), 20);
+            (is_telling && titles.insert(result.title.clone()))
+                .then(|| format!("#{id} {}: {}", result.title, [&[status.as_str()], &outcome[..]].concat().join("; ")))
+        };
+        self.newest(commands.filter_map(line).take(MOST_COMMANDS), 1)
+    }
+
+    fn todos(&self) -> String {
+        let focus = &self.checkpoint.conversation.view.focus;
+        let is_past = self.results().any(|(id, _)| focus.todo_entry == Some(id));
+        if !is_past || focus.todos.iter().all(|todo| todo.status == TodoStatus::Done) {
+            return String::new();
+        }
+        let line = |Todo { text, status }: &Todo| match status {
+            TodoStatus::Pending => format!("- pending: {text}\n"),
+            TodoStatus::InProgress => format!("- in_progress: {text}\n"),
+            TodoStatus::Done => format!("- done: {text}\n"),
+        };
+        focus.todos.iter().map(line).collect()
+    }
+
+    /// In the turn that is still open.
+    fn last_said(&self) -> String {
+        let of_turn = self.records.iter().rev().take_while(|record| Some(record.turn) == self.checkpoint.open_turn);
+        let said = of_turn.filter_map(|record| {
+            let Body::Reply(reply) = &record.body else { return None };
+            let said = format!("{}{}", reply.gist.as_ref().map_or("", |gist| &gist.text), text_of(&reply.parts));
+            (!said.trim().is_empty()).then(|| format!("#{}: {}", record.id, clip::middle(said.trim(), 1_000)))
+        });
+        self.newest(said, 1)
+    }
+
+    /// The first message, and as many of the newest as fit. One that is too long does not crowd out older, shorter ones.
+    fn messages(&self, past: &[&Record]) -> String {
+        const FRAME_TOKENS: u64 = 8;
+        const LEAST_EXCERPT: u64 = 60;
+        let share = self.checkpoint.conversation.view.unscaled(self.checkpoint.budget.user_messages());
+        let mut room = share;
+        let mut chosen: Vec<Option<String>> = vec![None; past.len()];
+        for index in (0..past.len().min(1)).chain((1..past.len()).rev()) {
+            let Body::Prompt(prompt) = &past[index].body else { continue };
+            let excerpt = (share / 4).min(room.saturating_sub(FRAME_TOKENS));
+            if prompt.tokens + FRAME_TOKENS <= room {
+                room -= prompt.tokens + FRAME_TOKENS;
+                chosen[index] = Some(quoted(past[index], None));
+            } else if excerpt >= LEAST_EXCERPT {
+                room -= excerpt + FRAME_TOKENS;
+                chosen[index] = Some(quoted(past[index], Some(excerpt)));
+            }
+        }
+        let left_out = chosen.iter().filter(|message| message.is_none()).count();
+        let note =
+            (left_out > 0).then(|| format!("({} did not fit; `recall` finds them.)", plural(left_out, "more message")));
+        chosen.into_iter().flatten().chain(note).collect()
+    }
+
+    /// A change that has been reverted is none, and a file that is gone is not listed.
+    fn file_lists(&self) -> String {
+        let Checkpoint { conversation, budget, missing, .. } = self.checkpoint;
+        let view = &conversation.view;
+        let in_force = || conversation.changes.iter().filter(|change| !change.reverted).map(|change| change.change());
+        let changed: HashSet<&str> = in_force().map(|change| change.path.as_str()).collect();
+        let created: HashSet<&str> =
+            in_force().filter(|change| change.created).map(|change| change.path.as_str()).collect();
+
+        let mut used: Vec<_> =
+            view.ledger.files().filter(|(path, file)| file.last_used.is_some() && !missing.contains(*path)).collect();
+        used.sort_by_key(|(_, file)| std::cmp::Reverse(file.last_used));
+        let list_of = |path: &str, was_changed: bool| match was_changed {
+            true if created.contains(path) => "Created",
+            true if changed.contains(path) => "Changed",
+            _ => "Read",
+        };
+        let (mut text, mut room) = (String::new(), view.unscaled(budget.threshold / 10).min(LARGEST_FILE_LIST));
+        for list in ["Created", "Changed", "Read"] {
+            let (mut paths, mut left_out) = (Vec::new(), 0);
+            for (path, _) in used.iter().filter(|(path, file)| list_of(path, file.last_changed.is_some()) == list) {
+                match room.checked_sub(tokens::count(path) + 1) {
+                    Some(left) => {
+                        room = left;
+                        paths.push(path.as_str());
+                    }
+                    None => left_out += 1,
+                }
+            }
+            paths.sort_unstable();
+            match (paths.len(), left_out) {
+                (0, 0) => {}
+                (_, 0) => _ = writeln!(text, "{list}: {}", paths.join(", ")),
+                _ => _ = writeln!(text, "{list}: {} and {left_out} more", paths.join(", ")),
+            }
+        }
+        text
+    }
+}
+
+/// The first release did not mark a drop, but only a drop replaces a prompt.
+fn dropped_by_user(conversation: &Conversation) -> HashSet<u64> {
+    let is_prompt = |id| conversation.record(id).is_some_and(|record| matches!(record.body, Body::Prompt(_)));
+    let mut dropped = HashSet::new();
+    for record in conversation.rewrites.iter().filter_map(|&id| conversation.record(id)) {
+        if let Body::Prune(prune) = &record.body
+            && prune.trigger == Trigger::Manual
+        {
+            dropped.extend(prune.stubs.iter().map(|stub| stub.id).filter(|&id| prune.is_drop || is_prompt(id)));
+        }
+    }
+    dropped
+}
+
+/// An entry as it was first given, also if it has been clipped since.
+pub fn quoted_pin(conversation: &Conversation, id: u64) -> Option<String> {
+    let record = conversation.record(id)?;
+    let (text, _) = record.content()?;
+    Some(match &record.body {
+        Body::ToolResult(result) => format!("#{id}, {}:\n{text}\n\n", result.title),
+        Body::Reply(_) => format!("#{id}, you said:\n{text}\n\n"),
+        Body::Prompt(_) => format!("#{id}, the user said:\n{text}\n\n"),
+        _ => format!("#{id}:\n{text}\n\n"),
+    })
+}
+
+fn quoted(record: &Record, max_tokens: Option<u64>) -> String {
+    let text = record.content().map(|(text, _)| text).unwrap_or_default();
+    match max_tokens {
+        Some(max_tokens) => format!("#{}: {}\n\n", record.id, clip::middle_tokens(&text, max_tokens)),
+        None => format!("#{}: {text}\n\n", record.id),
+    }
+}

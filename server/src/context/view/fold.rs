@@ -1,0 +1,191 @@
+//! How each record adds to the view.
+
+use std::collections::BTreeSet;
+
+use super::{Branch, Undone, View};
+use crate::{
+    chat::{Message, Part},
+    context::{Entry, Source, entry::Whole, meter::Meter, timing::Rent},
+    log::record::{Body, ModelChosen, Note, Outcome, Pin, Record, Reply, ToolKind, ToolResult},
+};
+
+/// A report beyond this is a fault of the server, not a size.
+const LARGEST_REPORT: u64 = 1 << 28;
+
+impl View {
+    pub fn apply(&mut self, record: &Record) {
+        self.focus.apply(record);
+        match &record.body {
+            Body::Setup(setup) => {
+                self.setup = Some(setup.clone());
+                if setup.branch.is_some() && self.branch.name.is_none() {
+                    self.branch.name = setup.branch.clone();
+                }
+                self.meter.forget_setup();
+                self.rewritten_from(0);
+            }
+            Body::ModelChosen(model) => self.choose_model(model),
+            Body::Prompt(prompt) => {
+                self.close_calls();
+                if !prompt.steering {
+                    (self.step_at_last_request, self.lost_reasoning) = (self.step, None);
+                }
+                let message = Message::User(prompt.parts.clone());
+                self.entries.push(self.entry(record.id, record.turn, Source::Prompt, message, prompt.tokens));
+            }
+            Body::Reply(reply) => self.add_reply(record, reply),
+            Body::ToolResult(result) => self.add_result(record, result),
+            Body::Note(note) => self.add_note(record, note),
+            Body::Prune(prune) => self.prune(prune),
+            Body::SummaryAttempt(attempt) if attempt.ahead_through.is_some() => self.draft = Some(attempt.clone()),
+            Body::Compaction(compaction) => self.compact(record, compaction),
+            Body::Undo(_) => {
+                self.undone_rewrites = self.undone_rewrites.saturating_sub(1);
+                self.rewritten_from(0);
+                (self.rent, self.draft) = (Rent::default(), None);
+                self.undone = Some(Undone { step: self.step, size: self.size() });
+            }
+            Body::Pin(Pin { entry, path, pinned }) => {
+                toggle(&mut self.pinned_entries, *entry, *pinned);
+                toggle(&mut self.pinned_files, path.clone(), *pinned);
+            }
+            Body::TurnEnd(end) if end.outcome == Outcome::Completed => {
+                let checkpoint = self.entries.first().filter(|first| matches!(first.source, Source::Checkpoint));
+                self.checkpoint_is_behind = checkpoint.is_some_and(|checkpoint| checkpoint.step < self.step);
+            }
+            _ => {}
+        }
+    }
+
+    /// Passes over a rewrite that a later record takes back.
+    pub fn skip_undone_rewrite(&mut self) {
+        self.undone_rewrites += 1;
+    }
+
+    fn choose_model(&mut self, model: &ModelChosen) {
+        let chosen = Some((model.provider.clone(), model.name.clone()));
+        if self.model != chosen {
+            for entry in &mut self.entries {
+                entry.measured = None;
+            }
+            (self.model, self.meter, self.cold) = (chosen, Meter::default(), true);
+        }
+    }
+
+    pub(super) fn entry(&self, id: u64, turn: u64, source: Source, message: Message, tokens: u64) -> Entry {
+        Entry {
+            id,
+            turn,
+            source,
+            message,
+            tokens,
+            measured: None,
+            step: self.step,
+            pruned: false,
+            whole: None,
+            outline_of: None,
+        }
+    }
+
+    fn add_reply(&mut self, record: &Record, reply: &Reply) {
+        self.close_calls();
+        if let Some(usage) = reply
+            .usage
+            .filter(|usage| (1..LARGEST_REPORT).contains(&usage.input) && !reply.truncated && self.undone_rewrites == 0)
+        {
+            self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
+        }
+        self.lost_reasoning = None;
+        self.rent.record(reply, self.step);
+        (self.step, self.cold, self.first_rewritten) = (self.step + 1, false, None);
+        // No API takes back a message that has neither text nor calls.
+        let says_something = |part: &Part| match part {
+            Part::Text { text, .. } => !text.trim().is_empty(),
+            Part::Reasoning { .. } | Part::Unknown => false,
+            Part::ToolCall(_) => true,
+        };
+        if reply.parts.iter().any(says_something) {
+            let source = Source::Reply { reasoning_tokens: reply.reasoning_tokens, gist: reply.gist.clone() };
+            let message = Message::Assistant { parts: reply.parts.clone(), origin: reply.origin.clone() };
+            let tokens = reply.tokens + reply.reasoning_tokens;
+            self.entries.push(self.entry(record.id, record.turn, source, message, tokens));
+            self.open_calls = reply.parts.iter().filter_map(Part::as_call).cloned().collect();
+        }
+    }
+
+    fn add_result(&mut self, record: &Record, result: &ToolResult) {
+        let Some(index) = self.open_calls.iter().position(|call| call.id == result.call_id) else { return };
+        let text = result.parts.text();
+        for sight in &result.files {
+            self.ledger.record(sight, Some((record.id, &text)), self.step);
+        }
+        let brief = result.brief.as_ref().filter(|brief| brief.relies_on.iter().all(|&id| self.is_whole(id)));
+        let (content, tokens) = match brief {
+            Some(brief) => (brief.text.clone().into(), brief.tokens),
+            None => (result.parts.clone(), result.tokens),
+        };
+        let whole = brief.map(|brief| Whole {
+            content: result.parts.clone(),
+            tokens: result.tokens,
+            relies_on: brief.relies_on.clone(),
+        });
+        let (call, title, short) = (self.open_calls.remove(index), result.title.clone(), result.short.clone());
+        let source = Source::Result { call, title, kind: result.kind(), short, denied: result.is_denied() };
+        let message = Message::ToolResult { call_id: result.call_id.clone(), content, is_error: result.is_error };
+        self.entries.push(Entry { whole, ..self.entry(record.id, record.turn, source, message, tokens) });
+        if self.open_calls.is_empty() {
+            self.entries.append(&mut self.waiting);
+        }
+    }
+
+    fn add_note(&mut self, record: &Record, note: &Note) {
+        let shown = (!note.text.is_empty()).then_some((record.id, &note.text));
+        for sight in &note.files {
+            self.ledger.record(sight, shown, self.step);
+        }
+        if note.branch.is_some() {
+            self.branch = Branch { name: note.branch.clone(), told_by: Some(record.id), is_untold: false };
+        }
+        if note.resumes {
+            self.lost_reasoning = None;
+        }
+        if shown.is_none() {
+            return;
+        }
+        let (source, message) = (Source::Note(note.about.clone()), Message::User(note.text.clone().into()));
+        let entry = Entry {
+            outline_of: note.outline_of.clone(),
+            ..self.entry(record.id, record.turn, source, message, note.tokens)
+        };
+        if !self.open_calls.is_empty() {
+            self.waiting.push(entry);
+        } else if note.before_prompt {
+            let prompts = self.entries.iter().rev().take_while(|entry| matches!(entry.source, Source::Prompt)).count();
+            self.entries.insert(self.entries.len() - prompts, entry);
+            self.meter.rewritten(&self.entries);
+        } else {
+            self.entries.push(entry);
+        }
+    }
+
+    /// Only a damaged log goes on while calls are open.
+    pub(super) fn close_calls(&mut self) {
+        for call in std::mem::take(&mut self.open_calls) {
+            let content = "[This result was lost.]".into();
+            let message = Message::ToolResult { call_id: call.id.clone(), content, is_error: true };
+            let tokens = 10 + call.arguments.len() as u64 / 4;
+            let source =
+                Source::Result { title: call.name.clone(), kind: ToolKind::Other, call, short: None, denied: false };
+            self.entries.push(self.entry(0, 0, source, message, tokens));
+        }
+        self.entries.append(&mut self.waiting);
+    }
+}
+
+fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: Option<T>, present: bool) {
+    match item {
+        Some(item) if present => _ = set.insert(item),
+        Some(item) => _ = set.remove(&item),
+        None => {}
+    }
+}
