@@ -20,6 +20,8 @@ mod refresh;
 mod rewrite;
 pub mod stub;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 pub mod timing;
 mod view;
 

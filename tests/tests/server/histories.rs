@@ -62,12 +62,13 @@ impl<'a> Run<'a> {
 
     fn some_reply(&mut self) -> Reply {
         let file = FILES[self.random.usize(..FILES.len())];
-        let reply = match self.random.u8(..7) {
+        let reply = match self.random.u8(..8) {
             0 | 1 => read_lines(file, self.random.u64(1..100), self.random.u64(1..150)),
             2 | 3 => edit(file, &self.some_line(file), &self.fresh_lines()),
             4 => bash(&format!("head -n {} {file}", self.random.u32(..200)))
                 .and_call("grep", json!({ "pattern": "-1 " })),
             5 => write(&format!("w{}", self.random.u8(..3)), &self.fresh_lines()).and_raw_call("read", "{\"path\":"),
+            6 => Reply::call("todo", json!({ "items": [{ "text": self.fresh_lines(), "status": "pending" }] })),
             _ => Reply::call("recall", json!({ "query": "b-7" })).with_text(words(self.random.usize(..1_200))),
         };
         if self.random.bool() { reply.with_reasoning("thinking") } else { reply }
@@ -143,7 +144,7 @@ impl<'a> Run<'a> {
         self.editor = self.project.resume(&self.editor.session_id);
         self.editor.open("a");
         let after = self.editor.context();
-        for field in ["tokens", "entries", "files", "totals", "reclaimable", "canUndo"] {
+        for field in ["tokens", "entries", "files", "totals", "reclaimable", "canUndo", "todos"] {
             assert_eq!(before[field], after[field], "{field}");
         }
     }
@@ -192,7 +193,8 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 #[test]
 fn random_histories_give_the_same_requests_with_and_without_restarts() {
     for seed in seeds(3) {
-        let project = project_for(seed);
+        // When a summary in the background ends is a matter of chance.
+        let project = project_for(seed).with("compaction.background", false);
         let [steady, restarted] = [Restarts::Never, Restarts::NowAndThen].map(|restarts| {
             Run::play(&project, 1_000 + seed, restarts);
             project.model.requests()

@@ -1,6 +1,8 @@
 //! The server and the command line, end to end.
 
+mod ahead;
 mod boundaries;
+mod brief;
 mod cli;
 mod commands;
 mod compaction;
@@ -9,13 +11,17 @@ mod crashes;
 mod diagnostics;
 mod edits;
 mod histories;
+mod keeping;
 mod lsp;
+mod mid_turn;
 mod permissions;
 mod pruning;
 mod releases;
 mod restarts;
 mod review;
 mod staleness;
+mod surroundings;
+mod todo;
 mod tools;
 mod turns;
 
@@ -53,6 +59,16 @@ fn read_lines(path: &str, offset: u64, limit: u64) -> Reply {
 
 fn grep(pattern: &str) -> Reply {
     Reply::call("grep", json!({ "pattern": pattern }))
+}
+
+/// Steps that touch no file.
+fn idle_steps(count: usize) -> impl Iterator<Item = Reply> {
+    (0..count).map(|step| bash(&format!("true {step}")))
+}
+
+/// Steps whose output a prune can remove, each of about 3,000 tokens.
+fn noisy_steps(count: usize) -> impl Iterator<Item = Reply> {
+    (1..=count).map(|step| bash(&format!("seq -f 'line %g of the step {step}' 500")))
 }
 
 /// A project with one file, and an editor on it.

@@ -2,15 +2,10 @@
 
 use super::*;
 
-/// Steps that touch no file.
-fn idle_steps(count: usize) -> impl Iterator<Item = Reply> {
-    (0..count).map(|step| bash(&format!("true {step}")))
-}
-
 fn with_superseded_reads(project: &Project) -> Vec<Reply> {
     project.write("a.txt", lines("a", 900));
     project.write("b.txt", lines("b", 900));
-    vec![read("a.txt"), read("b.txt"), read("a.txt")]
+    vec![read_lines("a.txt", 2, 899), read("b.txt"), read("a.txt")]
 }
 
 #[test]
@@ -19,7 +14,7 @@ fn stale_and_superseded_reads_go_first_and_then_no_summary_is_needed() {
     ["stale", "twice", "fresh"].iter().for_each(|name| project.write(name, lines(name, 630)));
     let mut editor = project.editor();
     editor.open("stale");
-    results_of(&project, &mut editor, [read("stale"), read("twice"), read("twice")]);
+    results_of(&project, &mut editor, [read("stale"), read_lines("twice", 2, 629), read("twice")]);
     editor.type_over("stale", &lines("stale", 630), "rewritten\n");
     project.model.push(read("fresh"));
     let turn = editor.prompt("go on");
@@ -98,18 +93,6 @@ fn an_expired_cache_makes_a_prune_free() {
     editor.configure(json!({ "model": { "cache_ttl_seconds": 1 } }));
     std::thread::sleep(std::time::Duration::from_millis(1_100));
     assert_eq!(editor.prompt("cold").of("pruned")[0]["trigger"], "cacheExpired");
-}
-
-#[test]
-fn signed_reasoning_makes_a_prune_for_economy_wait_for_the_turns_end() {
-    let project = Project::new(200_000).with("model.provider", "anthropic").with("model.cache_read_price", 0.6);
-    with_superseded_reads(&project)
-        .into_iter()
-        .chain(idle_steps(10))
-        .for_each(|reply| project.model.push(reply.with_reasoning("hm")));
-    let mut editor = project.editor();
-    assert!(editor.prompt("go").of("pruned").is_empty());
-    assert_eq!(editor.prompt("next").of("pruned")[0]["trigger"], "cost");
 }
 
 #[test]

@@ -1,0 +1,154 @@
+//! What survives every prune and checkpoint.
+
+use super::*;
+
+/// The request after a prune that has merged all earlier steps, and the one after a compaction.
+fn after_rewrites(project: &Project, editor: &mut Editor) -> [String; 2] {
+    editor.configure(json!({ "permissions": { "bash": "allow" } }));
+    results_of(project, editor, noisy_steps(3).chain(idle_steps(60)));
+    _ = editor.try_request("thresh/prune", json!({}));
+    talk(project, editor, 3, 6_000);
+    let pruned = project.last_request();
+    assert_has(&pruned, "steps that you took");
+    editor.compact().completed();
+    editor.prompt("next");
+    [pruned, project.last_request()]
+}
+
+/// Steps that fill a small window with what no prune can remove.
+fn wordy_steps(count: usize) -> impl Iterator<Item = Reply> {
+    idle_steps(count).map(|reply| reply.with_text(words(1_000)))
+}
+
+#[test]
+fn the_words_of_a_denial_and_the_outcome_of_a_command_stay() {
+    let project = Project::new(200_000).with("permissions.edit", "ask");
+    project.write("cli.py", "--dry_run\n");
+    project.write("check", "seq 300; echo '4 failed, 9 passed in 1.2s'; seq 300");
+    let mut editor = project.editor();
+    project.model.push(edit("cli.py", "--dry_run", "--dry_run --no_color"));
+    project.model.push(bash("sh check"));
+    let turn = editor.start_turn("add a flag");
+    let question = editor.question();
+    editor.answer(&question, json!({ "decision": "deny", "reason": "New flags use dashes" }));
+    editor.finish(turn).completed();
+    for request in after_rewrites(&project, &mut editor) {
+        assert_has(&request, "New flags use dashes");
+        assert_lacks(&request, "cli.py: failed");
+        assert_has(&request, "4 failed, 9 passed");
+    }
+}
+
+#[test]
+fn a_pruned_file_leaves_its_outline_and_a_search_the_names_of_its_files() {
+    let (project, mut editor) =
+        project_with("lib.rs", format!("pub fn parse() {{}}\n{}struct Token;\n", lines("a", 400)));
+    project.write("src/one.txt", lines("needle", 30));
+    project.write("src/two.txt", lines("needle", 30));
+    results_of(&project, &mut editor, [read("lib.rs"), grep("needle")]);
+    let [pruned, _] = after_rewrites(&project, &mut editor);
+    assert_has(&pruned, "parse 1, Token 402");
+    assert_has(&pruned, "grep needle: files src/one.txt, two.txt");
+    ["a-7 ", "needle-7 "].iter().for_each(|line| assert_lacks(&pruned, line));
+}
+
+#[test]
+fn a_pruned_edit_leaves_no_call_to_imitate() {
+    let (project, mut editor) = project_with("a.txt", lines("a", 100));
+    let change = edit("a.txt", "a-3 ", &words(900)).and_call("read", json!({ "path": "a.txt" }));
+    results_of(&project, &mut editor, [change].into_iter().chain(idle_steps(8)));
+    editor.request("thresh/prune", json!({}));
+    editor.prompt("next");
+    let request = project.model.last_request();
+    assert_has(request.text(), " edit a.txt");
+    for call in request.messages.iter().flat_map(|message| &message.calls) {
+        assert!(call.name != "edit" && !call.arguments.contains("pruned"), "{call:?}");
+    }
+}
+
+#[test]
+fn what_is_attached_to_the_open_request_is_in_each_of_its_requests() {
+    for window in [200_000, 16_000] {
+        let project = Project::new(window);
+        project.write("PLAN.md", lines("plan", 150));
+        noisy_steps(40).zip(wordy_steps(40)).flat_map(<[Reply; 2]>::from).for_each(|reply| project.model.push(reply));
+        let turn = project.editor().prompt("Follow @PLAN.md exactly");
+        assert!(turn.of(if window == 16_000 { "compacted" } else { "pruned" }).len() > 1);
+        for request in project.model.requests().iter().filter(|request| request.has_tools) {
+            assert_eq!(request.text().matches("plan-77 ").count(), 1);
+        }
+    }
+}
+
+#[test]
+fn the_summarizer_gets_whole_files_where_it_has_the_room() {
+    let (project, mut editor) = project_with("a.txt", lines("a", 1_000));
+    results_of(&project, &mut editor, [read("a.txt")]);
+    talk(&project, &mut editor, 2, 5_000);
+    editor.compact().completed();
+    assert_has(&project.summary_requests()[0], &lines("a", 1_000));
+}
+
+#[test]
+fn after_a_checkpoint_the_named_and_the_active_file_come_back_first() {
+    let project = Project::new(32_000).with("compaction.prune", "off");
+    let names = ["named.txt", "active.txt", "x.txt", "y.txt", "z.txt"];
+    names.iter().for_each(|name| project.write(name, lines(name, 250)));
+    let mut editor = project.editor();
+    editor.state = json!({ "active": { "uri": editor.uri("active.txt") } });
+    names.map(read).into_iter().chain(wordy_steps(12)).for_each(|reply| project.model.push(reply));
+    assert_eq!(editor.prompt("Tidy up named.txt.").of("compacted").len(), 1);
+    let request = project.last_request();
+    assert_eq!(names.map(|name| request.contains(&format!("[{name} now, ")))[..3], [true, true, false]);
+}
+
+#[test]
+fn a_checkpoint_lists_no_file_that_was_reverted() {
+    let (project, mut editor) = project_with("a.txt", "old\n");
+    results_of(&project, &mut editor, [write("kept.txt", "x\n")]);
+    results_of(&project, &mut editor, [write("reverted.txt", "x\n"), edit("a.txt", "old", "new")]);
+    editor.request("thresh/revert", json!({}));
+    talk(&project, &mut editor, 4, 2_000);
+    let turn = editor.compact().completed();
+    assert_has(text(&turn.of("compacted")[0]["checkpoint"]), "Created: kept.txt\nRead: a.txt");
+}
+
+#[test]
+fn what_was_in_progress_leaves_the_checkpoint_once_a_turn_is_done() {
+    let (project, mut editor) = project_with("a.txt", "");
+    talk(&project, &mut editor, 6, 1_000);
+    project
+        .model
+        .push_summary(Reply::text("## Done\nThe lexer.\n## In progress\nThe parser.\n## Decisions\nNo macros."));
+    editor.compact().completed();
+    editor.prompt("go on");
+    assert_has(project.last_request(), "In progress\nThe parser.");
+    editor.prompt("something else");
+    assert_has(project.last_request(), "## Done\nThe lexer.\n## Decisions\nNo macros.");
+}
+
+#[test]
+fn current_copies_stand_before_the_new_prompt() {
+    let project = Project::new(200_000).with("model.provider", "anthropic").with("compaction.prune_mid_turn", false);
+    project.write("a.txt", lines("a", 100));
+    let mut editor = project.editor();
+    let work = [read("a.txt"), edit("a.txt", "a-3 ", "edited ")].into_iter().chain(noisy_steps(20));
+    results_of(&project, &mut editor, work.map(|reply| reply.with_reasoning("hm")));
+    assert_eq!(editor.prompt("the new prompt").of("pruned").len(), 1);
+    let messages = project.model.last_request().messages;
+    assert_has(&messages[messages.len() - 2].text, "[a.txt now, lines 1-100 of 100]");
+    assert_eq!(messages.last().unwrap().text, "the new prompt");
+}
+
+#[test]
+fn recall_goes_by_the_telling_words_and_leaves_out_what_is_in_the_context() {
+    let (project, mut editor) = project_with("check", "seq 99; echo 'test parse_empty failed: no token'; seq 99");
+    results_of(&project, &mut editor, [bash("sh check"), Reply::text("I wonder why the sky did that.")]);
+    let question = || Reply::call("recall", json!({ "query": "why did the test fail" }));
+    assert_eq!(result_of(&project, &mut editor, question()), "All that matches is still in the conversation above.");
+    talk(&project, &mut editor, 4, 2_000);
+    editor.compact().completed();
+    let found = result_of(&project, &mut editor, question());
+    assert_eq!(found.lines().nth(2), Some("  test parse_empty failed: no token"));
+    assert_lacks(found, "sky");
+}
