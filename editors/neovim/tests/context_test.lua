@@ -123,6 +123,20 @@ return {
     end,
   },
   {
+    "the meter and the open context window follow a closed file that changes on disk",
+    function(world)
+      world:start({ files = { ["big.txt"] = reply.long_text("big") } })
+      world:ask("study it", { reply.read("big.txt") })
+      world:command("Thresh context")
+      world:await("screen", "fresh      big.txt")
+      expect.lacks(statusline(world).text, "reclaimable")
+      world:write("big.txt", "rewritten\n")
+      world:await("screen", "stale      big.txt")
+      expect.contains(world:screen():match("[^\n]*"), "k reclaimable")
+      expect.equal({ world:usage().staleCopies, world:eval("bufexists('big.txt')") }, { 1, 0 })
+    end,
+  },
+  {
     "writing a preview applies the edited summary",
     function(world)
       fill_context(world)

@@ -6,6 +6,7 @@ local links = {
   ThreshKey = "Special",
   ThreshUser = "DiagnosticInfo",
   ThreshTool = "Comment",
+  ThreshTaskCurrent = "Special",
   ThreshResized = "DiagnosticInfo",
   ThreshOk = "DiagnosticOk",
   ThreshWarning = "DiagnosticWarn",
@@ -29,6 +30,7 @@ local meter_colors = {
   ThreshMeterCritical = "DiagnosticError",
   ThreshMeterBusy = "Special",
   ThreshMeterReclaimable = "DiagnosticInfo",
+  ThreshMeterTasks = "Special",
   ThreshMeterCost = "Comment",
 }
 

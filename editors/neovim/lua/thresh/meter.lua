@@ -1,6 +1,7 @@
 ---Draws the token meter.
 local format = require("thresh.format")
 local state = require("thresh.state")
+local tasks = require("thresh.tasks")
 require("thresh.highlights")
 
 local M = {}
@@ -51,6 +52,10 @@ function M.chunks()
   end
   if usage.cost then
     table.insert(chunks, { format.cost(usage.cost), "ThreshMeterCost" })
+  end
+  local todos = state.todos()
+  if tasks.current(todos) then
+    table.insert(chunks, { ("%d/%d done"):format(tasks.count_done(todos), #todos), "ThreshMeterTasks" })
   end
   return chunks
 end

@@ -27,4 +27,9 @@ function M.is_busy()
   return M.usage ~= nil and M.usage.activity ~= "idle"
 end
 
+---@return thresh.Todo[]
+function M.todos()
+  return M.usage and M.usage.todos or {}
+end
+
 return M

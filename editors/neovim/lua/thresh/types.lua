@@ -4,6 +4,11 @@
 ---@alias thresh.Mode "act"|"plan"
 ---@alias thresh.Decision "once"|"session"|"always"|"deny"
 ---@alias thresh.ToolKind "read"|"edit"|"command"|"search"|"recall"|"other"
+---@alias thresh.TodoStatus "pending"|"inProgress"|"done"
+
+---@class thresh.Todo
+---@field text string
+---@field status thresh.TodoStatus
 
 ---@class thresh.SessionInfo
 ---@field sessionId string
@@ -20,6 +25,7 @@
 ---@field pressure "normal"|"warning"|"critical"
 ---@field activity "idle"|"working"|"compacting"
 ---@field kinds { kind: string, tokens: integer }[]
+---@field todos? thresh.Todo[] An older server sends none.
 ---@field model? string
 ---@field cost? number
 ---@field warning? string

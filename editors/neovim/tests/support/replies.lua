@@ -21,6 +21,14 @@ function M.bash(command)
   return M.call("bash", { command = command })
 end
 
+-- Each task is { text, status }.
+function M.todo(tasks)
+  local items = vim.tbl_map(function(task)
+    return { text = task[1], status = task[2] }
+  end, tasks)
+  return M.call("todo", { items = items })
+end
+
 -- Keeps the turn running until the test creates the file `go`.
 function M.pause()
   return M.bash("echo paused; until [ -e go ]; do sleep 0.05; done")

@@ -110,10 +110,34 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
 });
 
 editorTest(
+  "a summary is written ahead of the threshold, unless a setting says not to",
+  { files: { "a.txt": "a\n" }, thresh: { ...SHORT_TAIL, "compaction.background": false, "compaction.pruneMidTurn": false } },
+  async (editor) => {
+    const summaries = async () => (await editor.model.requests()).filter(({ has_tools }) => !has_tools).length;
+    const nearThreshold = async (share, colour, change) => {
+      const trigger = Math.round((await editor.tokens()) / share);
+      await editor.changeSettings({ "thresh.compaction.trigger": trigger, ...change });
+      await editor.page.locator(`.${colour}-kind`).and(editor.meter).waitFor();
+    };
+    await editor.openChat();
+    await talkAtLength(editor, "oats", "rye", "barley");
+    await nearThreshold(0.96, "error");
+    await editor.turn("One");
+    await editor.turn("Two");
+    assert.equal(await summaries(), 0);
+
+    await nearThreshold(0.87, "warning", { "thresh.compaction.background": undefined });
+    await editor.turn("Three");
+    await eventually(async () => assert.equal(await summaries(), 1));
+    assert.equal(await editor.chat.locator(".marker, .notice").count(), 0);
+  },
+);
+
+editorTest(
   "the context view",
   { files: { "a.txt": "a\n", "big.txt": filler("big", 300), "old.txt": filler("old", 300) }, thresh: SHORT_TAIL },
   async (editor, step) => {
-    const { context } = editor;
+    const { context, page } = editor;
     const row = (name) => context.getByRole("table", { name: "Files" }).getByRole("row", { name });
     await editor.openChat();
     await editor.turn("Read", read("big.txt"), read("old.txt"));
@@ -127,10 +151,18 @@ editorTest(
       assert.ok((await width("files")) > (await width("assistant")));
     });
 
-    await step("a file turns stale when it changes", async () => {
+    await step("the view and the meter follow a closed file that changes on disk", async () => {
+      const reclaimable = async () => {
+        await editor.meter.hover();
+        const tooltip = await page.locator(".monaco-hover", { hasText: "Reclaimable" }).innerText();
+        await context.getByRole("heading", { name: "Files" }).click();
+        return Number(/by a prune\s+([\d,]+)/.exec(tooltip)[1].replace(",", ""));
+      };
+      await row("old.txt").locator(".state.fresh").waitFor();
+      const before = await reclaimable();
       await fs.writeFile(path.join(editor.folder, "old.txt"), "rewritten\n");
-      await editor.turn("Anything new?");
       await row("old.txt").locator(".state.stale").waitFor();
+      await eventually(async () => assert.ok((await reclaimable()) > before + 1500));
     });
 
     await step("a pinned file survives a prune, which is marked in the chart and the chat", async () => {

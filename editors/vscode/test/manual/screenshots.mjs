@@ -4,7 +4,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { withEditor } from "../support/launch.mjs";
-import { bash, call, edit, read } from "../support/model.mjs";
+import { bash, call, edit, read, todo } from "../support/model.mjs";
 
 const THEMES = {
   dark: "Dark Modern",
@@ -34,6 +34,10 @@ const ANSWER = `The meter and the chat both use \`formatCost\` in \`${FORMAT}\`,
 formatCost(0); // "free"
 formatCost(0.42); // "$0.42"
 \`\`\``;
+const TASKS = ["Find where costs are formatted", "Show “free” for no cost", "Check every caller"];
+
+const tasksAt = (current) =>
+  todo(...TASKS.map((text, at) => [text, at < current ? "done" : at === current ? "in_progress" : "pending"]));
 
 const files = {};
 for (const name of await fs.readdir("src", { recursive: true })) {
@@ -102,8 +106,11 @@ async function tour(editor, photograph) {
     { reasoning: "The cost is formatted in one place, I expect.", ...call("grep", { pattern: "formatCost" }) },
     read("src/features/meter.ts"),
     read(FORMAT),
+    tasksAt(1),
     { text: ANSWER, ...edit(FORMAT, "  return dollars > 0 && ", '  if (dollars === 0) return "free";\n  return ') },
+    tasksAt(2),
     bash("grep -rn formatCost src | wc -l"),
+    tasksAt(3),
     { text: "A session that has cost nothing now says so." },
   );
   await editor.send("Show “free” instead of $0.00 when a session has cost nothing.");
@@ -129,6 +136,7 @@ async function tour(editor, photograph) {
   await editor.context.getByRole("button", { name: /^All entries/ }).click();
   await editor.context.getByRole("row").last().scrollIntoViewIfNeeded();
   await chat.locator(".tool .toggle", { has: chat.locator(".diff-stat") }).click();
+  await editor.button("todo 1 of 3 done").click();
   await editor.button(/^Compacted/).click();
   await photograph("details");
 }

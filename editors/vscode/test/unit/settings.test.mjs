@@ -21,6 +21,6 @@ test("a workspace may set only when and how much to compact", () => {
   const settings = Object.entries(manifest.contributes.configuration.properties);
   assert.deepEqual(
     settings.filter(([, { scope }]) => scope !== "machine").map(([id]) => id.replace("thresh.compaction.", "")),
-    ["auto", "prune", "trigger", "reserveTokens", "keepRecentTokens"],
+    ["auto", "prune", "pruneMidTurn", "background", "trigger", "reserveTokens", "keepRecentTokens"],
   );
 });

@@ -3,6 +3,7 @@ local Page = require("thresh.page")
 local format = require("thresh.format")
 local markdown = require("thresh.chat.markdown")
 local scratch = require("thresh.scratch")
+local tasks = require("thresh.tasks")
 
 local M = {}
 
@@ -11,6 +12,8 @@ local BODY_LINES = 120
 local LIVE_LINES = 6
 ---The start of a longer question may have scrolled out of sight.
 local SCREENFUL_LINES = 12
+---More would push the reply above them out of sight.
+local STANDING_TASKS = 6
 local LEVEL_GROUPS = { info = "ThreshMuted", warning = "ThreshWarning", error = "ThreshError" }
 local DIFF_GROUPS = { ["+"] = "ThreshAdded", ["-"] = "ThreshRemoved", ["@"] = "ThreshMuted" }
 local TRIGGERS = {
@@ -57,6 +60,14 @@ end
 local function add_live_tail(page, text)
   local lines = format.lines(text)
   add_code(page, vim.list_slice(lines, math.max(1, #lines - LIVE_LINES + 1)), "")
+end
+
+---@param page thresh.Page
+---@param todos thresh.Todo[]
+local function add_tasks(page, todos)
+  for _, todo in ipairs(todos) do
+    page:add(tasks.chunks(todo))
+  end
 end
 
 ---Draws a bar beside the page's lines from `first` on.
@@ -174,7 +185,29 @@ function renderers.toolCall(page, block)
     lines = vim.list_extend(format.lines("$ " .. command), lines)
   end
   page:add(header, { header = true, location = result.location })
-  add_fold(page, lines, result.diff and "diff" or "")
+  if result.todos and #result.todos > 0 then
+    page.fold = #page.lines
+    add_tasks(page, result.todos)
+  else
+    add_fold(page, lines, result.diff and "diff" or "")
+  end
+end
+
+function renderers.tasks(page, block)
+  local todos = block.todos ---@type thresh.Todo[]
+  local progress = ("  %d of %d done"):format(tasks.count_done(todos), #todos)
+  page:add({ { "Tasks", "ThreshHeading" }, { progress, "ThreshMuted" } }, { header = true })
+  local current = tasks.current(todos)
+  if not current then
+    page.fold = #page.lines
+    return add_tasks(page, todos)
+  end
+  local first = math.max(1, math.min(current - 1, #todos - STANDING_TASKS + 1))
+  add_tasks(page, vim.list_slice(todos, first, first + STANDING_TASKS - 1))
+  if #todos > STANDING_TASKS then
+    local more = ("  … %d more: press Enter here for all"):format(#todos - STANDING_TASKS)
+    page:add({ { more, "ThreshMuted" } }, { lines = vim.tbl_map(tasks.plain, todos), language = "" })
+  end
 end
 
 function renderers.question(page, block)

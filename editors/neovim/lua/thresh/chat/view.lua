@@ -46,6 +46,9 @@ local function wanted_blocks()
     }),
   }
   vim.list_extend(blocks, transcript.blocks)
+  if #state.todos() > 0 then
+    table.insert(blocks, own_block({ kind = "tasks", todos = state.todos() }))
+  end
   vim.list_extend(blocks, transcript.waiting)
   if state.question then
     table.insert(blocks, own_block({ kind = "question", turnId = state.question.turnId, question = state.question }))

@@ -3,6 +3,7 @@ import { Icon, IconButton } from "../controls";
 import { tell } from "../host";
 import { Diff, DiffStat } from "./Diff";
 import { Disclosure } from "./Disclosure";
+import { TaskList } from "./Tasks";
 import type { ToolItem } from "./transcript";
 
 const ICONS: Record<ToolKind, string> = {
@@ -48,12 +49,14 @@ export function ToolCall({ call }: { call: ToolItem }) {
 
 function StatusIcon({ call }: { call: ToolItem }) {
   const { result, abandoned } = call;
+  if (result?.todos) return <Icon name="tasklist" />;
   if (result) return <Icon name={result.isError ? "error" : ICONS[kindOf(call)]} />;
   return abandoned ? <Icon name="circle-slash" /> : <Icon name="loading" spin />;
 }
 
 function Details({ call }: { call: ToolItem }) {
   const { arguments: input, output, result } = call;
+  if (result?.todos?.length) return <TaskList todos={result.todos} />;
   const command = (input as { command?: unknown } | null)?.command;
   const isCommand = kindOf(call) === "command" && typeof command === "string";
   const text = result?.text ?? output;

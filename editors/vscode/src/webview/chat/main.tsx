@@ -11,6 +11,8 @@ import { Guidance } from "./Guidance";
 import "./markdown.css";
 import { PermissionCard } from "./PermissionCard";
 import { announcement, focusRequests, problem, questions, receive, session, transcript } from "./store";
+import { CurrentTasks } from "./Tasks";
+import "./tasks.css";
 
 function Chat() {
   return (
@@ -19,6 +21,7 @@ function Chat() {
         <Guidance />
       </Conversation>
       <footer class="stack">
+        <CurrentTasks key={session.value.sessionId} />
         {questions.value.map((question) => (
           <PermissionCard key={question.id} question={question} />
         ))}

@@ -29,6 +29,8 @@ export const shown = computed(() => {
   return { ...transcript.value, items: items.slice(skipped), olderCount: olderCount - skipped };
 });
 export const activity = computed(() => session.value.usage?.activity ?? "idle");
+/** An older server sends no list. */
+export const todos = computed(() => session.value.usage?.todos ?? []);
 
 /** Live events that are not drawn yet: they wait for the next frame, or for the history. */
 let undrawn: Event[] = [];
