@@ -17,7 +17,7 @@ use crate::{
 const FEWEST_OUTPUT_LINES: usize = 8;
 const LEAST_SAVED_BYTES: usize = 400;
 
-/// How many of the last commands an output is compared with.
+/// How many of the last long outputs a new one is compared with.
 const COMMANDS_BACK: usize = 4;
 
 /// The end of an output says how it went, so it is always given.
@@ -93,7 +93,8 @@ fn repeats_of_output(view: &View, text: &str) -> Vec<Repeat> {
         return Vec::new();
     }
     let lines = line_hashes(text);
-    let earlier = commands().filter(|entry| entry.whole.is_none()).take(COMMANDS_BACK);
+    let is_long_and_whole = |entry: &&Entry| entry.whole.is_none() && entry.text().len() >= LEAST_SAVED_BYTES;
+    let earlier = commands().filter(is_long_and_whole).take(COMMANDS_BACK);
     let compared = earlier.map(|entry| {
         let Source::Result { title, .. } = &entry.source else { return Vec::new() };
         let mut repeats = Vec::new();

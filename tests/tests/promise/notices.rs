@@ -82,8 +82,8 @@ fn a_refresh_after_a_formatter_has_a_few_whole_ranges() {
     run_calls(&project, &mut editor, [read_lines("a.rs", 21, 60)]);
     project.write("a.rs", source("    "));
     // Only a prune that the server makes by itself refreshes a file that is not pinned.
-    let is_pruned = |_| {
-        run_calls(&project, &mut editor, [bash("seq 10000 11000")]);
+    let is_pruned = |round: u32| {
+        run_calls(&project, &mut editor, [bash(&format!("seq 1{round}000 1{round}999"))]);
         !project.last_request().contains("[a.rs, lines 21-80")
     };
     assert!((0..10).any(is_pruned));

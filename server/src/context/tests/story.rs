@@ -142,7 +142,9 @@ impl Story {
         let mut text = format!("[{path}, lines {}-{} of {}]\n", lines.start + 1, lines.end, file.line_count());
         let span = Span::append(&mut text, lines.start, &file.shown(lines));
         let sight = Sight::of(path, &file, SightKind::Read, vec![span]);
-        self.call(&format!("read {path}"), json!({ "path": path }), &text, |result| result.files = vec![sight])
+        let id = self.call(&format!("read {path}"), json!({ "path": path }), &text, |result| result.files = vec![sight]);
+        self.note_version(path);
+        id
     }
 
     /// Replaces one whole line.
@@ -158,7 +160,7 @@ impl Story {
         let text = format!("Applied at line {}.", line + 1);
         let id = self.call(&format!("edit {path}"), arguments, &text, |result| result.files = vec![sight]);
         self.set_file(path, file.text());
-        self.followed = self.files.clone();
+        self.note_version(path);
         id
     }
 
@@ -175,6 +177,10 @@ impl Story {
         }
     }
 
+    fn note_version(&mut self, path: &str) {
+        self.followed.extend(self.files.get(path).map(|file| (path.to_owned(), file.clone())));
+    }
+
     pub fn follow(&mut self) {
         let mut sights = Vec::new();
         for (path, known) in self.view().tracked_files() {
@@ -183,7 +189,9 @@ impl Story {
                 sights.push(align::sight(path, known, self.followed.get(path).map(|file| file.hashes()), now));
             }
         }
-        self.followed.extend(self.files.clone());
+        for sight in &sights {
+            self.note_version(&sight.path);
+        }
         if !sights.is_empty() {
             self.log(Note::new(Topic::Change, "", sights));
         }

@@ -47,6 +47,7 @@ fn every_kind_of_copy_is_caught_until_it_is_taken_back() {
         result("grep", "a.txt:2:<a6>"),
         result("bash", "exit 0\n<a5>\n<a6>"),
         result("bash", "exit 0\n@@ -1,2 +1,2 @@ <a3>\n <a5>\n-<a4>\n+<a6>"),
+        result("bash", "exit 0\n[9 lines unchanged from the output of `git diff` above]\n <a5>\n-<a4>\n+<a6>"),
         result("recall", &format!("[#4 read a.txt]\narguments: {{}}\n{READ}")),
         result("recall", "[best 2 of 2; fetch one by id]\n#3 read a.txt; stale\n  <a4>\n#4 read a.txt\n  <a6>"),
         edit("<a4>", "<a6>", "Applied."),

@@ -52,7 +52,7 @@ fn read_block(claims: &mut Claims, header: &str, body: &str, source: Source) {
         claims.show_loose(&lines_where(body, is_not_an_old_line), Source::Notice);
     } else if words.starts_with("now, lines ") {
         claims.show_run(body, if source == Source::Attachment { Source::Refresh } else { source });
-    } else if words.starts_with("lines ") || words.ends_with("selected]") {
+    } else if (path.ends_with(',') && words.starts_with("lines ")) || words.ends_with("selected]") {
         claims.show_run(body, source);
     } else {
         claims.show_loose(&lines_where(body, is_not_an_old_line), source);
