@@ -114,7 +114,7 @@ impl World {
     }
 
     async fn turn(&self, text: &str) -> Outcome {
-        let outcome = self.session.prompt(text.to_owned(), Vec::new(), false).unwrap().ended().await;
+        let outcome = self.session.prompt(text.into()).unwrap().ended().await;
         self.host.outbox.delivered().await;
         outcome
     }
@@ -128,7 +128,7 @@ impl World {
 async fn a_panic_costs_one_turn() {
     let world = World::new();
     world.listener.panics_next.store(true, Ordering::Relaxed);
-    let first = world.session.prompt("first".to_owned(), Vec::new(), false).unwrap();
+    let first = world.session.prompt("first".into()).unwrap();
     assert_eq!((world.turn("second").await, first.ended().await), (Outcome::Completed, Outcome::Failed));
     let hands_back =
         |event: &EventBody| matches!(event, EventBody::TurnEnded { prompt: Some(text), .. } if text == "first");

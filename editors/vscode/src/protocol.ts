@@ -32,13 +32,25 @@ export type Attachment = { uri: string,
 /**
  * The lines that this range touches; the whole file when absent.
  */
-range?: Range, };
+range?: Range,
+/**
+ * What those whole lines held when the user chose them. Without a range, the attachment itself.
+ */
+text?: string,
+/**
+ * From the server, such as `a.rs:9-10`.
+ */
+label?: string,
+/**
+ * From the server: the message's text names it. Sent again, it counts only if the text still does.
+ */
+mentioned?: boolean, };
 
 export type BufferState = { uri: string, dirty: boolean, };
 
 export type CancelParams = { sessionId: string,
 /**
- * When absent, the running turn and all queued ones.
+ * When absent, the running turn, all queued ones, and any preview that is being written.
  */
 turnId?: number, };
 
@@ -131,6 +143,8 @@ line: number,
  */
 severity: number, message: string, source?: string, };
 
+export type DismissParams = { sessionId: string, messageIds: Array<number>, };
+
 export type EditorState = { active?: ActiveFile, diagnostics: Array<Diagnostic>, };
 
 export type EditorStateParams = {
@@ -141,7 +155,11 @@ uris?: Array<string>, };
 
 export type EntryKind = "system" | "checkpoint" | "user" | "assistant" | "files" | "edits" | "commands" | "other";
 
-export type EntrySize = { entryId: number, kind: EntryKind, label: string, tokens: number, pinned: boolean, pruned: boolean, };
+export type EntrySize = { entryId: number, kind: EntryKind, label: string, tokens: number, pinned: boolean, pruned: boolean,
+/**
+ * The checkpoint quotes it, and counts its tokens too.
+ */
+inCheckpoint: boolean, };
 
 export type Event = { sessionId: string,
 /**
@@ -169,9 +187,13 @@ summary?: string,
  */
 checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string,
 /**
- * The text of a prompt that never reached the model, to put back in the input.
+ * The texts of the messages that the turn has returned.
  */
 prompt?: string,
+/**
+ * The ids of the prompts and replies that have left the conversation with them.
+ */
+withdrawn: Array<number>,
 /**
  * The files that the turn changed through the file tools.
  */
@@ -195,9 +217,13 @@ summary?: string,
  */
 checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string,
 /**
- * The text of a prompt that never reached the model, to put back in the input.
+ * The texts of the messages that the turn has returned.
  */
 prompt?: string,
+/**
+ * The ids of the prompts and replies that have left the conversation with them.
+ */
+withdrawn: Array<number>,
 /**
  * The files that the turn changed through the file tools.
  */
@@ -254,6 +280,15 @@ export type Location = { path: string, uri: string,
  * From 1.
  */
 line: number, };
+
+/**
+ * The parameters of `thresh/messages`. Both lists are in the order of typing.
+ */
+export type MessageList = { sessionId: string,
+/**
+ * Of two lists, the one with the higher counts.
+ */
+revision: number, waiting: Array<UnsentMessage>, returned: Array<UnsentMessage>, };
 
 export type Mode = "act" | "plan";
 
@@ -319,7 +354,21 @@ export type Preview = { previewId: number, summary: string, before: number, afte
 /**
  * The entries that the checkpoint would replace.
  */
-dropped: Array<EntrySize>, };
+dropped: Array<EntrySize>,
+/**
+ * `summary` is the user's.
+ */
+edited: boolean,
+/**
+ * It can no longer be applied.
+ */
+outdated: boolean, };
+
+export type PreviewList = {
+/**
+ * Oldest first.
+ */
+previews: Array<Preview>, };
 
 export type PreviewParams = { sessionId: string, previewId: number,
 /**
@@ -331,7 +380,11 @@ export type PromptParams = { sessionId: string, text: string, attachments?: Arra
 /**
  * Join the running turn at its next step instead of waiting in the queue.
  */
-steer?: boolean, };
+steer?: boolean,
+/**
+ * The returned messages that this one takes the place of. When absent, those whose text it contains.
+ */
+replaces?: Array<number>, };
 
 export type Range = { start: Position, end: Position, };
 
@@ -415,6 +468,8 @@ export type Trigger = "manual" | "window" | "overflow" | "cost" | "cacheExpired"
 export type TurnDiff = { turnId?: number, files: Array<FileDiff>, };
 
 export type TurnStarted = { turnId: number, };
+
+export type UnsentMessage = { messageId: number, turnId: number, text: string, steering: boolean, attachments: Array<Attachment>, };
 
 /**
  * The parameters of `thresh/usage`.

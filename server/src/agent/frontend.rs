@@ -4,7 +4,8 @@ use futures_util::future::BoxFuture;
 
 use crate::{
     protocol::{
-        ApplyEditParams, ApplyEditResult, EditorState, Event, PermissionParams, PermissionResult, TextEdit, Usage,
+        ApplyEditParams, ApplyEditResult, EditorState, Event, MessageList, PermissionParams, PermissionResult,
+        TextEdit, Usage,
     },
     workspace::BufferEditor,
 };
@@ -14,6 +15,9 @@ pub trait Frontend: Send + Sync {
     fn event(&self, event: Event);
 
     fn usage(&self, usage: Usage);
+
+    /// Follows the events of the record that changed the list.
+    fn messages(&self, _list: MessageList) {}
 
     /// Whether even the usage that ends a turn must keep its distance from the one before.
     fn paces_usage(&self) -> bool {

@@ -3,6 +3,7 @@
 mod frontend;
 mod host;
 mod instructions;
+mod message;
 pub mod meter;
 mod outbox;
 pub mod review;
@@ -13,6 +14,7 @@ pub mod wire;
 
 pub use frontend::{Frontend, Unattended};
 pub use host::Host;
+pub use message::Typed;
 pub use session::{Session, TurnHandle};
 
 /// What a record has for its turn when it belongs to none.

@@ -67,6 +67,13 @@ impl Content {
         texts.collect::<Vec<_>>().join("\n").into()
     }
 
+    pub fn last_text(&self) -> Option<Arc<str>> {
+        self.0
+            .iter()
+            .rev()
+            .find_map(|part| if let ContentPart::Text { text } = part { Some(text.clone()) } else { None })
+    }
+
     pub fn images(&self) -> impl Iterator<Item = &Image> {
         self.0.iter().filter_map(|part| if let ContentPart::Image(image) = part { Some(image) } else { None })
     }

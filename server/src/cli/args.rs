@@ -160,6 +160,9 @@ pub struct Changes {
 pub struct RunArgs {
     /// What to ask; read from stdin when absent or `-`
     pub prompt: Vec<String>,
+    /// Attach what is piped in to the prompt
+    #[arg(long)]
+    pub stdin: bool,
     /// Go on with this folder's latest session
     #[arg(short, long = "continue")]
     pub continue_latest: bool,

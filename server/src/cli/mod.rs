@@ -6,6 +6,7 @@ mod doctor;
 mod inspect;
 mod interruption;
 mod manage;
+mod piped;
 mod render;
 mod run;
 mod terminal;
@@ -108,7 +109,7 @@ impl Which {
                 .with_context(|| format!("{} has no session yet. Start one with `thresh run`.", here.display()))?;
             return Ok((latest.session_id, here));
         };
-        Ok((id.clone(), store.root(&id)?.filter(|root| root.exists()).unwrap_or(here)))
+        Ok((id.clone(), store.root(&id, &here)?))
     }
 
     fn resume(

@@ -46,9 +46,10 @@ pub fn breakdown(report: &ContextReport) -> String {
 
 pub fn entries(entries: &[EntrySize]) -> String {
     let line = |entry: &EntrySize| {
-        let marks = [(entry.pinned, " (pinned)"), (entry.pruned, " (pruned)")]
-            .map(|(holds, mark)| if holds { mark } else { "" })
-            .concat();
+        let marks =
+            [(entry.pinned, " (pinned)"), (entry.in_checkpoint, " (in the checkpoint)"), (entry.pruned, " (pruned)")]
+                .map(|(holds, mark)| if holds { mark } else { "" })
+                .concat();
         format!(
             "{:>6} {:>7}  {:<10}  {}{marks}\n",
             format!("#{}", entry.entry_id),

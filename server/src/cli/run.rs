@@ -12,11 +12,11 @@ use super::{
     args::{RunArgs, Which},
     config, current_folder,
     interruption::{self, CANCELLED},
-    tell,
+    piped, tell,
     terminal::Terminal,
 };
 use crate::{
-    agent::{Host, Session, TurnHandle, room::ahead},
+    agent::{Host, Session, TurnHandle, Typed, room::ahead},
     log::record::{Mode, Outcome},
 };
 
@@ -25,7 +25,10 @@ const BAD_ARGUMENTS: u8 = 2;
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
     crate::text::tokens::warm_up();
     let mut prompt = args.prompt.join(" ");
-    if prompt == "-" || (prompt.is_empty() && !std::io::stdin().is_terminal()) {
+    if args.stdin && (prompt == "-" || prompt.is_empty()) {
+        tell("thresh: With --stdin, give the prompt as an argument: git diff | thresh run --stdin \"Review this\"\n");
+        return Ok(ExitCode::from(BAD_ARGUMENTS));
+    } else if prompt == "-" || (prompt.is_empty() && !std::io::stdin().is_terminal()) {
         prompt.clear();
         std::io::stdin().read_to_string(&mut prompt).context("Cannot read the prompt from stdin")?;
     }
@@ -33,6 +36,11 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
         tell("thresh: Give a prompt, as in: thresh run \"explain src/main.rs\"\n");
         return Ok(ExitCode::from(BAD_ARGUMENTS));
     }
+    let mut typed = Typed::from(prompt.as_str());
+    if args.stdin {
+        typed.attachments.extend(piped::attachment()?);
+    }
+    let has_warned = args.stdin || piped::warn_if_unread();
     let (config, terminal) = (config(args.overrides())?, Terminal::new(args.json));
     config.settings()?;
     let (host, session) = if args.continue_latest || args.session.is_some() {
@@ -47,16 +55,21 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
         }
         session.set_mode(if args.plan { Mode::Plan } else { Mode::Act })?;
         steer_from_keyboard(&terminal, session.clone());
-        session.prompt(prompt, Vec::new(), false)
+        session.prompt(typed)
     };
-    finish(&host, &session, start).await
+    let code = finish(&host, &session, start).await;
+    if !has_warned {
+        // The program before the pipe may have been slow.
+        piped::warn_if_unread();
+    }
+    code
 }
 
 fn steer_from_keyboard(terminal: &Arc<Terminal>, session: Arc<Session>) {
     let runtime = tokio::runtime::Handle::current();
     terminal.listen(move |line| {
         let _in_runtime = runtime.enter();
-        if let Err(error) = session.prompt(line, Vec::new(), true) {
+        if let Err(error) = session.prompt(Typed { text: line, steers: true, ..Typed::default() }) {
             tell(&format!("! {error:#}\n"));
         }
     });

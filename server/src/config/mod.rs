@@ -1,5 +1,6 @@
 //! Settings: where they are stored, how the sources merge, and what is refused.
 
+mod layering;
 mod paths;
 mod rule;
 mod secrets;

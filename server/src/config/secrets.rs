@@ -29,6 +29,7 @@ pub struct Secrets {
 impl Secrets {
     pub fn of(settings: &Settings) -> Self {
         let named = settings.profiles.values().chain([&settings.model]).filter_map(|model| model.api_key_env.clone());
+        let named = named.chain(settings.file_key_variables.iter().cloned());
         let variables: Vec<String> = KEY_VARIABLES.iter().map(|&name| name.to_owned()).chain(named).collect();
         let values = variables.iter().filter_map(|name| Some(std::env::var(name).ok()?.trim().to_owned()));
         Self::new(values, variables.clone())

@@ -19,6 +19,9 @@ pub struct Settings {
     pub permissions: PermissionSettings,
     pub limits: LimitSettings,
     pub log: LogSettings,
+    /// The file's `api_key_env` names. Their keys stay hidden even where another layer has put them out of use.
+    #[serde(skip)]
+    pub file_key_variables: Vec<String>,
 }
 
 impl Settings {

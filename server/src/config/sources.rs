@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
-use super::{LogLevel, Paths, Secrets, Settings, validate};
+use super::{LogLevel, Paths, Secrets, Settings, layering, validate};
 use crate::{fs, text::encoding};
 
 pub struct Config {
@@ -39,7 +39,7 @@ impl Config {
     pub fn set_overrides(&self, overrides: Value) {
         if let Value::Object(overrides) = overrides {
             let mut state = self.state.lock();
-            merge(&mut state.overrides, overrides);
+            layering::over_earlier(&mut state.overrides, overrides);
             state.loaded = None;
         }
     }
@@ -122,7 +122,8 @@ impl Config {
     fn load(&self, file: &[u8], overrides: &Map<String, Value>, unknown: &mut Vec<String>) -> Result<Settings> {
         let mut merged = self.parse(file)?;
         let saved_rules = merged.get("permissions").and_then(|table| table.get("allow")?.as_array()).cloned();
-        merge(&mut merged, overrides.clone());
+        let file_key_variables = layering::key_variables(&merged);
+        layering::over_file(&mut merged, overrides.clone());
         let mut merged = Value::Object(merged);
         // A rule that "always" saved must hold even where the editor has a list of its own.
         if let Some(Value::Array(rules)) = merged.pointer_mut("/permissions/allow") {
@@ -130,7 +131,7 @@ impl Config {
             rules.extend(missing);
         }
         match validate::settings(merged, unknown) {
-            Ok(settings) => Ok(settings),
+            Ok(settings) => Ok(Settings { file_key_variables, ..settings }),
             Err(validate::Invalid { key, fix }) => {
                 let overridden = json!(overrides).pointer(&format!("/{}", key.replace('.', "/"))).is_some();
                 let place = if overridden {
@@ -140,23 +141,6 @@ impl Config {
                 };
                 bail!("The setting `{key}` in {place} is not valid: {fix}")
             }
-        }
-    }
-}
-
-fn merge(base: &mut Map<String, Value>, over: Map<String, Value>) {
-    for (key, value) in over {
-        match value {
-            Value::Null => _ = base.remove(&key),
-            Value::Object(over) => {
-                let slot = base.entry(key).or_insert(Value::Null);
-                let mut table = if let Value::Object(table) = slot.take() { table } else { Map::new() };
-                merge(&mut table, over);
-                *slot = Value::Object(table);
-            }
-            // Lua cannot tell an empty table from an empty list.
-            Value::Array(items) if items.is_empty() && validate::is_table(&key) => {}
-            value => _ = base.insert(key, value),
         }
     }
 }

@@ -1,22 +1,22 @@
 //! A whole log in memory: the branch in use, its view, and the facts that span all branches.
 
 use std::{
-    collections::{BTreeMap, HashSet, VecDeque},
+    collections::{BTreeSet, HashSet},
     sync::Arc,
 };
 
 use jiff::Timestamp;
 
-use super::View;
+use super::{View, messages::Messages};
 use crate::{
     chat::{Part, TokenUsage},
-    log::record::{Body, Change, Mode, ModelChosen, Note, Record, ToolResult, Topic},
+    log::record::{Body, Change, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
 };
 
 #[derive(Clone, Default)]
 pub struct Conversation {
     pub records: Vec<Arc<Record>>,
-    /// The records that no rewind has left behind.
+    /// The records that no rewind has left behind, and no failed turn has withdrawn.
     pub branch: Vec<Arc<Record>>,
     pub view: View,
     /// The prunes and compactions of the branch that are still in force, oldest first.
@@ -24,8 +24,8 @@ pub struct Conversation {
     pub mode: Mode,
     pub model: Option<ModelChosen>,
     pub last_turn: u64,
-    /// The turns that have not ended, each with the texts that it has not yet given to the model.
-    pub open_turns: BTreeMap<u64, VecDeque<String>>,
+    pub open_turns: BTreeSet<u64>,
+    pub messages: Messages,
     pub changes: Vec<FileChange>,
     pub call_ids: HashSet<Arc<str>>,
     pub totals: Totals,
@@ -92,8 +92,9 @@ impl Conversation {
 
     pub fn push(&mut self, record: Arc<Record>) {
         self.account(record.clone());
-        match record.body {
+        match &record.body {
             Body::Undo(_) | Body::Rewind(_) => self.refold(),
+            Body::TurnEnd(end) if !end.withdrawn.is_empty() => self.refold(),
             Body::Prune(_) | Body::Compaction(_) => {
                 self.rewrites.push(record.id);
                 self.view.apply(&record);
@@ -115,12 +116,10 @@ impl Conversation {
         self.branch.iter().position(|record| record.turn == turn && !matches!(record.body, Body::Queued(_)))
     }
 
-    /// The turn's prompt, if no reply to it ever came.
-    pub fn unanswered_prompt(&self, turn: u64) -> Option<String> {
-        let last = self.branch.iter().rfind(|record| matches!(record.body, Body::Prompt(_) | Body::Reply(_)))?;
-        matches!(last.body, Body::Prompt(_) if last.turn == turn)
-            .then(|| last.content())?
-            .map(|(text, _)| text.to_string())
+    /// With its turn.
+    pub fn message(&self, id: u64) -> Option<(u64, &Queued)> {
+        let record = self.record(id)?;
+        if let Body::Queued(queued) = &record.body { Some((record.turn, queued)) } else { None }
     }
 
     /// What the call that this result answers has changed.
@@ -151,17 +150,22 @@ impl Conversation {
 
     fn account(&mut self, record: Arc<Record>) {
         self.last_turn = self.last_turn.max(record.turn);
+        self.messages.apply(&record);
         match &record.body {
             Body::ModelChosen(model) => self.model = Some(model.clone()),
             Body::ModeChosen(chosen) => self.mode = chosen.mode,
-            Body::Queued(queued) => self.open_turns.entry(record.turn).or_default().extend(queued.text.clone()),
-            Body::Prompt(_) => _ = self.open_turns.get_mut(&record.turn).and_then(VecDeque::pop_front),
-            Body::TurnEnd(_) => _ = self.open_turns.remove(&record.turn),
+            Body::Queued(_) => _ = self.open_turns.insert(record.turn),
+            Body::TurnEnd(end) => {
+                self.open_turns.remove(&record.turn);
+                if !end.withdrawn.is_empty() {
+                    self.branch.retain(|earlier| !end.withdrawn.contains(&earlier.id));
+                }
+            }
             Body::Reply(reply) => {
                 self.call_ids.extend(reply.parts.iter().filter_map(Part::as_call).map(|call| call.id.clone()));
                 self.last_reply = Some((record.id, record.time));
                 self.bill(reply.usage, reply.cost);
-                if let Some(usage) = reply.usage.filter(|_| !reply.truncated) {
+                if let Some(usage) = reply.usage.filter(|usage| !reply.truncated && self.may_fit(usage.input)) {
                     self.plot(usage.input, None);
                 }
             }
@@ -207,6 +211,10 @@ impl Conversation {
         if let Some(cost) = cost {
             *self.cost.get_or_insert(0.0) += cost;
         }
+    }
+
+    fn may_fit(&self, tokens: u64) -> bool {
+        self.model.as_ref().is_none_or(|model| tokens / 2 <= model.window)
     }
 
     fn plot(&mut self, tokens: u64, mark: Option<SizeMark>) {

@@ -1,20 +1,36 @@
 //! The stubs that remove an entry, or every copy of a file, at the user's wish.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
 use super::{
     Conversation, Entry, EntryKind, Source, checkpoint,
     ledger::Held,
+    messages,
     stub::{Draft, Reason},
 };
-use crate::log::record::{Stub, ToolKind};
+use crate::log::record::{Body, Stub, ToolKind};
 
-pub fn entry(entry: &Entry) -> Result<Stub> {
+pub fn entry(conversation: &Conversation, entry: &Entry) -> Result<Vec<Stub>> {
+    if conversation.view.carried.iter().any(|carried| carried.id == entry.id) {
+        return Ok(from_checkpoint(conversation, vec![entry]));
+    }
     match (&entry.source, entry.kind()) {
         (Source::Checkpoint, _) => bail!("A checkpoint cannot be dropped. Compact again to shorten it."),
         (_, EntryKind::System) => bail!("Instructions cannot be dropped. Change their file instead."),
-        _ => Ok(Draft::new(entry, Reason::Dropped, &[]).finish()),
+        _ => Ok(vec![Draft::new(entry, Reason::Dropped, &[]).finish()]),
     }
+}
+
+/// The results that the provider has had in no request but one that it refused.
+pub fn unanswered_results(conversation: &Conversation) -> Vec<Stub> {
+    let since_answer = messages::since_last_answer(&conversation.branch);
+    let before_refusal = since_answer.iter().take_while(|record| !matches!(record.body, Body::Reply(_)));
+    let ids: HashSet<u64> = before_refusal.map(|record| record.id).collect();
+    let results = conversation.view.entries.iter().filter(|entry| entry.is_result() && ids.contains(&entry.id));
+    let has_content = |entry: &&Entry| !entry.pruned && !entry.is_applied_edit();
+    results.filter(has_content).map(|entry| Draft::new(entry, Reason::Refused, &[]).finish()).collect()
 }
 
 pub fn file(conversation: &Conversation, path: &str) -> Result<Vec<Stub>> {

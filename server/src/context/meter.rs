@@ -61,15 +61,14 @@ impl Meter {
     pub fn report(&mut self, reported: u64, setup_tokens: u64, entries: &mut [Entry]) {
         let (counted, growth) = (self.unmeasured(setup_tokens, entries), reported as f64 - self.measured);
         let mut scale = growth / counted;
-        if self.measured == 0.0 && scale.is_normal() {
-            self.first_ratio = Some(scale);
-        } else if PLAUSIBLE.contains(&(scale / self.first_ratio.unwrap_or(1.0))) {
-            self.growth_reported = self.growth_reported * MEMORY + growth;
-            self.growth_counted = self.growth_counted * MEMORY + counted;
-        } else {
+        if !PLAUSIBLE.contains(&scale) {
             scale = self.ratio();
             self.unexplained += growth - counted * scale;
+        } else if self.has_reports() {
+            self.growth_reported = self.growth_reported * MEMORY + growth;
+            self.growth_counted = self.growth_counted * MEMORY + counted;
         }
+        self.first_ratio.get_or_insert(scale);
         self.setup.get_or_insert(setup_tokens as f64 * scale);
         for entry in &mut entries[self.measured_up_to..] {
             entry.measured.get_or_insert(entry.tokens as f64 * scale);
@@ -77,12 +76,19 @@ impl Meter {
         (self.measured, self.measured_up_to, self.anchored) = (reported as f64, entries.len(), true);
     }
 
+    /// How much of a report no tokenizer can account for.
+    pub fn surplus(&self, reported: u64, setup_tokens: u64, entries: &[Entry]) -> f64 {
+        let most = self.measured - self.unexplained + self.unmeasured(setup_tokens, entries) * PLAUSIBLE.end();
+        reported as f64 - most
+    }
+
     /// Whether a report is too small for what was sent, as when a server drops messages without saying so.
     /// `optional` is what a server may leave out by right: earlier reasoning.
     pub fn looks_truncated(&self, reported: u64, setup_tokens: u64, entries: &[Entry], optional: f64) -> bool {
         let expected_growth = self.unmeasured(setup_tokens, entries) * self.ratio();
         let slack = if self.anchored { 64.0 + self.measured * 0.02 } else { 64.0 + self.measured * 0.25 };
-        (reported as f64) < self.measured + expected_growth * PLAUSIBLE.start() - optional - slack
+        let explained = self.measured - self.unexplained.max(0.0);
+        (reported as f64) < explained + expected_growth * PLAUSIBLE.start() - optional - slack
     }
 
     pub fn forget_setup(&mut self) {

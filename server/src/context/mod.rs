@@ -10,6 +10,7 @@ pub mod dropping;
 mod entry;
 mod focus;
 pub mod ledger;
+pub mod messages;
 mod meter;
 pub mod notice;
 mod outlines;

@@ -1,7 +1,7 @@
 //! Records that change the context together: a prune or a compaction, and the current copies that follow it.
 
 use super::View;
-use crate::log::record::{Body, Note, Prune, Stub, Topic, Trigger};
+use crate::log::record::{Body, Note, Pin, Prune, Stub, Topic, Trigger};
 
 pub struct Rewrite {
     bodies: Vec<Body>,
@@ -18,14 +18,19 @@ impl Rewrite {
 
     /// `None` if there is nothing to replace.
     pub fn prune(view: &View, stubs: Vec<Stub>, notes: Vec<Note>, trigger: Trigger) -> Option<Self> {
-        (!stubs.is_empty())
-            .then(|| Self::new(view, Prune { trigger, before: 0, after: 0, stubs, is_drop: false }.into(), notes))
+        (!stubs.is_empty()).then(|| {
+            Self::new(
+                view,
+                Prune { trigger, before: 0, after: 0, stubs, is_drop: false, unpins: Vec::new() }.into(),
+                notes,
+            )
+        })
     }
 
-    pub fn drop(view: &View, stubs: Vec<Stub>) -> Self {
+    pub fn drop(view: &View, stubs: Vec<Stub>, unpins: Vec<Pin>) -> Self {
         Self::new(
             view,
-            Prune { trigger: Trigger::Manual, before: 0, after: 0, stubs, is_drop: true }.into(),
+            Prune { trigger: Trigger::Manual, before: 0, after: 0, stubs, is_drop: true, unpins }.into(),
             Vec::new(),
         )
     }

@@ -29,6 +29,8 @@ pub enum Reason {
     Unused,
     Old,
     Dropped,
+    /// The provider would not take a request that held it.
+    Refused,
 }
 
 /// A stub whose tokens are not counted yet: most are weighed at every step and never used.
@@ -52,6 +54,7 @@ impl Draft {
             Reason::Unused => "not used lately",
             Reason::Old => "old",
             Reason::Dropped => "removed by the user",
+            Reason::Refused => "the provider's filter refused this; do not fetch it again",
         };
         let (mut draft, marker) = (Self::of(entry), format!("{MARKER}{}: {why}]", entry.id));
         draft.text = match (&entry.source, entry.kind()) {
@@ -61,7 +64,7 @@ impl Draft {
             (Source::Result { title, .. }, _) if draft.removes_call && reason == Reason::Dropped => {
                 format!("{marker} {title}")
             }
-            _ if reason == Reason::Dropped => marker,
+            _ if matches!(reason, Reason::Dropped | Reason::Refused) => marker,
             _ if draft.removes_call => {
                 format!("{MARKER}{}: a call that you made] {}", entry.id, draft.call_line(entry, copies))
             }

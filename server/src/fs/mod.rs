@@ -1,10 +1,14 @@
 //! What the workspace, the settings and the log all need of the file system.
 
+mod draft;
+mod folder;
 mod links;
 mod private;
 mod replace;
 mod stamp;
 
+pub use draft::sweep_drafts;
+pub use folder::{folder_id, lock_folder};
 pub use links::resolve_links;
 pub use private::{create_private_folder, private_file};
 pub use replace::{ChangedMeanwhile, replace};

@@ -2,13 +2,13 @@
 
 use std::{
     fs::{File, Metadata},
-    io::Write,
+    io::{ErrorKind, Seek, Write},
     path::Path,
 };
 
 use anyhow::{Context, Result, bail};
 
-use super::Stamp;
+use super::{Stamp, draft::Draft};
 
 #[derive(Debug)]
 pub struct ChangedMeanwhile;
@@ -23,38 +23,45 @@ impl std::error::Error for ChangedMeanwhile {}
 
 /// Replaces the file, whose links must be resolved, if it still has the stamp `expected`.
 pub fn replace(path: &Path, bytes: &[u8], expected: Option<Stamp>) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    std::fs::create_dir_all(folder).context("its folder cannot be created")?;
+    std::fs::create_dir_all(path.parent().context("it has no folder")?).context("its folder cannot be created")?;
     let old = std::fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
         bail!("it is read-only");
     }
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if old.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut temporary = builder.prefix(".thresh-").tempfile_in(folder)?;
-    temporary.write_all(bytes)?;
-    let can_rename = old.as_ref().is_none_or(|old| takes_identity(temporary.as_file(), old));
-    temporary.as_file().sync_all()?;
+    let draft = Draft::beside(path, old.is_none())?;
+    draft.file().write_all(bytes)?;
+    let can_rename = old.as_ref().is_none_or(|old| takes_identity(draft.file(), old));
+    draft.file().sync_all()?;
     if Stamp::of(path) != expected {
         bail!(ChangedMeanwhile);
     }
-    if can_rename {
-        temporary.persist(path).map_err(|error| error.error)?;
-        return Ok(());
+    match old {
+        None => match draft.named()?.persist_noclobber(path) {
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => bail!(ChangedMeanwhile),
+            outcome => Ok(outcome.map_err(|failure| failure.error)?),
+        },
+        Some(_) if can_rename => Ok(draft.named()?.persist(path).map_err(|failure| failure.error)?),
+        Some(_) => write_in_place(path, bytes, draft),
     }
-    // A rename would part hard links or change the owner. The copy beside the file stays if writing in place fails.
-    let in_place = File::options().write(true).open(path)?;
-    let written = (&in_place)
-        .write_all(bytes)
-        .and_then(|()| in_place.set_len(bytes.len() as u64))
-        .and_then(|()| in_place.sync_all());
-    written.or_else(|error| {
-        let (_, kept) = temporary.keep()?;
-        bail!("{error}; its whole new text is in {}", kept.display())
-    })
+}
+
+/// Where a rename would part hard links or change the owner. If the disk runs full, the old text is put back, which
+/// needs no new room.
+fn write_in_place(path: &Path, bytes: &[u8], draft: Draft) -> Result<()> {
+    let old_bytes = std::fs::read(path)?;
+    let file = File::options().write(true).open(path)?;
+    let Err(error) = overwrite(&file, bytes) else { return Ok(()) };
+    if overwrite(&file, &old_bytes).is_ok() {
+        return Err(error.into());
+    }
+    bail!("{error}; its whole new text is in {}", draft.keep()?.display())
+}
+
+fn overwrite(mut file: &File, bytes: &[u8]) -> std::io::Result<()> {
+    file.rewind()?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
 }
 
 /// Gives the new file the old one's owner and mode. False if it cannot stand in for it.

@@ -1,6 +1,6 @@
 //! The records of `session.jsonl`. `docs/session-log.md` describes them; a released field never changes its meaning.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,8 @@ bodies! {
     "mode" => ModeChosen,
     "queued" => Queued,
     "prompt" => Prompt,
+    "returned" => Returned,
+    "dismissed" => Dismissed,
     "reply" => Reply,
     "change" => Change,
     "toolResult" => ToolResult,
@@ -78,6 +80,7 @@ bodies! {
     "compaction" => Compaction,
     "undo" => Undo,
     "pin" => Pin,
+    "reverting" => Reverting,
     "revert" => Revert,
     "rewind" => Rewind,
     "turnEnd" => TurnEnd,
@@ -128,6 +131,8 @@ stored! {
         pub format: u32,
         pub session_id: String,
         pub root: String,
+        /// By which the folder is known under another name.
+        pub root_id: Option<String>,
         pub version: String,
     }
 
@@ -152,19 +157,50 @@ stored! {
         pub mode: Mode,
     }
 
-    /// A turn, or a message for a running one, was accepted.
+    /// A turn, or a message for a running one, was accepted. The record's id is the message's.
+    #[derive(Default)]
     pub struct Queued {
         /// Absent for a compaction.
         pub text: Option<String>,
         pub steering: bool,
+        pub attachments: Vec<Attached>,
+        /// The returned messages that this one takes the place of.
+        pub replaces: Vec<u64>,
     }
 
+    pub struct Attached {
+        pub uri: String,
+        /// The first line and the one after the last, from 0, when the user chose them.
+        pub lines: Option<[u32; 2]>,
+        /// What those lines held. Without lines, the attachment itself.
+        pub text: Option<String>,
+        pub label: String,
+        /// The message's text names it.
+        pub mentioned: bool,
+    }
+
+    #[derive(Default)]
     pub struct Prompt {
+        /// The user's words are the last.
         #[serde(default)]
         pub parts: Content,
         pub steering: bool,
         pub attachments: Vec<String>,
+        /// Absent in the first release's logs, where it is the turn's oldest waiting message.
+        pub message: Option<u64>,
+        /// The notes that were sent along.
+        pub notes: Vec<u64>,
         pub tokens: u64,
+    }
+
+    /// These messages go back to the user while their turn goes on.
+    pub struct Returned {
+        pub messages: Vec<u64>,
+    }
+
+    /// The user has thrown away these returned messages.
+    pub struct Dismissed {
+        pub messages: Vec<u64>,
     }
 
     pub struct Reply {
@@ -281,6 +317,8 @@ stored! {
         pub stubs: Vec<Stub>,
         /// The user wants this out of the context, so no earlier summary of it may be used.
         pub is_drop: bool,
+        /// The pins that end with it, and so come back with an undo.
+        pub unpins: Vec<Pin>,
     }
 
     pub struct Stub {
@@ -342,6 +380,14 @@ stored! {
         pub pinned: bool,
     }
 
+    /// Written before a revert touches a file, so that a kill cannot leave the change without a record.
+    pub struct Reverting {
+        pub path: String,
+        pub of_turn: u64,
+        /// Of the file afterwards. Absent if it is deleted.
+        pub hash: Option<Hash>,
+    }
+
     pub struct Revert {
         pub path: String,
         pub of_turn: u64,
@@ -351,13 +397,34 @@ stored! {
 
     pub struct Rewind {
         pub to_turn: u64,
+        /// The message that began that turn.
+        pub returned: Vec<u64>,
     }
 
     pub struct TurnEnd {
         pub outcome: Outcome,
         pub error: Option<String>,
+        /// The texts of the returned messages.
         pub prompt: Option<String>,
+        /// The messages that go back to the user.
+        pub returned: Vec<u64>,
+        /// The records that leave the branch, as if they had never been logged.
+        pub withdrawn: Vec<u64>,
         pub changed: Vec<String>,
+    }
+}
+
+impl Header {
+    pub fn is_of(&self, root: &Path) -> bool {
+        let has_moved_there = || self.root_id.is_some() && self.root_id == crate::fs::folder_id(root);
+        Path::new(&self.root) == root || has_moved_there()
+    }
+}
+
+impl Prompt {
+    /// Without any text that was attached.
+    pub fn words(&self) -> Arc<str> {
+        self.parts.last_text().unwrap_or_default()
     }
 }
 

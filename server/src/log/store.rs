@@ -11,12 +11,16 @@ use jiff::Timestamp;
 
 use super::{
     Contents, Writer,
-    record::{Body, Queued, Record},
+    record::{Body, Header, Queued, Record, Sight},
 };
-use crate::{fs::create_private_folder, text::clip};
+use crate::{
+    fs::create_private_folder,
+    text::{Snapshot, clip},
+};
 
 /// The first prompt is among the first records, so a listing never reads a whole log.
 const LINES_TO_TITLE: usize = 50;
+const LINES_TO_FILES: usize = 200;
 
 pub struct Store {
     folder: PathBuf,
@@ -65,12 +69,12 @@ impl Store {
         Ok(path)
     }
 
-    /// The folder that a session works in, if its first record can be read.
-    pub fn root(&self, id: &str) -> Result<Option<PathBuf>> {
+    /// The folder that a session works in, for a user who is `here`.
+    pub fn root(&self, id: &str, here: &Path) -> Result<PathBuf> {
         let first = BufReader::new(File::open(self.log_path(id)?)?).lines().next().and_then(Result::ok);
         Ok(match first.and_then(|line| Record::parse(&line).ok()).map(|record| record.body) {
-            Some(Body::Header(header)) => Some(header.root.into()),
-            _ => None,
+            Some(Body::Header(header)) if Path::new(&header.root).exists() && !header.is_of(here) => header.root.into(),
+            _ => here.to_owned(),
         })
     }
 
@@ -94,10 +98,9 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
     let path = folder.join("session.jsonl");
     let file = File::open(&path).ok()?;
     let updated = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
-    let lines = BufReader::new(file).split(b'\n').take(LINES_TO_TITLE).map_while(Result::ok);
-    for record in lines.filter_map(|line| Record::parse(str::from_utf8(&line).ok()?).ok()) {
+    for record in records(file).take(LINES_TO_TITLE) {
         match record.body {
-            Body::Header(header) if root.is_some_and(|root| root != Path::new(&header.root)) => return None,
+            Body::Header(header) if root.is_some_and(|root| !belongs_to(root, &header, &path)) => return None,
             Body::Queued(Queued { text: Some(text), .. }) => {
                 let session_id = folder.file_name()?.to_str()?.to_owned();
                 return Some(Listing { session_id, title: clip::one_line(&text, 80), updated, log_path: path });
@@ -106,4 +109,23 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
         }
     }
     None
+}
+
+/// A log that cannot tell its folder under another name is known by the files that it has seen.
+fn belongs_to(root: &Path, header: &Header, log: &Path) -> bool {
+    let is_there = |sight: &Sight| {
+        let text = || std::fs::read_to_string(root.join(&sight.path)).ok();
+        let is_telling = sight.line_count > 0 && Path::new(&sight.path).is_relative();
+        is_telling && text().is_some_and(|text| Some(Snapshot::new(text).hash()) == sight.hash)
+    };
+    let shows_a_file_there = |record: Record| record.content().is_some_and(|(_, sights)| sights.iter().any(is_there));
+    let may_have_moved = header.root_id.is_none() && !Path::new(&header.root).exists();
+    header.is_of(root)
+        || (may_have_moved
+            && File::open(log).is_ok_and(|log| records(log).take(LINES_TO_FILES).any(shows_a_file_there)))
+}
+
+fn records(log: File) -> impl Iterator<Item = Record> {
+    let lines = BufReader::new(log).split(b'\n').map_while(Result::ok);
+    lines.filter_map(|line| Record::parse(str::from_utf8(&line).ok()?).ok())
 }

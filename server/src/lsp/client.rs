@@ -182,6 +182,10 @@ impl Frontend for Editor {
         self.output.notify("thresh/usage", usage);
     }
 
+    fn messages(&self, list: MessageList) {
+        self.output.notify("thresh/messages", list);
+    }
+
     fn paces_usage(&self) -> bool {
         true
     }
@@ -222,6 +226,12 @@ impl BufferEditor for Editor {
         self.abilities()
             .answers("thresh/applyEdit")
             .then(|| Box::pin(self.request_edit("thresh/applyEdit", edit)) as BoxFuture<_>)
+    }
+
+    fn save_variant(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
+        self.abilities()
+            .answers("thresh/saveVariant")
+            .then(|| Box::pin(self.request_edit("thresh/saveVariant", edit)) as BoxFuture<_>)
     }
 
     fn apply_versioned(

@@ -51,7 +51,7 @@ pub(super) async fn execute(backend: &Backend, command: &str, arguments: &[Value
         let (sender, events) = mpsc::unbounded_channel();
         editor.followers.lock().push(sender);
         let turn =
-            if command == PROMPT { session.prompt(words, Vec::new(), false) } else { session.compact(Some(words)) }?.id;
+            if command == PROMPT { session.prompt(words.as_str().into()) } else { session.compact(Some(words)) }?.id;
         tokio::spawn(follow(editor.clone(), session.id.clone(), turn, events));
         Ok(json!({ "sessionId": session.id, "turnId": turn }))
     };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::Value;
 use tokio::task::{block_in_place, yield_now};
 use tower_lsp_server::{LspServiceBuilder, jsonrpc};
@@ -10,7 +10,7 @@ use tower_lsp_server::{LspServiceBuilder, jsonrpc};
 use super::backend::{Backend, refusal};
 use crate::{
     agent::{
-        Session, meter, review,
+        Session, Typed, meter, review,
         room::{self, controls, preview},
     },
     protocol::*,
@@ -40,6 +40,8 @@ requests! {
     "thresh/listSessions" => list_sessions(Value) -> SessionList,
     "thresh/history" => history(HistoryParams) -> History,
     "thresh/prompt" => prompt(PromptParams) -> TurnStarted,
+    "thresh/listMessages" => list_messages(SessionParams) -> MessageList,
+    "thresh/dismiss" => dismiss(DismissParams) -> (),
     "thresh/cancel" => cancel(CancelParams) -> (),
     "thresh/setMode" => set_mode(ModeParams) -> (),
     "thresh/listModels" => list_models(ListModelsParams) -> ModelList,
@@ -48,6 +50,8 @@ requests! {
     "thresh/context" => context(SessionParams) -> ContextReport,
     "thresh/compact" => compact(CompactParams) -> TurnStarted,
     "thresh/previewCompaction" => preview_compaction(CompactParams) -> Preview,
+    "thresh/editCompaction" => edit_compaction(PreviewParams) -> (),
+    "thresh/listPreviews" => list_previews(SessionParams) -> PreviewList,
     "thresh/applyCompaction" => apply_compaction(PreviewParams) -> Resized,
     "thresh/discardCompaction" => discard_compaction(PreviewParams) -> (),
     "thresh/prune" => prune(SessionParams) -> Resized,
@@ -104,11 +108,21 @@ impl Backend {
 
     async fn prompt(&self, params: PromptParams) -> Result<TurnStarted> {
         let session = self.session(&params.session_id)?;
-        Ok(TurnStarted {
-            turn_id: session
-                .prompt(params.text, params.attachments.unwrap_or_default(), params.steer == Some(true))?
-                .id,
-        })
+        let typed = Typed {
+            text: params.text,
+            attachments: params.attachments.unwrap_or_default(),
+            steers: params.steer == Some(true),
+            replaces: params.replaces,
+        };
+        Ok(TurnStarted { turn_id: session.prompt(typed)?.id })
+    }
+
+    async fn list_messages(&self, params: SessionParams) -> Result<MessageList> {
+        Ok(self.session(&params.session_id)?.messages())
+    }
+
+    async fn dismiss(&self, params: DismissParams) -> Result<()> {
+        self.session(&params.session_id)?.dismiss(params.message_ids)
     }
 
     async fn cancel(&self, params: CancelParams) -> Result<()> {
@@ -155,8 +169,16 @@ impl Backend {
     }
 
     async fn discard_compaction(&self, params: PreviewParams) -> Result<()> {
-        preview::discard(&*self.session(&params.session_id)?, params.preview_id);
-        Ok(())
+        preview::discard(&*self.session(&params.session_id)?, params.preview_id)
+    }
+
+    async fn edit_compaction(&self, params: PreviewParams) -> Result<()> {
+        let summary = params.summary.context("The summary is missing.")?;
+        preview::edit(&*self.session(&params.session_id)?, params.preview_id, &summary)
+    }
+
+    async fn list_previews(&self, params: SessionParams) -> Result<PreviewList> {
+        Ok(preview::list(&*self.session(&params.session_id)?))
     }
 
     async fn prune(&self, params: SessionParams) -> Result<Resized> {

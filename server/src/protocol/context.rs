@@ -116,6 +116,8 @@ wire_structs! {
         pub tokens: u64,
         pub pinned: bool,
         pub pruned: bool,
+        /// The checkpoint quotes it, and counts its tokens too.
+        pub in_checkpoint: bool,
     }
 
     #[derive(Default)]
@@ -146,6 +148,15 @@ wire_structs! {
         pub after: u64,
         /// The entries that the checkpoint would replace.
         pub dropped: Vec<EntrySize>,
+        /// `summary` is the user's.
+        pub edited: bool,
+        /// It can no longer be applied.
+        pub outdated: bool,
+    }
+
+    pub struct PreviewList {
+        /// Oldest first.
+        pub previews: Vec<Preview>,
     }
 
     pub struct PreviewParams {

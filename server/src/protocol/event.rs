@@ -177,9 +177,12 @@ pub enum EventBody {
         outcome: Outcome,
         #[cfg_attr(test, ts(optional))]
         error: Option<String>,
-        /// The text of a prompt that never reached the model, to put back in the input.
+        /// The texts of the messages that the turn has returned.
         #[cfg_attr(test, ts(optional))]
         prompt: Option<String>,
+        /// The ids of the prompts and replies that have left the conversation with them.
+        #[serde(default)]
+        withdrawn: Vec<u64>,
         /// The files that the turn changed through the file tools.
         changed: Vec<String>,
     },

@@ -65,12 +65,42 @@ wire_structs! {
         pub attachments: Option<Vec<Attachment>>,
         /// Join the running turn at its next step instead of waiting in the queue.
         pub steer: Option<bool>,
+        /// The returned messages that this one takes the place of. When absent, those whose text it contains.
+        pub replaces: Option<Vec<u64>>,
     }
 
     pub struct Attachment {
         pub uri: String,
         /// The lines that this range touches; the whole file when absent.
         pub range: Option<Range>,
+        /// What those whole lines held when the user chose them. Without a range, the attachment itself.
+        pub text: Option<String>,
+        /// From the server, such as `a.rs:9-10`.
+        pub label: Option<String>,
+        /// From the server: the message's text names it. Sent again, it counts only if the text still does.
+        pub mentioned: Option<bool>,
+    }
+
+    /// The parameters of `thresh/messages`. Both lists are in the order of typing.
+    pub struct MessageList {
+        pub session_id: String,
+        /// Of two lists, the one with the higher counts.
+        pub revision: u64,
+        pub waiting: Vec<UnsentMessage>,
+        pub returned: Vec<UnsentMessage>,
+    }
+
+    pub struct UnsentMessage {
+        pub message_id: u64,
+        pub turn_id: u64,
+        pub text: String,
+        pub steering: bool,
+        pub attachments: Vec<Attachment>,
+    }
+
+    pub struct DismissParams {
+        pub session_id: String,
+        pub message_ids: Vec<u64>,
     }
 
     pub struct TurnStarted {
@@ -79,7 +109,7 @@ wire_structs! {
 
     pub struct CancelParams {
         pub session_id: String,
-        /// When absent, the running turn and all queued ones.
+        /// When absent, the running turn, all queued ones, and any preview that is being written.
         pub turn_id: Option<u64>,
     }
 

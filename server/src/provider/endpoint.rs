@@ -8,6 +8,9 @@ use crate::config::{ModelSettings, OWN_KEY_VARIABLE, ProviderKind};
 /// Shorter values are placeholders for servers that want any key at all, and hiding them would garble messages.
 const SHORTEST_SECRET: usize = 4;
 
+/// Names the one server that may get the key in [`OWN_KEY_VARIABLE`].
+const OWN_KEY_URL_VARIABLE: &str = "THRESH_API_KEY_URL";
+
 /// Has no `Debug`, so that its key cannot end up in a log.
 #[derive(Clone)]
 pub(super) struct Endpoint {
@@ -129,6 +132,7 @@ pub(super) fn choose(settings: &ModelSettings, environment: Environment<'_>) -> 
     };
     let mut endpoint = Endpoint::new("model.base_url", base_url, settings.provider)?;
     endpoint.key = named_key.or_else(|| implied_key(endpoint.vendor, environment));
+    endpoint.key = endpoint.key.take().and_then(|key| key_for(&endpoint, key, environment));
     match (endpoint.vendor.map(Vendor::facts), &endpoint.key) {
         (Some(VendorFacts { label, key_variable, .. }), None) => Err(Error::not_configured(format!(
             "{label} needs an API key. Set {key_variable} in the environment that starts Thresh, \
@@ -170,6 +174,16 @@ fn implied_key(vendor: Option<Vendor>, environment: Environment<'_>) -> Option<K
         owner if owner == vendor => Some(own),
         Some(_) => vendors,
     }
+}
+
+/// Thresh's own key goes only to the server that it was stored for, if that is known.
+fn key_for(endpoint: &Endpoint, key: Key, environment: Environment<'_>) -> Option<Key> {
+    let bound_to = environment(OWN_KEY_URL_VARIABLE).filter(|url| key.variable == OWN_KEY_VARIABLE && !url.is_empty());
+    let is_elsewhere = |url: String| !Url::parse(url.trim()).is_ok_and(|url| url.origin() == endpoint.base.origin());
+    if !bound_to.is_some_and(is_elsewhere) {
+        return Some(key);
+    }
+    read_key(endpoint.vendor?.facts().key_variable, environment)
 }
 
 fn read_key(variable: &str, environment: Environment<'_>) -> Option<Key> {

@@ -26,6 +26,8 @@ pub enum ErrorKind {
     RateLimit,
     Auth,
     Quota,
+    /// A filter objects to something in the request.
+    Content,
     Network,
     Other,
 }
@@ -105,6 +107,22 @@ const QUOTA: &[&str] = &[
     "usage_limit_exceeded",
 ];
 
+const CONTENT: &[&str] = &[
+    "content_filter",
+    "content filter",
+    "content_policy",
+    "content policy",
+    "content management policy",
+    "content exists risk",
+    "data_inspection_failed",
+    "invalid_prompt",
+    "prohibited_content",
+    "requires moderation",
+    "safety system",
+    "usage policy",
+    "was flagged",
+];
+
 const BAD_KEY: &[&str] =
     &["authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "pass a valid api key"];
 
@@ -155,6 +173,7 @@ impl Failure {
         let kind = match status {
             _ if status == 413 || mentions(OVERFLOW) => ErrorKind::Overflow { limit: limit(&detail) },
             _ if status == 402 || mentions(QUOTA) => ErrorKind::Quota,
+            _ if status != 401 && status != 429 && mentions(CONTENT) => ErrorKind::Content,
             _ if status == 401 || status == 403 || mentions(BAD_KEY) => ErrorKind::Auth,
             429 => ErrorKind::RateLimit,
             _ => ErrorKind::Other,
@@ -188,6 +207,7 @@ impl Failure {
             ErrorKind::Auth if endpoint.key.is_some() => format!("The API key was refused by {server}"),
             ErrorKind::Auth => format!("An API key is needed for {server}"),
             ErrorKind::Quota => format!("The credit or quota at {server} is spent"),
+            ErrorKind::Content => format!("The content of the request was refused by {server}"),
             ErrorKind::Network => format!("The connection to {server} failed"),
             ErrorKind::NotConfigured | ErrorKind::Other => format!("The request to {server} failed"),
         };
@@ -202,6 +222,8 @@ impl Failure {
     pub fn explain(&self, endpoint: &Endpoint) -> Error {
         let long_wait = self.retry_after.filter(|wait| *wait > retry::LONGEST_WAIT);
         let advice = match (self.kind, &endpoint.key, long_wait) {
+            // What to do depends on what the request held.
+            (ErrorKind::Content, ..) => return Error { kind: self.kind, message: self.describe(endpoint) },
             (ErrorKind::Overflow { .. }, ..) => {
                 "Compact the session, or set `model.context_window` to what the server accepts.".into()
             }

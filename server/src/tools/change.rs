@@ -7,6 +7,7 @@ use tokio::task::block_in_place;
 
 use super::{
     Diff, Effect, Output, Prepared, Seen, Workbench,
+    elision::refuse_elision,
     new_errors::ErrorWatch,
     quotes::{Evidence, Quotes},
     read,
@@ -18,7 +19,7 @@ use crate::{
         hunk::{self, Hunk},
         plural, ranges,
     },
-    workspace::{APPLY_ATTEMPTS, Applied, ApplyError, Document, Place, ReadError},
+    workspace::{APPLY_ATTEMPTS, Applied, ApplyError, Document, EditLock, Place, ReadError},
 };
 
 /// How a tool gets from a file's text to the new one.
@@ -28,6 +29,11 @@ pub trait Rewriter: Send + Sync + 'static {
 
     /// `old` is `None` for a file that does not exist. The error is for the model.
     fn new_text(&self, bench: &Workbench, place: &Place, old: Option<&Snapshot>) -> Result<String, String>;
+
+    /// Whether these changes may be made to the file. The error is for the model.
+    fn check(&self, _bench: &Workbench, _place: &Place, _old: &Snapshot, _hunks: &[Hunk]) -> Result<(), String> {
+        Ok(())
+    }
 
     /// For each text in the call that may show more lines than have changed, all places where the new file has it.
     fn quoted_lines(&self, _new: &Snapshot) -> Vec<Vec<Range<usize>>> {
@@ -89,6 +95,11 @@ impl<R: Rewriter> FileChange<R> {
             Err(refusal) => return Err(self.refusal(refusal, old)),
         };
         let hunks = hunk::between(old.map_or(&Snapshot::new(""), Arc::as_ref), &new);
+        if let Some(old) = old {
+            let checked =
+                refuse_elision(old, &hunks).and_then(|()| self.rewriter.check(&self.bench, &self.place, old, &hunks));
+            checked.map_err(|refusal| self.refusal(refusal, Some(old)))?;
+        }
         Ok(Plan { current, new, hunks })
     }
 
@@ -112,25 +123,33 @@ impl<R: Rewriter> FileChange<R> {
         let is_open = first_plan.current.as_ref().is_some_and(Document::is_open);
         let errors = if is_open { ErrorWatch::start(&self.bench, &self.place).await } else { None };
 
+        let mut output = match self.apply(first_plan).await? {
+            Ok(output) => output,
+            Err(unchanged) => return Ok(unchanged),
+        };
+        if let Some(errors) = errors {
+            output.text += &errors.report_new().await;
+        }
+        Ok(output)
+    }
+
+    /// The inner error is the result of a call that has changed nothing.
+    async fn apply(&self, first_plan: Plan) -> Result<Result<Output, Output>> {
+        let lock = self.bench.workspace.lock_for_edit(&self.place).await;
         let mut ready = self.still_holds(&first_plan).then_some(first_plan);
         for _ in 0..APPLY_ATTEMPTS {
             let plan = match ready.take().map_or_else(|| block_in_place(|| self.plan()), Ok) {
                 Ok(plan) => plan,
-                Err(refusal) => return Ok(refusal),
+                Err(refusal) => return Ok(Err(refusal)),
             };
-            match self.attempt(plan).await? {
+            match self.attempt(&lock, plan).await? {
                 Attempt::Outdated => {}
-                Attempt::Over(output) => return Ok(output),
-                Attempt::Applied(mut output) => {
-                    if let Some(errors) = errors {
-                        output.text += &errors.report_new().await;
-                    }
-                    return Ok(output);
-                }
+                Attempt::Over(output) => return Ok(Err(output)),
+                Attempt::Applied(output) => return Ok(Ok(output)),
             }
         }
         let name = &self.place.name;
-        Ok(Output::error(format!("Nothing was changed: {name} keeps changing. Someone may be typing in it.")))
+        Ok(Err(Output::error(format!("Nothing was changed: {name} keeps changing. Someone may be typing in it."))))
     }
 
     /// Only for a closed file: a buffer may have been saved or reloaded without a change to its text.
@@ -141,7 +160,7 @@ impl<R: Rewriter> FileChange<R> {
         }
     }
 
-    async fn attempt(&self, plan: Plan) -> Result<Attempt> {
+    async fn attempt(&self, lock: &EditLock<'_>, plan: Plan) -> Result<Attempt> {
         let (Workbench { workspace, services, .. }, name) = (&self.bench, &self.place.name);
         let created = plan.current.is_none();
         if plan.hunks.is_empty() && !created {
@@ -150,7 +169,7 @@ impl<R: Rewriter> FileChange<R> {
         let seen = self.seen(&plan, if created { SightKind::Created } else { R::SIGHT });
         let at = if R::SIGHT == SightKind::Edited { lines_changed(&plan.hunks) } else { String::new() };
         services.log_change(name, created, plan.new.hash(), hunk::abridge(plan.hunks))?;
-        let text = match workspace.apply(services.editor(), &self.place, plan.current.as_ref(), &plan.new).await {
+        let text = match workspace.apply(lock, services.editor(), &self.place, plan.current.as_ref(), &plan.new).await {
             Ok(Applied::OnDisk) if created => "Created.".to_owned(),
             Ok(Applied::OnDisk) => format!("Applied{at}."),
             Ok(Applied::InBuffer(Some(reason))) => format!("Applied{at} in the editor, but not saved: {reason}."),

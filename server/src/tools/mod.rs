@@ -7,6 +7,7 @@ mod bash;
 mod capture;
 mod change;
 mod edit;
+mod elision;
 pub mod find;
 mod grep;
 mod limits;

@@ -35,6 +35,9 @@ pub trait Services: Send + Sync {
 
     fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>>;
 
+    /// The entries that the call's reply was written in view of: those of its request, and its own changes so far.
+    fn entries_known_to_reply(&self) -> HashSet<u64>;
+
     /// The files that the model has used last, as they were at its last request.
     fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)>;
 

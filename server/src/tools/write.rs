@@ -12,9 +12,16 @@ use super::{
 };
 use crate::{
     chat::ToolSpec,
-    context::{FileKnowledge, ledger::Piece},
+    context::{
+        FileKnowledge,
+        ledger::{Copy, Piece},
+    },
     log::record::{SightKind, ToolKind},
-    text::{ByHash, Snapshot, clip, endings, hunk},
+    text::{
+        ByHash, Snapshot, clip, endings,
+        hunk::{self, Hunk},
+        ranges,
+    },
     workspace::Place,
 };
 
@@ -51,11 +58,12 @@ impl Rewriter for WholeText {
     const SIGHT: SightKind = SightKind::Written;
     const CREATES: bool = true;
 
-    fn new_text(&self, bench: &Workbench, place: &Place, old: Option<&Snapshot>) -> Result<String, String> {
-        if let Some(old) = old {
-            refuse_blind(bench, &place.name, old)?;
-        }
+    fn new_text(&self, _: &Workbench, _: &Place, old: Option<&Snapshot>) -> Result<String, String> {
         apply(old, &self.0)
+    }
+
+    fn check(&self, bench: &Workbench, place: &Place, old: &Snapshot, hunks: &[Hunk]) -> Result<(), String> {
+        if old.text().trim().is_empty() { Ok(()) } else { refuse_blind(bench, &place.name, old, hunks) }
     }
 }
 
@@ -70,16 +78,31 @@ fn apply(current: Option<&Snapshot>, content: &str) -> Result<String, String> {
     })
 }
 
-fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot) -> Result<(), String> {
-    match bench.services.knowledge(path).filter(|known| known.last_used.is_some()) {
-        _ if current.text().trim().is_empty() => Ok(()),
-        None => Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit.")),
-        Some(known) if known.is_as_told(current) => Ok(()),
-        Some(known) => {
-            let diff = changes_since_use(bench, path, &known, current).unwrap_or_default();
-            let diff = clip::middle(&bench.secrets.masked(&diff), LONGEST_DIFF_BYTES);
-            Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"))
-        }
+/// Only what the model had before it when it wrote the text counts, not what other calls of its reply bring.
+fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk]) -> Result<(), String> {
+    let Some(known) = bench.services.knowledge(path).filter(|known| known.last_used.is_some()) else {
+        return Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit."));
+    };
+    let entries = bench.services.entries_known_to_reply();
+    let copies: Vec<&Copy> = known.copies.iter().filter(|copy| entries.contains(&copy.entry)).collect();
+    let shown = ranges::merged(copies.iter().flat_map(|copy| copy.legible()), 0);
+    let is_shown_whole = known.is_up_to_date(Some(current)) && ranges::line_count(&shown) == current.line_count();
+    let is_untold = |piece: &Piece| piece.change.is_some_and(|it| it.told_by.is_none_or(|by| !entries.contains(&by)));
+    if copies.iter().flat_map(|copy| &copy.pieces).any(is_untold) || !(is_shown_whole || known.is_as_told(current)) {
+        let diff = changes_since_use(bench, path, &known, current).unwrap_or_default();
+        let diff = clip::middle(&bench.secrets.masked(&diff), LONGEST_DIFF_BYTES);
+        return Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"));
+    }
+    let mut unseen = ranges::without(&ranges::merged(hunks.iter().map(Hunk::old_lines), 0), &shown);
+    unseen.retain(|lines| !current.exact(lines.clone()).trim().is_empty());
+    match (unseen.first(), unseen.last()) {
+        (Some(first), Some(last)) if !known.is_models_own => Err(format!(
+            "Refused: that would replace text in lines {}-{} of {path}, which you do not have before you. \
+             Read those lines first, or use edit.",
+            first.start + 1,
+            last.end
+        )),
+        _ => Ok(()),
     }
 }
 

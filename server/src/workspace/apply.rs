@@ -1,14 +1,18 @@
 //! Putting new text in a file: through the editor if it is open, else on disk.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures_util::future::BoxFuture;
 
-use super::{Document, Origin, Place, Workspace, disk::DiskFile, document::same_lines, position::Encoding};
+use super::{Document, Origin, Place, Workspace, disk::DiskFile, document::same_lines, text_edits::text_edits};
 use crate::{
     fs::{self, ChangedMeanwhile, Stamp},
-    protocol::{ApplyEditParams, ApplyEditResult, Range, TextEdit},
-    text::{Snapshot, encoding::Format, hunk},
+    protocol::{ApplyEditParams, ApplyEditResult, TextEdit},
+    text::{Snapshot, encoding::Format, endings, hunk},
 };
 
 /// How often to plan a change again after [`ApplyError::Outdated`]. A reload takes one attempt, and each keystroke
@@ -21,6 +25,11 @@ const SYNC_PATIENCE: Duration = Duration::from_secs(3);
 pub trait BufferEditor: Send + Sync {
     /// `thresh/applyEdit`. `None` if the client lacks it.
     fn apply_checked(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>>;
+
+    /// `thresh/saveVariant`. `None` if the client lacks it.
+    fn save_variant(&self, _edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
+        None
+    }
 
     /// A versioned `workspace/applyEdit`, whose answer is only a hint. `None` if the client lacks it.
     fn apply_versioned(
@@ -45,6 +54,12 @@ pub enum ApplyError {
     Failed(String),
 }
 
+/// Held from reading a file to changing it, so that no other session or process comes between.
+pub struct EditLock<'a> {
+    _in_process: tokio::sync::MutexGuard<'a, ()>,
+    _folder: Option<std::fs::File>,
+}
+
 /// A change to a file that the editor has open.
 struct BufferChange<'a> {
     uri: &'a str,
@@ -58,15 +73,25 @@ struct BufferChange<'a> {
 }
 
 impl Workspace {
+    pub async fn lock_for_edit(&self, place: &Place) -> EditLock<'_> {
+        let in_process = self.editing.lock().await;
+        let folder = match place.path.as_deref().and_then(Path::parent) {
+            Some(folder) => fs::lock_folder(folder).await,
+            None => None,
+        };
+        EditLock { _in_process: in_process, _folder: folder }
+    }
+
     /// `current` is `None` for a file that does not exist.
     pub async fn apply(
         &self,
+        _lock: &EditLock<'_>,
         editor: &dyn BufferEditor,
         place: &Place,
         current: Option<&Document>,
         new: &Arc<Snapshot>,
     ) -> Result<Applied, ApplyError> {
-        let _only_edit = self.editing.lock().await;
+        self.refuse_if_root_is_gone(place)?;
         let now = self.document(place).ok();
         if now.as_ref().map(|now| now.text.text()) != current.map(|then| then.text.text()) {
             return Err(ApplyError::Outdated);
@@ -97,6 +122,56 @@ impl Workspace {
         match &place.path {
             Some(path) if !change.unsaved => write(place, &bytes, Stamp::of(path)),
             _ => Err(ApplyError::Failed("it has unsaved changes in an editor that takes no edits".to_owned())),
+        }
+    }
+
+    /// Changes the file from `on_disk` to `new` while its buffer, which has unsaved changes, keeps its text.
+    pub async fn save_beneath(
+        &self,
+        _lock: &EditLock<'_>,
+        editor: &dyn BufferEditor,
+        place: &Place,
+        (buffer, on_disk): (&Document, &Snapshot),
+        new: &Snapshot,
+    ) -> Result<(), ApplyError> {
+        let stamp = place.path.as_deref().and_then(Stamp::of);
+        if self.on_disk(place).is_none_or(|now| now.text() != on_disk.text()) {
+            return Err(ApplyError::Outdated);
+        }
+        let request = ApplyEditParams {
+            uri: self.uri(place),
+            expected_text: buffer.text.text().to_owned(),
+            edits: text_edits(&buffer.text, &like(&buffer.text, new), self.encoding()),
+            reload: false,
+            save: true,
+        };
+        // An editor would refuse to save over a file that has changed behind its buffer, or ask the user.
+        let can_save = matches!(buffer.origin, Origin::Buffer { disk_changed_too: false, .. });
+        let uri = request.uri.clone();
+        if let Some(answer) = can_save.then(|| editor.save_variant(request)).flatten() {
+            let answer = answer.await.map_err(ApplyError::Failed)?;
+            let holds = Snapshot::new(answer.text);
+            self.wait_for_buffer(&uri, |text| same_lines(text, &holds)).await;
+            if answer.saved {
+                self.saved_beneath(&uri);
+                return Ok(());
+            } else if !same_lines(&holds, &buffer.text) {
+                return Err(ApplyError::Outdated);
+            }
+        }
+        let bytes = buffer.format.encode(new.text()).map_err(|error| ApplyError::Failed(error.to_string()))?;
+        write(place, &bytes, stamp).map(drop)
+    }
+
+    /// A write would bring the folder back, beside the one that the user now works in.
+    fn refuse_if_root_is_gone(&self, place: &Place) -> Result<(), ApplyError> {
+        let holds_it = |root: &&PathBuf| place.path.as_ref().is_some_and(|path| path.starts_with(root));
+        match self.roots().iter().filter(holds_it).find(|root| !root.exists()) {
+            Some(root) => Err(ApplyError::Failed(format!(
+                "the workspace {} no longer exists. If it was renamed or moved, the user must open it there",
+                root.display()
+            ))),
+            None => Ok(()),
         }
     }
 
@@ -194,6 +269,11 @@ impl BufferChange<'_> {
     }
 }
 
+/// The text with the line endings that the buffer has.
+fn like(buffer: &Snapshot, text: &Snapshot) -> Snapshot {
+    Snapshot::new(endings::restore(buffer.text(), text.text(), endings::ending_near(buffer.text(), 0)))
+}
+
 /// If our guess at the encoding cannot hold what the buffer already has, the editor knows better.
 fn format_to_write(document: &Document) -> Format {
     let is_wrong_guess = document.format.is_guess() && document.format.encode(document.text.text()).is_err();
@@ -206,101 +286,5 @@ fn write(place: &Place, bytes: &[u8], expected: Option<Stamp>) -> Result<Applied
         Ok(()) => Ok(Applied::OnDisk),
         Err(error) if error.is::<ChangedMeanwhile>() => Err(ApplyError::Outdated),
         Err(error) => Err(ApplyError::Failed(format!("{error:#}"))),
-    }
-}
-
-/// Edits as small as the change, so that the cursor, marks and folds around it stay.
-pub fn text_edits(old: &Snapshot, new: &Snapshot, encoding: Encoding) -> Vec<TextEdit> {
-    let edit = |hunk: hunk::Hunk| {
-        let (from, to) = (hunk.old.as_str(), hunk.new.as_str());
-        let same = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
-            pairs.take_while(|(a, b)| a == b).map(|(char, _)| char.len_utf8()).sum()
-        };
-        // No position lies between a CR and its LF.
-        let mut head = same(&mut from.chars().zip(to.chars()));
-        head -= usize::from(from[..head].ends_with('\r'));
-        let mut tail = same(&mut from[head..].chars().rev().zip(to[head..].chars().rev()));
-        let parts_crlf =
-            |text: &str| text[..text.len() - tail].ends_with('\r') && text[text.len() - tail..].starts_with('\n');
-        tail -= usize::from(parts_crlf(from) || parts_crlf(to));
-        let bytes = old.bytes(hunk.old_lines());
-        let range =
-            Range { start: encoding.position(old, bytes.start + head), end: encoding.position(old, bytes.end - tail) };
-        TextEdit { range, new_text: to[head..to.len() - tail].to_owned() }
-    };
-    hunk::between(old, new).into_iter().map(edit).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::{
-        protocol::Position,
-        text::{lines_with_endings, without_ending},
-        workspace::TextChange,
-    };
-
-    const TEXT: &str = "[aé😀\n\r\u{2028}\u{c}]{0,14}";
-
-    fn encodings() -> impl Strategy<Value = Encoding> {
-        prop_oneof![Just(Encoding::Utf8), Just(Encoding::Utf16), Just(Encoding::Utf32)]
-    }
-
-    fn positions() -> impl Strategy<Value = Position> {
-        (0..6u32, 0..12u32).prop_map(|(line, character)| Position { line, character })
-    }
-
-    fn opened(text: &str, encoding: Encoding) -> Workspace {
-        let workspace = Workspace::new(Path::new("."), Path::new("."));
-        workspace.set_encoding(encoding);
-        workspace.open("untitled:1", 0, text, true);
-        workspace
-    }
-
-    /// The specification's rule, on a plain string.
-    fn offset(text: &str, position: Position, encoding: Encoding) -> usize {
-        let start: usize = lines_with_endings(text).take(position.line as usize).map(str::len).sum();
-        let line = lines_with_endings(&text[start..]).next().map_or("", without_ending);
-        let mut column = 0;
-        let fits = |char: &char| {
-            column += match encoding {
-                Encoding::Utf8 => char.len_utf8(),
-                Encoding::Utf16 => char.len_utf16(),
-                Encoding::Utf32 => 1,
-            };
-            column <= position.character as usize
-        };
-        start + line.chars().take_while(fits).map(char::len_utf8).sum::<usize>()
-    }
-
-    proptest! {
-        #[test]
-        fn document_sync_matches_a_plain_string(
-            mut text in TEXT,
-            encoding in encodings(),
-            changes in prop::collection::vec((positions(), positions(), TEXT), 1..8),
-        ) {
-            let workspace = opened(&text, encoding);
-            for (start, end, new) in changes {
-                let from = offset(&text, start, encoding);
-                text.replace_range(from..offset(&text, end, encoding).max(from), &new);
-                workspace.change("untitled:1", 1, vec![TextChange { range: Some(Range { start, end }), text: new }]);
-                let synced = workspace.buffer_text("untitled:1").unwrap();
-                prop_assert_eq!(synced.text(), &text);
-            }
-        }
-
-        #[test]
-        fn edits_turn_the_old_text_into_the_new(old in TEXT, new in TEXT, encoding in encodings()) {
-            let mut text = old.clone();
-            for edit in text_edits(&Snapshot::new(&old), &Snapshot::new(&new), encoding).iter().rev() {
-                text.replace_range(offset(&old, edit.range.start, encoding)..offset(&old, edit.range.end, encoding), &edit.new_text);
-            }
-            prop_assert_eq!(text, new);
-        }
     }
 }

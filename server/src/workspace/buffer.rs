@@ -139,6 +139,13 @@ impl Workspace {
         });
     }
 
+    /// The editor has saved another text than the buffer's.
+    pub(super) fn saved_beneath(&self, uri: &str) {
+        self.update(uri, |buffer| {
+            (buffer.saved, buffer.saved_stamp, buffer.reported_dirty) = (None, buffer.stamp(), Some(true));
+        });
+    }
+
     pub(super) fn reloaded(&self, uri: &str) {
         self.saved(uri);
         self.update(uri, |buffer| buffer.reloaded = true);

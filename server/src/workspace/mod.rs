@@ -7,8 +7,9 @@ mod document;
 pub mod git;
 mod place;
 pub mod position;
+mod text_edits;
 
-pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor};
+pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, EditLock};
 pub use buffer::TextChange;
 pub use document::{Document, Origin, ReadError};
 pub use place::Place;
@@ -27,6 +28,8 @@ use crate::fs::resolve_links;
 pub struct Workspace {
     /// Links resolved. The first is the one that relative paths start from, and never changes.
     roots: RwLock<Vec<PathBuf>>,
+    /// Where the first root was when a session began, if it has moved since. The conversation may name files so.
+    former_roots: RwLock<Vec<PathBuf>>,
     /// Holds the settings, which the file tools must not change unasked.
     config_folder: PathBuf,
     buffers: Mutex<Buffers>,
@@ -42,6 +45,7 @@ impl Workspace {
     pub fn new(root: &Path, config_folder: &Path) -> Self {
         Self {
             roots: RwLock::new(vec![resolve_links(root)]),
+            former_roots: RwLock::default(),
             config_folder: resolve_links(config_folder),
             buffers: Mutex::default(),
             disk_cache: Mutex::default(),
@@ -64,6 +68,10 @@ impl Workspace {
         if !roots.contains(&root) {
             roots.push(root);
         }
+    }
+
+    pub fn add_former_root(&self, root: &Path) {
+        self.former_roots.write().push(root.to_owned());
     }
 
     pub fn remove_root(&self, root: &Path) {

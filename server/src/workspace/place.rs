@@ -46,6 +46,8 @@ impl Workspace {
     }
 
     pub fn locate_path(&self, spelled: &Path) -> Place {
+        let moved = |former: &PathBuf| spelled.strip_prefix(former).ok().filter(|_| !former.exists());
+        let spelled = self.former_roots.read().iter().find_map(moved).unwrap_or(spelled);
         let place = self.place_of_resolved(resolve_links(&self.root().join(spelled)));
         Place { spelled_as_secret: spelled.file_name().is_some_and(|name| is_secret(Path::new(name))), ..place }
     }

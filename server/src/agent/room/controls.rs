@@ -9,7 +9,7 @@ use crate::{
         session::{files, model::Step, results},
     },
     context::{Conversation, Entry, Files, Policy, Rewrite, Source, View, dropping, prune::Plan},
-    log::record::{Pin, Stub, Topic, Trigger},
+    log::record::{Pin, Topic, Trigger},
     protocol::Resized,
     text::tokens,
     tools::{Output, read},
@@ -107,33 +107,36 @@ fn pinned_tokens(conversation: &Conversation, view: &View, files: &Files) -> u64
 pub async fn drop_from_context(session: &Session, entry_id: Option<u64>, path: Option<&str>) -> Result<Resized> {
     let target = Target::new(session, entry_id, path)?;
     let _between_steps = between_steps(session).await?;
-    let (stubs, pins) = plan_drop(&session.log.conversation(), target)?;
-    for pin in pins {
-        session.log.append(NO_TURN, pin.pin(false))?;
-    }
+    let dropping = plan_drop(&session.log.conversation(), target)?;
     ahead::abandon(session).await;
-    let dropping = Rewrite::drop(&session.log.conversation().view, stubs);
     commit(session, NO_TURN, dropping)
 }
 
-/// Also gives the pins that must go first.
-fn plan_drop(conversation: &Conversation, target: Target) -> Result<(Vec<Stub>, Vec<Target>)> {
+fn plan_drop(conversation: &Conversation, target: Target) -> Result<Rewrite> {
     let view = &conversation.view;
     let stubs = match &target {
-        Target::Entry(id) => vec![dropping::entry(entry(view, *id)?)?],
+        Target::Entry(id) => dropping::entry(conversation, entry(view, *id)?)?,
         Target::File(path) => dropping::file(conversation, path)?,
     };
     let pinned = stubs.iter().map(|stub| stub.id).filter(|id| view.pinned_entries.contains(id));
-    let mut pins: Vec<Target> = pinned.map(Target::Entry).collect();
+    let mut unpins: Vec<Pin> = pinned.map(|id| Target::Entry(id).pin(false)).collect();
     if matches!(&target, Target::File(path) if view.pinned_files.contains(path)) {
-        pins.push(target);
+        unpins.push(target.pin(false));
     }
-    Ok((stubs, pins))
+    Ok(Rewrite::drop(view, stubs, unpins))
+}
+
+/// Says whether there were any. The caller holds the gate.
+pub(in crate::agent) fn drop_unanswered_results(session: &Session, turn: u64) -> Result<bool> {
+    let dropped = rewrite(session, turn, |conversation| {
+        let stubs = dropping::unanswered_results(conversation);
+        (!stubs.is_empty()).then(|| Rewrite::drop(&conversation.view, stubs, Vec::new()))
+    })?;
+    Ok(dropped.is_some())
 }
 
 fn entry(view: &View, id: u64) -> Result<&Entry> {
-    view.entries
-        .iter()
+    view.with_carried()
         .find(|entry| entry.id == id && id != 0)
         .with_context(|| format!("The context has no entry {id}."))
 }

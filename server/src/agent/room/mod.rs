@@ -5,17 +5,20 @@ mod automatic;
 mod compaction;
 pub mod controls;
 mod economy;
+mod kept_previews;
 pub mod preview;
 mod summarizer;
 mod undo;
 
 pub(super) use automatic::{Outlook, Room};
 pub(super) use compaction::compact_on_command;
+pub(super) use kept_previews::KeptPreviews;
 pub use undo::undo;
 pub(super) use undo::undo_warning;
 
 use anyhow::Result;
 use tokio::sync::MutexGuard;
+use tokio_util::sync::CancellationToken;
 
 use super::{NO_TURN, Session, session::model::Step};
 use crate::{
@@ -29,7 +32,8 @@ pub(super) struct RoomState {
     pub summaries_running: usize,
     pub backoff: Option<Backoff>,
     ahead: Option<ahead::Writing>,
-    previews: preview::Previews,
+    /// Stops the previews that are being written.
+    previewing: Option<CancellationToken>,
 }
 
 /// Why the context stays over its threshold for now.

@@ -1,13 +1,12 @@
 //! A compaction that the user reads, and may edit, before it is applied.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, Result, bail};
 
 use super::{
     ahead, between_steps,
     compaction::{self, Compaction, NOTHING_TO_COMPACT},
-    summarizer::{Draft, Summarizer},
+    kept_previews::Kept,
+    summarizer::Summarizer,
 };
 use crate::{
     agent::{
@@ -17,73 +16,108 @@ use crate::{
     },
     context::{Budget, Conversation, checkpoint},
     log::record::{Body, Trigger},
-    protocol::{Preview, Resized},
+    protocol::{Preview, PreviewList, Resized},
     text::tokens,
 };
 
-#[derive(Default)]
-pub(super) struct Previews {
-    pending: HashMap<u64, Pending>,
-    made: u64,
-}
-
-#[derive(Clone)]
-struct Pending {
-    draft: Draft,
-    /// The id of the first record after the preview began.
-    since: u64,
-}
+const GONE: &str = "That preview is gone. Make a new one.";
 
 /// It holds no gate, so a running turn goes on meanwhile.
 pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
-    let step = Step::begin(session, NO_TURN, false, &session.closed).await?;
+    let cancel = session.room.lock().previewing.get_or_insert_with(|| session.closed.child_token()).clone();
+    let step = Step::begin(session, NO_TURN, false, &cancel).await?;
     let (budget, open_turn) = (&step.budget, session.queue.running_turn());
-    let earlier = compaction::draft_to_build_on(session, &session.closed).await?;
+    let earlier = compaction::draft_to_build_on(session, &cancel).await?;
     let (view, since) = {
         let (files, conversation) = (files::current(session), session.log.conversation());
         let view = files::as_of(&conversation.view, &files, &session.versions, &session.host.workspace);
         (view.into_owned(), conversation.next_id())
     };
     let cut = checkpoint::cut_on_command(&view, budget, open_turn).context(NOTHING_TO_COMPACT)?;
-    let summarizer = Summarizer::new(session, NO_TURN, &step, &session.closed).await?;
-    let draft = summarizer.draft(&view, earlier, cut, focus).await?;
+    let summarizer = Summarizer::new(session, NO_TURN, &step, &cancel).await?;
+    let mut draft = summarizer.draft(&view, earlier, cut, focus).await?;
+    draft.summary.text = session.log.masked(&draft.summary.text);
+    draft.summary.focus = draft.summary.focus.map(|focus| session.log.masked(&focus));
 
-    let (files, conversation) = (files::current(session), session.log.conversation());
-    let rewrite =
-        Compaction { budget, trigger: Trigger::Manual, open_turn, draft: draft.clone() }.plan(session, &files);
-    let view = &conversation.view;
-    let dropped = report::entries(view, &view.entries[..view.cut_after(draft.through)]);
-    let summary = draft.summary.text.clone();
-
-    let previews = &mut session.room.lock().previews;
-    previews.made += 1;
-    previews.pending.insert(previews.made, Pending { draft, since });
-    Ok(Preview { preview_id: previews.made, summary, before: rewrite.before, after: rewrite.after, dropped })
+    let compaction = Compaction { budget, trigger: Trigger::Manual, open_turn, draft };
+    let rewrite = compaction.plan(session, &files::current(session));
+    let kept = Kept { draft: compaction.draft, since, edited: false, before: rewrite.before, after: rewrite.after };
+    let id = session.previews.lock().change(|previews| {
+        previews.made += 1;
+        previews.by_id.insert(previews.made, kept.clone());
+        previews.made
+    })?;
+    Ok(describe(&session.log.conversation(), id, &kept))
 }
 
-/// A refused preview stays, so that its summary can be changed and tried again.
+pub(in crate::agent) fn stop_writing(session: &Session) {
+    if let Some(previewing) = session.room.lock().previewing.take() {
+        previewing.cancel();
+    }
+}
+
+/// One that can no longer be applied is listed only for the sake of the user's edits.
+pub fn list(session: &Session) -> PreviewList {
+    let (conversation, kept) = (session.log.conversation(), session.previews.lock().contents.by_id.clone());
+    let previews = kept.iter().map(|(&id, kept)| describe(&conversation, id, kept));
+    PreviewList { previews: previews.filter(|preview| preview.edited || !preview.outdated).collect() }
+}
+
+fn describe(conversation: &Conversation, preview_id: u64, kept: &Kept) -> Preview {
+    let (view, outdated) = (&conversation.view, is_outdated(conversation, kept));
+    let dropped =
+        if outdated { Vec::new() } else { report::entries(view, &view.entries[..view.cut_after(kept.draft.through)]) };
+    let Kept { before, after, edited, .. } = *kept;
+    Preview { preview_id, summary: kept.draft.summary.text.clone(), before, after, dropped, edited, outdated }
+}
+
+fn is_outdated(conversation: &Conversation, kept: &Kept) -> bool {
+    let mut later = conversation.records.iter().rev().take_while(|record| record.id >= kept.since);
+    later.any(|record| match &record.body {
+        Body::Compaction(_) | Body::Undo(_) | Body::Rewind(_) => true,
+        Body::TurnEnd(end) => end.withdrawn.iter().any(|&id| id <= kept.draft.through),
+        _ => false,
+    })
+}
+
+pub fn edit(session: &Session, preview_id: u64, summary: &str) -> Result<()> {
+    let summary = session.log.masked(summary);
+    let edited = session.previews.lock().change(|previews| {
+        let kept = previews.by_id.get_mut(&preview_id)?;
+        kept.edited |= kept.draft.summary.text.trim() != summary.trim();
+        kept.draft.summary.text = summary;
+        Some(())
+    })?;
+    edited.context(GONE)
+}
+
+/// A refused preview stays, with its edits, so that its summary can be changed and tried again.
 pub async fn apply(session: &Session, preview_id: u64, edited: Option<String>) -> Result<Resized> {
+    if let Some(summary) = edited {
+        edit(session, preview_id, &summary)?;
+    }
     let (_gate, Step { budget, .. }) = between_steps(session).await?;
-    let pending = session.room.lock().previews.pending.get(&preview_id).cloned();
-    let Pending { mut draft, since } = pending.context("That preview is gone. Make a new one.")?;
-    draft.summary.text = edited.unwrap_or(draft.summary.text).trim().to_owned();
-    check(&session.log.conversation(), &budget, since, &draft.summary.text)?;
+    let mut kept = session.previews.lock().contents.by_id.get(&preview_id).cloned().context(GONE)?;
+    kept.draft.summary.text = kept.draft.summary.text.trim().to_owned();
+    check(&session.log.conversation(), &budget, &kept)?;
 
     ahead::abandon(session).await;
     let open_turn = session.queue.running_turn();
-    let resized =
-        Compaction { budget: &budget, trigger: Trigger::Manual, open_turn, draft }.commit(session, NO_TURN)?;
-    session.room.lock().previews.pending.clear();
+    let compaction = Compaction { budget: &budget, trigger: Trigger::Manual, open_turn, draft: kept.draft };
+    let resized = compaction.commit(session, NO_TURN)?;
+    let mut previews = session.previews.lock();
+    if let Err(error) = previews.change(|previews| previews.by_id.retain(|&id, kept| id != preview_id && kept.edited)) {
+        tracing::warn!("{error:#}");
+    }
     Ok(resized)
 }
 
-fn check(conversation: &Conversation, budget: &Budget, since: u64, summary: &str) -> Result<()> {
-    let mut later = conversation.records.iter().rev().take_while(|record| record.id >= since);
-    if later.any(|record| matches!(record.body, Body::Compaction(_) | Body::Undo(_) | Body::Rewind(_))) {
-        bail!("The past has been compacted, undone or rewound since that preview. Make a new one.");
-    }
+fn check(conversation: &Conversation, budget: &Budget, kept: &Kept) -> Result<()> {
+    let summary = &kept.draft.summary.text;
     let (size, room) = (conversation.view.scaled(tokens::count(summary)), budget.threshold / 3);
-    if summary.is_empty() {
+    if is_outdated(conversation, kept) {
+        bail!("The past has been compacted, undone or rewound since that preview. Make a new one.");
+    } else if summary.is_empty() {
         bail!("The summary is empty.");
     } else if size > room {
         bail!("The summary is too long: {size} tokens, where {room} fit.");
@@ -91,6 +125,6 @@ fn check(conversation: &Conversation, budget: &Budget, since: u64, summary: &str
     Ok(())
 }
 
-pub fn discard(session: &Session, preview_id: u64) {
-    session.room.lock().previews.pending.remove(&preview_id);
+pub fn discard(session: &Session, preview_id: u64) -> Result<()> {
+    session.previews.lock().change(|previews| _ = previews.by_id.remove(&preview_id))
 }

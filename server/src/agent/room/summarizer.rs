@@ -25,7 +25,7 @@ const MOST_HALVINGS: u32 = 4;
 const LARGEST_SUMMARY_OUTPUT: u64 = 24_000;
 
 /// A summary that is written but not yet applied.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Draft {
     /// The id of the last entry that it covers.
     pub through: u64,

@@ -19,27 +19,23 @@ use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::{
-    model::ModelState,
-    queue::{Queue, Work},
-};
+use self::{model::ModelState, queue::Queue};
 use super::{
     Host, NO_TURN,
+    message::{Typed, UserMessage},
     meter::MeterState,
-    room::{RoomState, ahead},
-    turn::{Grants, UserMessage},
+    room::{KeptPreviews, RoomState, ahead, preview},
+    turn::Grants,
+    wire::messages,
 };
 use crate::{
     context::{Conversation, Files},
     log::{
         BlobStore, Versions, Writer,
-        record::{FORMAT, Header, Mode, ModeChosen},
+        record::{Dismissed, FORMAT, Header, Mode, ModeChosen},
     },
-    protocol::{Attachment, History, SessionInfo},
+    protocol::{History, MessageList, SessionInfo},
 };
-
-/// Far more than any window holds, so that a slip such as pasting a log is refused before it is counted.
-const LARGEST_PROMPT: usize = 8 << 20;
 
 /// Each part has a lock of its own, which is held only for a moment.
 pub struct Session {
@@ -56,6 +52,7 @@ pub struct Session {
     pub(super) model: Mutex<ModelState>,
     pub(super) grants: Mutex<Grants>,
     pub(super) room: Mutex<RoomState>,
+    pub(super) previews: Mutex<KeptPreviews>,
     pub(super) versions: Versions,
     /// The files as the ledger last followed them. Holding them keeps them in the workspace's cache.
     pub(super) last_followed: Mutex<Arc<Files>>,
@@ -69,6 +66,7 @@ impl Session {
             format: FORMAT,
             session_id: id.clone(),
             root: host.workspace.root().display().to_string(),
+            root_id: crate::fs::folder_id(&host.workspace.root()),
             version: env!("CARGO_PKG_VERSION").to_owned(),
         };
         let session = Self::new(host, id, log_path, writer, Conversation::default());
@@ -79,11 +77,15 @@ impl Session {
     pub(super) fn resume(host: Arc<Host>, id: &str, log_path: PathBuf) -> Result<Self> {
         let (writer, contents, warnings) = Writer::open(&log_path)?;
         // Paths in the log are relative to its folder. One that is gone has presumably been moved here.
-        if let Some(root) = contents.header().map(|header| Path::new(&header.root))
-            && root.exists()
-            && crate::fs::resolve_links(root) != host.workspace.root()
+        let here = host.workspace.root();
+        if let Some(header) = contents.header()
+            && let root = Path::new(&header.root)
+            && crate::fs::resolve_links(root) != here
         {
-            bail!("it belongs to {}. Open that folder to go on with it", root.display());
+            if root.exists() && !header.is_of(&here) {
+                bail!("it belongs to {}. Open that folder to go on with it", root.display());
+            }
+            host.workspace.add_former_root(root);
         }
         let session = Self::new(host, id.to_owned(), log_path, writer, Conversation::new(contents.records));
         recovery::recover(&session, warnings)?;
@@ -94,6 +96,7 @@ impl Session {
         Self {
             log: Recorder::new(host.clone(), &id, &log_path, writer, conversation),
             blobs: BlobStore::beside(&log_path),
+            previews: Mutex::new(KeptPreviews::beside(&log_path)),
             versions: Versions::beside(&log_path),
             id,
             log_path,
@@ -121,33 +124,43 @@ impl Session {
         self.log.history(before, limit, self.queue.running_turn())
     }
 
-    /// With `steer`, the message joins the running turn if that still takes any, and the handle is that turn's.
-    pub fn prompt(self: &Arc<Self>, text: String, attachments: Vec<Attachment>, steer: bool) -> Result<TurnHandle> {
-        if text.trim().is_empty() {
-            bail!("The prompt is empty.");
-        } else if text.len() > LARGEST_PROMPT {
-            bail!(
-                "The prompt is {} bytes long; the limit is {} MB. Put the text in a file.",
-                text.len(),
-                LARGEST_PROMPT >> 20
-            );
-        }
+    /// If the message joins the running turn, the handle is that turn's.
+    pub fn prompt(self: &Arc<Self>, typed: Typed) -> Result<TurnHandle> {
+        let replaces = typed.replaces.clone().unwrap_or_else(|| self.returned_within(&typed.text));
+        let message = UserMessage::new(&self.host.workspace, typed)?;
         // Keys must be known, and so masked, before the first record that could hold one.
         _ = self.host.config.settings();
-        let message = UserMessage { text, attachments, steering: false };
-        if steer && let Some(turn) = self.queue.steer(&self.log, &message)? {
-            return Ok(turn);
-        }
-        queue::enqueue(self, Work::Prompt(message))
+        queue::accept(self, message, replaces)
+    }
+
+    fn returned_within(&self, text: &str) -> Vec<u64> {
+        let returned = self.messages().returned.into_iter();
+        returned.filter(|message| text.contains(message.text.trim())).map(|message| message.message_id).collect()
+    }
+
+    pub fn messages(&self) -> MessageList {
+        messages::list(&self.id, &self.log.conversation())
+    }
+
+    /// Passes over those that are not returned messages: another request may have been first.
+    pub fn dismiss(&self, mut messages: Vec<u64>) -> Result<()> {
+        messages.retain(|message| self.log.conversation().messages.returned.contains(message));
+        if messages.is_empty() { Ok(()) } else { self.log.append(NO_TURN, Dismissed { messages }) }
     }
 
     pub fn compact(self: &Arc<Self>, focus: Option<String>) -> Result<TurnHandle> {
-        queue::enqueue(self, Work::Compact(focus))
+        queue::compact(self, focus)
     }
 
-    /// Without a turn, the running one and all that wait.
+    /// Without a turn, all that runs or waits.
     pub fn cancel(&self, turn: Option<u64>) {
-        self.queue.cancel(&self.log, turn);
+        match turn {
+            Some(turn) => self.queue.cancel(&self.log, turn),
+            None => {
+                self.queue.cancel_all();
+                preview::stop_writing(self);
+            }
+        }
     }
 
     pub async fn wait_until_idle(&self) {

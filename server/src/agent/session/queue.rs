@@ -10,10 +10,7 @@ use tracing::Instrument;
 
 use super::{Recorder, Session, recovery};
 use crate::{
-    agent::{
-        Cancelled, meter, room,
-        turn::{Turn, UserMessage},
-    },
+    agent::{Cancelled, message::UserMessage, meter, room, turn::Turn},
     log::record::{Outcome, Queued},
 };
 
@@ -29,12 +26,13 @@ struct Turns {
 
 struct Running {
     ticket: Ticket,
-    cancel: CancellationToken,
+    /// The focus, if the turn is a compaction.
+    compaction: Option<Option<String>>,
     /// Messages for the next step. `None` once the turn takes no more.
     steering: Option<Vec<UserMessage>>,
 }
 
-pub enum Work {
+enum Work {
     Prompt(UserMessage),
     Compact(Option<String>),
 }
@@ -42,6 +40,7 @@ pub enum Work {
 /// The queue's end of a [`TurnHandle`].
 struct Ticket {
     id: u64,
+    cancel: CancellationToken,
     outcome: watch::Sender<Option<Outcome>>,
 }
 
@@ -58,7 +57,18 @@ impl TurnHandle {
     }
 }
 
+impl Work {
+    fn compaction(&self) -> Option<Option<String>> {
+        if let Self::Compact(focus) = self { Some(focus.clone()) } else { None }
+    }
+}
+
 impl Ticket {
+    fn next(session: &Session) -> Self {
+        let id = session.log.conversation().last_turn + 1;
+        Self { id, cancel: session.closed.child_token(), outcome: watch::Sender::new(None) }
+    }
+
     fn handle(&self) -> TurnHandle {
         TurnHandle { id: self.id, outcome: self.outcome.subscribe() }
     }
@@ -70,7 +80,7 @@ impl Ticket {
 
 impl Running {
     fn steering(&mut self) -> Option<&mut Vec<UserMessage>> {
-        self.steering.as_mut().filter(|_| !self.cancel.is_cancelled())
+        self.steering.as_mut().filter(|_| !self.ticket.cancel.is_cancelled())
     }
 }
 
@@ -84,17 +94,6 @@ impl Queue {
         let turns = self.0.lock();
         let running = turns.running.as_ref().map(|running| &running.ticket);
         turns.waiting.back().map(|(ticket, _)| ticket).or(running).map(Ticket::handle)
-    }
-
-    /// `None` if no turn takes the message.
-    pub fn steer(&self, log: &Recorder, message: &UserMessage) -> Result<Option<TurnHandle>> {
-        let mut turns = self.0.lock();
-        let Some(running) = &mut turns.running else { return Ok(None) };
-        let turn = running.ticket.handle();
-        let Some(messages) = running.steering() else { return Ok(None) };
-        log.append(turn.id, Queued { text: Some(message.text.clone()), steering: true })?;
-        messages.push(UserMessage { steering: true, ..message.clone() });
-        Ok(Some(turn))
     }
 
     pub fn take_steering(&self) -> Vec<UserMessage> {
@@ -118,45 +117,86 @@ impl Queue {
         }
     }
 
-    pub fn cancel(&self, log: &Recorder, turn: Option<u64>) {
-        let is_meant = |ticket: &Ticket| turn.is_none_or(|turn| turn == ticket.id);
-        let mut turns = self.0.lock();
-        if let Some(running) = turns.running.as_ref().filter(|running| is_meant(&running.ticket)) {
-            running.cancel.cancel();
+    /// Those that wait end after the running one, so that their messages come back in the order of typing.
+    pub fn cancel_all(&self) {
+        let turns = self.0.lock();
+        let running = turns.running.iter().map(|running| &running.ticket);
+        for ticket in running.chain(turns.waiting.iter().map(|(ticket, _)| ticket)) {
+            ticket.cancel.cancel();
         }
-        for (ticket, work) in std::mem::take(&mut turns.waiting) {
-            if is_meant(&ticket) {
-                ticket.end(log, Outcome::Cancelled, None);
-            } else {
-                turns.waiting.push_back((ticket, work));
-            }
+    }
+
+    pub fn cancel(&self, log: &Recorder, turn: u64) {
+        let mut turns = self.0.lock();
+        if let Some(running) = turns.running.as_ref().filter(|running| running.ticket.id == turn) {
+            running.ticket.cancel.cancel();
+        }
+        let index = turns.waiting.iter().position(|(ticket, _)| ticket.id == turn);
+        if let Some((ticket, _)) = index.and_then(|index| turns.waiting.remove(index)) {
+            ticket.end(log, Outcome::Cancelled, None);
         }
     }
 }
 
-pub fn enqueue(session: &Arc<Session>, work: Work) -> Result<TurnHandle> {
-    let text = match &work {
-        Work::Prompt(message) => Some(message.text.clone()),
-        Work::Compact(_) => None,
+/// A steering message joins the running turn if that still takes any. Any other gets a turn of its own.
+pub fn accept(session: &Arc<Session>, mut message: UserMessage, replaces: Vec<u64>) -> Result<TurnHandle> {
+    let log = |turn: u64, message: &mut UserMessage| {
+        session.log.append_all(turn, |id| {
+            message.id = id;
+            vec![Queued { replaces, ..message.record() }.into()]
+        })
     };
     let mut turns = session.queue.0.lock();
-    let ticket = Ticket { id: session.log.conversation().last_turn + 1, outcome: watch::Sender::new(None) };
-    session.log.append(ticket.id, Queued { text, steering: false })?;
+    if let Some(running) = turns.running.as_mut().filter(|_| message.steering) {
+        let turn = running.ticket.handle();
+        if let Some(messages) = running.steering() {
+            log(turn.id, &mut message)?;
+            messages.push(message);
+            return Ok(turn);
+        }
+    }
+    let ticket = Ticket::next(session);
+    message.steering = false;
+    log(ticket.id, &mut message)?;
+    Ok(enqueue(session, &mut turns, ticket, Work::Prompt(message)))
+}
+
+/// Asked for twice in a row, as by a double click, it is one compaction.
+pub fn compact(session: &Arc<Session>, focus: Option<String>) -> Result<TurnHandle> {
+    let mut turns = session.queue.0.lock();
+    let last_waiting = turns.waiting.back().map(|(ticket, work)| (ticket, work.compaction()));
+    let running = turns.running.as_ref().map(|running| (&running.ticket, running.compaction.clone()));
+    if let Some((ticket, Some(last_focus))) = last_waiting.or(running)
+        && last_focus == focus
+        && !ticket.cancel.is_cancelled()
+    {
+        return Ok(ticket.handle());
+    }
+    let ticket = Ticket::next(session);
+    session.log.append(ticket.id, Queued::default())?;
+    Ok(enqueue(session, &mut turns, ticket, Work::Compact(focus)))
+}
+
+fn enqueue(session: &Arc<Session>, turns: &mut Turns, ticket: Ticket, work: Work) -> TurnHandle {
     let handle = ticket.handle();
     turns.waiting.push_back((ticket, work));
-    start_next(session, &mut turns);
-    Ok(handle)
+    start_next(session, turns);
+    handle
 }
 
 fn start_next(session: &Arc<Session>, turns: &mut Turns) {
-    if turns.running.is_some() {
-        return;
+    while turns.running.is_none()
+        && let Some((ticket, work)) = turns.waiting.pop_front()
+    {
+        if ticket.cancel.is_cancelled() {
+            ticket.end(&session.log, Outcome::Cancelled, None);
+            continue;
+        }
+        let turn = Turn { session: session.clone(), id: ticket.id, cancel: ticket.cancel.clone() };
+        let steering = matches!(work, Work::Prompt(_)).then(Vec::new);
+        turns.running = Some(Running { ticket, compaction: work.compaction(), steering });
+        tokio::spawn(supervise(turn, work));
     }
-    let Some((ticket, work)) = turns.waiting.pop_front() else { return };
-    let turn = Turn { session: session.clone(), id: ticket.id, cancel: session.closed.child_token() };
-    let steering = matches!(work, Work::Prompt(_)).then(Vec::new);
-    turns.running = Some(Running { ticket, cancel: turn.cancel.clone(), steering });
-    tokio::spawn(supervise(turn, work));
 }
 
 async fn supervise(turn: Turn, work: Work) {

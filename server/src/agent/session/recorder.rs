@@ -8,7 +8,10 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
-    agent::{Host, wire::events},
+    agent::{
+        Host,
+        wire::{events, messages},
+    },
     chat::Part,
     context::{Conversation, FileChange},
     log::{
@@ -33,6 +36,8 @@ struct State {
     conversation: Arc<Conversation>,
     /// No event so far has a higher number.
     seq: u64,
+    /// The lines of records that hold although they could not be written. They go first in the next write.
+    unwritten: String,
 }
 
 impl Recorder {
@@ -41,7 +46,13 @@ impl Recorder {
         Self {
             host,
             session_id: session_id.into(),
-            state: Mutex::new(State { writer, journal, conversation: Arc::new(conversation), seq }),
+            state: Mutex::new(State {
+                writer,
+                journal,
+                conversation: Arc::new(conversation),
+                seq,
+                unwritten: String::new(),
+            }),
             appended: watch::Sender::new(()),
             warned: Mutex::default(),
         }
@@ -63,12 +74,31 @@ impl Recorder {
 
     /// Logs the records in one write. `bodies` is told the id that the first of them gets.
     pub fn append_all(&self, turn: u64, bodies: impl FnOnce(u64) -> Vec<Body>) -> Result<()> {
-        let secrets = self.host.config.secrets();
-        let time = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
         let mut state = self.state.lock();
         let first_id = state.conversation.next_id();
+        let (records, mut lines) = self.records(turn, first_id, bodies(first_id))?;
+        lines.insert_str(0, &state.unwritten);
+        state.writer.append(&lines)?;
+        state.unwritten.clear();
+        self.take_effect(&mut state, records);
+        Ok(())
+    }
+
+    /// Only for a record that recovery would log anyway, should it never be written.
+    pub fn append_later(&self, turn: u64, body: impl Into<Body>) -> Result<()> {
+        let mut state = self.state.lock();
+        let (records, lines) = self.records(turn, state.conversation.next_id(), vec![body.into()])?;
+        state.unwritten += &lines;
+        self.take_effect(&mut state, records);
+        Ok(())
+    }
+
+    /// With their lines, and with keys masked in both.
+    fn records(&self, turn: u64, first_id: u64, bodies: Vec<Body>) -> Result<(Vec<Arc<Record>>, String)> {
+        let secrets = self.host.config.secrets();
+        let time = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
         let (mut records, mut lines) = (Vec::new(), String::new());
-        for (body, id) in bodies(first_id).into_iter().zip(first_id..) {
+        for (body, id) in bodies.into_iter().zip(first_id..) {
             let mut record = Record { id, time, turn, body };
             let mut line = serde_json::to_string(&record)?;
             if let Some(masked) = secrets.mask(&line) {
@@ -77,7 +107,11 @@ impl Recorder {
             lines.extend([&line, "\n"]);
             records.push(Arc::new(record));
         }
-        state.writer.append(&lines)?;
+        Ok((records, lines))
+    }
+
+    fn take_effect(&self, state: &mut State, records: Vec<Arc<Record>>) {
+        let revision = state.conversation.messages.revision;
         for record in records {
             Arc::make_mut(&mut state.conversation).push(record.clone());
             state.seq = events::seq_after(&record);
@@ -88,8 +122,11 @@ impl Recorder {
             }
             self.post_events(state.conversation.change_of(&record).cloned(), record);
         }
+        if state.conversation.messages.revision != revision {
+            let (list, frontend) = (messages::list(&self.session_id, &state.conversation), self.host.frontend.clone());
+            self.host.outbox.post(move || frontend.messages(list));
+        }
         self.appended.send_replace(());
-        Ok(())
     }
 
     /// Whoever hears of the record after this knows that it would survive a power cut.

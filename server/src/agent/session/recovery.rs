@@ -4,28 +4,42 @@ use anyhow::Result;
 
 use super::{Recorder, Session, results};
 use crate::{
-    agent::NO_TURN,
+    agent::{NO_TURN, review},
     chat::{ToolCall, text_of},
-    context::{Conversation, stub},
-    log::record::{Body, Notice, Outcome, Reply, TurnEnd},
-    protocol::EventBody,
+    context::{Conversation, messages, stub},
+    log::record::{Body, Change, Notice, Outcome, Reply, Reverting, TurnEnd},
     text::tokens,
     tools::Output,
 };
 
 pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
+    sweep_drafts(session);
+    review::finish_interrupted(session)?;
     for message in warnings {
         if !ends_with_notice(&session.log.conversation(), &message) {
             session.log.warn(NO_TURN, &message)?;
         }
     }
-    let open: Vec<u64> = session.log.conversation().open_turns.keys().copied().collect();
+    let open: Vec<u64> = session.log.conversation().open_turns.iter().copied().collect();
     settle_unfinished_step(session, open.first().copied().unwrap_or(NO_TURN))?;
     for turn in open {
         tracing::warn!(session = session.id, turn, "the process that ran this turn ended before it did");
         end_turn(&session.log, turn, Outcome::Failed, Some("Thresh stopped before this turn ended.".to_owned()));
     }
     Ok(())
+}
+
+/// A kill while a file was being written may have left its new text beside it.
+fn sweep_drafts(session: &Session) {
+    let conversation = session.log.conversation();
+    let last_write = conversation.records.iter().rev().find_map(|record| match &record.body {
+        Body::Change(Change { path, .. }) | Body::Reverting(Reverting { path, .. }) => Some(Some(path)),
+        Body::ToolResult(_) | Body::Revert(_) | Body::TurnEnd(_) => Some(None),
+        _ => None,
+    });
+    if let Some(path) = last_write.flatten().and_then(|name| session.host.workspace.locate(name).path) {
+        crate::fs::sweep_drafts(&path);
+    }
 }
 
 fn ends_with_notice(conversation: &Conversation, wanted: &str) -> bool {
@@ -61,23 +75,24 @@ fn has_landed(session: &Session, call: &ToolCall) -> bool {
 
 /// Gives the outcome that the front end is told: a turn whose end cannot be logged has failed.
 pub fn end_turn(log: &Recorder, turn: u64, outcome: Outcome, error: Option<String>) -> Outcome {
-    let end = {
-        let conversation = log.conversation();
-        let prompt = handed_back(&conversation, turn, outcome);
-        TurnEnd { outcome, error, prompt, changed: conversation.changed_paths(turn) }
-    };
-    let Err(failure) = log.append(turn, end.clone()) else { return outcome };
-    let TurnEnd { error, prompt, changed, .. } = end;
-    let error = Some(log.masked(&error.unwrap_or(format!("{failure:#}"))));
-    log.announce(turn, EventBody::TurnEnded { outcome: Outcome::Failed.into(), error, prompt, changed });
+    let end = turn_end(&log.conversation(), turn, outcome, error.clone());
+    let Err(failure) = log.append(turn, end) else { return outcome };
+    let end = turn_end(&log.conversation(), turn, Outcome::Failed, error.or(Some(format!("{failure:#}"))));
+    if let Err(error) = log.append_later(turn, end) {
+        tracing::error!(turn, "cannot end a turn: {error:#}");
+    }
     Outcome::Failed
 }
 
-/// What the user typed for the turn and the model never answered.
-fn handed_back(conversation: &Conversation, turn: u64, outcome: Outcome) -> Option<String> {
-    match conversation.open_turns.get(&turn) {
-        Some(unsent) if !unsent.is_empty() => Some(Vec::from(unsent.clone()).join("\n\n")),
-        _ if outcome == Outcome::Failed => conversation.unanswered_prompt(turn),
-        _ => None,
-    }
+/// Whatever the user sent for the turn is returned unless it stays in the context.
+fn turn_end(conversation: &Conversation, turn: u64, outcome: Outcome, error: Option<String>) -> TurnEnd {
+    let withdrawn = match outcome {
+        Outcome::Failed => messages::unanswered(&conversation.branch, turn),
+        Outcome::Completed | Outcome::Cancelled => Vec::new(),
+    };
+    let unanswered = withdrawn.iter().filter_map(|&id| conversation.messages.of_prompt(id));
+    let returned: Vec<u64> = unanswered.chain(conversation.messages.waiting_for(turn)).collect();
+    let texts: Vec<&str> = returned.iter().filter_map(|&id| conversation.message(id)?.1.text.as_deref()).collect();
+    let prompt = (!texts.is_empty()).then(|| texts.join("\n\n"));
+    TurnEnd { outcome, error, prompt, returned, withdrawn, changed: conversation.changed_paths(turn) }
 }

@@ -1,29 +1,33 @@
 //! The loop of one turn: tell the model the news, make room, ask it, run its calls.
 
 mod calls;
+mod delivery;
 mod limits;
-mod message;
 mod permission;
 mod question;
 mod reply;
 mod services;
 
-pub use message::UserMessage;
 pub use permission::Grants;
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use self::{limits::Tally, reply::Answer};
 use super::{
     Session, instructions,
-    room::ahead,
+    message::UserMessage,
+    room::{ahead, controls},
     session::{files, model::Step, recovery},
     unless_cancelled,
 };
-use crate::{chat::Stop, context::Files};
+use crate::{
+    chat::Stop,
+    context::Files,
+    provider::{self, ErrorKind},
+};
 
 /// How often in a row a provider may ask for the conversation again.
 const MOST_PAUSES: u32 = 5;
@@ -35,49 +39,73 @@ pub struct Turn {
 }
 
 impl Turn {
-    pub async fn converse(&self, first: UserMessage) -> Result<()> {
+    pub(super) async fn converse(&self, first: UserMessage) -> Result<()> {
         let session = &self.session;
         recovery::settle_unfinished_step(session, self.id)?;
         let mut tally = Tally::new(&session.log.conversation());
-        let mut first = Some(first);
+        let (mut first, mut has_answered) = (Some(first), false);
         loop {
             let _gate = unless_cancelled(&self.cancel, session.step_gate.lock()).await?;
             let step = Step::begin(session, self.id, tally.is_first_step(), &self.cancel).await?;
             tally.check_limits(self, &step)?;
-            let files = self.tell_news(&step, first.take()).await?;
+            let (files, has_new_message) = self.tell_news(&step, first.take()).await?;
 
-            let answer = reply::get(self, &step, &files, tally.is_first_step()).await?;
-            self.warn_of_faults(&answer, &mut tally)?;
-            tally.count_step(answer.stop);
-            if answer.stop == Stop::Filtered {
-                bail!("The model, or the provider's filter, refused to answer.");
+            if has_new_message || !has_answered {
+                has_answered = self.take_step(&step, &files, &mut tally).await?;
             }
-            if !answer.calls.is_empty() {
-                let failed = calls::run(self, &step, &answer.calls).await?;
-                tally.count_failures(&answer.calls, &failed)?;
-                ahead::start_if_due(session, &step, Some(self.id))?;
-                continue;
-            }
-            let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
-            if !is_paused && session.queue.stop_taking_steering() {
+            if has_answered && session.queue.stop_taking_steering() {
                 return ahead::start_if_due(session, &step, None);
             }
         }
     }
 
-    /// Gives the files as the model now knows them.
-    async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<Arc<Files>> {
+    /// Says whether the model has given its answer, and so has nothing left to do.
+    async fn take_step(&self, step: &Step, files: &Files, tally: &mut Tally) -> Result<bool> {
+        let answer = match reply::get(self, step, files, tally.is_first_step()).await {
+            Err(error) if is_content_refusal(&error) => return Err(self.after_refusal(&format!("{error:#}"))),
+            answer => answer?,
+        };
+        self.warn_of_faults(&answer, tally)?;
+        tally.count_step(answer.stop);
+        if answer.stop == Stop::Filtered {
+            return Err(self.after_refusal("The model, or the provider's filter, refused to answer."));
+        }
+        if answer.calls.is_empty() {
+            return Ok(answer.stop != Stop::Paused || tally.pauses > MOST_PAUSES);
+        }
+        let failed = calls::run(self, step, &answer.calls).await?;
+        tally.count_failures(&answer.calls, &failed)?;
+        ahead::start_if_due(&self.session, step, Some(self.id))?;
+        Ok(false)
+    }
+
+    /// Whatever was new in the request would have every later one refused too. A prompt leaves when the turn ends.
+    fn after_refusal(&self, refusal: &str) -> anyhow::Error {
+        let dropping = recovery::settle_unfinished_step(&self.session, self.id)
+            .and_then(|()| controls::drop_unanswered_results(&self.session, self.id));
+        match dropping {
+            Ok(true) => {
+                anyhow::anyhow!("{refusal} The last results were dropped from the context; undo brings them back.")
+            }
+            Ok(false) => anyhow::anyhow!("{refusal} If other prompts are refused too, drop or rewind what causes it."),
+            Err(error) => error,
+        }
+    }
+
+    /// Gives the files as the model now knows them, and whether it has a new message from the user.
+    async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
         let session = &self.session;
         instructions::tell(session, self.id, step, prompt.is_some())?;
         let mut files = files::tell(session, self.id)?;
         if files::restore_pins(session, self.id, step, &files)? {
             files = files::tell(session, self.id)?;
         }
+        let mut has_new_message = false;
         for message in prompt.into_iter().chain(session.queue.take_steering()) {
-            message::deliver(self, step, message).await?;
+            has_new_message |= delivery::deliver(self, step, message).await?;
             files = files::tell(session, self.id)?;
         }
-        Ok(files)
+        Ok((files, has_new_message))
     }
 
     fn warn_of_faults(&self, answer: &Answer, tally: &mut Tally) -> Result<()> {
@@ -102,4 +130,8 @@ impl Turn {
     pub fn warn(&self, message: &str) -> Result<()> {
         self.session.log.warn(self.id, message)
     }
+}
+
+fn is_content_refusal(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<provider::Error>().is_some_and(|error| error.kind == ErrorKind::Content)
 }

@@ -17,6 +17,9 @@ use crate::{
     text::tokens,
 };
 
+const UNBELIEVABLE: &str =
+    "The server reported far more tokens than were sent. The meter passes over such reports; the totals count them.";
+
 /// What a turn needs to know of a reply that has been logged.
 pub struct Answer {
     pub stop: Stop,
@@ -77,6 +80,8 @@ fn log(
     let calls = calls_with_unique_ids(&mut parts, &conversation);
     let (text, reported) = (text_of(&parts), usage.map_or(0, |usage| usage.input));
     let truncation = (reported > 0 && view.looks_truncated(reported)).then(|| (reported, view.size()));
+    let is_unbelievable = reported > 0 && !view.can_believe(reported);
+    let output = usage.map(|usage| usage.output).filter(|&output| output <= step.model.info.max_output_tokens);
     let (prunable, needed_again) = view.rent.changes_to(&outlook.prunable);
     drop(conversation);
 
@@ -87,13 +92,16 @@ fn log(
         truncated: truncation.is_some(),
         cost: step.model.info.cost(usage),
         tokens: tokens::count(&text) + tokens::PER_MESSAGE,
-        reasoning_tokens: reasoning_tokens(&parts, usage.map(|usage| usage.output)),
+        reasoning_tokens: reasoning_tokens(&parts, output),
         gist: reasoning::gist(&parts),
         parts,
         prunable,
         needed_again,
     };
     turn.session.log.append(turn.id, reply)?;
+    if is_unbelievable {
+        turn.session.log.warn_once(turn.id, UNBELIEVABLE)?;
+    }
     Ok(Answer { stop, calls, has_text: !text.trim().is_empty(), truncation })
 }
 
@@ -122,5 +130,5 @@ fn reasoning_tokens(parts: &[Part], reported_output: Option<u64>) -> u64 {
         Part::ToolCall(call) => Some(&call.arguments),
         Part::Reasoning { .. } | Part::Unknown => None,
     });
-    visible.max(reported_output.filter(|&output| output < 1 << 24).unwrap_or(0).saturating_sub(rest))
+    visible.max(reported_output.unwrap_or(0).saturating_sub(rest))
 }

@@ -1,6 +1,6 @@
 //! The session and the editor, as far as a call gets to see them.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -53,6 +53,13 @@ impl Services for CallServices {
 
     fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>> {
         self.session.log.conversation().view.ledger.get(path).cloned()
+    }
+
+    fn entries_known_to_reply(&self) -> HashSet<u64> {
+        let view = &self.session.log.conversation().view;
+        let (asked, since) = view.entries.split_at(view.last_step_start());
+        let known = view.carried.iter().chain(asked).chain(since.iter().filter(|entry| entry.is_applied_edit()));
+        known.filter(|entry| !entry.pruned).map(|entry| entry.id).collect()
     }
 
     fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)> {

@@ -81,7 +81,7 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, change: 
         },
         Body::Prompt(prompt) => EventBody::Prompt {
             entry_id: record.id,
-            text: prompt.parts.text().to_string(),
+            text: prompt.words().to_string(),
             steering: prompt.steering,
             attachments: prompt.attachments.clone(),
         },
@@ -110,6 +110,7 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, change: 
             outcome: end.outcome.into(),
             error: end.error.clone(),
             prompt: end.prompt.clone(),
+            withdrawn: end.withdrawn.clone(),
             changed: end.changed.clone(),
         },
         Body::Header(_)
@@ -118,6 +119,9 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, change: 
         | Body::Note(_)
         | Body::SummaryAttempt(_)
         | Body::Pin(_)
+        | Body::Returned(_)
+        | Body::Dismissed(_)
+        | Body::Reverting(_)
         | Body::Unknown => {
             return Vec::new();
         }

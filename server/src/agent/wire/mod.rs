@@ -1,5 +1,6 @@
 //! From the log and the context to what clients are sent.
 
 pub mod events;
+pub mod messages;
 pub mod report;
 mod words;

@@ -26,7 +26,9 @@ pub fn kinds(view: &View) -> Vec<KindSize> {
     sizes.into_iter().map(share).filter(|kind| kind.tokens > 0).collect()
 }
 
+/// Those that the checkpoint quotes come right after it.
 pub fn entries(view: &View, entries: &[Entry]) -> Vec<EntrySize> {
+    let is_carried = |entry: &Entry| view.carried.iter().any(|carried| carried.id == entry.id);
     let describe = |entry: &Entry| EntrySize {
         entry_id: entry.id,
         kind: entry.kind().into(),
@@ -34,8 +36,10 @@ pub fn entries(view: &View, entries: &[Entry]) -> Vec<EntrySize> {
         tokens: view.size_of(entry),
         pinned: view.pinned_entries.contains(&entry.id),
         pruned: entry.pruned,
+        in_checkpoint: is_carried(entry),
     };
-    entries.iter().map(describe).collect()
+    let (first, rest) = entries.split_at(entries.len().min(1));
+    first.iter().chain(&view.carried).chain(rest).map(describe).collect()
 }
 
 pub fn files(view: &View, uri_of: impl Fn(&str) -> String) -> Vec<FileSize> {

@@ -15,7 +15,7 @@ use crate::{
     text::{Hash, clip, tokens},
 };
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Summary {
     pub text: String,
     pub model: String,

@@ -28,6 +28,8 @@ pub struct FileKnowledge {
     /// The file's hash after the last.
     pub hash_when_used: Option<Hash>,
     pub last_changed: Option<u64>,
+    /// The model has written all of it.
+    pub is_models_own: bool,
     /// The file has changed in ways that the model may not have been shown.
     untold: bool,
     /// It has changed, and the notice that will show all of that is still to come.
@@ -61,6 +63,12 @@ impl Copy {
 
     pub fn standing(&self) -> impl Iterator<Item = Range<usize>> {
         self.pieces.iter().filter(|piece| piece.stands()).map(|piece| piece.at.clone())
+    }
+
+    /// The standing lines, without one that was too long to show.
+    pub fn legible(&self) -> impl Iterator<Item = Range<usize>> {
+        let is_cut = |piece: &Piece| self.kind == SightKind::Read && piece.shown.line(0).is_none();
+        self.pieces.iter().filter(move |piece| piece.stands() && !is_cut(piece)).map(|piece| piece.at.clone())
     }
 
     /// The lines that a current copy would need to take this one's place. Where a few lines have been swallowed by
@@ -220,6 +228,11 @@ impl FileKnowledge {
             SightKind::Drift => self.awaits_notice = !is_shown,
             SightKind::UntoldDrift => self.untold = true,
             SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
+        }
+        match sight.kind {
+            SightKind::Written | SightKind::Created => self.is_models_own = true,
+            SightKind::Drift | SightKind::UntoldDrift => self.is_models_own = false,
+            SightKind::Read | SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
         }
         if sight.kind.is_use() {
             self.longest_absence = self.longest_absence.max(self.last_used.map_or(0, |last| step - last));

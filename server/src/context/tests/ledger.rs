@@ -15,7 +15,7 @@ fn with_file(text: &str) -> Story {
 
 fn drop_entry(story: &mut Story, id: u64) -> u64 {
     let entry = story.view().entries.iter().find(|entry| entry.id == id).unwrap();
-    story.rewrite(Rewrite::drop(story.view(), vec![dropping::entry(entry).unwrap()]))
+    story.rewrite(Rewrite::drop(story.view(), dropping::entry(&story.conversation, entry).unwrap(), Vec::new()))
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn the_size_is_exact_after_a_report_and_a_rewrite_subtracts_the_reported_share()
     let before = story.view().size();
     let entry = story.view().entries.iter().find(|entry| entry.id == second).unwrap();
     assert!(story.view().size_of(entry).abs_diff(3_000) < 20);
-    story.rewrite(Rewrite::drop(story.view(), vec![dropping::entry(entry).unwrap()]));
+    story.rewrite(Rewrite::drop(story.view(), dropping::entry(&story.conversation, entry).unwrap(), Vec::new()));
     assert!((before - story.view().size()).abs_diff(3_000) < 80);
 }
 

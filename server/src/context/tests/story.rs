@@ -76,12 +76,7 @@ impl Story {
 
     pub fn prompt(&mut self, text: &str) -> u64 {
         self.turn += 1;
-        self.log(Prompt {
-            parts: text.into(),
-            steering: false,
-            attachments: Vec::new(),
-            tokens: tokens::of_message(text),
-        })
+        self.log(Prompt { parts: text.into(), tokens: tokens::of_message(text), ..Prompt::default() })
     }
 
     /// The next reply starts with this.
@@ -102,7 +97,14 @@ impl Story {
     /// Ends the turn. `reported` is the size that the provider gives for the request.
     pub fn answer(&mut self, text: &str, reported: Option<u64>) {
         self.reply(Part::text(text), reported);
-        self.log(TurnEnd { outcome: Outcome::Completed, error: None, prompt: None, changed: Vec::new() });
+        self.log(TurnEnd {
+            outcome: Outcome::Completed,
+            error: None,
+            prompt: None,
+            returned: Vec::new(),
+            withdrawn: Vec::new(),
+            changed: Vec::new(),
+        });
     }
 
     /// One step. `finish` can add to the result.
@@ -142,7 +144,8 @@ impl Story {
         let mut text = format!("[{path}, lines {}-{} of {}]\n", lines.start + 1, lines.end, file.line_count());
         let span = Span::append(&mut text, lines.start, &file.shown(lines));
         let sight = Sight::of(path, &file, SightKind::Read, vec![span]);
-        let id = self.call(&format!("read {path}"), json!({ "path": path }), &text, |result| result.files = vec![sight]);
+        let id =
+            self.call(&format!("read {path}"), json!({ "path": path }), &text, |result| result.files = vec![sight]);
         self.note_version(path);
         id
     }

@@ -9,9 +9,6 @@ use crate::{
     log::record::{Body, ModelChosen, Note, Outcome, Pin, Record, Reply, ToolKind, ToolResult},
 };
 
-/// A report beyond this is a fault of the server, not a size.
-const LARGEST_REPORT: u64 = 1 << 28;
-
 impl View {
     pub fn apply(&mut self, record: &Record) {
         self.focus.apply(record);
@@ -45,10 +42,7 @@ impl View {
                 (self.rent, self.draft) = (Rent::default(), None);
                 self.undone = Some(Undone { step: self.step, size: self.size() });
             }
-            Body::Pin(Pin { entry, path, pinned }) => {
-                toggle(&mut self.pinned_entries, *entry, *pinned);
-                toggle(&mut self.pinned_files, path.clone(), *pinned);
-            }
+            Body::Pin(pin) => self.pin(pin),
             Body::TurnEnd(end) if end.outcome == Outcome::Completed => {
                 let checkpoint = self.entries.first().filter(|first| matches!(first.source, Source::Checkpoint));
                 self.checkpoint_is_behind = checkpoint.is_some_and(|checkpoint| checkpoint.step < self.step);
@@ -62,7 +56,13 @@ impl View {
         self.undone_rewrites += 1;
     }
 
+    pub(super) fn pin(&mut self, Pin { entry, path, pinned }: &Pin) {
+        toggle(&mut self.pinned_entries, *entry, *pinned);
+        toggle(&mut self.pinned_files, path.clone(), *pinned);
+    }
+
     fn choose_model(&mut self, model: &ModelChosen) {
+        self.window = Some(model.window);
         let chosen = Some((model.provider.clone(), model.name.clone()));
         if self.model != chosen {
             for entry in &mut self.entries {
@@ -89,9 +89,10 @@ impl View {
 
     fn add_reply(&mut self, record: &Record, reply: &Reply) {
         self.close_calls();
-        if let Some(usage) = reply
-            .usage
-            .filter(|usage| (1..LARGEST_REPORT).contains(&usage.input) && !reply.truncated && self.undone_rewrites == 0)
+        if let Some(usage) = reply.usage
+            && !reply.truncated
+            && self.undone_rewrites == 0
+            && self.can_believe(usage.input)
         {
             self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
         }

@@ -58,6 +58,7 @@ pub struct View {
     /// The first entry that was rewritten since the last reply.
     first_rewritten: Option<usize>,
     model: Option<(String, String)>,
+    window: Option<u64>,
     /// While above 0, the reports in the log were for a context that has since been undone.
     undone_rewrites: usize,
 }
@@ -128,6 +129,15 @@ impl View {
     /// From the provider's tokens to o200k.
     pub fn unscaled(&self, tokens: u64) -> u64 {
         (tokens as f64 / self.meter.ratio()) as u64
+    }
+
+    /// Whether a report can be the size of the request at all. Some servers add up retries, or the whole session.
+    pub fn can_believe(&self, reported: u64) -> bool {
+        const LARGEST_WINDOW: u64 = 1 << 24;
+        let window = self.window.unwrap_or(LARGEST_WINDOW).min(LARGEST_WINDOW);
+        let is_far_past_window = reported > window && reported > self.size() * 2;
+        let surplus = self.meter.surplus(reported, self.setup_tokens(), &self.entries);
+        reported > 0 && !is_far_past_window && surplus <= (window / 8) as f64
     }
 
     pub fn looks_truncated(&self, reported: u64) -> bool {

@@ -36,6 +36,9 @@ impl View {
                 self.ledger.record(sight, Some((stub.id, &stub.text)), self.step);
             }
         }
+        for pin in &prune.unpins {
+            self.pin(pin);
+        }
         if prune.is_drop {
             self.draft = None;
         }

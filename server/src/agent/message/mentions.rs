@@ -1,0 +1,90 @@
+//! Each `@path`, `@path:10-20` or `@"a path"` in a message.
+
+use std::ops::Range;
+
+use crate::{
+    tools::read,
+    workspace::{Place, ReadError, Workspace},
+};
+
+const MOST_MENTIONS: usize = 100;
+
+/// A longer ending is more likely a decorator's, as in `@pytest.fixture`.
+const LONGEST_EXTENSION: usize = 6;
+
+pub struct Mention {
+    pub place: Place,
+    /// From 0.
+    pub lines: Option<Range<usize>>,
+}
+
+/// Those that name a file, and a warning for each other that seems meant to.
+pub fn find(workspace: &Workspace, text: &str) -> (Vec<Mention>, Vec<String>) {
+    let starts_word =
+        |at: &usize| text[..*at].chars().next_back().is_none_or(|char| char.is_whitespace() || "([`'".contains(char));
+    let (mut mentions, mut warnings) = (Vec::new(), Vec::new());
+    for at in text.match_indices('@').map(|(at, _)| at).filter(starts_word).take(MOST_MENTIONS) {
+        let (word, is_quoted) = word_at(&text[at + 1..]);
+        let (mention, error) = match resolve(workspace, &word) {
+            Ok(mention) => {
+                mentions.push(mention);
+                continue;
+            }
+            Err(failure) => failure,
+        };
+        let is_in_code_block = text[..at].matches("```").count() % 2 == 1;
+        let is_meant = is_quoted || error != ReadError::Missing || looks_like_file(&mention.place.name);
+        if is_meant && !word.is_empty() && !is_in_code_block {
+            let reason = match error {
+                ReadError::Folder => format!("{} is a folder.", mention.place.name),
+                error => read::explain(workspace, &mention.place, &error),
+            };
+            let warning = format!("Nothing was attached for @{word}: {reason}");
+            warnings.extend((!warnings.contains(&warning)).then_some(warning));
+        }
+    }
+    (mentions, warnings)
+}
+
+/// Also says whether it was in quotes.
+fn word_at(text: &str) -> (String, bool) {
+    fn first_word(text: &str) -> &str {
+        let word = text.split(char::is_whitespace).next().unwrap_or_default();
+        word.trim_end_matches(|char| ".,;:!?)]`'".contains(char))
+    }
+    match text.strip_prefix('"').and_then(|quoted| quoted.split_once('"')) {
+        Some((path, after)) => (format!("{path}{}", first_word(after)), true),
+        None => (first_word(text).to_owned(), false),
+    }
+}
+
+/// A file's own name may end like a range of lines.
+fn resolve(workspace: &Workspace, word: &str) -> Result<Mention, (Mention, ReadError)> {
+    let check = |path: &str, lines| {
+        let mention = Mention { place: workspace.locate(path), lines };
+        match workspace.document(&mention.place) {
+            Ok(_) => Ok(mention),
+            Err(error) => Err((mention, error)),
+        }
+    };
+    match with_lines(word) {
+        Some((path, lines)) => check(path, Some(lines)).or_else(|failure| check(word, None).map_err(|_| failure)),
+        None => check(word, None),
+    }
+}
+
+fn with_lines(word: &str) -> Option<(&str, Range<usize>)> {
+    let (path, lines) = word.rsplit_once(':')?;
+    let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+    let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
+    Some((path, first.saturating_sub(1)..last.max(first).max(1)))
+}
+
+/// Not a person, a package such as `@types/node`, or a call.
+fn looks_like_file(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let has_extension = (1..=LONGEST_EXTENSION).contains(&extension.len())
+        && extension.chars().all(|char| char.is_ascii_alphanumeric())
+        && extension.starts_with(char::is_alphabetic);
+    !name.contains(['(', '@']) && (has_extension || name.matches('/').count() > 1)
+}

@@ -1,0 +1,102 @@
+//! Where each of the user's messages is: waiting, in the context, or returned. It is known by its `queued` record.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use crate::{
+    chat::{Stop, text_of},
+    log::record::{Body, Dismissed, Note, Record, Reply, Returned, Rewind, Topic},
+};
+
+#[derive(Clone, Default)]
+pub struct Messages {
+    /// Each with its turn.
+    pub waiting: BTreeMap<u64, u64>,
+    pub returned: BTreeSet<u64>,
+    /// The last record that changed either.
+    pub revision: u64,
+    of_prompt: HashMap<u64, u64>,
+}
+
+impl Messages {
+    pub fn waiting_for(&self, turn: u64) -> impl Iterator<Item = u64> {
+        self.waiting.iter().filter(move |(_, of_turn)| **of_turn == turn).map(|(message, _)| *message)
+    }
+
+    /// The message that a `prompt` record delivered.
+    pub fn of_prompt(&self, prompt: u64) -> Option<u64> {
+        self.of_prompt.get(&prompt).copied()
+    }
+
+    pub(super) fn apply(&mut self, record: &Record) {
+        let counts = (self.waiting.len(), self.returned.len());
+        match &record.body {
+            Body::Queued(queued) if queued.text.is_some() => {
+                self.waiting.insert(record.id, record.turn);
+                self.returned.retain(|message| !queued.replaces.contains(message));
+            }
+            Body::Prompt(prompt) => {
+                if let Some(message) = prompt.message.or_else(|| self.waiting_for(record.turn).next()) {
+                    self.waiting.remove(&message);
+                    self.of_prompt.insert(record.id, message);
+                }
+            }
+            Body::Returned(Returned { messages }) | Body::Rewind(Rewind { returned: messages, .. }) => {
+                self.waiting.retain(|message, _| !messages.contains(message));
+                self.returned.extend(messages);
+            }
+            Body::Dismissed(Dismissed { messages }) => self.returned.retain(|message| !messages.contains(message)),
+            Body::TurnEnd(end) => {
+                self.waiting.retain(|_, turn| *turn != record.turn);
+                self.returned.extend(&end.returned);
+            }
+            _ => {}
+        }
+        if counts != (self.waiting.len(), self.returned.len()) {
+            self.revision = record.id;
+        }
+    }
+}
+
+/// The records that must leave with a turn that has failed: its prompts that the model has not answered, what was
+/// sent along with them, and what came in place of an answer.
+pub fn unanswered(branch: &[Arc<Record>], turn: u64) -> Vec<u64> {
+    let (mut leaving, mut has_reply) = (BTreeSet::new(), false);
+    for record in since_last_answer(branch) {
+        let is_own = record.turn == turn;
+        let leaves = match &record.body {
+            Body::Prompt(prompt) if is_own => {
+                leaving.extend(&prompt.notes);
+                true
+            }
+            Body::Reply(_) if is_own => {
+                has_reply = true;
+                true
+            }
+            Body::ToolResult(_) => is_own && has_reply,
+            // Such a checkpoint quotes the prompt.
+            Body::Compaction(compaction) => leaving.first().is_some_and(|&first| compaction.through >= first),
+            Body::Note(Note { about: Topic::Refresh { of }, .. }) => leaving.contains(of),
+            _ => false,
+        };
+        if leaves {
+            leaving.insert(record.id);
+        }
+    }
+    leaving.into_iter().collect()
+}
+
+pub fn since_last_answer(branch: &[Arc<Record>]) -> &[Arc<Record>] {
+    let is_answer = |record: &Arc<Record>| matches!(&record.body, Body::Reply(reply) if answers(reply));
+    &branch[branch.iter().rposition(is_answer).map_or(0, |index| index + 1)..]
+}
+
+fn answers(reply: &Reply) -> bool {
+    match reply.stop {
+        Stop::Filtered => false,
+        Stop::Interrupted => !text_of(&reply.parts).trim().is_empty(),
+        Stop::Done | Stop::Length | Stop::Paused => true,
+    }
+}
