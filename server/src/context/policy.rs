@@ -47,7 +47,7 @@ impl Policy {
             protected_tokens: budget.protected_tail(),
             working_set_steps: u64::MAX,
             roominess: budget.roominess(),
-            refresh_room: refresh::Room { for_any: u64::MAX, for_attached: budget.pins() },
+            refresh_room: refresh::Room { for_any: u64::MAX, for_focus: 0, for_attached: budget.pins() },
             outline_tokens: budget.outlines(),
             dead_in_tail: false,
         }

@@ -22,7 +22,9 @@ const BRIDGED_LINES: usize = 12;
 #[derive(Debug, Clone, Copy)]
 pub struct Room {
     pub for_any: u64,
-    /// On top of that, for what is attached to the open request.
+    /// On top of that, for the files that the open request is about.
+    pub for_focus: u64,
+    /// And for what is attached to it.
     pub for_attached: u64,
 }
 
@@ -37,10 +39,12 @@ pub fn choose(view: &View, weights: HashMap<&str, u64>, mut room: Room) -> HashS
         if !view.pinned_files.contains(path) {
             let is_attached = view.focus.attached.contains(path) && tokens <= room.for_attached;
             let left = if is_attached { &mut room.for_attached } else { &mut room.for_any };
-            if *left == 0 || tokens > *left {
+            let extra = if view.focus.is_about(path) { room.for_focus.min(tokens.saturating_sub(*left)) } else { 0 };
+            if *left + extra == 0 || tokens > *left + extra {
                 continue;
             }
-            *left -= tokens;
+            *left = *left + extra - tokens;
+            room.for_focus -= extra;
         }
         chosen.insert(path.to_owned());
     }

@@ -131,8 +131,12 @@ fn apply(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String,
 fn one_after_another(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String, String> {
     let mut edited = text.to_owned();
     for (edit, number) in edits.chunks(1).zip(1..) {
-        edited = together(&edited, edit, secrets)
-            .map_err(|reason| format!("Nothing was changed. In edit {number}, {reason}"))?;
+        // The reason quotes lines and their numbers, which must be the file's and not those of a draft.
+        edited = together(&edited, edit, secrets).map_err(|_| {
+            let reason = together(text, edit, secrets).err();
+            let reason = reason.as_deref().unwrap_or("old_text overlaps or repeats the text of an earlier edit.");
+            format!("Nothing was changed. In edit {number}, {reason}")
+        })?;
     }
     Ok(edited)
 }
@@ -244,6 +248,13 @@ mod tests {
         assert_eq!(edited("a b", &[("a", "b"), ("b", "c")]).unwrap(), "b c");
         assert_eq!(edited("a", &[("a", "b"), ("b", "c")]).unwrap(), "c");
         assert!(edited("x\nx\nx\n", &[("x\nx\n", "y\n")]).unwrap_err().contains("at lines 1, 2"));
+    }
+
+    #[test]
+    fn a_failure_quotes_only_what_the_file_has() {
+        let edits = [("let first = 1;\nlet second = 2;\n", "let second = 3;\n"), ("let second = 2;\n", "")];
+        let failure = edited("let first = 1;\nlet second = 2;\n", &edits).unwrap_err();
+        assert!(failure.contains("In edit 2, old_text overlaps") && !failure.contains("= 3"), "{failure}");
     }
 
     proptest! {

@@ -76,7 +76,18 @@ impl Buffer {
         (sent, json!({ "applied": true, "text": self.text, "saved": params["save"] }))
     }
 
-    /// The same for a versioned `workspace/applyEdit`.
+    /// The result of `thresh/saveVariant`.
+    pub fn save_variant(&self, params: &Value) -> Value {
+        let is_current = self.text == text(&params["expectedText"]);
+        if is_current {
+            let mut variant = self.clone();
+            variant.edit("", &params["edits"]);
+            variant.save("");
+        }
+        json!({ "applied": is_current, "text": self.text, "saved": is_current })
+    }
+
+    /// The notifications that a versioned `workspace/applyEdit` causes, and its result.
     pub fn apply_versioned(&mut self, change: &Value) -> (Vec<Value>, Value) {
         let is_current = change["textDocument"]["version"] == self.version;
         let sent = is_current.then(|| self.edit(text(&change["textDocument"]["uri"]), &change["edits"]));

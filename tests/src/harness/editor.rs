@@ -85,7 +85,7 @@ impl Editor {
         capabilities["workspace"] = json!({ "applyEdit": true, "workspaceEdit": { "documentChanges": true } });
         capabilities["window"] = json!({ "workDoneProgress": true });
         if self.client == Client::Plugin {
-            let requests = ["thresh/applyEdit", "thresh/permission", "thresh/editorState"];
+            let requests = ["thresh/applyEdit", "thresh/saveVariant", "thresh/permission", "thresh/editorState"];
             capabilities["experimental"] = json!({ "thresh": { "version": 1, "requests": requests } });
         }
         let params =
@@ -190,6 +190,10 @@ impl Editor {
         match message["method"].as_str().filter(|_| !message["id"].is_null()) {
             Some("thresh/editorState") => self.answer(&message, self.state.clone()),
             Some("window/workDoneProgress/create") => self.answer(&message, Value::Null),
+            Some("thresh/saveVariant") => {
+                let params = &message["params"];
+                self.answer(&message, self.buffers[text(&params["uri"])].save_variant(params));
+            }
             Some("thresh/applyEdit" | "workspace/applyEdit") if !self.holds_edits => self.apply(&message),
             Some(_) => self.questions.push_back(message),
             None => {}

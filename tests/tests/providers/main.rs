@@ -4,6 +4,7 @@ mod discovery;
 mod doctor;
 mod failures;
 mod keys;
+mod keys;
 mod sessions;
 mod strictness;
 mod usage;

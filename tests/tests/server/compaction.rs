@@ -306,7 +306,7 @@ fn a_cancel_or_a_kill_during_a_compaction_leaves_the_old_context() {
 
 #[test]
 fn the_old_report_does_not_trigger_a_second_compaction() {
-    let project = Project::new(16_000);
+    let project = Project::new(16_000).with("compaction.background", false);
     let mut editor = project.editor();
     talk(&project, &mut editor, 6, 1_900);
     assert!(number(&editor.context()["tokens"]) > 12_000);
@@ -358,4 +358,24 @@ fn without_auto_it_warns_and_then_refuses_rather_than_overflow() {
     assert_eq!((project.summary_requests().len(), project.model.overflows()), (0, 0));
     editor.compact().completed();
     editor.prompt("more");
+}
+
+#[test]
+fn no_usage_report_compacts_a_small_session_or_blocks_it() {
+    let reports: [&[u64]; 5] =
+        [&[1_300_000; 3], &[190_000, 199_000], &[50_000, 70_000, 90_000, 150_000, 195_000], &[1, 1], &[u64::MAX >> 12]];
+    for (reports, earlier_turns) in reports.into_iter().flat_map(|reports| [(reports, 0), (reports, 3)]) {
+        let (project, mut editor) = project_with("a.txt", lines("a", 900));
+        talk(&project, &mut editor, earlier_turns, 10_000);
+        for &report in reports {
+            project.model.push(Reply::text("ok").reporting(report));
+            editor.prompt(&words(500));
+        }
+        let mut editor = project.resume(&editor.quit());
+        project.model.push(read("a.txt"));
+        editor.prompt(&words(5_000));
+        assert_eq!(project.summary_requests().len(), 0, "{reports:?}");
+        let (shown, real) = (number(&editor.context()["tokens"]), project.model.last_request().tokens);
+        assert!(shown.abs_diff(real) < 100, "{reports:?}: {shown} for {real}");
+    }
 }

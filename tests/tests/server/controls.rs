@@ -42,7 +42,7 @@ fn a_preview_changes_nothing_until_it_is_applied_and_keeps_the_work_in_between()
 #[test]
 fn undo_takes_back_one_rewrite_at_a_time_and_keeps_what_came_since() {
     let (project, mut editor) = project_with("a.txt", lines("a", 300));
-    results_of(&project, &mut editor, [read("a.txt"), read("a.txt")]);
+    results_of(&project, &mut editor, [read_lines("a.txt", 2, 299), read("a.txt")]);
     talk(&project, &mut editor, 1, 10);
     let original = project.last_request();
     editor.request("thresh/prune", json!({}));
@@ -158,6 +158,7 @@ fn recall_ranks_bounds_pages_and_marks_stale_text() {
             Reply::text(format!("We chose the blue port.\n{}", words(3_000))),
         ],
     );
+    talk(&project, &mut editor, 2, 10_000);
     editor.compact().completed();
     let found = result_of(&project, &mut editor, recall(json!({ "query": "Blue port" })));
     assert!(found.starts_with("[best 8 of ") && found.lines().nth(2) == Some("  We chose the blue port."), "{found}");
@@ -176,4 +177,98 @@ fn recall_ranks_bounds_pages_and_marks_stale_text() {
     let whole = first.clone() + &result_of(&project, &mut editor, recall(json!({ "id": id, "offset": offset })));
     assert!((1..=3_000).all(|row| whole.matches(&format!("row{row}!")).count() == 1));
     assert_has(result_of(&project, &mut editor, recall(json!({ "id": 99_999 }))), "no entry #99999");
+}
+
+#[test]
+fn a_pin_in_a_checkpoint_can_be_seen_unpinned_and_dropped_and_an_undo_brings_it_back() {
+    let (project, mut editor) = project_with("a.txt", "");
+    let printed = entry_of_result(&project, &mut editor, bash("echo pinned-$((6 * 7))"));
+    let asked = editor.prompt("a pinned prompt").of("prompt")[0]["entryId"].clone();
+    let listed = |editor: &mut Editor, id: &Value| {
+        let entries = editor.context()["entries"].take();
+        let entry = entries.as_array().unwrap().iter().find(|entry| entry["entryId"] == *id)?;
+        Some([&entry["pinned"], &entry["inCheckpoint"]].map(|flag| *flag == true))
+    };
+    let compact = |editor: &mut Editor| {
+        talk(&project, editor, 3, 3_000);
+        editor.compact().completed();
+        editor.prompt("next");
+        project.last_request()
+    };
+    [&printed, &asked].iter().for_each(|id| _ = editor.request("thresh/pin", json!({ "entryId": id })));
+    compact(&mut editor);
+    for (id, text) in [(&printed, "pinned-42"), (&asked, "a pinned prompt")] {
+        assert_eq!(listed(&mut editor, id), Some([true, true]));
+        editor.request("thresh/drop", json!({ "entryId": id }));
+        editor.prompt("next");
+        assert_lacks(project.last_request(), text);
+        assert_eq!(listed(&mut editor, id), None);
+        editor.request("thresh/undo", json!({}));
+        assert_eq!(listed(&mut editor, id), Some([true, true]));
+        assert_has(compact(&mut editor), text);
+    }
+    editor.request("thresh/pin", json!({ "entryId": printed, "pinned": false }));
+    editor.request("thresh/drop", json!({ "entryId": asked }));
+    let request = compact(&mut editor);
+    ["pinned-42", "a pinned prompt"].iter().for_each(|text| assert_lacks(&request, text));
+}
+
+fn entry_of_result(project: &Project, editor: &mut Editor, reply: Reply) -> Value {
+    project.model.push(reply);
+    editor.prompt("go").of("toolResult")[0]["entryId"].clone()
+}
+
+#[test]
+fn undoing_the_drop_of_a_file_brings_back_its_pin() {
+    let (_project, mut editor) = project_with("a.txt", lines("a", 20));
+    editor.request("thresh/pin", json!({ "path": "a.txt" }));
+    editor.request("thresh/drop", json!({ "path": "a.txt" }));
+    assert_eq!(editor.context()["files"], json!([]));
+    editor.request("thresh/undo", json!({}));
+    assert_eq!(editor.context()["files"][0]["pinned"], true);
+}
+
+#[test]
+fn edits_to_a_preview_outlast_another_preview_a_kill_and_a_compaction() {
+    let (project, mut editor) = project_with("a", "");
+    talk(&project, &mut editor, 6, 1_000);
+    let [first, second, _] =
+        [0, 1, 2].map(|_| editor.request("thresh/previewCompaction", json!({}))["previewId"].take());
+    editor.request("thresh/editCompaction", json!({ "previewId": first, "summary": "first notes" }));
+    editor.request("thresh/editCompaction", json!({ "previewId": second, "summary": "second notes" }));
+    editor.kill();
+    let mut editor = project.resume(&editor.session_id);
+    editor.request("thresh/applyCompaction", json!({ "previewId": second }));
+    editor.prompt("next");
+    assert_has(project.last_request(), "second notes");
+    let left = editor.request("thresh/listPreviews", json!({}))["previews"].take();
+    assert_eq!(
+        (left.as_array().unwrap().len(), &left[0]["summary"], &left[0]["outdated"]),
+        (1, &json!("first notes"), &json!(true))
+    );
+    assert_has(editor.refusal("thresh/applyCompaction", json!({ "previewId": first })), "since that preview");
+
+    std::fs::write(editor.log_path.with_file_name("previews.json"), "{ damaged").unwrap();
+    let mut editor = project.resume(&editor.quit());
+    assert_eq!(editor.request("thresh/listPreviews", json!({}))["previews"], json!([]));
+}
+
+#[test]
+fn stop_ends_a_preview_and_a_double_click_compacts_once() {
+    let (project, mut editor) = project_with("a", "");
+    talk(&project, &mut editor, 6, 1_000);
+    project.model.push_summary(Reply::text("Half").hang());
+    let preview = editor.begin("thresh/previewCompaction", json!({}));
+    project.model.wait_for_requests(7);
+    editor.request("thresh/cancel", json!({}));
+    assert_eq!(editor.response(preview).unwrap_err()["message"], "Cancelled.");
+
+    let gate = Gate::new();
+    project.model.push_summary(Reply::text("Notes.").gated(&gate));
+    let [first, second] = [0, 1].map(|_| number(&editor.request("thresh/compact", json!({}))["turnId"]));
+    gate.open();
+    editor.finish(first).completed();
+    assert_eq!((first, project.summary_requests().len()), (second, 2));
+    editor.request("thresh/undo", json!({}));
+    editor.request("thresh/previewCompaction", json!({}));
 }

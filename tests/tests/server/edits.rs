@@ -24,7 +24,11 @@ fn an_edit_changes_no_other_byte() {
     for (index, (before, after)) in cases.iter().enumerate() {
         let name = format!("{index}.txt");
         project.write(&name, before);
-        assert_eq!(result_of(&project, &mut editor, edit(&name, "a\nb\nc", "a\nb\nnew\nc")), "Applied.", "{index}");
+        assert_eq!(
+            result_of(&project, &mut editor, edit(&name, "a\nb\nc", "a\nb\nnew\nc")),
+            "Applied at line 3.",
+            "{index}"
+        );
         assert_eq!(&std::fs::read(project.path(&name)).unwrap(), after, "{index}");
         editor.request("thresh/revert", json!({}));
         assert_eq!(&std::fs::read(project.path(&name)).unwrap(), before, "{index}");
@@ -233,6 +237,6 @@ fn an_edit_lists_only_the_errors_that_are_new() {
     );
     assert_eq!(
         result_of(&project, &mut editor, edit("a.rs", "one", "1\n1")),
-        "Applied.\nNew errors:\na.rs:1: no such type"
+        "Applied at lines 1-2.\nNew errors:\na.rs:1: no such type"
     );
 }

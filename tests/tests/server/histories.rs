@@ -186,10 +186,6 @@ fn project_for(seed: u64) -> Project {
     Project::new(WINDOW).with("model.provider", ["openai-compatible", "anthropic", "openai"][seed as usize % 3])
 }
 
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("THRESH_SEEDS").map_or(usual, |count| count.parse().unwrap())
-}
-
 #[test]
 fn random_histories_give_the_same_requests_with_and_without_restarts() {
     for seed in seeds(3) {

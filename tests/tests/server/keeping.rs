@@ -24,7 +24,7 @@ fn wordy_steps(count: usize) -> impl Iterator<Item = Reply> {
 fn the_words_of_a_denial_and_the_outcome_of_a_command_stay() {
     let project = Project::new(200_000).with("permissions.edit", "ask");
     project.write("cli.py", "--dry_run\n");
-    project.write("check", "seq 300; echo '4 failed, 9 passed in 1.2s'; seq 300");
+    project.write("check", "seq 300; echo '4 failed, 9 passed in 1.2s'; seq 100");
     let mut editor = project.editor();
     project.model.push(edit("cli.py", "--dry_run", "--dry_run --no_color"));
     project.model.push(bash("sh check"));
@@ -132,7 +132,9 @@ fn current_copies_stand_before_the_new_prompt() {
     let project = Project::new(200_000).with("model.provider", "anthropic").with("compaction.prune_mid_turn", false);
     project.write("a.txt", lines("a", 100));
     let mut editor = project.editor();
-    let work = [read("a.txt"), edit("a.txt", "a-3 ", "edited ")].into_iter().chain(noisy_steps(20));
+    let work = [read("a.txt"), edit("a.txt", "a-3 ", &words(3_000)), edit("a.txt", &words(3_000), "edited ")]
+        .into_iter()
+        .chain(noisy_steps(20));
     results_of(&project, &mut editor, work.map(|reply| reply.with_reasoning("hm")));
     assert_eq!(editor.prompt("the new prompt").of("pruned").len(), 1);
     let messages = project.model.last_request().messages;

@@ -13,7 +13,10 @@ mod edits;
 mod histories;
 mod keeping;
 mod lsp;
+mod message_histories;
+mod messages;
 mod mid_turn;
+mod overwriting;
 mod permissions;
 mod pruning;
 mod releases;
@@ -105,4 +108,8 @@ fn assert_same_requests(first: &[Seen], second: &[Seen]) {
         assert_eq!(first.len(), second.len(), "in request {number}");
     }
     assert_eq!(first.len(), second.len());
+}
+
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("THRESH_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }

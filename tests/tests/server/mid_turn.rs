@@ -31,7 +31,8 @@ fn a_long_turn_is_pruned_seldom_and_goes_on_as_after_a_prompt() {
         for index in rewrites {
             let (before, after) = (&requests[index - 1], &requests[index]);
             assert!(after.tokens < before.tokens * 3 / 4);
-            assert!(after.messages.iter().all(|message| message.signature.is_none()), "{api}");
+            let unchanged = before.messages.iter().zip(&after.messages).take_while(|(a, b)| a.text == b.text).count();
+            assert!(after.messages[unchanged..].iter().all(|message| message.signature.is_none()), "{api}");
             let last = after.messages.last().unwrap();
             assert_eq!(last.role, "user");
             assert_has(&last.text, "Go on with the request.");
@@ -47,8 +48,8 @@ fn the_newest_reasoning_is_carried_over_whole_and_the_older_in_short() {
     let requests = project.model.requests();
     let index = rewrites(&requests)[0];
     assert_has(&requests[index].messages.last().unwrap().text, &format!("middle-{} ", index - 1));
-    assert_has(requests[index].text(), "thought-0 ");
-    assert_lacks(requests[index].text(), "middle-0 ");
+    assert_has(requests[index].text(), "thought-1 ");
+    assert_lacks(requests[index].text(), "middle-1 ");
 }
 
 #[test]
@@ -62,7 +63,7 @@ fn without_prune_mid_turn_the_prune_waits_for_the_next_prompt() {
 
 #[test]
 fn reasoning_is_summarized_and_can_be_recalled() {
-    let project = thinking_project("anthropic", 3);
+    let project = thinking_project("anthropic", 3).with("compaction.prune", "off");
     let mut editor = project.editor();
     editor.prompt("go");
     talk(&project, &mut editor, 3, 6_000);

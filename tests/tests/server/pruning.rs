@@ -70,12 +70,15 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
 fn a_prune_waits_until_the_reads_paid_reach_the_cost_of_the_rewrite() {
     let steps_until_prune = |read_price: f64, mode: &str| {
         let project = Project::new(200_000).with("model.cache_read_price", read_price).with("compaction.prune", mode);
-        with_superseded_reads(&project).into_iter().chain(idle_steps(17)).for_each(|reply| project.model.push(reply));
+        project.write("a.txt", lines("a", 900));
+        let start = [read("a.txt"), bash("true").with_text(words(18_000)), bash("rm a.txt")];
+        start.into_iter().chain(idle_steps(19)).for_each(|reply| project.model.push(reply));
         let turn = project.editor().prompt("go");
         let steps = turn.events.iter().filter(|event| event["kind"] == "toolResult" || event["kind"] == "pruned");
         steps.into_iter().position(|event| event["kind"] == "pruned")
     };
-    // 9k tokens can go, and 18k behind them must be written again: 18 × (1.25 - price) / (9 × price) requests.
+    // 9k tokens can go, and 18k behind them must be written again: 18 × (1.25 - price) / (9 × price) requests,
+    // and a third more for the risk.
     assert!((10..=15).contains(&steps_until_prune(0.2, "auto").unwrap()));
     assert!((4..=6).contains(&steps_until_prune(0.6, "auto").unwrap()));
     assert_eq!(

@@ -47,7 +47,7 @@ fn undone_above_the_threshold() -> (Project, Editor) {
     let project = Project::new(20_000).with("compaction.trigger", 0.5).with("compaction.prune", "when-full");
     let mut editor = project.editor();
     let is_pruned = |number: usize| {
-        project.model.push(bash(&format!("echo marker-$(({number})); seq 10000 10800; echo end")));
+        project.model.push(bash(&format!("echo marker-$(({number})); seq 1{number}000 1{number}800; echo end")));
         !editor.prompt("go").of("pruned").is_empty()
     };
     assert!((0..20).any(is_pruned));

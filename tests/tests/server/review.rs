@@ -110,3 +110,17 @@ fn revert_and_rewind_wait_for_no_running_turn() {
     assert_has(editor.refusal("thresh/revert", json!({})), "A turn is running");
     assert_has(editor.refusal("thresh/rewind", json!({ "turnId": turn })), "A turn is running");
 }
+
+#[test]
+fn a_revert_is_remembered_after_going_back_to_a_later_prompt() {
+    let (project, mut editor) = project_with("a.txt", "old\n");
+    results_of(&project, &mut editor, [edit("a.txt", "old", "new")]);
+    let [second, third] = ["second", "third"].map(|prompt| editor.prompt(prompt).id);
+    editor.request("thresh/revert", json!({}));
+    for turn in [third, second] {
+        editor.request("thresh/rewind", json!({ "turnId": turn }));
+        assert_eq!(editor.history().iter().filter(|event| event["kind"] == "reverted").count(), 1);
+        editor.prompt("next");
+        assert_eq!(project.last_request().matches("reverted your changes to a.txt").count(), 1);
+    }
+}

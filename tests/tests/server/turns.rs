@@ -125,7 +125,7 @@ fn plan_mode_changes_nothing_and_keeps_the_cache() {
     let mut editor = project.resume(&editor.quit());
     assert_has(result_of(&project, &mut editor, bash("true")), "plan mode is on");
     editor.request("thresh/setMode", json!({ "mode": "act" }));
-    assert_eq!(result_of(&project, &mut editor, edit("a.txt", "one", "two")), "Applied.");
+    assert_eq!(result_of(&project, &mut editor, edit("a.txt", "one", "two")), "Applied at line 1.");
     assert_has(project.last_request(), "Plan mode is off");
     for pair in project.model.requests().windows(2) {
         assert!(pair[1].text().starts_with(&pair[0].text()) && pair[0].body["tools"] == pair[1].body["tools"]);

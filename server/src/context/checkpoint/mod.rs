@@ -58,9 +58,10 @@ impl Checkpoint<'_> {
             focus: summary.and_then(|summary| summary.focus),
         };
         let bare = view.after(&[compaction.clone().into()]).size();
-        let room =
-            if self.trigger == Trigger::Manual { 0 } else { (self.budget.threshold * 3 / 5).saturating_sub(bare) };
-        let (gone, refreshed) = (self.leaving().map(|entry| entry.id).collect(), self.refreshed(room));
+        let room_up_to = |size: u64| if self.trigger == Trigger::Manual { 0 } else { size.saturating_sub(bare) };
+        let for_any = room_up_to(self.budget.threshold * 3 / 5);
+        let refreshed = self.refreshed(for_any, room_up_to(self.budget.comfortable()) - for_any);
+        let gone = self.leaving().map(|entry| entry.id).collect();
         let mut notes = outlines::notes(view, self.files, &gone, &refreshed, view.unscaled(self.budget.outlines()));
         notes.extend(refresh::notes(view, self.files, &gone, &refreshed));
         Rewrite::new(view, compaction.into(), notes)
@@ -77,16 +78,16 @@ impl Checkpoint<'_> {
         self.replaced().filter(|entry| !pinned.contains(&entry.id) || entry.is_applied_edit())
     }
 
-    /// The files that the open request is about, and then the working set, get a current copy after the checkpoint, as far as there is room.
-    fn refreshed(&self, room: u64) -> HashSet<String> {
+    /// The files that get a current copy, as far as there is room: those of the open request, then the working set.
+    fn refreshed(&self, for_any: u64, for_focus: u64) -> HashSet<String> {
         let view = &self.conversation.view;
-        let (survey, policy) = (view.ledger.survey(), Policy::when_full(self.budget, room));
+        let (survey, policy) = (view.ledger.survey(), Policy::when_full(self.budget, for_any));
         let mut weights = HashMap::new();
         for held in self.leaving().flat_map(|entry| survey.real(entry.id)) {
             if view.focus.is_about(held.path) || policy.in_working_set(view, held.path) {
                 *weights.entry(held.path).or_default() += view.scaled(tokens::rough(held.refresh_bytes));
             }
         }
-        refresh::choose(view, weights, policy.refresh_room)
+        refresh::choose(view, weights, refresh::Room { for_focus, ..policy.refresh_room })
     }
 }

@@ -23,6 +23,10 @@ pub const OPEN_FILES: &[&str] = FILES.split_at(2).0;
 const PROVIDERS: [&str; 3] = ["openai-compatible", "anthropic", "openai"];
 const WINDOWS: [u64; 4] = [4_000, 7_000, 12_000, 24_000];
 
+fn summarizes_ahead(seed: u64) -> bool {
+    seed % 5 < 3
+}
+
 pub struct Run {
     pub seed: u64,
     pub editor: Editor,
@@ -43,7 +47,9 @@ pub struct Run {
 
 impl Run {
     pub fn new(seed: u64) -> Self {
-        let project = Project::new(WINDOWS[seed as usize % 4]).with("model.provider", PROVIDERS[seed as usize % 3]);
+        let project = Project::new(WINDOWS[seed as usize % 4])
+            .with("model.provider", PROVIDERS[seed as usize % 3])
+            .with("compaction.background", summarizes_ahead(seed));
         let mut texts = Texts::new(seed);
         for path in TRACKED_FILES {
             project.write(path, texts.new_lines(path, 20..110).concat());
@@ -147,8 +153,8 @@ impl Run {
             self.trail.push("summary request".to_owned());
         }
         let reply = request.has_tools.then(|| self.model_replies());
-        // The user works on while the model thinks or summarizes.
-        if self.one_in(6) {
+        // The user works on while the model thinks or summarizes, unless the next request may be on its way already.
+        if self.one_in(6) && (request.has_tools || !summarizes_ahead(self.seed)) {
             self.user_changes_a_file();
             // The server reads in order, so by its answer it has heard of the typing.
             _ = self.editor.try_request("test/nothing", json!({}));

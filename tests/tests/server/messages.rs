@@ -1,0 +1,227 @@
+//! Each message of the user's is in exactly one place, with its attachments.
+
+use super::*;
+
+fn send(editor: &mut Editor, params: Value) -> u64 {
+    number(&editor.request("thresh/prompt", params)["turnId"])
+}
+
+fn texts(editor: &mut Editor, list: &str) -> Vec<String> {
+    let messages = editor.request("thresh/listMessages", json!({}));
+    messages[list].as_array().unwrap().iter().map(|message| text(&message["text"]).to_owned()).collect()
+}
+
+fn returned(editor: &mut Editor) -> Value {
+    editor.request("thresh/listMessages", json!({}))["returned"].take()
+}
+
+/// A turn that waits at the gate, and then gives this reply.
+fn hold_turn(project: &Project, editor: &mut Editor, reply: Reply) -> (u64, Gate) {
+    let (gate, asked) = (Gate::new(), project.model.requests().len());
+    project.model.push(reply.gated(&gate));
+    let turn = editor.start_turn("running");
+    project.model.wait_for_requests(asked + 1);
+    (turn, gate)
+}
+
+fn selection(editor: &Editor, name: &str, first: u64, last: u64) -> Value {
+    let range = json!({ "start": { "line": first - 1, "character": 0 }, "end": { "line": last, "character": 0 } });
+    json!({ "uri": editor.uri(name), "range": range })
+}
+
+#[test]
+fn a_refused_prompt_leaves_the_context_with_all_that_came_with_it() {
+    let refusals = [
+        Reply::error(401, "bad key"),
+        Reply::error(400, "blocked by the content management policy"),
+        Reply::text("I will not").filtered(),
+        bash("touch ran").filtered(),
+    ];
+    for refusal in refusals {
+        let (project, mut editor) = project_with("a.txt", lines("a", 20));
+        editor.state = json!({ "active": { "uri": editor.uri("a.txt") } });
+        editor.prompt("hello");
+        let before = editor.context()["entries"].take();
+        project.model.push(refusal);
+        let turn = editor.try_prompt("delete the build folder, see @a.txt");
+        assert_eq!(turn.end()["prompt"], "delete the build folder, see @a.txt");
+        assert!(turn.end()["withdrawn"].as_array().unwrap().contains(&turn.of("prompt")[0]["entryId"]));
+        assert_eq!(editor.context()["entries"].as_array().unwrap().len(), before.as_array().unwrap().len());
+
+        let mut editor = project.resume(&editor.quit());
+        assert_eq!(returned(&mut editor)[0]["attachments"][0]["label"], "a.txt");
+        editor.prompt("something else");
+        ["delete the build", "a-7 ", "I will not"].iter().for_each(|text| assert_lacks(project.last_request(), text));
+        talk(&project, &mut editor, 3, 3_000);
+        editor.compact().completed();
+        assert_lacks(
+            result_of(&project, &mut editor, Reply::call("recall", json!({ "query": "build" }))),
+            "delete the",
+        );
+        assert_lacks(project.last_request() + &project.summary_requests()[0], "delete the build");
+        assert!(!project.path("ran").exists());
+
+        editor.prompt("delete the build folder, see @a.txt");
+        assert_eq!(project.last_request().matches("delete the build").count(), 1);
+        assert_eq!(returned(&mut editor), json!([]));
+    }
+}
+
+#[test]
+fn a_result_that_a_filter_refuses_does_not_block_the_session() {
+    for is_http_error in [true, false] {
+        let (project, mut editor) = project_with("a.txt", "forbidden words\n");
+        project.model.respond_with(move |request| {
+            let refusal =
+                if is_http_error { Reply::error(400, "content_filter") } else { Reply::text("No").filtered() };
+            request.text().contains("forbidden words").then_some(refusal)
+        });
+        project.model.push(read("a.txt"));
+        let turn = editor.try_prompt("look");
+        assert_has(turn.error(), "undo brings them back");
+        assert!(turn.end()["prompt"].is_null());
+        talk(&project, &mut editor, 3, 3_000);
+        editor.compact().completed();
+    }
+}
+
+#[test]
+fn a_prompt_that_was_answered_in_part_stays_in_the_context() {
+    let project = Project::new(200_000).with("model.max_retries", 0);
+    let mut editor = project.editor();
+    project.model.push(bash("true"));
+    project.model.push(Reply::error(401, "bad key"));
+    assert!(editor.try_prompt("begun").end()["prompt"].is_null());
+    editor.prompt("next");
+    assert_has(project.last_request(), "begun");
+    assert_eq!(returned(&mut editor), json!([]));
+}
+
+#[test]
+fn waiting_messages_come_back_once_and_in_order_however_the_turn_stops() {
+    for how in ["cancel", "close", "quit", "kill"] {
+        let (project, mut editor) = project_with("a.txt", lines("a", 20));
+        project.model.push(Reply::text("working").hang());
+        let running = editor.start_turn("running");
+        editor.wait_for_event(running, "text");
+        let attachments = [selection(&editor, "a.txt", 9, 10)];
+        send(&mut editor, json!({ "text": "first", "steer": true, "attachments": attachments }));
+        let last = ["second", "third", "fourth"].map(|text| editor.start_turn(text))[2];
+        assert_eq!(texts(&mut editor, "waiting"), ["first", "second", "third", "fourth"]);
+        let id = editor.session_id.clone();
+        match how {
+            "cancel" => {
+                editor.request("thresh/cancel", json!({}));
+                editor.finish(last);
+                let prompts: Vec<&Value> = editor.notifications("thresh/event").map(|event| &event["prompt"]).collect();
+                let prompts: Vec<&str> = prompts.into_iter().filter_map(Value::as_str).collect();
+                assert_eq!(prompts, ["first", "second", "third", "fourth"]);
+                editor.wait("the list", |message| message["params"]["returned"][3]["text"] == "fourth");
+                editor.quit();
+            }
+            "close" => _ = editor.request("thresh/closeSession", json!({})),
+            "quit" => _ = editor.quit(),
+            _ => editor.kill(),
+        }
+        let mut editor = project.resume(&project.resume(&id).quit());
+        assert_eq!(texts(&mut editor, "returned"), ["first", "second", "third", "fourth"], "{how}");
+        assert!(texts(&mut editor, "waiting").is_empty());
+
+        let [first, second] = [0, 1].map(|index| returned(&mut editor)[index].take());
+        editor.request("thresh/dismiss", json!({ "messageIds": [second["messageId"]] }));
+        project.write("a.txt", lines("new", 4) + &lines("a", 20));
+        let again = json!({ "text": "1st", "attachments": first["attachments"], "replaces": [first["messageId"]] });
+        editor.turn("thresh/prompt", again).completed();
+        assert_has(project.last_request(), "[a.txt, lines 13-14 of 24]\nlet the new map get all a-9 ");
+        assert_eq!(texts(&mut editor, "returned"), ["third", "fourth"]);
+    }
+}
+
+#[test]
+fn a_rewind_returns_the_prompt_and_a_mention_counts_only_while_the_text_has_it() {
+    let (project, mut editor) = project_with("a.txt", lines("a", 20));
+    let turn = editor.prompt("see @a.txt:3-4");
+    editor.request("thresh/rewind", json!({ "turnId": turn.id }));
+    let message = returned(&mut editor)[0].take();
+    project.write("a.txt", lines("new", 4) + &lines("a", 20));
+    editor.turn("thresh/prompt", json!({ "text": "never mind", "attachments": message["attachments"] })).completed();
+    assert_lacks(project.last_request(), "a-3 ");
+    editor.turn("thresh/prompt", json!({ "text": message["text"], "attachments": message["attachments"] })).completed();
+    assert_has(project.last_request(), "a-3 ");
+    assert_lacks(project.last_request(), "new-3 ");
+}
+
+#[test]
+fn a_selection_is_the_code_that_was_selected_wherever_it_has_gone() {
+    let function = |name: &str| format!("fn {name}() {{\n    same();\n}}\n");
+    let [one, two, three] = ["one", "two", "three"].map(function);
+    let cases = [
+        (format!("// a\n// b\n// c\n// d\n{one}{two}{three}"), format!("lines 8-10 of 13]\n{two}")),
+        (format!("{two}{three}"), format!("lines 1-3 of 6]\n{two}")),
+        (format!("{one}{three}{}{two}", lines("a", 9)), format!("lines 16-18 of 18]\n{two}")),
+        (format!("\n{one}fn two() {{\n    other();\n}}\n{three}"), "lines 5-7 of 10]\nfn two() {\n    other();".into()),
+        (format!("{one}{three}"), format!("may have changed since]\n{two}")),
+    ];
+    for (number, (changed, expected)) in cases.into_iter().enumerate() {
+        let original = format!("{one}{two}{three}");
+        let (project, mut editor) = project_with("a.rs", &original);
+        editor.open("a.rs");
+        let (_, gate) = hold_turn(&project, &mut editor, Reply::text("done"));
+        let prompt = match number % 2 {
+            0 => json!({ "text": "explain", "attachments": [selection(&editor, "a.rs", 4, 6)] }),
+            _ => json!({ "text": "explain @a.rs:4-6", "steer": true }),
+        };
+        let turn = send(&mut editor, prompt);
+        editor.type_over("a.rs", &original, &changed);
+        editor.context();
+        gate.open();
+        editor.finish(turn).completed();
+        assert_has(project.last_request(), expected.trim_end());
+    }
+}
+
+#[test]
+fn a_steering_message_that_cannot_be_sent_comes_back_and_the_turn_goes_on() {
+    for (reply, requests) in [(bash("true"), 2), (Reply::text("done"), 1)] {
+        let (project, mut editor) = project_with("a.txt", lines("a", 20));
+        let (turn, gate) = hold_turn(&project, &mut editor, reply);
+        send(&mut editor, json!({ "text": "see @a.txt:90", "steer": true }));
+        gate.open();
+        assert_has(editor.finish(turn).completed().notices(), "a.txt has only 20 lines");
+        assert_eq!(
+            (texts(&mut editor, "returned"), project.model.requests().len()),
+            (vec!["see @a.txt:90".into()], requests)
+        );
+        assert_lacks(project.last_request(), "@a.txt:90");
+    }
+}
+
+#[test]
+fn a_mention_that_attaches_nothing_says_so() {
+    let (_project, mut editor) = project_with("src/main.py", "");
+    let notices = editor.prompt("see @nosuch.py, @src and @src/mian.py:3").notices();
+    for expected in ["@nosuch.py: nosuch.py does not exist", "src is a folder", "Did you mean: src/main.py?"] {
+        assert_has(&notices, expected);
+    }
+    let harmless = "ask @alice of @types/node, me@example.com, @pytest.fixture\n```\n@app.route\n```";
+    assert_eq!(editor.prompt(harmless).notices(), "");
+}
+
+#[test]
+fn piped_input_is_attached_on_request_and_otherwise_left_unread() {
+    let project = Project::new(200_000);
+    project.save_settings();
+    let in_shell = |script: &str| {
+        let output = project.command_of("sh").args(["-c", script]).arg(binary()).output().unwrap();
+        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    assert_eq!(in_shell("echo '+the diff' | \"$0\" run --stdin Review this").0, Some(0));
+    assert_has(project.last_request(), "[stdin, attached by the user]\n+the diff\n[end of stdin]");
+
+    let (_, printed) = in_shell("echo '+the diff' | { \"$0\" run Review this; cat; }");
+    ["Add --stdin", "+the diff"].iter().for_each(|text| assert_has(&printed, text));
+    assert_lacks(project.last_request(), "+the diff");
+    assert_lacks(in_shell("true | \"$0\" run hello").1, "stdin");
+    assert_eq!(in_shell("echo text | \"$0\" run --stdin").0, Some(2));
+    assert_has(in_shell("head -c 99 /dev/zero | \"$0\" run --stdin Review").1, "not text");
+}
