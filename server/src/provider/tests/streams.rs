@@ -164,7 +164,7 @@ fn errors_after_a_200_keep_their_kind() {
         (
             OpenAi,
             json!({"type": "response.failed", "response": {"error": {"code": "invalid_prompt"}}}),
-            ErrorKind::Other,
+            ErrorKind::Content,
             false,
         ),
         (OpenAiCompatible, json!({"error": {"code": 429, "message": "Slow"}}), ErrorKind::RateLimit, true),
