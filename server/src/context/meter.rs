@@ -25,6 +25,8 @@ pub struct Meter {
     first_ratio: Option<f64>,
     growth_reported: f64,
     growth_counted: f64,
+    /// How far the latest reports were above our estimates, until one bears them out.
+    in_doubt: f64,
     /// A report has come since the last rewrite.
     pub anchored: bool,
 }
@@ -59,7 +61,15 @@ impl Meter {
     }
 
     pub fn report(&mut self, reported: u64, setup_tokens: u64, entries: &mut [Entry]) {
+        if self.is_refuted_by(reported) {
+            *self = Self::default();
+            for entry in entries.iter_mut() {
+                entry.measured = None;
+            }
+        }
         let (counted, growth) = (self.unmeasured(setup_tokens, entries), reported as f64 - self.measured);
+        let excess = growth - counted * self.ratio();
+        self.in_doubt = if excess > counted / 4.0 { self.in_doubt + excess } else { 0.0 };
         let mut scale = growth / counted;
         if !PLAUSIBLE.contains(&scale) {
             scale = self.ratio();
@@ -76,6 +86,11 @@ impl Meter {
         (self.measured, self.measured_up_to, self.anchored) = (reported as f64, entries.len(), true);
     }
 
+    /// Whether the reports before this one were too high, so that all that was learned from them is wrong.
+    fn is_refuted_by(&self, reported: u64) -> bool {
+        self.in_doubt > self.measured / 20.0 && (reported as f64) < self.measured
+    }
+
     /// How much of a report no tokenizer can account for.
     pub fn surplus(&self, reported: u64, setup_tokens: u64, entries: &[Entry]) -> f64 {
         let most = self.measured - self.unexplained + self.unmeasured(setup_tokens, entries) * PLAUSIBLE.end();
@@ -85,10 +100,11 @@ impl Meter {
     /// Whether a report is too small for what was sent, as when a server drops messages without saying so.
     /// `optional` is what a server may leave out by right: earlier reasoning.
     pub fn looks_truncated(&self, reported: u64, setup_tokens: u64, entries: &[Entry], optional: f64) -> bool {
-        let expected_growth = self.unmeasured(setup_tokens, entries) * self.ratio();
         let slack = if self.anchored { 64.0 + self.measured * 0.02 } else { 64.0 + self.measured * 0.25 };
-        let explained = self.measured - self.unexplained.max(0.0);
-        (reported as f64) < explained + expected_growth * PLAUSIBLE.start() - optional - slack
+        let known = self.measured - self.unexplained.max(self.in_doubt).max(0.0) - optional - slack;
+        let new = entries[self.measured_up_to..].iter().filter(|entry| entry.measured.is_none());
+        let new_setup = if self.setup.is_none() { setup_tokens as f64 * PLAUSIBLE.start() } else { 0.0 };
+        (reported as f64) < known + new_setup + new.map(fewest_tokens).sum::<f64>() * self.ratio().min(1.0)
     }
 
     pub fn forget_setup(&mut self) {
@@ -97,7 +113,14 @@ impl Meter {
 
     pub fn rewritten(&mut self, entries: &[Entry]) {
         let shares = self.setup.unwrap_or(0.0) + entries.iter().filter_map(|entry| entry.measured).sum::<f64>();
-        self.unexplained *= (shares / (self.measured - self.unexplained).max(1.0)).min(1.0);
+        let left = (shares / (self.measured - self.unexplained).max(1.0)).min(1.0);
+        (self.unexplained, self.in_doubt) = (self.unexplained * left, self.in_doubt * left);
         (self.measured, self.measured_up_to, self.anchored) = (shares + self.unexplained, 0, false);
     }
+}
+
+/// No tokenizer gets by with fewer. Some beat o200k by far on digits or on other scripts, so the length counts too.
+fn fewest_tokens(entry: &Entry) -> f64 {
+    const MOST_CHARS_PER_TOKEN: f64 = 4.5;
+    (entry.tokens as f64).min(entry.text().chars().count() as f64 / MOST_CHARS_PER_TOKEN) * 0.7
 }

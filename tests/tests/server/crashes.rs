@@ -46,8 +46,16 @@ fn kill_repeatedly(seed: u64, kills: usize) {
         let told: Vec<Value> = editor.notifications("thresh/event").cloned().collect();
         editor = project.resume(&editor.session_id);
         let history = editor.history();
+        let withdrawn: Vec<&Value> =
+            history.iter().filter_map(|event| event["withdrawn"].as_array()).flatten().collect();
+        let returned = editor.request("thresh/listMessages", json!({}))["returned"].take();
         for event in &told {
             match text(&event["kind"]) {
+                "prompt" if withdrawn.contains(&&event["entryId"]) => {
+                    assert!(returned.as_array().unwrap().iter().any(|message| message["text"] == event["text"]));
+                }
+                // What came of an answer that never began leaves with its prompt.
+                "reasoning" if withdrawn.contains(&&event["replyId"]) => {}
                 kind @ ("text" | "reasoning") => assert!(
                     joined(&history, kind, &event["turnId"]).starts_with(&joined(&told, kind, &event["turnId"])),
                     "{event}"
@@ -64,10 +72,7 @@ fn kill_repeatedly(seed: u64, kills: usize) {
     editor.prompt("the last");
     let reported: Vec<Value> =
         editor.history().iter().flat_map(|event| event["changed"].as_array().cloned().unwrap_or_default()).collect();
-    for file in fs::read_dir(project.path("new"))
-        .unwrap()
-        .map(|file| file.unwrap().file_name().into_string().unwrap())
-        .filter(|name| !name.starts_with('.'))
+    for file in fs::read_dir(project.path("new")).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap())
     {
         assert!(
             reported.contains(&json!(format!("new/{file}")))

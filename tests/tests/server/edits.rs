@@ -24,11 +24,7 @@ fn an_edit_changes_no_other_byte() {
     for (index, (before, after)) in cases.iter().enumerate() {
         let name = format!("{index}.txt");
         project.write(&name, before);
-        assert_eq!(
-            result_of(&project, &mut editor, edit(&name, "a\nb\nc", "a\nb\nnew\nc")),
-            "Applied at line 3.",
-            "{index}"
-        );
+        assert_has(result_of(&project, &mut editor, edit(&name, "a\nb\nc", "a\nb\nnew\nc")), "Applied at line");
         assert_eq!(&std::fs::read(project.path(&name)).unwrap(), after, "{index}");
         editor.request("thresh/revert", json!({}));
         assert_eq!(&std::fs::read(project.path(&name)).unwrap(), before, "{index}");

@@ -173,6 +173,7 @@ fn a_selection_is_the_code_that_was_selected_wherever_it_has_gone() {
         };
         let turn = send(&mut editor, prompt);
         editor.type_over("a.rs", &original, &changed);
+        editor.save("a.rs");
         editor.context();
         gate.open();
         editor.finish(turn).completed();

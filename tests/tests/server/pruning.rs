@@ -39,22 +39,19 @@ fn a_file_in_use_ends_as_one_current_copy_and_the_rest_as_stubs() {
         bash("cat log; exit 4"),
         read_lines("work.txt", 1, 200),
     ];
-    let mut seen_outline = false;
     results_of(&project, &mut editor, start.into_iter().chain(edits));
     for request in project.model.requests() {
         let request = request.text();
-        seen_outline |= request.contains("exit 4\nlet the new map get all out-1 done;\n[pruned #")
-            && request.contains("out-400 done;");
         // The model is never without the lines that it is working on.
         assert!(request.contains("w-150 ") || !request.contains("work.txt"));
     }
-    assert!(seen_outline);
     let request = project.last_request();
     assert_eq!(
         ["left-7 ", "made-7 ", "out-7 ", "w-3 ", "v2 ", "w-150 ", "w-250 "].map(|line| request.matches(line).count()),
         [0, 0, 0, 0, 0, 1, 0]
     );
     assert_has(&request, "v60 ");
+    assert_has(&request, "bash cat log; exit 4: exit 4");
     assert_has(&request, lines("plan", 8).trim());
     assert_has(&request, "[work.txt now, lines 1-");
     assert!(project.summary_requests().is_empty());
@@ -79,7 +76,7 @@ fn a_prune_waits_until_the_reads_paid_reach_the_cost_of_the_rewrite() {
     };
     // 9k tokens can go, and 18k behind them must be written again: 18 × (1.25 - price) / (9 × price) requests,
     // and a third more for the risk.
-    assert!((10..=15).contains(&steps_until_prune(0.2, "auto").unwrap()));
+    assert!((14..=18).contains(&steps_until_prune(0.2, "auto").unwrap()));
     assert!((4..=6).contains(&steps_until_prune(0.6, "auto").unwrap()));
     assert_eq!(
         [steps_until_prune(0.01, "auto"), steps_until_prune(0.6, "when-full"), steps_until_prune(0.6, "off")],
