@@ -42,7 +42,8 @@ impl Tool for Camera {
         arguments.subject(&["of"])
     }
 
-    fn prepare(&self, _: &Arguments, _: Workbench) -> Result<Prepared, String> {
+    fn prepare(&self, arguments: &Arguments, _: Workbench) -> Result<Prepared, String> {
+        arguments.required(&["of"])?;
         let image = NewImage { bytes: b"ABC".to_vec(), mime: "image/png".into(), size: [1, 1] };
         let taking = async { Ok(Output { images: vec![image], ..Output::text("Click.") }) };
         Ok(Prepared::new(Effect::Look, taking).and(Effect::Run("snap".into())))

@@ -1,8 +1,10 @@
 //! A conversation as every provider sees it, before it takes the shape of one API.
 
 mod content;
+mod stray_call;
 
 pub use content::{Blobs, Content, ContentPart, Image, Piece};
+pub use stray_call::stray_call;
 
 use std::sync::Arc;
 

@@ -4,11 +4,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
 
+use anyhow::Context;
 use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::say;
-use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec};
+use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec, stray_call, text_of};
 use crate::config::{Config, Settings};
 use crate::provider::{self, Model, Progress, WindowSource};
 
@@ -64,7 +65,9 @@ fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2
         };
         let sources = [(overrides, "command line"), (file, "config.toml")];
         let source = sources.into_iter().find(|(layer, _)| sets(layer)).map_or("default", |(_, source)| source);
-        row(source, &format!("{} = {}", path.join("."), without_credentials(value)));
+        let is_header = path.iter().rev().nth(1).is_some_and(|table| table == "headers");
+        let value = if is_header { json!("[hidden]") } else { without_credentials(value) };
+        row(source, &format!("{} = {value}", path.join(".")));
     }
 }
 
@@ -119,7 +122,7 @@ fn show_model(model: &Model) {
     model.warnings.iter().for_each(|warning| row("warning", warning));
 }
 
-/// Plays one step of a turn. The second request matters too: servers refuse history that they wrote themselves.
+/// Plays one step of a turn. The later requests matter too: servers refuse history that they wrote themselves.
 async fn check(model: &Model) -> anyhow::Result<()> {
     let parameters = json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
     let mut request = Request {
@@ -142,6 +145,8 @@ async fn check(model: &Model) -> anyhow::Result<()> {
         anyhow::bail!(match reply.stop {
             Stop::Length =>
                 "Its reply was cut off before it called a tool. Lower `model.reasoning_effort`, or raise `model.max_output_tokens`.",
+            _ if stray_call(&text_of(&reply.parts), &request.tools).is_some() =>
+                "It wrote its call as text. Its server lacks a tool parser, or the right chat template.",
             _ =>
                 "It did not call a tool when asked to. Choose a model that is trained for tools, and turn them on in its server.",
         });
@@ -157,6 +162,12 @@ async fn check(model: &Model) -> anyhow::Result<()> {
     request.messages.extend(results);
     ask(model, &request).await?;
     row("ok", "It accepts a tool's result.");
+
+    request
+        .messages
+        .extend(["[notes.txt was changed by the user]", "What did it say?"].map(|text| Message::User(text.into())));
+    ask(model, &request).await.context("It refuses a notice and a prompt after a tool's result")?;
+    row("ok", "It accepts a notice and a prompt after that.");
     Ok(())
 }
 

@@ -3,16 +3,17 @@
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::validate;
+use super::{ModelSettings, validate};
 
 type Table = Map<String, Value>;
 
 /// What goes only to the server that it was set with.
-const CREDENTIALS: &[&str] = &["api_key_env"];
+const CREDENTIALS: &[&str] = &["api_key_env", "api_key_header", "headers"];
 
 /// What describes the model of one server, and says nothing of another's.
 const MODEL_FACTS: &[&str] = &[
     "name",
+    "extra_body",
     "context_window",
     "max_output_tokens",
     "reasoning_effort",
@@ -44,11 +45,15 @@ pub fn over_earlier(earlier: &mut Table, change: Table) {
     merge(earlier, change);
 }
 
-/// The variables that hold keys, whether or not they end up in use.
-pub fn key_variables(layer: &Table) -> Vec<String> {
+/// The keys and headers of each model, whether or not they end up in use.
+pub fn credentials(layer: &Table) -> Vec<ModelSettings> {
     let profiles = layer.get("profiles").and_then(Value::as_object).into_iter().flat_map(Table::values);
-    let models = profiles.chain(layer.get("model"));
-    models.filter_map(|model| Some(model.get("api_key_env")?.as_str()?.to_owned())).collect()
+    let only_credentials = |model: &Value| {
+        let mut model = model.as_object()?.clone();
+        model.retain(|key, _| CREDENTIALS.contains(&key.as_str()));
+        serde_json::from_value(Value::Object(model)).ok()
+    };
+    profiles.chain(layer.get("model")).filter_map(only_credentials).collect()
 }
 
 /// `[model]` and each profile, where both layers have it.

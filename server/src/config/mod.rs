@@ -7,6 +7,7 @@ mod secrets;
 mod settings;
 mod sources;
 mod validate;
+pub mod variables;
 
 pub use paths::Paths;
 pub use rule::Rule;

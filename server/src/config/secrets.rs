@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Settings;
+use super::{Settings, variables};
 use crate::text::Snapshot;
 
 /// The key for whichever server is configured. The editors set it from their secret stores.
@@ -17,6 +17,13 @@ pub const KEY_VARIABLES: &[&str] = &[
     "GEMINI_API_KEY",
 ];
 
+/// Masking a value such as `application/json` would garble ordinary source code.
+const PUBLIC_HEADERS: &[&str] =
+    &["accept", "anthropic-beta", "anthropic-version", "content-type", "http-referer", "user-agent", "x-title"];
+
+/// A header may name the user, and commands still need these.
+const PUBLIC_VARIABLES: &[&str] = &["HOME", "HOSTNAME", "LOGNAME", "PATH", "PWD", "USER", "USERNAME"];
+
 /// How a masked key starts. The mask is as long as the key, so that offsets into the text stay right.
 pub const MASK_START: &str = "[secret*";
 
@@ -28,11 +35,20 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn of(settings: &Settings) -> Self {
-        let named = settings.profiles.values().chain([&settings.model]).filter_map(|model| model.api_key_env.clone());
-        let named = named.chain(settings.file_key_variables.iter().cloned());
-        let variables: Vec<String> = KEY_VARIABLES.iter().map(|&name| name.to_owned()).chain(named).collect();
-        let values = variables.iter().filter_map(|name| Some(std::env::var(name).ok()?.trim().to_owned()));
-        Self::new(values, variables.clone())
+        let models = || settings.profiles.values().chain([&settings.model]).chain(&settings.file_credentials);
+        let is_public = |name: &str| PUBLIC_HEADERS.iter().any(|public| name.eq_ignore_ascii_case(public));
+        let headers = || models().flat_map(|model| &model.headers).filter(|(name, _)| !is_public(name));
+
+        let in_headers = headers().flat_map(|(_, value)| variables::names_in(value));
+        let named = models().filter_map(|model| model.api_key_env.as_deref());
+        let names = KEY_VARIABLES.iter().copied().chain(named).chain(in_headers);
+        let variables: Vec<String> = names.filter(|name| !PUBLIC_VARIABLES.contains(name)).map(str::to_owned).collect();
+
+        let of_variables = variables.iter().filter_map(|name| std::env::var(name).ok());
+        let literal = headers().map(|(_, value)| value.clone()).filter(|value| !value.contains("${"));
+        // In `Bearer abc`, the secret is one word.
+        let words = |value: String| value.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        Self::new(of_variables.chain(literal).flat_map(words), variables.clone())
     }
 
     pub fn new(values: impl Iterator<Item = String>, variables: Vec<String>) -> Self {

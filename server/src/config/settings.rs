@@ -19,9 +19,9 @@ pub struct Settings {
     pub permissions: PermissionSettings,
     pub limits: LimitSettings,
     pub log: LogSettings,
-    /// The file's `api_key_env` names. Their keys stay hidden even where another layer has put them out of use.
+    /// The keys and headers that the file names. They stay hidden even where another layer has put them out of use.
     #[serde(skip)]
-    pub file_key_variables: Vec<String>,
+    pub file_credentials: Vec<ModelSettings>,
 }
 
 impl Settings {
@@ -53,6 +53,11 @@ pub struct ModelSettings {
     pub name: Option<String>,
     pub base_url: Option<String>,
     pub api_key_env: Option<String>,
+    pub api_key_header: Option<String>,
+    /// A value may hold `${VARIABLE}`.
+    pub headers: BTreeMap<String, String>,
+    /// Merged into the body of each request.
+    pub extra_body: serde_json::Map<String, serde_json::Value>,
     pub context_window: Option<u64>,
     pub max_output_tokens: Option<u64>,
     pub reasoning_effort: Option<String>,

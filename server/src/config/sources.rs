@@ -122,7 +122,7 @@ impl Config {
     fn load(&self, file: &[u8], overrides: &Map<String, Value>, unknown: &mut Vec<String>) -> Result<Settings> {
         let mut merged = self.parse(file)?;
         let saved_rules = merged.get("permissions").and_then(|table| table.get("allow")?.as_array()).cloned();
-        let file_key_variables = layering::key_variables(&merged);
+        let file_credentials = layering::credentials(&merged);
         layering::over_file(&mut merged, overrides.clone());
         let mut merged = Value::Object(merged);
         // A rule that "always" saved must hold even where the editor has a list of its own.
@@ -131,7 +131,7 @@ impl Config {
             rules.extend(missing);
         }
         match validate::settings(merged, unknown) {
-            Ok(settings) => Ok(Settings { file_key_variables, ..settings }),
+            Ok(settings) => Ok(Settings { file_credentials, ..settings }),
             Err(validate::Invalid { key, fix }) => {
                 let overridden = json!(overrides).pointer(&format!("/{}", key.replace('.', "/"))).is_some();
                 let place = if overridden {

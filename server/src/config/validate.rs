@@ -6,13 +6,17 @@ use super::{DEFAULT_PROFILE, ModelSettings, Rule, Settings};
 
 const SMALLEST_WINDOW: u64 = 1024;
 
+/// No request would work with another value.
+const OWN_FIELDS: &[&str] = &["input", "messages", "stream", "tools"];
+
 pub struct Invalid {
     pub key: String,
     pub fix: String,
 }
 
 pub fn is_table(key: &str) -> bool {
-    json!(Settings::default())[key].is_object()
+    let defaults = json!(Settings::default());
+    defaults[key].is_object() || defaults["model"][key].is_object()
 }
 
 /// Unknown keys only warn, so that a file written for a later release still works.
@@ -20,7 +24,7 @@ pub fn settings(merged: Value, unknown: &mut Vec<String>) -> Result<Settings, In
     let mut on_unknown = |path: serde_ignored::Path| unknown.push(unknown_key(&path.to_string()));
     let settings: Settings =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(merged, &mut on_unknown))
-            .map_err(|error| Invalid { key: error.path().to_string(), fix: plain_words(&error.inner().to_string()) })?;
+            .map_err(|error| wrong_type(error.path().to_string(), &error.inner().to_string()))?;
 
     model("model", &settings.model)?;
     for (name, profile) in &settings.profiles {
@@ -54,6 +58,18 @@ fn model(table: &str, model: &ModelSettings) -> Result<(), Invalid> {
         |name: &String| !name.is_empty() && name.chars().all(|char| char.is_ascii_alphanumeric() || char == '_');
     let fix = "use the name of an environment variable, not the key itself";
     check(model.api_key_env.as_ref().is_none_or(is_variable), "api_key_env", fix)?;
+    let is_header = |name: &String| {
+        !name.is_empty() && name.chars().all(|char| char.is_ascii_alphanumeric() || "-_.".contains(char))
+    };
+    check(
+        model.api_key_header.as_ref().is_none_or(is_header),
+        "api_key_header",
+        "use a header's name, such as api-key",
+    )?;
+    check(model.headers.keys().all(is_header), "headers", "a header's name has only letters, digits and dashes")?;
+    for field in OWN_FIELDS {
+        check(!model.extra_body.contains_key(*field), &format!("extra_body.{field}"), "Thresh sets that field itself")?;
+    }
     let fix = format!("use a number of tokens from {SMALLEST_WINDOW}");
     check(
         model.context_window.is_none_or(|window| (SMALLEST_WINDOW..1 << 40).contains(&window)),
@@ -82,8 +98,25 @@ fn require(holds: bool, key: &str, fix: &str) -> Result<(), Invalid> {
     if holds { Ok(()) } else { Err(Invalid { key: key.to_owned(), fix: fix.to_owned() }) }
 }
 
+/// The parser's words quote the value, which for a header may be a secret.
+fn wrong_type(key: String, message: &str) -> Invalid {
+    let is_header = key.split('.').any(|part| part == "headers");
+    let fix = if is_header {
+        r#"use a table of strings, such as { X-Team = "web" }"#.to_owned()
+    } else {
+        plain_words(message)
+    };
+    Invalid { key, fix }
+}
+
 fn plain_words(message: &str) -> String {
-    let words = [("u64", "a whole number"), ("u32", "a whole number"), ("f64", "a number"), ("a sequence", "a list")];
+    let words = [
+        ("u64", "a whole number"),
+        ("u32", "a whole number"),
+        ("f64", "a number"),
+        ("a sequence", "a list"),
+        ("a map", "a table"),
+    ];
     let message = message.split_once("struct ").map_or(message.to_owned(), |(start, _)| format!("{start}a table"));
     words
         .iter()

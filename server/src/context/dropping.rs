@@ -57,8 +57,12 @@ pub fn file(conversation: &Conversation, path: &str) -> Result<Vec<Stub>> {
 
 /// `None` if no line starts with the path, so that its hits cannot be told from the others.
 fn without_hits(text: &str, path: &str) -> Option<String> {
-    let prefix = format!("{path}:");
-    let rest: String = text.split_inclusive('\n').filter(|line| !line.starts_with(&prefix)).collect();
+    let is_its = |line: &str| {
+        let number = line.strip_prefix(path).and_then(|rest| rest.strip_prefix([':', '-']));
+        number
+            .is_some_and(|number| number.trim_start_matches(|char: char| char.is_ascii_digit()).starts_with([':', '-']))
+    };
+    let rest: String = text.split_inclusive('\n').filter(|line| !is_its(line)).collect();
     (rest.len() < text.len()).then(|| format!("{}\n[the user removed the hits in {path}]", rest.trim_end()))
 }
 

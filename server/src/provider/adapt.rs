@@ -3,7 +3,8 @@
 
 use std::collections::HashSet;
 
-use super::error::{ErrorKind, Failure};
+use super::error::{ErrorKind, Failure, Retry};
+use super::overflow;
 use crate::chat::{Message, Part, Request, Sealed};
 
 #[derive(Clone, Default, PartialEq)]
@@ -14,27 +15,62 @@ pub(super) struct Adaptations {
     pub no_stream_options: bool,
     pub no_reasoning_summary: bool,
     pub no_cache_breakpoint: bool,
+    /// The chat template wants the user and the assistant to take turns, and call ids of one form.
+    pub strict_roles: bool,
+    /// Whether each reply must have `reasoning_content`, where the server has shown that.
+    pub needs_reasoning_content: Option<bool>,
+    pub most_output_tokens: Option<u64>,
 }
 
 const ABOUT_SEALS: &[&str] =
     &["signature", "encrypted content", "encrypted_content", "reasoning_content", "'reasoning'", "`thinking`"];
 
+const ABOUT_ROLES: &[&str] = &[
+    "alternate",
+    "alternating",
+    "unexpected role",
+    "expected last role",
+    "after role",
+    "successive user",
+    "consecutive user",
+    "tool call id",
+    "jinja exception",
+];
+
+const IS_WANTED: &[&str] = &["passed back", "missing", "required", "must be provided"];
+
 impl Adaptations {
     /// A form of the request that avoids this failure, if there is one not yet tried.
     pub fn after(&self, failure: &Failure, request: &Request) -> Option<Self> {
-        if failure.kind != ErrorKind::Other || !matches!(failure.status, Some(400 | 422)) {
-            return None;
-        }
         let detail = failure.detail.to_lowercase();
+        let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| detail.contains(fragment));
         let mut next = self.clone();
+        // A template's complaint comes as an error of the server, or inside the stream.
+        next.strict_roles |= failure.kind == ErrorKind::Other && mentions(ABOUT_ROLES);
+        let is_refusal = matches!(failure.status, Some(400 | 422) | None) && failure.retry == Retry::Never;
+        if failure.kind != ErrorKind::Other || !is_refusal {
+            return (next != *self).then_some(next);
+        }
+        let asked = self.output_tokens(request);
+        next.most_output_tokens = overflow::output_limit(&detail, asked).or(self.most_output_tokens);
+        if detail.contains("reasoning_content") && mentions(IS_WANTED) {
+            next.needs_reasoning_content.get_or_insert(true);
+        }
         next.max_completion_tokens |= detail.contains("max_completion_tokens") && detail.contains("support");
         next.no_stream_options |= detail.contains("stream_options");
         next.no_reasoning_summary |= detail.contains("reasoning summaries") || detail.contains("reasoning.summary");
         next.no_cache_breakpoint |= detail.contains("prompt_cache_breakpoint");
-        if next == *self && ABOUT_SEALS.iter().any(|fragment| detail.contains(fragment)) {
+        if next == *self && mentions(ABOUT_SEALS) {
             next.refused_seals.extend(reasoning_seals(request).cloned());
         }
+        if next == *self && detail.contains("reasoning_content") {
+            next.needs_reasoning_content.get_or_insert(false);
+        }
         (next != *self).then_some(next)
+    }
+
+    pub fn output_tokens(&self, request: &Request) -> u64 {
+        request.max_output_tokens.min(self.most_output_tokens.unwrap_or(u64::MAX))
     }
 }
 

@@ -9,8 +9,9 @@ use serde_with::skip_serializing_none;
 
 use super::draft::{Draft, Kind, count, text};
 use super::error::Failure;
+use super::overflow;
 use super::stream::{Decoder, Flow};
-use super::{CacheControl, Target, cache_points, table};
+use super::{CacheControl, Target, cache_points, names};
 use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 const FIRST_ADAPTIVE_VERSION: (u32, u32) = (4, 6);
@@ -180,7 +181,7 @@ fn assistant_contents<'a>(
 /// The `thinking` and `output_config` fields.
 fn thinking(request: &Request, target: &Target<'_>, turns: &[Turn<'_>]) -> (Option<Value>, Option<Value>) {
     let adaptive = || Some(json!({"type": "adaptive", "display": "summarized"}));
-    let is_adaptive = table::version(target.name, "claude").map(|version| version >= FIRST_ADAPTIVE_VERSION);
+    let is_adaptive = names::version(target.name, "claude").map(|version| version >= FIRST_ADAPTIVE_VERSION);
     match (target.reasoning_effort, is_adaptive) {
         // Unasked, thinking would only eat into a summary's small output limit.
         (None, Some(true)) if !request.tools.is_empty() => (adaptive(), None),
@@ -232,7 +233,11 @@ impl Decoder for Reader {
                         draft.append(position, &input);
                     }
                 }
-                draft.stop = event["delta"]["stop_reason"].as_str().map(stop).or(draft.stop);
+                let reason = event["delta"]["stop_reason"].as_str();
+                if let Some(reason) = reason.filter(|reason| overflow::is_finish_reason(reason)) {
+                    return Err(Failure::window_is_full(reason));
+                }
+                draft.stop = reason.map(stop).or(draft.stop);
             }
             "message_stop" => {
                 draft.stop.get_or_insert(Stop::Done);
@@ -301,7 +306,7 @@ fn sign(position: usize, signature: &str, draft: &mut Draft<'_>) {
 
 fn stop(reason: &str) -> Stop {
     match reason {
-        "max_tokens" | "model_context_window_exceeded" => Stop::Length,
+        "max_tokens" => Stop::Length,
         "refusal" | "schema_enforcement_failed" => Stop::Filtered,
         "pause_turn" => Stop::Paused,
         _ => Stop::Done,

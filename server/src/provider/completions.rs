@@ -10,7 +10,8 @@ use super::draft::{Draft, Kind, count, is_object, items, text};
 use super::endpoint::Vendor;
 use super::error::Failure;
 use super::stream::{Decoder, Flow};
-use super::{CacheControl, Target, cache_points, data_url};
+use super::think_tags::{self, ThinkTags};
+use super::{CacheControl, Target, cache_points, data_url, names, overflow};
 use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 /// Servers stream reasoning under one of these names, and want it back under the same.
@@ -186,13 +187,16 @@ fn assistant<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) -> Option
         return None;
     }
     message.content = (!content.is_empty()).then_some(Content::Plain(content));
-    // The name counts too, because these two are often reached through a gateway.
-    match (target.vendor.or(Vendor::of_model(target.name)), message.tool_calls.first_mut()) {
-        (Some(Vendor::DeepSeek), _) => message.reasoning_content = message.reasoning_content.or(Some("")),
-        (Some(Vendor::Gemini), Some(Call { extra_content: unsigned @ None, .. })) => {
-            *unsigned = Some(Cow::Owned(json!({"google": {"thought_signature": "skip_thought_signature_validator"}})));
-        }
-        _ => {}
+    // The name counts too, because these two are often reached through a gateway. OpenRouter sees to both itself.
+    let by_name = |has_rule: fn(&str) -> bool| target.vendor.is_none() && has_rule(target.name);
+    let is_deepseek = target.vendor == Some(Vendor::DeepSeek) || by_name(names::needs_reasoning_content);
+    if target.adaptations.needs_reasoning_content.unwrap_or(is_deepseek) {
+        message.reasoning_content = message.reasoning_content.or(message.reasoning).or(Some(""));
+    }
+    if let Some(Call { extra_content: unsigned @ None, .. }) = message.tool_calls.first_mut()
+        && (target.vendor == Some(Vendor::Gemini) || by_name(names::signs_calls))
+    {
+        *unsigned = Some(Cow::Owned(json!({"google": {"thought_signature": "skip_thought_signature_validator"}})));
     }
     Some(message)
 }
@@ -204,6 +208,7 @@ pub(super) struct Reader {
     /// The index that the stream gave each call, and its position in the draft.
     calls: Vec<(Option<u64>, usize)>,
     refused: bool,
+    think_tags: ThinkTags,
 }
 
 impl Decoder for Reader {
@@ -212,11 +217,15 @@ impl Decoder for Reader {
         let delta = choice.get("delta").unwrap_or(&choice["message"]);
         self.read_reasoning(delta, draft);
         self.refused |= !text(&delta["refusal"]).is_empty();
-        let typed_parts = items(&delta["content"]).iter().map(|part| &part["text"]);
-        for piece in typed_parts.chain([&delta["content"], &delta["refusal"]]).map(text).filter(|text| !text.is_empty())
-        {
-            let position = *self.text.get_or_insert_with(|| draft.open(Kind::Text));
-            draft.append(position, piece);
+        // Mistral streams typed parts, with its reasoning in parts of their own.
+        let typed_parts = items(&delta["content"]);
+        for thought in typed_parts.iter().flat_map(|part| items(&part["thinking"])) {
+            self.append(Kind::Reasoning, text(&thought["text"]), draft);
+        }
+        for piece in typed_parts.iter().map(|part| &part["text"]).chain([&delta["content"], &delta["refusal"]]) {
+            for (kind, piece) in self.think_tags.push(text(piece)) {
+                self.append(kind, &piece, draft);
+            }
         }
         for call in items(&delta["tool_calls"]) {
             self.read_call(call, draft);
@@ -229,7 +238,8 @@ impl Decoder for Reader {
             reason @ ("error" | "abort" | "insufficient_system_resource" | "malformed_function_call") => {
                 return Err(Failure::from_event(&format!("the reply ended with \"{reason}\"").into()));
             }
-            "length" | "max_tokens" | "model_length" => Some(Stop::Length),
+            reason if overflow::is_finish_reason(reason) => return Err(Failure::window_is_full(reason)),
+            "length" | "max_tokens" => Some(Stop::Length),
             reason if self.refused || reason.starts_with("content_filter") || reason == "safety" => {
                 Some(Stop::Filtered)
             }
@@ -237,9 +247,30 @@ impl Decoder for Reader {
         };
         Ok(Flow::More)
     }
+
+    fn end(&mut self, draft: &mut Draft<'_>) {
+        if let Some((kind, piece)) = self.think_tags.finish() {
+            self.append(kind, &piece, draft);
+        }
+        if let (Some(position), None) = (self.text, self.reasoning)
+            && let Some((thought, answer)) = think_tags::split_at_lone_end(&draft.blocks[position].text)
+        {
+            (draft.blocks[position].kind, draft.blocks[position].text) = (Kind::Reasoning, thought);
+            let position = draft.open(Kind::Text);
+            draft.blocks[position].text = answer;
+        }
+    }
 }
 
 impl Reader {
+    fn append(&mut self, kind: Kind, piece: &str, draft: &mut Draft<'_>) {
+        if !piece.is_empty() {
+            let block = if kind == Kind::Text { &mut self.text } else { &mut self.reasoning };
+            let position = *block.get_or_insert_with(|| draft.open(kind));
+            draft.append(position, piece);
+        }
+    }
+
     fn read_reasoning(&mut self, delta: &Value, draft: &mut Draft<'_>) {
         let field = REASONING_FIELDS.into_iter().find(|field| !text(&delta[field]).is_empty());
         let details = items(&delta["reasoning_details"]);

@@ -28,6 +28,7 @@ pub(super) struct Found {
     pub cache_read_price: Option<f64>,
     pub cache_write_price: Option<f64>,
     pub lacks_tools: bool,
+    pub has_strict_template: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,7 +85,7 @@ pub(super) async fn describe(client: &Client, name: Option<&str>) -> Result<Foun
         read_listing(&model.unwrap_or_default(), &mut found);
     }
     if found.server == Some(LocalServer::Ollama) && found.window.is_none() {
-        found.window = load_in_ollama(client, &name).await;
+        ask_ollama(client, &name, &mut found).await;
     }
     Ok(found)
 }
@@ -103,6 +104,7 @@ async fn ask_local_apis(client: &Client, found: &mut Found) {
         found.server = Some(LocalServer::LlamaCpp);
         found.window = size(&props["default_generation_settings"]["n_ctx"]);
         found.lacks_tools = props["chat_template_caps"]["supports_tools"] == false;
+        found.has_strict_template = text(&props["chat_template"]).contains("must alternate");
     } else if items(&library["models"]).iter().any(|model| model["loaded_instances"].is_array()) {
         let models = items(&library["models"]).iter().filter(|model| model["type"] != "embedding");
         let mut instances =
@@ -116,6 +118,23 @@ async fn ask_local_apis(client: &Client, found: &mut Found) {
             choose(&model["name"], &model["context_length"]);
         }
         found.server = Some(LocalServer::Ollama);
+    }
+}
+
+/// A cloud model is only passed on. It is never loaded, and runs with its whole window.
+async fn ask_ollama(client: &Client, name: &str, found: &mut Found) {
+    let url = client.endpoint.native_url("api/show");
+    let shown = client.post(url, &json!({"model": name}), PATIENCE).await.unwrap_or_default();
+    let is_cloud = name.ends_with(":cloud")
+        || name.ends_with("-cloud")
+        || shown["remote_host"].is_string()
+        || client.endpoint.base.host_str() == Some("ollama.com");
+    if is_cloud {
+        let mut facts = shown["model_info"].as_object().into_iter().flatten();
+        found.window = facts.find(|(key, _)| key.ends_with(".context_length")).and_then(|(_, window)| size(window));
+        found.server = None;
+    } else {
+        found.window = load_in_ollama(client, name).await;
     }
 }
 
@@ -140,6 +159,8 @@ fn read_listing(model: &Value, found: &mut Found) {
         "/max_input_tokens",
         "/meta/n_ctx",
     ]));
+    // To LM Studio, this is only the most that the model could be loaded with.
+    found.window = found.window.or(smallest(&["/max_context_length"]).filter(|_| found.server.is_none()));
     found.max_output_tokens =
         smallest(&["/max_tokens", "/max_completion_tokens", "/top_provider/max_completion_tokens"]);
     // OpenRouter gives dollars per token as strings, and a negative number where the price varies.

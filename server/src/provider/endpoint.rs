@@ -3,13 +3,19 @@
 use url::{Host, Url};
 
 use super::Error;
-use crate::config::{ModelSettings, OWN_KEY_VARIABLE, ProviderKind};
+use crate::config::{ModelSettings, OWN_KEY_VARIABLE, ProviderKind, variables};
 
 /// Shorter values are placeholders for servers that want any key at all, and hiding them would garble messages.
 const SHORTEST_SECRET: usize = 4;
 
 /// Names the one server that may get the key in [`OWN_KEY_VARIABLE`].
 const OWN_KEY_URL_VARIABLE: &str = "THRESH_API_KEY_URL";
+
+const METHODS: [(&str, ProviderKind); 3] = [
+    ("/chat/completions", ProviderKind::OpenAiCompatible),
+    ("/messages", ProviderKind::Anthropic),
+    ("/responses", ProviderKind::OpenAi),
+];
 
 /// Has no `Debug`, so that its key cannot end up in a log.
 #[derive(Clone)]
@@ -18,6 +24,9 @@ pub(super) struct Endpoint {
     pub base: Url,
     pub vendor: Option<Vendor>,
     pub key: Option<Key>,
+    /// The header that carries the key, if not the API's usual one.
+    pub key_header: Option<String>,
+    pub headers: Vec<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -72,7 +81,7 @@ impl Vendor {
                 OpenAiCompatible,
                 "https://generativelanguage.googleapis.com/v1beta/openai",
                 "GEMINI_API_KEY",
-                "gemini-4-argon",
+                "gemini-4-carbon",
             ),
         };
         VendorFacts { label, provider, base_url, key_variable, default_model }
@@ -91,12 +100,14 @@ impl Vendor {
             ("sk-proj-", Self::OpenAi),
             ("sk-or-", Self::OpenRouter),
             ("AIza", Self::Gemini),
+            ("AQ.", Self::Gemini),
         ];
         prefixes.into_iter().find_map(|(prefix, vendor)| key.starts_with(prefix).then_some(vendor))
     }
 
     /// The vendor whose own API has models named like this.
     pub fn of_model(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
         let is_open_weights = name.contains(':') || name.starts_with("gpt-oss") || name.starts_with("deepseek-r1");
         match name.as_bytes() {
             _ if name.starts_with("models/gemini-") => Some(Self::Gemini),
@@ -133,8 +144,10 @@ pub(super) fn choose(settings: &ModelSettings, environment: Environment<'_>) -> 
     let mut endpoint = Endpoint::new("model.base_url", base_url, settings.provider)?;
     endpoint.key = named_key.or_else(|| implied_key(endpoint.vendor, environment));
     endpoint.key = endpoint.key.take().and_then(|key| key_for(&endpoint, key, environment));
+    (endpoint.key_header, endpoint.headers) = (settings.api_key_header.clone(), headers(settings, environment)?);
+    let has_own_key = endpoint.has_header("authorization") || endpoint.has_header("x-api-key");
     match (endpoint.vendor.map(Vendor::facts), &endpoint.key) {
-        (Some(VendorFacts { label, key_variable, .. }), None) => Err(Error::not_configured(format!(
+        (Some(VendorFacts { label, key_variable, .. }), None) if !has_own_key => Err(Error::not_configured(format!(
             "{label} needs an API key. Set {key_variable} in the environment that starts Thresh, \
              or name another variable in `model.api_key_env`."
         ))),
@@ -143,6 +156,18 @@ pub(super) fn choose(settings: &ModelSettings, environment: Environment<'_>) -> 
         )),
         _ => Ok(Some(endpoint)),
     }
+}
+
+fn headers(settings: &ModelSettings, environment: Environment<'_>) -> Result<Vec<(String, String)>, Error> {
+    let expand = |(name, value): (&String, &String)| {
+        let problem = match variables::expand(value, environment) {
+            Ok(value) if !value.contains(char::is_control) => return Ok((name.clone(), value.trim().to_owned())),
+            Ok(_) => "has a line break or another control character".to_owned(),
+            Err(variable) => format!("names {variable}, which is not set in the environment that starts Thresh"),
+        };
+        Err(Error::not_configured(format!("`model.headers.{name}` {problem}.")))
+    };
+    settings.headers.iter().map(expand).collect()
 }
 
 fn pick_vendor(settings: &ModelSettings, named_key: Option<&Key>, environment: Environment<'_>) -> Option<Vendor> {
@@ -203,23 +228,32 @@ fn missing_named_key(variable: &str) -> Error {
 }
 
 impl Endpoint {
-    /// An endpoint without a key. It forgives a missing `/v1`, and a URL copied with the method's path.
+    /// An endpoint without a key. It forgives a missing `/v1`, and a URL copied with the method's path names the API.
     pub fn new(setting: &str, base_url: &str, provider: Option<ProviderKind>) -> Result<Self, Error> {
         let base = Url::parse(base_url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut base = base.ok_or_else(|| {
             Error::not_configured(format!("`{setting}` is not an HTTP URL. Write it like http://127.0.0.1:8080/v1."))
         })?;
         let vendor = Vendor::at(&base);
-        let provider =
-            provider.or(vendor.map(|vendor| vendor.facts().provider)).unwrap_or(ProviderKind::OpenAiCompatible);
         let path = base.path().trim_end_matches('/');
-        let methods = ["/chat/completions", "/messages", "/responses"];
-        let mut path = methods.iter().find_map(|method| path.strip_suffix(method)).unwrap_or(path).to_owned();
-        if path.is_empty() || (provider == ProviderKind::Anthropic && !path.ends_with("/v1")) {
-            path.push_str("/v1");
-        }
+        let pasted = METHODS.iter().find_map(|(method, api)| Some((path.strip_suffix(method)?, *api)));
+        // OpenAI's newer models take tools only through its own API.
+        let by_method = pasted.map(|(_, api)| api).filter(|_| vendor != Some(Vendor::OpenAi));
+        let by_vendor = vendor.map(|vendor| vendor.facts().provider);
+        let provider = provider.or(by_method).or(by_vendor).unwrap_or(ProviderKind::OpenAiCompatible);
+        let path = match pasted {
+            Some((prefix, _)) => prefix.to_owned(),
+            None if path.is_empty() || (provider == ProviderKind::Anthropic && !path.ends_with("/v1")) => {
+                format!("{path}/v1")
+            }
+            None => path.to_owned(),
+        };
         base.set_path(&path);
-        Ok(Self { provider, base, vendor, key: None })
+        Ok(Self { provider, base, vendor, key: None, key_header: None, headers: Vec::new() })
+    }
+
+    pub fn has_header(&self, name: &str) -> bool {
+        self.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
     }
 
     pub fn url(&self, path: &str) -> Url {
@@ -233,7 +267,7 @@ impl Endpoint {
 
     fn with_path(&self, prefix: &str, path: &str) -> Url {
         let mut url = self.base.clone();
-        url.set_path(&format!("{prefix}/{path}"));
+        url.set_path(&format!("{}/{path}", prefix.trim_end_matches('/')));
         url
     }
 
@@ -257,7 +291,8 @@ impl Endpoint {
 
     pub fn redact(&self, text: &str) -> String {
         let secrets = [self.key.as_ref().map(|key| key.value.as_str()), self.base.password(), self.base.query()];
-        let secrets = secrets.into_iter().flatten().filter(|secret| secret.len() >= SHORTEST_SECRET);
+        let in_headers = self.headers.iter().filter_map(|(_, value)| value.split_whitespace().next_back());
+        let secrets = secrets.into_iter().flatten().chain(in_headers).filter(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
     }
 }

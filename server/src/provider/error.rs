@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
-use super::retry;
+use super::{overflow, retry};
 
 #[derive(Debug, Clone)]
 pub struct Error {
@@ -67,37 +67,6 @@ pub(super) enum Retry {
 
 const LONGEST_DETAIL: usize = 600;
 
-const OVERFLOW: &[&str] = &[
-    "context_length_exceeded",
-    "exceed_context_size_error",
-    "request_too_large",
-    "request too large for",
-    "prompt is too long",
-    "prompt too long",
-    "exceed context limit",
-    "exceeds the context window",
-    "exceed the configured limit",
-    "maximum context length",
-    "exceeds the maximum number of tokens",
-    "exceeds the available context size",
-    "context size has been exceeded",
-    "than the context length",
-    "trying to keep the first",
-];
-
-/// The words before the limit in an overflow message.
-const BEFORE_LIMIT: &[&str] = &[
-    "maximum context length is ",
-    "available context size (",
-    "configured limit of ",
-    "tokens allowed (",
-    "tokens allowed ",
-    "context length of only ",
-    "n_ctx: ",
-    "(tpm): limit ",
-    " > ",
-];
-
 const QUOTA: &[&str] = &[
     "insufficient_quota",
     "billing_error",
@@ -129,6 +98,11 @@ const BAD_KEY: &[&str] =
 impl Failure {
     pub fn fatal(detail: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Other, status: None, detail: detail.into(), retry: Retry::Never, retry_after: None }
+    }
+
+    /// The server says so in place of the reason why the reply ended.
+    pub fn window_is_full(reason: &str) -> Self {
+        Self { kind: ErrorKind::Overflow { limit: None }, ..Self::fatal(format!("the reply ended with \"{reason}\"")) }
     }
 
     pub fn network(detail: impl Into<String>) -> Self {
@@ -170,18 +144,21 @@ impl Failure {
         let detail = detail(innermost(body));
         let everything = body.to_string().to_lowercase();
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| everything.contains(fragment));
+        let lower = detail.to_lowercase();
+        let too_long = ErrorKind::Overflow { limit: overflow::window(&lower) };
         let kind = match status {
-            _ if status == 413 || mentions(OVERFLOW) => ErrorKind::Overflow { limit: limit(&detail) },
+            _ if status == 413 || overflow::is_known_sentence(&everything) => too_long,
             _ if status == 402 || mentions(QUOTA) => ErrorKind::Quota,
             _ if status != 401 && status != 429 && mentions(CONTENT) => ErrorKind::Content,
             _ if status == 401 || status == 403 || mentions(BAD_KEY) => ErrorKind::Auth,
             429 => ErrorKind::RateLimit,
+            400 | 422 | 500 if overflow::says_too_long(&lower) => too_long,
             _ => ErrorKind::Other,
         };
         let is_transient = matches!(kind, ErrorKind::Other | ErrorKind::RateLimit)
             && matches!(status, 408 | 409 | 429 | 500..)
             // llama.cpp answers 500 to a history that it will never accept.
-            && !everything.contains("failed to parse tool call arguments");
+            && !mentions(&["failed to parse tool call arguments", "jinja exception", "roles must alternate"]);
         Self { kind, retry: if is_transient { Retry::Patiently } else { Retry::Never }, ..Self::fatal(detail) }
     }
 
@@ -239,7 +216,7 @@ impl Failure {
             }
             (ErrorKind::RateLimit, ..) => "Wait a little and try again, or switch to another model.".into(),
             (ErrorKind::Network, ..) if self.detail.contains("certificate") => {
-                "Add its certificate authority to the system's certificates.".into()
+                "Check that its certificate is for that name, and trust it: add it to the system's, or name its file in SSL_CERT_FILE.".into()
             }
             (ErrorKind::Network, ..) => format!("Check that {} is running and reachable.", endpoint.shown_url()),
             _ if matches!(self.status, Some(300..400 | 404 | 405)) => {
@@ -264,13 +241,4 @@ fn detail(error: &Value) -> String {
         Some(upstream) => format!("{message}: {upstream}"),
         None => message,
     }
-}
-
-fn limit(detail: &str) -> Option<u64> {
-    let detail = detail.to_lowercase();
-    BEFORE_LIMIT.iter().find_map(|words| {
-        let after = detail.split_once(words)?.1.chars();
-        let digits: String = after.take_while(|c| c.is_ascii_digit() || *c == ',').filter(|c| *c != ',').collect();
-        digits.parse().ok().filter(|limit| *limit > 0)
-    })
 }

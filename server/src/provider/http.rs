@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{RequestBuilder, Response, redirect};
 use serde_json::Value;
 use tokio::time::timeout;
@@ -15,6 +15,7 @@ use url::Url;
 use super::endpoint::Endpoint;
 use super::error::{Error, Failure, Retry};
 use super::stream::stalled;
+use super::tls;
 use crate::config::ProviderKind;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
@@ -26,6 +27,7 @@ const LARGEST_PAGE: usize = 16 << 20;
 pub(super) struct Client {
     pub endpoint: Endpoint,
     inner: reqwest::Client,
+    headers: HeaderMap,
 }
 
 impl Client {
@@ -40,15 +42,16 @@ impl Client {
             .redirect(redirect::Policy::none());
         if endpoint.is_loopback() {
             builder = builder.no_proxy();
-            if endpoint.base.scheme() == "http" {
-                // Loading the system's certificates takes time, and fails where there are none.
-                builder = builder.tls_certs_only([]);
-            }
         }
-        match builder.build() {
-            Ok(inner) => Ok(Self { endpoint, inner }),
-            Err(error) => Err(Failure::network(causes(error)).redacted(&endpoint).explain(&endpoint)),
-        }
+        let unreachable = |detail: String| Failure::network(detail).redacted(&endpoint).explain(&endpoint);
+        builder = if endpoint.is_loopback() && endpoint.base.scheme() == "http" {
+            // Loading the system's certificates takes time, and fails where there are none.
+            builder.tls_certs_only([])
+        } else {
+            builder.tls_backend_preconfigured(tls::config().map_err(|error| unreachable(error.to_string()))?)
+        };
+        let inner = builder.build().map_err(|error| unreachable(causes(error)))?;
+        Ok(Self { headers: headers(&endpoint)?, endpoint, inner })
     }
 
     pub async fn post_for_stream(&self, path: &str, body: Vec<u8>, idle: Duration) -> Result<Response, Failure> {
@@ -69,16 +72,8 @@ impl Client {
         serde_json::from_slice(&body).map_err(|_| Failure::fatal("the answer is not JSON"))
     }
 
-    async fn send(&self, mut request: RequestBuilder, patience: Duration) -> Result<Response, Failure> {
-        let is_anthropic = self.endpoint.provider == ProviderKind::Anthropic;
-        if is_anthropic {
-            request = request.header("anthropic-version", ANTHROPIC_VERSION);
-        }
-        request = match &self.endpoint.key {
-            Some(key) if is_anthropic => request.header("x-api-key", &key.value),
-            Some(key) => request.bearer_auth(&key.value),
-            None => request,
-        };
+    async fn send(&self, request: RequestBuilder, patience: Duration) -> Result<Response, Failure> {
+        let request = request.headers(self.headers.clone());
         let response = timeout(patience, request.send()).await.map_err(|_| stalled(patience))?;
         let response = response.map_err(|error| self.unreachable(error))?;
         if response.status().is_success() {
@@ -98,6 +93,30 @@ impl Client {
         }
         failure
     }
+}
+
+/// The user's own come last, and so replace ours.
+fn headers(endpoint: &Endpoint) -> Result<HeaderMap, Error> {
+    let is_anthropic = endpoint.provider == ProviderKind::Anthropic;
+    let mut all = Vec::from_iter(is_anthropic.then(|| ("anthropic-version", ANTHROPIC_VERSION.to_owned())));
+    // Anthropic refuses a request that has both.
+    let is_replaced =
+        endpoint.key_header.is_none() && endpoint.vendor.is_some() && endpoint.has_header("authorization");
+    if let Some(key) = endpoint.key.as_ref().filter(|_| !is_replaced) {
+        let name = endpoint.key_header.as_deref().unwrap_or(if is_anthropic { "x-api-key" } else { "authorization" });
+        let scheme = if name.eq_ignore_ascii_case("authorization") { "Bearer " } else { "" };
+        all.push((name, format!("{scheme}{}", key.value)));
+    }
+    all.extend(endpoint.headers.iter().map(|(name, value)| (name.as_str(), value.clone())));
+    let mut headers = HeaderMap::new();
+    for (name, value) in all {
+        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
+            return Err(Error::not_configured(format!("The header {name} has characters that no header may have.")));
+        };
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Ok(headers)
 }
 
 pub(super) fn chunks(response: Response) -> impl Stream<Item = Result<Bytes, Failure>> {

@@ -10,18 +10,25 @@ mod draft;
 mod endpoint;
 mod error;
 mod http;
+mod names;
+mod overflow;
 mod resolve;
 mod responses;
 mod retry;
 mod stream;
+mod strict;
 mod table;
 #[cfg(test)]
 mod tests;
+mod think_tags;
+mod tls;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde_json::{Map, Value};
 
 pub use self::error::{Error, ErrorKind};
 pub use self::resolve::resolve;
@@ -40,6 +47,7 @@ pub struct Model {
     origin: Arc<str>,
     client: http::Client,
     reasoning_effort: Option<String>,
+    extra_body: Map<String, Value>,
     idle_timeout: Duration,
     max_retries: u32,
     adaptations: Mutex<Arc<Adaptations>>,
@@ -62,8 +70,17 @@ pub struct ModelInfo {
     /// In US dollars per million tokens.
     pub input_price: Option<f64>,
     pub output_price: Option<f64>,
+    pub surcharge: Option<Surcharge>,
     /// Discovery identified a local inference server.
     pub local: bool,
+}
+
+/// A request with more input than this costs these multiples of the prices, for all of its tokens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Surcharge {
+    pub above: u64,
+    pub input: f64,
+    pub output: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +122,9 @@ impl ModelInfo {
         let input = plain as f64
             + usage.cache_read as f64 * self.cache_read_price
             + usage.cache_write as f64 * self.cache_write_price;
-        Some((input * self.input_price? + usage.output as f64 * self.output_price?) / 1e6)
+        let surcharge = self.surcharge.filter(|surcharge| usage.input > surcharge.above);
+        let (on_input, on_output) = surcharge.map_or((1.0, 1.0), |surcharge| (surcharge.input, surcharge.output));
+        Some((input * self.input_price? * on_input + usage.output as f64 * self.output_price? * on_output) / 1e6)
     }
 }
 
@@ -160,17 +179,47 @@ impl Model {
             reasoning_effort: self.reasoning_effort.as_deref(),
             adaptations,
         };
+        let request = &*self.adapted(request, adaptations);
         let (path, body) = match self.info.provider {
             ProviderKind::Anthropic => ("messages", anthropic::body(request, &target)),
             ProviderKind::OpenAi => ("responses", responses::body(request, &target)),
             ProviderKind::OpenAiCompatible => ("chat/completions", completions::body(request, &target)),
         };
+        let body = body.and_then(|body| with_extra_fields(body, &self.extra_body));
         let body = body.map_err(|error| Failure::fatal(format!("the request cannot be encoded: {error}")))?;
         tracing::debug!(model = self.info.name, path, bytes = body.len(), "sending a request");
         let response = self.client.post_for_stream(path, body, self.idle_timeout).await?;
         let decoder = decoder(self.info.provider, request.max_output_tokens);
         stream::read(http::chunks(response), decoder, self.idle_timeout, on).await
     }
+
+    fn adapted<'a>(&self, request: &'a chat::Request, adaptations: &Adaptations) -> Cow<'a, chat::Request> {
+        let mut request = Cow::Borrowed(request);
+        if adaptations.most_output_tokens.is_some() {
+            request.to_mut().max_output_tokens = adaptations.output_tokens(&request);
+        }
+        if adaptations.strict_roles {
+            request.to_mut().messages = strict::history(&request.messages);
+        }
+        request
+    }
+}
+
+fn with_extra_fields(body: Vec<u8>, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
+    fn merge(fields: &mut Map<String, Value>, extra: &Map<String, Value>) {
+        for (name, value) in extra {
+            match (fields.get_mut(name), value) {
+                (Some(Value::Object(fields)), Value::Object(extra)) => merge(fields, extra),
+                _ => _ = fields.insert(name.clone(), value.clone()),
+            }
+        }
+    }
+    if extra.is_empty() {
+        return Ok(body);
+    }
+    let mut fields = serde_json::from_slice(&body)?;
+    merge(&mut fields, extra);
+    serde_json::to_vec(&fields)
 }
 
 fn decoder(provider: ProviderKind, max_output_tokens: u64) -> Box<dyn Decoder> {

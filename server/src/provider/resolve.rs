@@ -1,14 +1,16 @@
 //! Turns settings into a model. Each fact comes from the settings, else the server, else the table, else a default.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 
+use super::adapt::Adaptations;
 use super::discover::{self, Found, LocalServer};
 use super::endpoint::{self, Endpoint, Vendor};
 use super::http::Client;
-use super::{Error, Model, ModelInfo, WindowSource, table};
+use super::{Error, Model, ModelInfo, WindowSource, names, table};
 use crate::config::{DiscoverySettings, ModelSettings};
 
 const ASSUMED_WINDOW: u64 = 32_768;
@@ -46,13 +48,15 @@ pub async fn resolve(settings: &ModelSettings, discovery: &DiscoverySettings) ->
     let info = combine(name, settings, &found, endpoint);
     let idle_timeout = settings.idle_timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let default_timeout = if info.local || endpoint.is_loopback() { LOCAL_IDLE_TIMEOUT } else { IDLE_TIMEOUT };
+    let strict_roles = found.has_strict_template || names::has_strict_template(name);
     Ok(Model {
         origin: format!("{}/{name}", info.provider.as_str()).into(),
         warnings: warnings(&info, &found),
         reasoning_effort: settings.reasoning_effort.clone(),
         idle_timeout: idle_timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(default_timeout),
         max_retries: settings.max_retries.unwrap_or(DEFAULT_RETRIES),
-        adaptations: Mutex::default(),
+        extra_body: settings.extra_body.clone(),
+        adaptations: Mutex::new(Arc::new(Adaptations { strict_roles, ..Adaptations::default() })),
         info,
         client,
     })
@@ -110,12 +114,13 @@ pub(super) fn combine(name: &str, settings: &ModelSettings, found: &Found, endpo
     let (window, window_source) = match (settings.context_window, found.window, known) {
         (Some(window), ..) => (window, WindowSource::Setting),
         (_, Some(window), _) => (window, WindowSource::Server),
-        (.., Some(known)) => (known.window, WindowSource::Table),
+        (.., Some(known)) => (known.line.window, WindowSource::Table),
         _ if found.server.is_some() => (ASSUMED_LOCAL_WINDOW, WindowSource::Assumed),
         _ => (ASSUMED_WINDOW, WindowSource::Assumed),
     };
-    let implied_output = found.max_output_tokens.or(known.map(|known| known.max_output_tokens));
+    let implied_output = found.max_output_tokens.or(known.map(|known| known.line.max_output_tokens));
     let implied_output = implied_output.unwrap_or(DEFAULT_OUTPUT_TOKENS).min(LARGEST_IMPLIED_OUTPUT).min(window / 2);
+    let (list_input, list_output) = known.and_then(|known| known.prices).unzip();
     ModelInfo {
         provider: endpoint.provider,
         name: name.into(),
@@ -126,10 +131,11 @@ pub(super) fn combine(name: &str, settings: &ModelSettings, found: &Found, endpo
         cache_read_price: (settings.cache_read_price.or(found.cache_read_price))
             .unwrap_or(known.map_or(DEFAULT_CACHE_READ_PRICE, |known| known.cache_read_price)),
         cache_write_price: (settings.cache_write_price.or(found.cache_write_price))
-            .unwrap_or(known.map_or(DEFAULT_CACHE_WRITE_PRICE, |known| known.cache_write_price)),
-        cache_ttl: settings.cache_ttl_seconds.map(Duration::from_secs).or(known.and_then(|known| known.cache_ttl)),
-        input_price: settings.input_price.or(found.input_price),
-        output_price: settings.output_price.or(found.output_price),
+            .unwrap_or(known.map_or(DEFAULT_CACHE_WRITE_PRICE, |known| known.line.cache_write_price)),
+        cache_ttl: settings.cache_ttl_seconds.map(Duration::from_secs).or(known.and_then(|known| known.line.cache_ttl)),
+        input_price: settings.input_price.or(found.input_price).or(list_input),
+        output_price: settings.output_price.or(found.output_price).or(list_output),
+        surcharge: known.and_then(|known| known.line.surcharge).filter(|_| settings.input_price.is_none()),
         local: found.server.is_some(),
     }
 }

@@ -6,8 +6,9 @@ use serde_with::skip_serializing_none;
 
 use super::draft::{Draft, Kind, count, items, text};
 use super::error::Failure;
+use super::overflow;
 use super::stream::{Decoder, Flow};
-use super::{Target, data_url, table};
+use super::{Target, data_url, names};
 use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 const FIRST_REASONING_VERSION: (u32, u32) = (5, 0);
@@ -76,7 +77,7 @@ enum Content<'a> {
 
 pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
     let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
-    let reasons = is_o_series || table::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
+    let reasons = is_o_series || names::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
     let reasoning = (reasons || target.reasoning_effort.is_some()).then(|| Reasoning {
         effort: target.reasoning_effort,
         summary: (!target.adaptations.no_reasoning_summary).then_some("auto"),
@@ -141,7 +142,7 @@ fn input_contents(pieces: Vec<Piece<'_>>) -> Vec<Content<'_>> {
 
 /// The last user message that the next prune leaves alone. The cache is searched only so far back without a mark.
 fn breakpoint(request: &Request, target: &Target<'_>) -> Option<usize> {
-    let supported = table::version(target.name, "gpt") >= Some(FIRST_BREAKPOINT_VERSION);
+    let supported = names::version(target.name, "gpt") >= Some(FIRST_BREAKPOINT_VERSION);
     if !supported || request.cache_key.is_none() || target.adaptations.no_cache_breakpoint {
         return None;
     }
@@ -289,6 +290,7 @@ impl Reader {
             output: count(&usage["output_tokens"]).unwrap_or(0),
         };
         draft.stop = Some(match text(&response["incomplete_details"]["reason"]) {
+            reason if overflow::is_finish_reason(reason) => return Err(Failure::window_is_full(reason)),
             reason if self.refused || reason == "content_filter" => Stop::Filtered,
             _ if status == "incomplete" || response["status"] == "incomplete" => Stop::Length,
             // llama.cpp calls a response completed even when the limit cut it off.

@@ -22,6 +22,9 @@ const LINGER: Duration = Duration::from_millis(250);
 /// Knows one API's events.
 pub(super) trait Decoder: Send {
     fn event(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<Flow, Failure>;
+
+    /// No more events come.
+    fn end(&mut self, _draft: &mut Draft<'_>) {}
 }
 
 #[derive(PartialEq, Eq)]
@@ -71,6 +74,7 @@ pub(super) async fn read(
     if let Some(body) = pending.lock().body.take() {
         decode_whole_body(body.trim_ascii(), &mut *decoder, &mut draft)?;
     }
+    decoder.end(&mut draft);
     draft.finish()
 }
 

@@ -47,6 +47,11 @@ pub fn decode(bytes: Vec<u8>) -> Option<(String, Format)> {
     exactly(&bytes, detector.guess(None, Utf8Detection::Deny), 0).or_else(|| exactly(&bytes, WINDOWS_1252, 0))
 }
 
+/// Whether a file that starts like this is worth reading to its end.
+pub fn may_be_text(start: &[u8]) -> bool {
+    memchr::memchr(0, start).is_none() || Encoding::for_bom(start).is_some() || unmarked_utf16(start).is_some()
+}
+
 /// Source code in UTF-16 is mostly ASCII, so every other byte is zero.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let units = bytes[..bytes.len().min(SNIFFED_BYTES)].chunks_exact(2);
@@ -58,6 +63,10 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 impl Format {
+    pub fn has_bom(self) -> bool {
+        self.bom
+    }
+
     pub fn is_guess(self) -> bool {
         self.encoding != UTF_8 && !self.bom
     }

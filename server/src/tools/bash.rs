@@ -1,6 +1,6 @@
 //! `bash`: a command in its own process group.
 
-use std::{process::Stdio, time::Duration};
+use std::{path::Path, process::Stdio, time::Duration};
 
 use serde_json::json;
 use tokio::{
@@ -17,6 +17,7 @@ use super::{
     placeholders::refuse_placeholders,
     printed::Printed,
     process::{Signal, signal},
+    shell,
     tool::{object, spec},
 };
 use crate::{
@@ -57,15 +58,38 @@ impl Tool for Bash {
     }
 
     fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
-        let command = arguments.required(COMMAND)?;
+        let command = in_its_folder(arguments, &bench.workspace)?;
         refuse_placeholders("", &command)?;
-        let timeout = match arguments.number("timeout")? {
+        arguments.pass_over_if(&["background", "run_in_background", "is_background"], false);
+        let milliseconds = arguments.number(&["timeout_ms"])?.map(|milliseconds| milliseconds / 1e3);
+        let timeout = match arguments.number(&["timeout", "timeout_seconds"])?.or(milliseconds) {
             Some(seconds) if seconds > 0.0 => Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT.as_secs_f64())),
             _ => DEFAULT_TIMEOUT,
         };
         let (effect, run) = (Effect::Run(command.clone()), Run { bench, command, timeout });
         Ok(Prepared::new(effect, async move { Ok(run.execute_and_follow().await) }))
     }
+}
+
+/// A folder to run in becomes part of the command, so that the user sees it when asked.
+fn in_its_folder(arguments: &Arguments, workspace: &Workspace) -> Result<String, String> {
+    let command = arguments.required(COMMAND)?;
+    let Some(folder) = arguments.text(&["cwd", "workdir", "working_directory", "directory"]) else {
+        return Ok(command);
+    };
+    let place = workspace.locate(&folder);
+    match shlex::try_quote(&place.name) {
+        _ if place.name == "." => Ok(command),
+        Ok(name) if place.path.as_ref().is_some_and(|path| path.is_dir()) => {
+            Ok(format!("cd -- {name} || exit; {command}"))
+        }
+        _ => Err(format!("Not run: {} is no folder.", place.name)),
+    }
+}
+
+fn waits(command: &str) -> bool {
+    let mut words = command.split(|char: char| !char.is_alphanumeric());
+    words.any(|word| matches!(word, "sleep" | "wait" | "watch"))
 }
 
 struct Run {
@@ -79,17 +103,18 @@ impl Run {
         let printed = block_in_place(|| Printed::before(&self.bench, &self.command));
         let output = self.execute().await;
         let seen = block_in_place(|| printed.seen_in(&self.command, &output.text));
-        Output { seen, short: short(&output.text), ..output }
+        Output { seen, short: short(&output.text), has_waited: waits(&self.command), ..output }
     }
 
     /// The result's first line is the exit status.
     async fn execute(&self) -> Output {
         let remark = unsaved_remark(&self.bench.workspace);
         let stream = |text: String| self.bench.services.stream(&text);
-        let mut child = match self.spawn("bash").or_else(|_| self.spawn("sh")) {
-            Ok(child) => child,
-            Err(error) => return Output::error(format!("The command could not be started: {error}.")),
-        };
+        let mut child =
+            match shell::find("bash").and_then(|bash| self.spawn(&bash)).or_else(|_| self.spawn(&shell::find("sh")?)) {
+                Ok(child) => child,
+                Err(error) => return Output::error(format!("The command could not be started: {error}.")),
+            };
         let group = child.id().unwrap_or_default();
         self.bench.processes.add(group);
         let mut pipes = child.stdout.take().expect("piped").chain(child.stderr.take().expect("piped"));
@@ -123,7 +148,7 @@ impl Run {
         }
     }
 
-    fn spawn(&self, shell: &str) -> std::io::Result<Child> {
+    fn spawn(&self, shell: &Path) -> std::io::Result<Child> {
         let mut command = Command::new(shell);
         // One pipe keeps output and errors in order. Only a syntax error comes through the other.
         command.arg("-c").arg(format!("exec 2>&1; {}", self.command)).current_dir(self.bench.workspace.root());

@@ -91,7 +91,7 @@ impl<R: Rewriter> FileChange<R> {
         };
         let old = current.as_ref().map(|document| &document.text);
         let new = match self.rewriter.new_text(&self.bench, &self.place, old.map(Arc::as_ref)) {
-            Ok(text) => Arc::new(Snapshot::new(text)),
+            Ok(text) => Arc::new(Snapshot::new(without_second_bom(text, current.as_ref()))),
             Err(refusal) => return Err(self.refusal(refusal, old)),
         };
         let hunks = hunk::between(old.map_or(&Snapshot::new(""), Arc::as_ref), &new);
@@ -196,6 +196,18 @@ impl<R: Rewriter> FileChange<R> {
         seen.sight.moves = Some(moves_around(&plan.hunks, new.line_count()));
         Seen { found: plan.old().cloned(), ..seen }
     }
+}
+
+/// A file's own mark is no part of its text, and is written again anyway.
+fn without_second_bom(mut text: String, current: Option<&Document>) -> String {
+    const BOM: char = '\u{feff}';
+    let marks = |text: &str| text.len() - text.trim_start_matches(BOM).len();
+    let allowed = match current {
+        Some(document) if document.format.has_bom() || document.format.is_guess() => marks(document.text.text()),
+        _ => BOM.len_utf8(),
+    };
+    text.drain(..marks(&text).saturating_sub(allowed));
+    text
 }
 
 /// Such as ` at lines 3-9, 40`, so that the model can cite them.

@@ -24,7 +24,7 @@ use crate::{
 };
 
 const NEAREST_BYTES: usize = 1_500;
-const REPLACE_ALL: &[&str] = &["replace_all", "replaceAll"];
+const REPLACE_ALL: &[&str] = &["replace_all"];
 
 pub struct Edit;
 
@@ -66,27 +66,33 @@ struct Replacement {
 impl Replacements {
     /// Also takes one edit in place of the list, and the list as a string.
     fn parse(arguments: &Arguments) -> Result<Self, String> {
-        let edits = match &arguments.0["edits"] {
-            Value::Null => arguments.0.clone(),
-            Value::String(text) => {
-                serde_json::from_str(text).map_err(|_| "`edits` must be a list of {old_text, new_text}.")?
-            }
-            edits => edits.clone(),
+        let all = arguments.flag(REPLACE_ALL).unwrap_or(false);
+        arguments.pass_over_if(&["dry_run"], false);
+        let edits = match arguments.json(&["edits"]) {
+            None => return Ok(Self(vec![Replacement::parse(arguments, all)?])),
+            Some(Value::Array(edits)) if edits.is_empty() => return Err("`edits` is empty.".to_owned()),
+            Some(Value::Array(edits)) => edits,
+            Some(edit @ Value::Object(_)) => vec![edit],
+            Some(_) => return Err("`edits` must be a list of {old_text, new_text}.".to_owned()),
         };
-        let edits = match edits {
-            Value::Array(edits) if edits.is_empty() => return Err("`edits` is empty.".to_owned()),
-            Value::Array(edits) => edits,
-            edit => vec![edit],
-        };
-        let mut replacements = Vec::new();
-        for edit in edits.into_iter().map(Arguments) {
-            replacements.push(Replacement {
-                old: edit.required(&["old_text", "oldText", "old_string", "old_str"])?,
-                new: edit.required(&["new_text", "newText", "new_string", "new_str"])?,
-                all: edit.flag(REPLACE_ALL).or(arguments.flag(REPLACE_ALL)).unwrap_or(false),
-            });
+        let (path, mut replacements) = (arguments.text(PATH), Vec::new());
+        for edit in edits.into_iter().map(Arguments::new) {
+            replacements.push(Replacement::parse(&edit, all)?);
+            edit.read(PATH, |own| (own.as_str() == path.as_deref()).then_some(()));
+            arguments.take_unread_of(&edit);
         }
         Ok(Self(replacements))
+    }
+}
+
+impl Replacement {
+    fn parse(edit: &Arguments, all: bool) -> Result<Self, String> {
+        edit.read(&["expected_replacements", "count"], |count| (*count == 1).then_some(()));
+        Ok(Self {
+            old: edit.required(&["old_text", "old_string", "old_str", "old", "search"])?,
+            new: edit.required(&["new_text", "new_string", "new_str", "new", "replace"])?,
+            all: edit.flag(REPLACE_ALL).unwrap_or(all),
+        })
     }
 }
 

@@ -1,17 +1,16 @@
 //! `find`: files by name.
 
 use parking_lot::Mutex;
+use serde_json::json;
 
 use super::{
-    Arguments, Output, Prepared, Tool, Workbench, output,
-    tool::spec,
-    walk::{self, Glob, PATTERN, Scope, Search},
+    Arguments, Output, Prepared, Tool, Workbench,
+    glob::Glob,
+    output,
+    tool::{object, spec},
+    walk::{self, Found, PATTERN, Scope, Search},
 };
-use crate::{
-    chat::ToolSpec,
-    log::record::ToolKind,
-    workspace::{Place, Workspace},
-};
+use crate::{chat::ToolSpec, log::record::ToolKind, workspace::Workspace};
 
 const MAX_FILES: usize = 500;
 
@@ -19,7 +18,11 @@ pub struct Find;
 
 impl Tool for Find {
     fn spec(&self) -> ToolSpec {
-        spec("find", "List the files under path whose name matches a glob pattern.", Search::schema())
+        spec(
+            "find",
+            "List the files under path whose name matches a glob pattern.",
+            object(json!({ "pattern": "string", "path": "string", "glob": "string" }), &["pattern"]),
+        )
     }
 
     fn kind(&self) -> ToolKind {
@@ -31,27 +34,32 @@ impl Tool for Find {
     }
 
     fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
-        let search = Search::parse(arguments, &bench.workspace)?;
+        let mut search = Search::parse(arguments, &bench.workspace)?;
+        let pattern = arguments.text_or_list(PATTERN).or_else(|| arguments.text(&["name", "glob_pattern"]));
+        search.globs.push(Glob::new(&pattern.unwrap_or_default(), widen)?);
         Ok(Prepared::blocking(search.effect(), move || run(&bench, &search)))
+    }
+}
+
+/// A pattern without wildcards is part of a name.
+fn widen(pattern: &str) -> String {
+    match pattern {
+        "." => "*".to_owned(),
+        glob if glob.contains(['*', '?', '[', '{']) => glob.to_owned(),
+        folder if folder.ends_with('/') => format!("**/{folder}**"),
+        part if part.contains('/') => format!("**/*{part}*"),
+        part => format!("*{part}*"),
     }
 }
 
 fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
     let (workspace, limits, cancel) = (&*bench.workspace, bench.limits, &bench.cancel);
     let scope = Scope::existing(workspace, search.target.clone())?;
-    let pattern = match search.pattern.trim() {
-        "" | "." => "*".to_owned(),
-        glob if glob.contains(['*', '?', '[', '{']) => glob.to_owned(),
-        folder if folder.ends_with('/') => format!("**/{folder}**"),
-        part if part.contains('/') => format!("**/*{part}*"),
-        part => format!("*{part}*"),
-    };
-    let globs = [Some(Glob::new(&pattern)?), Glob::optional(search.glob.as_deref())?];
     let found = Mutex::new(Vec::new());
     scope.visit(workspace, || {
-        |place: Place| {
-            if globs.iter().flatten().all(|glob| glob.matches(&place, &scope)) {
-                found.lock().push(place.name);
+        |file: Found| {
+            if search.wants(&file, &scope) {
+                found.lock().push(file.listed.name);
             }
             !cancel.is_cancelled()
         }
@@ -59,7 +67,8 @@ fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
     let mut names = found.into_inner();
     // Where not all fit, those near the top of the tree say most about it.
     names.sort_by_cached_key(|name| (name.matches('/').count(), name.clone()));
-    let left_out = names.split_off(limits.lines_that_fit(names.iter().take(MAX_FILES).map(String::as_str))).len();
+    let most = search.limit.unwrap_or(MAX_FILES).min(MAX_FILES);
+    let left_out = names.split_off(limits.lines_that_fit(names.iter().take(most).map(String::as_str))).len();
     names.sort();
     let short = output::listed(names.iter().map(String::as_str));
     let text = match (names.len(), left_out) {

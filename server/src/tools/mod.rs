@@ -9,6 +9,7 @@ mod change;
 mod edit;
 mod elision;
 pub mod find;
+mod glob;
 mod grep;
 mod limits;
 mod new_errors;
@@ -20,6 +21,7 @@ mod quotes;
 pub mod read;
 mod recall;
 mod recalled;
+mod shell;
 mod todo;
 mod tool;
 mod walk;
@@ -31,7 +33,7 @@ pub use limits::Limits;
 pub use output::{NewImage, Output, Seen};
 pub use process::ProcessGroups;
 pub use tool::{Diff, Effect, Prepared, Tool};
-pub use workbench::{InContext, Services, Workbench};
+pub use workbench::{InContext, KnownToReply, Services, Workbench};
 
 use std::sync::Arc;
 
@@ -103,6 +105,23 @@ impl Toolbox {
             let names: Vec<&str> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
             return Err(format!("There is no tool {:?}. The tools are: {}.", call.name, names.join(", ")));
         };
-        tool.prepare(&Arguments::of(call), bench)
+        let arguments = Arguments::of(call);
+        let prepared = tool.prepare(&arguments, bench)?;
+        let unread = arguments.unread();
+        if unread.is_empty() {
+            return Ok(prepared);
+        }
+        let problem = describe_unread(&unread, &tool.spec());
+        if prepared.only_reads() {
+            Ok(prepared.with_remark(format!("[Ignored: {problem}]")))
+        } else {
+            Err(format!("Not run, since it cannot obey {problem}."))
+        }
     }
+}
+
+fn describe_unread(unread: &[String], spec: &ToolSpec) -> String {
+    let unread: Vec<String> = unread.iter().take(10).map(|name| format!("`{}`", clip::one_line(name, 40))).collect();
+    let known = spec.parameters["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    format!("{}. The arguments of {} are: {}", unread.join(", "), spec.name, known.collect::<Vec<_>>().join(", "))
 }

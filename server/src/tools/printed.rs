@@ -33,7 +33,8 @@ struct Candidate {
 
 impl<'a> Printed<'a> {
     pub fn before(bench: &'a Workbench, command: &str) -> Self {
-        let words = words_of(command);
+        let mut words = words_of(command);
+        words.retain(|word| word != "--");
         let mut folders = vec![bench.workspace.root()];
         for pair in words.windows(2).filter(|pair| matches!(pair[0].as_str(), "cd" | "pushd" | "-C")) {
             folders.push(folders[folders.len() - 1].join(&pair[1]));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Arguments, Effect, Limits, Output, Prepared, Seen, Tool, Workbench,
@@ -42,13 +42,29 @@ impl Tool for Read {
 
     fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
         let place = bench.workspace.locate(&arguments.required(PATH)?);
-        let start = arguments.count("offset")?.unwrap_or(1).saturating_sub(1);
-        let count = arguments.count("limit")?.filter(|&limit| limit > 0).unwrap_or(usize::MAX);
-        let lines = start..start.saturating_add(count);
+        let lines = lines_asked_for(arguments)?;
         Ok(Prepared::blocking(Effect::Read(place.clone()), move || {
             Ok(show(&bench.workspace, &bench.secrets, &place, lines, bench.limits))
         }))
     }
+}
+
+/// From 0.
+fn lines_asked_for(arguments: &Arguments) -> Result<Range<usize>, String> {
+    let pair =
+        |value: &Value| Some((value.get(0)?.as_u64()? as usize, value.get(1)?.as_u64().map(|last| last as usize)));
+    let (first, last) = match arguments.read(&["view_range", "line_range", "range", "lines"], pair) {
+        Some((first, last)) => (Some(first), last),
+        None => (
+            arguments.count(&["offset", "start_line", "line_start", "start", "from_line", "line"])?,
+            arguments.count(&["end_line", "line_end", "end", "to_line"])?,
+        ),
+    };
+    let start = first.unwrap_or(1).saturating_sub(1);
+    let count =
+        arguments.count(&["limit", "max_lines", "num_lines", "line_count", "lines"])?.filter(|&limit| limit > 0);
+    let end = start.saturating_add(count.unwrap_or(usize::MAX));
+    Ok(start..end.min(last.filter(|&last| last > 0).unwrap_or(usize::MAX)).max(start.saturating_add(1)))
 }
 
 /// As many of the lines, which count from 0, as the file has and a result may hold.

@@ -42,8 +42,8 @@ impl Tool for Recall {
     fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
         let args = Args {
             query: arguments.text(&["query"]),
-            id: arguments.count("id")?.map(|id| id as u64),
-            offset: arguments.count("offset")?.unwrap_or(0),
+            id: arguments.count(&["id"])?.map(|id| id as u64),
+            offset: arguments.count(&["offset"])?.unwrap_or(0),
         };
         Ok(Prepared::blocking(Effect::Look, move || run(&bench, &args)))
     }

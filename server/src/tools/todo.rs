@@ -50,18 +50,19 @@ fn progress(todos: &[Todo]) -> String {
 }
 
 fn parse(arguments: &Arguments) -> Result<Vec<Todo>, String> {
-    let items = match ["items", "todos"].iter().find_map(|name| arguments.0.get(name)) {
-        Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_default(),
-        items => items.cloned().unwrap_or_default(),
+    let Some(Value::Array(items)) = arguments.json(&["items", "todos", "plan"]) else {
+        return Err("`items` must be a list of {text, status}.".to_owned());
     };
-    let Value::Array(items) = items else { return Err("`items` must be a list of {text, status}.".to_owned()) };
     if items.len() > MOST_ITEMS {
         return Err(format!("it may have {MOST_ITEMS} items at most."));
     }
-    let numbered = items.into_iter().zip(1..);
-    numbered
-        .map(|(item, number)| todo(&Arguments(item)).map_err(|problem| format!("in item {number}, {problem}")))
-        .collect()
+    let mut todos = Vec::new();
+    for (item, number) in items.into_iter().map(Arguments::new).zip(1..) {
+        todos.push(todo(&item).map_err(|problem| format!("in item {number}, {problem}"))?);
+        item.pass_over(&["id", "active_form"]);
+        arguments.take_unread_of(&item);
+    }
+    Ok(todos)
 }
 
 fn todo(item: &Arguments) -> Result<Todo, String> {

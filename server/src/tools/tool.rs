@@ -69,6 +69,16 @@ impl Prepared {
         self
     }
 
+    /// A last line for the result.
+    pub(super) fn with_remark(self, remark: String) -> Self {
+        let run = async move {
+            let mut output = self.run.await?;
+            output.text += &format!("{}{remark}", if output.text.ends_with('\n') { "" } else { "\n" });
+            Ok(output)
+        };
+        Self { effects: self.effects, run: Box::pin(run) }
+    }
+
     pub fn effects(&self) -> &[Effect] {
         &self.effects
     }

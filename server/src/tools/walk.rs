@@ -1,71 +1,74 @@
-//! The walk that `grep`, `find` and path completion share: ignore files obeyed, links not followed, buffers included.
+//! The walk that `grep`, `find` and path completion share: ignore files obeyed, buffers included, and links followed
+//! as far as they stay in the workspace.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering},
+};
 
-use globset::{GlobBuilder, GlobMatcher};
-use ignore::{WalkBuilder, WalkState};
+use ignore::{WalkBuilder, WalkState, types::TypesBuilder};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
-use super::{Arguments, Effect, arguments::PATH, tool::object};
+use super::{Arguments, Effect, arguments::PATH, glob::Glob};
 use crate::workspace::{Place, ReadError, Workspace};
 
 pub const PATTERN: &[&str] = &["pattern", "query", "regex"];
 
+/// Where `grep` or `find` looks.
 pub struct Search {
-    pub pattern: String,
     /// The whole workspace when absent.
     pub target: Option<Place>,
-    pub glob: Option<String>,
+    /// A file must match all of them.
+    pub globs: Vec<Glob>,
+    pub limit: Option<usize>,
 }
 
 impl Search {
-    pub fn schema() -> Value {
-        object(json!({ "pattern": "string", "path": "string", "glob": "string" }), &["pattern"])
-    }
-
     pub fn parse(arguments: &Arguments, workspace: &Workspace) -> Result<Self, String> {
+        let path = arguments.text(PATH).or_else(|| arguments.text(&["dir", "directory", "dir_path", "cwd"]));
+        let wanted = arguments.text_or_list(&["glob", "include", "include_pattern", "file_pattern", "globs"]);
+        let of_type = arguments.read(&["type", "file_type"], |name| globs_of_type(name.as_str()?));
+        let mut globs = Vec::new();
+        for list in wanted.into_iter().chain(of_type) {
+            globs.push(Glob::new(&list, str::to_owned)?);
+        }
+        if let Some(list) = arguments.text_or_list(&["exclude", "exclude_pattern", "ignore"]) {
+            globs.push(Glob::excluding(&list)?);
+        }
         Ok(Self {
-            pattern: arguments.required(PATTERN)?,
-            target: arguments.text(PATH).filter(|path| !path.is_empty()).map(|path| workspace.locate(&path)),
-            glob: arguments.text(&["glob", "include"]),
+            target: path.filter(|path| !path.is_empty()).map(|path| workspace.locate(&path)),
+            globs,
+            limit: arguments.count(&["limit", "head_limit", "max_results"])?.filter(|&limit| limit > 0),
         })
     }
 
     pub fn effect(&self) -> Effect {
         self.target.clone().map_or(Effect::Look, Effect::Read)
     }
+
+    pub fn wants(&self, found: &Found, scope: &Scope) -> bool {
+        let path = found.listed.path.as_deref();
+        let within = scope.folders.iter().filter_map(|folder| path?.strip_prefix(folder).ok());
+        let spellings = within.chain([Path::new(&found.listed.name)]);
+        self.globs.iter().all(|glob| glob.matches(spellings.clone(), path))
+    }
 }
 
-/// A glob without a slash is for the file's name, and one with a slash for its path.
-pub struct Glob {
-    matcher: GlobMatcher,
-    name_only: bool,
+/// By ripgrep's names, such as `py`. To `find`, `f` is any file.
+fn globs_of_type(name: &str) -> Option<String> {
+    if matches!(name, "f" | "file") {
+        return Some(String::new());
+    }
+    let definitions = TypesBuilder::new().add_defaults().definitions();
+    Some(definitions.iter().find(|each| each.name() == name)?.globs().join(","))
 }
 
-impl Glob {
-    pub fn new(pattern: &str) -> Result<Self, String> {
-        let pattern = pattern.trim_start_matches("./");
-        let lower_case = !pattern.chars().any(char::is_uppercase);
-        let glob = GlobBuilder::new(pattern).literal_separator(true).case_insensitive(lower_case).build();
-        Ok(Self {
-            matcher: glob.map_err(|error| error.to_string())?.compile_matcher(),
-            name_only: !pattern.contains('/'),
-        })
-    }
-
-    pub fn optional(pattern: Option<&str>) -> Result<Option<Self>, String> {
-        pattern.filter(|pattern| !pattern.is_empty()).map(Self::new).transpose()
-    }
-
-    pub fn matches(&self, place: &Place, scope: &Scope) -> bool {
-        let name = Path::new(&place.name);
-        if self.name_only {
-            return self.matcher.is_match(name.file_name().unwrap_or_default());
-        }
-        let within = |folder: &PathBuf| place.path.as_ref()?.strip_prefix(folder).ok();
-        self.matcher.is_match(name) || scope.folders.iter().filter_map(within).any(|path| self.matcher.is_match(path))
-    }
+pub struct Found {
+    /// Where the walk came upon it.
+    pub listed: Place,
+    /// The file itself, if a link leads to it.
+    pub linked: Option<Place>,
 }
 
 pub struct Scope {
@@ -92,48 +95,83 @@ impl Scope {
         }
     }
 
-    /// Calls a visitor for each file, from several threads, until one returns false.
-    pub fn visit<Visitor: FnMut(Place) -> bool + Send>(
+    /// Calls a visitor for each file, from several threads, until one returns false. A link that leads out of the
+    /// workspace is visited like a file, and not entered.
+    pub fn visit<Visitor: FnMut(Found) -> bool + Send>(
         &self,
         workspace: &Workspace,
         new_visitor: impl Fn() -> Visitor,
     ) {
         // Buffers that have no file yet come first, since the walk cannot find them.
         let mut visitor = new_visitor();
-        for place in workspace.open_places() {
-            let in_scope = match &place.path {
-                Some(path) => self.folders.iter().any(|folder| path.starts_with(folder)) && !path.exists(),
-                None => self.target.as_ref().is_none_or(|target| target.name == place.name || target.name == "."),
-            };
-            if in_scope && workspace.document(&place).is_ok() && !visitor(place) {
+        for place in workspace.open_places().into_iter().filter(|place| self.has_fileless(place)) {
+            if workspace.document(&place).is_ok() && !visitor(Found { listed: place, linked: None }) {
                 return;
             }
         }
         let is_outermost =
             |folder: &&PathBuf| !self.folders.iter().any(|other| other != *folder && folder.starts_with(other));
-        let mut folders = self.folders.iter().filter(is_outermost);
-        let Some(mut builder) = folders.next().map(WalkBuilder::new) else { return };
-        for folder in folders {
-            builder.add(folder);
+        let mut links = Vec::new();
+        for folder in self.folders.iter().filter(is_outermost) {
+            let Some(more) = walk(workspace, folder, folder, &new_visitor) else { return };
+            links.extend(more);
         }
-        builder
-            .hidden(false)
-            .require_git(false)
-            .filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git");
-        builder.build_parallel().run(|| {
-            let mut visitor = new_visitor();
-            Box::new(move |entry| match entry {
-                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                    if visitor(workspace.place_of_resolved(entry.into_path())) {
-                        WalkState::Continue
-                    } else {
-                        WalkState::Quit
-                    }
+        let mut entered = HashSet::new();
+        while let Some(link) = links.pop() {
+            let place = workspace.locate_path(&link);
+            let Some(target) = place.path.clone().filter(|target| target.exists()) else { continue };
+            if target.is_file() || !workspace.holds(&place) {
+                if !visitor(Found { listed: workspace.place_of_resolved(link), linked: Some(place) }) {
+                    return;
                 }
-                _ => WalkState::Continue,
-            })
-        });
+            } else if !link.starts_with(&target) && entered.insert(target.clone()) {
+                let Some(more) = walk(workspace, &target, &link, &new_visitor) else { return };
+                links.extend(more);
+            }
+        }
     }
+
+    fn has_fileless(&self, place: &Place) -> bool {
+        match &place.path {
+            Some(path) => self.folders.iter().any(|folder| path.starts_with(folder)) && !path.exists(),
+            None => self.target.as_ref().is_none_or(|target| target.name == place.name || target.name == "."),
+        }
+    }
+}
+
+/// Visits the files of `folder` as if it lay at `listed_at`, and gives the links in it. `None` if a visitor has stopped.
+fn walk<Visitor: FnMut(Found) -> bool + Send>(
+    workspace: &Workspace,
+    folder: &Path,
+    listed_at: &Path,
+    new_visitor: impl Fn() -> Visitor,
+) -> Option<Vec<PathBuf>> {
+    let (links, has_stopped) = (Mutex::new(Vec::new()), AtomicBool::new(false));
+    let relisted = |path: &Path| listed_at.join(path.strip_prefix(folder).unwrap_or(path));
+    let found = |path: PathBuf| {
+        if folder == listed_at {
+            return Found { listed: workspace.place_of_resolved(path), linked: None };
+        }
+        Found { listed: workspace.place_of_resolved(relisted(&path)), linked: Some(workspace.place_of_resolved(path)) }
+    };
+    let mut builder = WalkBuilder::new(folder);
+    builder.hidden(false).require_git(false).filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git");
+    builder.build_parallel().run(|| {
+        let (mut visitor, links, has_stopped) = (new_visitor(), &links, &has_stopped);
+        Box::new(move |entry| {
+            let Ok(entry) = entry else { return WalkState::Continue };
+            if entry.path_is_symlink() {
+                links.lock().push(relisted(entry.path()));
+            } else if entry.file_type().is_some_and(|kind| kind.is_file()) && !visitor(found(entry.into_path())) {
+                has_stopped.store(true, Ordering::Relaxed);
+                return WalkState::Quit;
+            }
+            WalkState::Continue
+        })
+    });
+    let mut links = links.into_inner();
+    links.sort_by(|a, b| b.cmp(a));
+    (!has_stopped.into_inner()).then_some(links)
 }
 
 /// The best-scoring names of the workspace. In a huge tree, only of the files that come first.
@@ -141,8 +179,8 @@ pub fn best_names(workspace: &Workspace, limit: usize, score: impl Fn(&str) -> O
     const FILES_LOOKED_AT: usize = 100_000;
     let state = Mutex::new((0, Vec::new()));
     Scope::new(workspace, None).visit(workspace, || {
-        |place: Place| {
-            let scored = score(&place.name).map(|score| (score, place.name));
+        |Found { listed, .. }| {
+            let scored = score(&listed.name).map(|score| (score, listed.name));
             let (count, found) = &mut *state.lock();
             found.extend(scored);
             *count += 1;

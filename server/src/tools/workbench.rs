@@ -1,6 +1,6 @@
 //! All that a call gets to work with.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -35,8 +35,7 @@ pub trait Services: Send + Sync {
 
     fn knowledge(&self, path: &str) -> Option<Arc<FileKnowledge>>;
 
-    /// The entries that the call's reply was written in view of: those of its request, and its own changes so far.
-    fn entries_known_to_reply(&self) -> HashSet<u64>;
+    fn known_to_reply(&self) -> KnownToReply;
 
     /// The files that the model has used last, as they were at its last request.
     fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)>;
@@ -54,6 +53,14 @@ pub trait Services: Send + Sync {
 
     /// What the editor's other language servers report on a file. `None` if the editor does not tell.
     fn diagnostics<'a>(&'a self, place: &'a Place) -> BoxFuture<'a, Option<Vec<Diagnostic>>>;
+}
+
+/// What the reply that made a call was written in view of.
+pub struct KnownToReply {
+    /// Those of its request, and its own changes so far.
+    pub entries: HashSet<u64>,
+    /// The steps since the user's last prompt whose results a request has held.
+    pub steps: Range<u64>,
 }
 
 /// What the model has before it without asking.

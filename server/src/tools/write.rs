@@ -4,7 +4,7 @@ use serde_json::json;
 use similar::DiffTag;
 
 use super::{
-    Arguments, Prepared, Tool, Workbench,
+    Arguments, KnownToReply, Prepared, Tool, Workbench,
     arguments::PATH,
     change::{self, Rewriter},
     placeholders::refuse_placeholders,
@@ -48,7 +48,9 @@ impl Tool for Write {
 
     fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
         let path = arguments.required(PATH)?;
-        Ok(change::prepare(bench, path, WholeText(arguments.required(&["content", "contents", "text"])?)))
+        arguments.pass_over_if(&["overwrite", "create_dirs", "create_directories"], true);
+        arguments.pass_over_if(&["append", "dry_run"], false);
+        Ok(change::prepare(bench, path, WholeText(arguments.required(&["content", "contents", "text", "file_text"])?)))
     }
 }
 
@@ -83,7 +85,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
     let Some(known) = bench.services.knowledge(path).filter(|known| known.last_used.is_some()) else {
         return Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit."));
     };
-    let entries = bench.services.entries_known_to_reply();
+    let KnownToReply { entries, steps } = bench.services.known_to_reply();
     let copies: Vec<&Copy> = known.copies.iter().filter(|copy| entries.contains(&copy.entry)).collect();
     let shown = ranges::merged(copies.iter().flat_map(|copy| copy.legible()), 0);
     let is_shown_whole = known.is_up_to_date(Some(current)) && ranges::line_count(&shown) == current.line_count();
@@ -93,10 +95,16 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
         let diff = clip::middle(&bench.secrets.masked(&diff), LONGEST_DIFF_BYTES);
         return Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"));
     }
+    // A prune must not fail the rewrite that the model read the file for, unless it would have to write from memory.
+    let is_at_work_on_it = known.read_whole_at.is_some_and(|step| steps.contains(&step))
+        && ranges::line_count(&shown) * 4 >= current.line_count();
+    if known.is_models_own || is_at_work_on_it {
+        return Ok(());
+    }
     let mut unseen = ranges::without(&ranges::merged(hunks.iter().map(Hunk::old_lines), 0), &shown);
     unseen.retain(|lines| !current.exact(lines.clone()).trim().is_empty());
     match (unseen.first(), unseen.last()) {
-        (Some(first), Some(last)) if !known.is_models_own => Err(format!(
+        (Some(first), Some(last)) => Err(format!(
             "Refused: that would replace text in lines {}-{} of {path}, which you do not have before you. \
              Read those lines first, or use edit.",
             first.start + 1,

@@ -18,11 +18,15 @@ pub(super) enum Dialect {
     Gemini,
     /// Signs its reasoning in `reasoning_details`, and sends comments.
     OpenRouter,
+    /// Its template wants the roles to alternate, and call ids of nine characters.
+    Strict,
 }
 
 impl Dialect {
     pub fn of(model: &str) -> Self {
         match model {
+            _ if model.contains("devstral") || model == "strict" => Self::Strict,
+            _ if model == "in-disguise" || model.contains("DeepSeek") => Self::DeepSeek,
             _ if model.contains('/') => Self::OpenRouter,
             _ if model.starts_with("deepseek") => Self::DeepSeek,
             _ if model.starts_with("gemini") => Self::Gemini,
@@ -34,7 +38,10 @@ impl Dialect {
 pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     let dialect = Dialect::of(string(body, "model")?);
     let extra = if dialect == Dialect::OpenRouter { "plugins reasoning" } else { "max_completion_tokens" };
-    only_keys(body, &format!("model messages tools stream stream_options max_tokens reasoning_effort {extra}"))?;
+    only_keys(
+        body,
+        &format!("model messages tools stream stream_options max_tokens reasoning_effort temperature {extra}"),
+    )?;
     require(body["max_tokens"].as_u64() != Some(0), "max_tokens must be at least 1")?;
     require(body["tools"] != json!([]), "tools: [] is too short")?;
     for tool in items(&body["tools"]) {
@@ -42,6 +49,9 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
         require(tool["type"] == "function" && tool["function"]["parameters"].is_object(), "tools: not a function")?;
     }
     let messages = items(&body["messages"]);
+    if dialect == Dialect::Strict {
+        check_strict_template(messages)?;
+    }
     let last_user = messages.iter().rposition(|message| message["role"] == "user");
     let last_user = last_user.ok_or("No user query found in messages")?;
     for (index, message) in messages.iter().enumerate() {
@@ -66,6 +76,21 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn check_strict_template(messages: &[Value]) -> Result<(), String> {
+    let counts = |message: &&Value| {
+        message["role"] == "user" || (message["role"] == "assistant" && message["tool_calls"].is_null())
+    };
+    let alternate = messages
+        .iter()
+        .filter(counts)
+        .enumerate()
+        .all(|(index, message)| (message["role"] == "user") == (index % 2 == 0));
+    require(alternate, "After the optional system message, conversation roles must alternate")?;
+    let mut ids = messages.iter().filter_map(|message| message["tool_call_id"].as_str());
+    let is_short = |id: &str| id.len() == 9 && id.chars().all(|char| char.is_ascii_alphanumeric());
+    require(ids.all(is_short), "Tool call IDs should be alphanumeric strings with length 9!")
 }
 
 fn read_assistant(message: &Value, dialect: Dialect) -> Result<SeenMessage, String> {

@@ -138,6 +138,11 @@ impl FakeModel {
         self.shared.state.lock().violations.clone()
     }
 
+    /// For a test in which Thresh is to learn from them.
+    pub fn take_violations(&self) -> Vec<String> {
+        std::mem::take(&mut self.shared.state.lock().violations)
+    }
+
     /// How many requests got the overflow error, by their size or by script.
     pub fn overflows(&self) -> usize {
         self.shared.state.lock().overflows

@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
     process::{Child, ChildStdin, Command, ExitStatus, Stdio},
     sync::mpsc::{self, Receiver},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -245,6 +245,23 @@ impl Editor {
             message["params"]["kind"] == "turnEnded" && is_of_turn(&message["params"])
         });
         Turn { id, events: self.notifications("thresh/event").filter(|event| is_of_turn(event)).cloned().collect() }
+    }
+
+    /// For a real model, which may be silent for longer than a test otherwise waits.
+    #[track_caller]
+    pub fn finish_slowly(&mut self, id: u64) -> Turn {
+        let is_end = |event: &Value| event["turnId"] == id && event["kind"] == "turnEnded";
+        self.wait_slowly(|editor| editor.notifications("thresh/event").any(is_end));
+        self.finish(id)
+    }
+
+    #[track_caller]
+    pub fn wait_slowly(&mut self, is_there: impl Fn(&Self) -> bool) {
+        let start = Instant::now();
+        while !is_there(self) {
+            assert!(start.elapsed() < Duration::from_mins(15), "the model takes too long");
+            self.receive_within(Duration::from_millis(200));
+        }
     }
 
     /// Runs a turn to its end, whatever that is.

@@ -35,7 +35,7 @@ pub struct Project {
 impl Project {
     pub fn new(window: u64) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let [root, home] = ["project", "home"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        let [root, home] = ["project", "home"].map(|name| dunce::canonicalize(folder.path()).unwrap().join(name));
         [&root, &home].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
         let model = FakeModel::start(window);
         let settings = json!({
@@ -91,7 +91,9 @@ impl Project {
         let mut command = Command::new(program.as_ref());
         command.current_dir(&self.root).env_clear().stdin(Stdio::null());
         command.envs(
-            ["PATH", "SYSTEMROOT", "TEMP", "TMPDIR"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+            ["PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR"]
+                .iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
         command.env("THRESH_HOME", &self.home).envs(self.env.iter().cloned());
         command

@@ -63,6 +63,20 @@ fn ollama_is_asked_to_load_a_model_to_learn_its_window() {
 }
 
 #[test]
+fn a_cloud_model_of_ollama_has_its_whole_window_and_is_not_loaded() {
+    let shown = json!({"model_info": {"glm.context_length": 200_000}});
+    let project = unconfigured(&[listing(&["glm:cloud"]), ("/api/ps", json!({"models": []})), ("/api/show", shown)]);
+    assert_eq!(found(&project), ("glm:cloud".into(), 200_000, String::new()));
+    assert!(!project.model.lookups().concat().contains("generate"));
+}
+
+#[test]
+fn mistrals_list_gives_the_window() {
+    let models = json!({"data": [{"id": "devstral-latest", "max_context_length": 262_144}]});
+    assert_eq!(found(&at_url(unconfigured(&[("/v1/models", models)]))).1, 262_144);
+}
+
+#[test]
 fn lm_studio_gives_the_loaded_window_and_never_the_ceiling() {
     let loaded = json!([{"id": "google/gemma", "config": {"context_length": 16_000}}]);
     let library = json!({"models": [

@@ -44,8 +44,8 @@ fn fails_with_the_reason() {
     fails(Project::new(20_000).with("compaction.prune", "often"), "`compaction.prune`");
     let project = Project::new(20_000);
     project.model.push(read("notes.txt"));
-    project.model.push(Reply::error(400, "Roles must alternate"));
-    fails(project, "Roles must alternate");
+    project.model.push(Reply::error(400, "No results wanted"));
+    fails(project, "No results wanted");
 }
 
 #[test]

@@ -4,9 +4,11 @@ mod discovery;
 mod doctor;
 mod failures;
 mod keys;
-mod keys;
+mod layers;
+mod quirks;
 mod sessions;
 mod strictness;
+mod tls;
 mod usage;
 
 use thresh_tests::fake::Api;

@@ -187,3 +187,16 @@ fn anthropics_cache_holds_each_request_and_what_a_prune_leaves_alone() {
     let cached = project.model.last_request().cached_tokens;
     assert!(cached >= requests[0].tokens, "only {cached} tokens were cached");
 }
+
+#[test]
+fn the_check_for_hosted_apis_passes_on_the_fake() {
+    use thresh_tests::{harness::*, hosted};
+    for api in Api::ALL {
+        let project = crate::project(api, 200_000);
+        let answer = Reply::text(format!("It is {}.", hosted::WORD));
+        for reply in [read("notes.txt"), bash(hosted::COMMAND), answer.clone(), Reply::text(words(600)), answer] {
+            project.model.push(reply.with_reasoning("Hm."));
+        }
+        hosted::check(project);
+    }
+}

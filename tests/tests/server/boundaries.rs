@@ -23,7 +23,7 @@ fn outside_files_and_secrets_ask_even_when_edits_are_allowed() {
 
     assert_eq!(
         result_of(&project, &mut editor, grep("needle")),
-        ".env.example:1:needle for all\nplain.txt:1:needle in the open\n"
+        ".env.example:1:needle for all\nplain.txt:1:needle in the open\n[links out of the workspace are searched only if given as path: AGENTS.md, out]\n"
     );
     let reads = [
         "../outside/file",

@@ -27,6 +27,7 @@ fn output_streams_while_the_command_runs() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_timeout_or_a_cancel_ends_the_whole_process_group() {
     let (project, mut editor) = project_with("a", "");
     let stubborn = |file: &str| format!("(trap '' TERM; sleep 600) & echo $! > {file}; echo so far; wait");

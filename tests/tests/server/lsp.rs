@@ -74,6 +74,7 @@ fn the_server_outlives_bad_messages() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_end_of_stdin_or_exit_ends_the_server_and_its_commands() {
     for by_exit in [false, true] {
         let (project, mut editor) = project_with("a", "");

@@ -22,6 +22,8 @@ mod pruning;
 mod releases;
 mod restarts;
 mod review;
+mod searching;
+mod slips;
 mod staleness;
 mod surroundings;
 mod todo;
@@ -87,6 +89,7 @@ fn count(turns: &[Turn], kind: &str) -> usize {
 }
 
 /// Whether a process is there and no zombie.
+#[cfg(unix)]
 fn is_running(pid: &str) -> bool {
     let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
     state.trim_ascii().first().is_some_and(|&state| state != b'Z')

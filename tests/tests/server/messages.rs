@@ -209,6 +209,7 @@ fn a_mention_that_attaches_nothing_says_so() {
 }
 
 #[test]
+#[cfg(unix)]
 fn piped_input_is_attached_on_request_and_otherwise_left_unread() {
     let project = Project::new(200_000);
     project.save_settings();

@@ -50,6 +50,26 @@ fn a_pruned_copy_allows_no_write_unless_the_model_wrote_the_file() {
 }
 
 #[test]
+fn a_prune_within_the_turn_fails_no_write_of_a_file_that_was_read_whole_and_is_still_in_use() {
+    for (is_in_use, expected) in [(true, "Applied"), (false, "Refused")] {
+        let project = Project::new(200_000).with("permissions.bash", "ask");
+        project.write("a.txt", lines("a", 200));
+        let mut editor = project.editor();
+        let again = if is_in_use { read_lines("a.txt", 1, 100) } else { grep("nothing") };
+        [read("a.txt"), bash("true"), again, write("a.txt", "new\n")]
+            .into_iter()
+            .for_each(|reply| project.model.push(reply));
+        let turn = editor.start_turn("go");
+        let question = editor.question();
+        let dropping = editor.begin("thresh/drop", json!({ "path": "a.txt" }));
+        editor.context();
+        editor.answer(&question, json!({ "decision": "once" }));
+        editor.response(dropping).unwrap();
+        assert_has(editor.finish(turn).results()[3], expected);
+    }
+}
+
+#[test]
 fn a_mark_in_place_of_code_is_refused() {
     let functions = |count| (0..count).map(|number| format!("fn f{number}() {{\n    run();\n}}\n")).collect::<String>();
     let (project, mut editor) = project_with("a.rs", functions(200));

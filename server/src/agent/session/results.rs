@@ -13,7 +13,7 @@ use crate::{
 
 /// A result carries the tokens of its call too, since the two are pruned together.
 pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u64, output: Output) -> Result<()> {
-    let Output { mut text, images, is_error, full, seen, short, denied, todos } = output;
+    let Output { mut text, images, is_error, full, seen, short, denied, todos, has_waited: _ } = output;
     let files = files::take_in(session, turn, seen)?;
     let images = images.into_iter().map(|image| store(session, image)).collect::<Result<Vec<Image>>>()?;
     let tokens = call_tokens + tokens::of_message(&text) + images.iter().map(Image::tokens).sum::<u64>();

@@ -14,19 +14,26 @@ use crate::{
     },
     chat::ToolCall,
     context::stub,
+    text::Hash,
     tools::{Output, Prepared, Workbench},
 };
 
-/// Says which calls failed.
-pub async fn run(turn: &Turn, step: &Step, calls: &[ToolCall]) -> Result<Vec<bool>> {
-    let mut batch = Batch { turn, step, reading: Vec::new(), failed: Vec::new() };
+/// What a turn needs to know of a result that has been logged.
+pub struct Outcome {
+    pub failed: bool,
+    pub result: Hash,
+    pub has_waited: bool,
+}
+
+pub async fn run(turn: &Turn, step: &Step, calls: &[ToolCall]) -> Result<Vec<Outcome>> {
+    let mut batch = Batch { turn, step, reading: Vec::new(), outcomes: Vec::new() };
     let outcome = batch.run_all(calls).await;
     if outcome.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
-        for call in &calls[batch.failed.len()..] {
+        for call in &calls[batch.outcomes.len()..] {
             batch.finish(Started::new(call), Output::error("Not run: the user cancelled.")).await?;
         }
     }
-    outcome.map(|()| batch.failed)
+    outcome.map(|()| batch.outcomes)
 }
 
 struct Batch<'a> {
@@ -35,7 +42,7 @@ struct Batch<'a> {
     /// Calls that only read, and so run side by side.
     reading: Vec<(Started<'a>, JoinHandle<Result<Output>>)>,
     /// For each call whose result is logged.
-    failed: Vec<bool>,
+    outcomes: Vec<Outcome>,
 }
 
 struct Started<'a> {
@@ -109,10 +116,11 @@ impl<'a> Batch<'a> {
     }
 
     async fn finish(&mut self, Started { call, at, tokens }: Started<'_>, output: Output) -> Result<()> {
-        let failed = output.is_error;
-        tracing::debug!(tool = &*call.name, failed, took = ?at.elapsed(), "a call ended");
+        let outcome =
+            Outcome { failed: output.is_error, result: Hash::of(&output.text), has_waited: output.has_waited };
+        tracing::debug!(tool = &*call.name, failed = outcome.failed, took = ?at.elapsed(), "a call ended");
         results::log_result(&self.turn.session, self.turn.id, call, tokens.await?, output)?;
-        self.failed.push(failed);
+        self.outcomes.push(outcome);
         Ok(())
     }
 }

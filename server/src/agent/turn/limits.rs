@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Result, bail};
 
-use super::Turn;
+use super::{Turn, calls::Outcome, slips::Slips};
 use crate::{
     agent::session::model::Step,
     chat::{Stop, ToolCall},
@@ -21,6 +21,7 @@ pub struct Tally {
     /// How many of the last replies were paused.
     pub pauses: u32,
     pub has_warned_of_truncation: bool,
+    pub slips: Slips,
     cost_at_start: f64,
     failures: HashMap<(Arc<str>, Arc<str>), u32>,
 }
@@ -61,8 +62,8 @@ impl Tally {
         Ok(())
     }
 
-    pub fn count_failures(&mut self, calls: &[ToolCall], failed: &[bool]) -> Result<()> {
-        if failed.contains(&false) {
+    pub fn count_failures(&mut self, calls: &[ToolCall], outcomes: &[Outcome]) -> Result<()> {
+        if outcomes.iter().any(|outcome| !outcome.failed || outcome.has_waited) {
             self.failures.clear();
             return Ok(());
         }

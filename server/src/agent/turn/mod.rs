@@ -7,6 +7,7 @@ mod permission;
 mod question;
 mod reply;
 mod services;
+mod slips;
 
 pub use permission::Grants;
 
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use self::{limits::Tally, reply::Answer};
+use self::{limits::Tally, reply::Answer, slips::Slips};
 use super::{
     Session, instructions,
     message::UserMessage,
@@ -50,6 +51,9 @@ impl Turn {
             tally.check_limits(self, &step)?;
             let (files, has_new_message) = self.tell_news(&step, first.take()).await?;
 
+            if has_new_message {
+                tally.slips = Slips::default();
+            }
             if has_new_message || !has_answered {
                 has_answered = self.take_step(&step, &files, &mut tally).await?;
             }
@@ -71,10 +75,12 @@ impl Turn {
             return Err(self.after_refusal("The model, or the provider's filter, refused to answer."));
         }
         if answer.calls.is_empty() {
-            return Ok(answer.stop != Stop::Paused || tally.pauses > MOST_PAUSES);
+            let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
+            return Ok(!is_paused && !tally.slips.ask_again(self, step, &answer)?);
         }
-        let failed = calls::run(self, step, &answer.calls).await?;
-        tally.count_failures(&answer.calls, &failed)?;
+        let outcomes = calls::run(self, step, &answer.calls).await?;
+        tally.count_failures(&answer.calls, &outcomes)?;
+        tally.slips.watch_calls(self, &answer, &outcomes)?;
         ahead::start_if_due(&self.session, step, Some(self.id))?;
         Ok(false)
     }
@@ -118,13 +124,10 @@ impl Turn {
                  Give it a larger window, or set `model.context_window` to the one that it has."
             ))?;
         }
-        match answer.stop {
-            _ if !answer.calls.is_empty() => Ok(()),
-            Stop::Length => self
-                .warn("The reply was cut off at the output limit. Say \"go on\", or raise `model.max_output_tokens`."),
-            Stop::Done if !answer.has_text && tally.is_first_step() => self.warn("The model's reply was empty."),
-            _ => Ok(()),
+        if answer.stop == Stop::Length && answer.calls.is_empty() {
+            self.warn("The reply was cut off at the output limit. Say \"go on\", or raise `model.max_output_tokens`.")?;
         }
+        Ok(())
     }
 
     pub fn warn(&self, message: &str) -> Result<()> {

@@ -1,5 +1,7 @@
 //! One request to the model, and its reply into the log.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 
 use super::Turn;
@@ -24,7 +26,7 @@ const UNBELIEVABLE: &str =
 pub struct Answer {
     pub stop: Stop,
     pub calls: Vec<ToolCall>,
-    pub has_text: bool,
+    pub text: String,
     /// The tokens that the server reported and those that were sent, if it seems to have cut the prompt.
     pub truncation: Option<(u64, u64)>,
 }
@@ -33,17 +35,24 @@ pub struct Answer {
 pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Answer> {
     let room = Room { turn, step };
     let outlook = room.make(files, turn_is_new).await?;
-    let refusal = match ask(turn, step, &outlook).await? {
+    let (asked_after, answer) = ask(turn, step, &outlook).await?;
+    let refusal = match answer {
         Ok(reply) => return log(turn, step, reply, &outlook),
         Err(error) => error,
     };
     let ErrorKind::Overflow { limit } = refusal.kind else { return Err(refusal.into()) };
+    if turn.session.log.streamed().is_some() {
+        turn.session.log.forget_streamed();
+        let reply_id = events::streaming_reply_id(asked_after);
+        turn.session.log.announce_retry(turn.id, reply_id, 1, Duration::ZERO, &refusal.message);
+    }
     let smaller = room.make_after_overflow(limit).await.with_context(|| refusal.to_string())?;
-    let reply = ask(turn, &smaller, &Outlook::default()).await??;
+    let reply = ask(turn, &smaller, &Outlook::default()).await?.1?;
     log(turn, step, reply, &Outlook::default())
 }
 
-async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<Result<chat::Reply, provider::Error>> {
+/// Also gives the id of the last record that the request was made from.
+async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<(u64, Result<chat::Reply, provider::Error>)> {
     let (session, log) = (&turn.session, &turn.session.log);
     let resuming = reasoning::resuming_note(&log.conversation().view, step.budget.small_share());
     if let Some(note) = resuming {
@@ -65,7 +74,7 @@ async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<Result<chat:
             log.announce_retry(turn.id, events::streaming_reply_id(after), attempt, delay, message);
         }
     };
-    unless_cancelled(&turn.cancel, step.model.complete(&request, &mut on_progress)).await
+    Ok((after, unless_cancelled(&turn.cancel, step.model.complete(&request, &mut on_progress)).await?))
 }
 
 fn log(
@@ -102,7 +111,7 @@ fn log(
     if is_unbelievable {
         turn.session.log.warn_once(turn.id, UNBELIEVABLE)?;
     }
-    Ok(Answer { stop, calls, has_text: !text.trim().is_empty(), truncation })
+    Ok(Answer { stop, calls, text, truncation })
 }
 
 /// Some servers give every call the same id.

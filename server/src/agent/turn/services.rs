@@ -1,6 +1,6 @@
 //! The session and the editor, as far as a call gets to see them.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -12,7 +12,7 @@ use crate::{
     log::record::{Body, Change, Record},
     protocol::{Diagnostic, EventBody},
     text::{Hash, Snapshot, hunk::Hunk},
-    tools::{InContext, Services},
+    tools::{InContext, KnownToReply, Services},
     workspace::{BufferEditor, Place},
 };
 
@@ -55,11 +55,12 @@ impl Services for CallServices {
         self.session.log.conversation().view.ledger.get(path).cloned()
     }
 
-    fn entries_known_to_reply(&self) -> HashSet<u64> {
+    fn known_to_reply(&self) -> KnownToReply {
         let view = &self.session.log.conversation().view;
         let (asked, since) = view.entries.split_at(view.last_step_start());
         let known = view.carried.iter().chain(asked).chain(since.iter().filter(|entry| entry.is_applied_edit()));
-        known.filter(|entry| !entry.pruned).map(|entry| entry.id).collect()
+        let entries = known.filter(|entry| !entry.pruned).map(|entry| entry.id).collect();
+        KnownToReply { entries, steps: view.step_at_last_request..view.step }
     }
 
     fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)> {

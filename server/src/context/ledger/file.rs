@@ -30,6 +30,8 @@ pub struct FileKnowledge {
     pub last_changed: Option<u64>,
     /// The model has written all of it.
     pub is_models_own: bool,
+    /// The step at which a read last made all of it known, if nobody else has changed it since.
+    pub read_whole_at: Option<u64>,
     /// The file has changed in ways that the model may not have been shown.
     untold: bool,
     /// It has changed, and the notice that will show all of that is still to come.
@@ -167,6 +169,10 @@ impl FileKnowledge {
             shown_at: first..end,
             pieces,
         });
+        let legible = || ranges::merged(self.real_copies().flat_map(Copy::legible), 0);
+        if sight.kind == SightKind::Read && ranges::line_count(&legible()) == self.line_count {
+            self.read_whole_at = Some(step);
+        }
     }
 
     /// An entry that brings a new version, as an edit does, takes back all that this changes.
@@ -231,7 +237,7 @@ impl FileKnowledge {
         }
         match sight.kind {
             SightKind::Written | SightKind::Created => self.is_models_own = true,
-            SightKind::Drift | SightKind::UntoldDrift => self.is_models_own = false,
+            SightKind::Drift | SightKind::UntoldDrift => (self.is_models_own, self.read_whole_at) = (false, None),
             SightKind::Read | SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
         }
         if sight.kind.is_use() {
@@ -244,7 +250,9 @@ impl FileKnowledge {
     }
 
     /// What these entries had taken back is untold again. Where `keeps` holds, some of an entry's lines are left.
-    pub(super) fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64) -> bool) {
+    pub(super) fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64) -> bool, step: u64) {
+        // No request has held it yet.
+        self.read_whole_at.take_if(|read_at| *read_at == step);
         self.copies.retain(|copy| !gone.contains(&copy.entry) || keeps(copy.entry));
         for copy in &mut self.copies {
             if gone.contains(&copy.entry) {

@@ -103,11 +103,11 @@ impl Ledger {
     }
 
     /// `keeps` says whether what is left of one of these entries still shows lines of a file.
-    pub fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64, &str) -> bool) {
+    pub fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64, &str) -> bool, step: u64) {
         for (path, file) in &mut self.files {
             // Whatever takes lines back is a copy of that file too.
             if file.copies.iter().any(|copy| gone.contains(&copy.entry)) {
-                Arc::make_mut(file).forget(gone, |entry| keeps(entry, path));
+                Arc::make_mut(file).forget(gone, |entry| keeps(entry, path), step);
             }
         }
     }

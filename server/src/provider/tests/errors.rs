@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::fixture;
 use crate::provider::endpoint::{Endpoint, Key};
 use crate::provider::error::{Failure, Retry};
-use crate::provider::{ErrorKind, retry};
+use crate::provider::{ErrorKind, overflow, retry};
 
 fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
     pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
@@ -37,6 +37,12 @@ fn knows_each_servers_overflow_and_its_limit() {
         (400, json!([saying("The input token count (9) exceeds the maximum number of tokens allowed (8).")]), Some(8)),
         (400, json!({"error": "The number of tokens to keep is greater than the context length"}), None),
         (500, saying("the prompt is longer than the context length"), None),
+        (400, saying("Prompt exceeds max length"), None),
+        (400, saying("The input (9000 tokens) is longer than the model's context length (8192 tokens)."), Some(8192)),
+        (400, saying("Input is too long for requested model."), None),
+        (400, saying("Too many tokens in this request"), None),
+        (422, saying("`inputs` tokens + `max_new_tokens` must be <= 4096"), None),
+        (400, saying("Your request exceeded model token limit"), None),
         (400, saying("prompt too long; exceeded max context length by 12 tokens"), None),
     ] {
         let failure = failure(status, &body);
@@ -58,6 +64,11 @@ fn retries_only_what_can_heal() {
         (401, saying("No"), ErrorKind::Auth, false),
         (400, json!([saying("API key not valid")]), ErrorKind::Auth, false),
         (400, saying("No"), ErrorKind::Other, false),
+        (400, saying("Invalid 'tools[0].name': string too long for this request"), ErrorKind::Other, false),
+        (500, saying("context deadline exceeded"), ErrorKind::Other, true),
+        (400, saying("max_tokens exceeds the limit for this request"), ErrorKind::Other, false),
+        (429, saying("Too many tokens in this request, please wait"), ErrorKind::RateLimit, true),
+        (403, saying("Your input was flagged"), ErrorKind::Content, false),
         (408, saying("Timeout"), ErrorKind::Other, true),
         (529, saying("Overloaded"), ErrorKind::Other, true),
         (500, fixture("bad-arguments.json").parse().unwrap(), ErrorKind::Other, false),
@@ -106,4 +117,20 @@ fn a_message_is_one_short_line_without_the_key() {
     );
     let clipped = message(saying(&"s3cret-key é".repeat(999)));
     assert!(clipped.len() < 800 && !clipped.contains("s3"), "{clipped}");
+}
+
+#[test]
+fn reads_the_limit_on_the_output() {
+    for (message, limit) in [
+        ("range of max_tokens should be [1, 8192]", Some(8192)),
+        ("max_tokens must be in [1,8192]", Some(8192)),
+        ("max_tokens must be between 1 and 8,192", Some(8192)),
+        ("max_tokens: 16384 > 4096, the maximum number of output tokens for claude-3-haiku-2024", Some(4096)),
+        ("`max_tokens` must be less than or equal to `8192`, which is less than the `context_window`", Some(8192)),
+        ("maxoutputtokens: the supported range is from 1 (inclusive) to 8193 (exclusive)", Some(8192)),
+        ("max_tokens is not supported (400)", None),
+        ("temperature must be below 1000", None),
+    ] {
+        assert_eq!(overflow::output_limit(message, 16_384), limit, "{message}");
+    }
 }

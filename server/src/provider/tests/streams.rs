@@ -225,7 +225,6 @@ fn maps_anthropics_stop_reasons() {
     for (reason, stop) in [
         ("tool_use", Stop::Done),
         ("max_tokens", Stop::Length),
-        ("model_context_window_exceeded", Stop::Length),
         ("refusal", Stop::Filtered),
         ("schema_enforcement_failed", Stop::Filtered),
         ("pause_turn", Stop::Paused),
@@ -258,4 +257,33 @@ fn reads_a_response_that_comes_only_in_its_last_event() {
     ]);
     let reply = read(OpenAi, &sse(&[json!({"type": "response.completed", "response": {"output": output}})])).unwrap();
     assert_eq!((text_of(&reply.parts).as_str(), calls(&reply)), ("Reading.", vec![("read", "{}")]));
+}
+
+#[test]
+fn think_tags_at_the_start_are_reasoning_wherever_the_pieces_end() {
+    for (text, thought, answer) in [
+        ("\n<think>Hm, </b> é.</think>\n\nYes.", "Hm, </b> é.", "Yes."),
+        ("[THINK]One.[/THINK]<think>Two.</think> <b>Yes.", "One.Two.", "<b>Yes."),
+        ("<think>Cut off</thi", "Cut off</thi", ""),
+        ("<thin", "", "<thin"),
+        (" Write <think>this</think>\nthere.", "", " Write <think>this</think>\nthere."),
+        ("It ends at `</think>\n`.", "", "It ends at `</think>\n`."),
+    ] {
+        for size in 1..=text.len() {
+            let (reply, shown) = super::read_chunks(OpenAiCompatible, [in_pieces(text, size).as_bytes()]);
+            let parts = reply.unwrap().parts;
+            assert_eq!(
+                (&*crate::chat::reasoning_of(&parts), &*crate::chat::text_of(&parts), &*shown),
+                (thought, answer, answer)
+            );
+        }
+    }
+    let parts = read(OpenAiCompatible, &in_pieces("Opened in the prompt.\n</think>\n\nYes.", 3)).unwrap().parts;
+    assert_eq!(crate::chat::text_of(&parts), "Yes.");
+}
+
+fn in_pieces(text: &str, size: usize) -> String {
+    let chars: Vec<char> = text.chars().collect();
+    let pieces = chars.chunks(size).map(|piece| json!({"choices": [{"delta": {"content": String::from_iter(piece)}}]}));
+    sse(&pieces.chain([json!({"choices": [{"finish_reason": "stop"}]})]).collect::<Vec<_>>())
 }

@@ -1,27 +1,22 @@
-//! Thresh against a real llama.cpp server, through all three APIs. `tests/llama/run` sets it up and runs this.
-//!
-//! The model has 135M parameters, so these tests check wire formats and token counts, not the quality of its work.
+//! llama.cpp, through all three APIs.
 
-use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use thresh_tests::fake::Api;
-use thresh_tests::harness::{Editor, Project, Turn, assert_has, eventually, number, text};
+use thresh_tests::harness::{Editor, Project, assert_has, eventually, number, text};
 
-const WINDOW: u64 = 4096;
-const REPLY_TOKENS: u64 = 48;
+use crate::{REPLY_TOKENS, Server, TOOLS, WINDOW, free_port, prompt, source};
 
 struct Llama {
-    process: Child,
+    _server: Server,
     url: String,
 }
 
 impl Llama {
     fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
-        let process = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.tools/llama/env/bin/llama-server"))
+        let port = free_port();
+        let process = Command::new(format!("{TOOLS}/env/bin/llama-server"))
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .args(["--model", "../.tools/llama/smollm2.gguf", "--alias", "smol", "--offline"])
             .args(["--jinja", "--chat-template-file", "llama/template.jinja"])
@@ -34,7 +29,7 @@ impl Llama {
             .stderr(Stdio::null())
             .spawn()
             .expect("llama.cpp is not installed: run tests/llama/run");
-        let llama = Self { process, url: format!("http://127.0.0.1:{port}/v1") };
+        let llama = Self { _server: Server(process), url: format!("http://127.0.0.1:{port}/v1") };
         let project = llama.project(Api::Chat).with("model.max_output_tokens", 1);
         eventually("llama.cpp has loaded the model", || project.run(&["doctor"]).1.contains("It answers"));
         llama
@@ -47,33 +42,6 @@ impl Llama {
         // What this model makes up must not run.
         project.with("permissions", json!({"edit": "deny", "bash": "deny"})).with("compaction.prune", "when-full")
     }
-}
-
-impl Drop for Llama {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
-    }
-}
-
-/// Real source code, since how far tokenizers differ depends on the text.
-fn source() -> &'static str {
-    include_str!("../src/fake/cache.rs")
-}
-
-/// Runs a turn that must complete. The harness gives up on a silent server, and reading a prompt on one core is slow.
-fn turn(editor: &mut Editor, method: &str, params: Value) -> Turn {
-    let (start, id) = (Instant::now(), number(&editor.request(method, params)["turnId"]));
-    while !editor.notifications("thresh/event").any(|event| event["turnId"] == id && event["kind"] == "turnEnded") {
-        assert!(start.elapsed() < Duration::from_mins(15), "the turn did not end");
-        std::thread::sleep(Duration::from_millis(200));
-        editor.context();
-    }
-    editor.finish(id).completed()
-}
-
-fn prompt(editor: &mut Editor, text: &str) -> Turn {
-    turn(editor, "thresh/prompt", json!({"text": text}))
 }
 
 /// Sends a prompt, and checks the size that Thresh expected the request to have against the one that llama.cpp reports.
@@ -142,7 +110,8 @@ fn a_real_summary_and_the_estimates_after_rewrites() {
         assert!(number(&pruned["before"]) > number(&pruned["after"]) + 200, "{pruned}");
         check_estimate(&mut editor, &format!("{api:?} after a prune"));
 
-        let turn = turn(&mut editor, "thresh/compact", json!({}));
+        let compacting = number(&editor.request("thresh/compact", json!({}))["turnId"]);
+        let turn = editor.finish_slowly(compacting).completed();
         let summary = text(&turn.of("compacted")[0]["summary"]);
         println!("{api:?} summary: {summary:?}");
         assert!(!summary.trim().is_empty());

@@ -1,0 +1,108 @@
+//! A model that stops short, or goes round in circles, is reminded once. If that does not help, the user is told.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, bail};
+
+use super::{Turn, calls::Outcome, reply::Answer};
+use crate::{
+    agent::session::model::Step,
+    chat::{Stop, ToolCall, stray_call},
+    log::record::{Note, Topic},
+    text::Hash,
+};
+
+/// How often a call may give the same result, with nothing new in between, until the model is told, and is stopped.
+const REPEATS_UNTIL_REMINDER: u32 = 4;
+const MOST_REPEATS: u32 = 16;
+
+/// A model that has much to say each time may be getting somewhere all the same.
+const MOST_REPEATS_WITH_NEWS: u32 = 100;
+const NEWS_BYTES: usize = 200;
+
+const STRAY_CALL: &str = "[Your reply has a tool call as text, so nothing was run. If you meant to make it, use the \
+                          tool-calling interface. If you only quoted it, say that you are done, without quoting it.]";
+const EMPTY_REPLY: &str = "[Your reply was empty. Go on with the request or, if it is done, say what came of it.]";
+const REPEATS: &str = "[You keep making the same call, and its result is the same. Use that result, or try another \
+                       way. To wait for something, put a sleep in the command.]";
+
+#[derive(Default)]
+pub struct Slips {
+    /// The reminder that the last reply got.
+    reminded: Option<&'static str>,
+    follows_results: bool,
+    /// Of each call with its result, and of each long text.
+    seen: HashSet<Hash>,
+    /// How often each has come since the last one that was new.
+    repeats: HashMap<Hash, u32>,
+}
+
+impl Slips {
+    /// For a reply without calls. Says whether the model is asked again.
+    pub fn ask_again(&mut self, turn: &Turn, step: &Step, answer: &Answer) -> Result<bool> {
+        let reminded = self.reminded.take();
+        let follows_results = std::mem::take(&mut self.follows_results);
+        if answer.stop != Stop::Done {
+            return Ok(false);
+        }
+        let reminder = match stray_call(&answer.text, step.tools.specs()) {
+            Some(tool) if reminded == Some(STRAY_CALL) => bail!(
+                "The model wrote its `{tool}` call as text twice, so nothing was run. Its server may lack a tool parser \
+                 or the right chat template, or the model is not trained for tools. `thresh doctor` checks that."
+            ),
+            Some(_) => STRAY_CALL,
+            None if !answer.text.trim().is_empty() => return Ok(false),
+            None if follows_results => EMPTY_REPLY,
+            None => {
+                let again = if reminded.is_some() { ", also when asked again. The work may be unfinished" } else { "" };
+                return turn.warn(&format!("The model's reply was empty{again}.")).map(|()| false);
+            }
+        };
+        self.reminded = Some(reminder);
+        remind(turn, reminder).map(|()| true)
+    }
+
+    pub fn watch_calls(
+        &mut self,
+        turn: &Turn,
+        Answer { calls, text, .. }: &Answer,
+        outcomes: &[Outcome],
+    ) -> Result<()> {
+        (self.reminded, self.follows_results) = (None, true);
+        // A step that waits is polling, whatever else it looks at.
+        if outcomes.iter().any(|outcome| outcome.has_waited) {
+            self.repeats.clear();
+            return Ok(());
+        }
+        let sign = |(call, outcome): (&ToolCall, &Outcome)| {
+            Hash::of(format!("{}{}{}", call.name, call.arguments, outcome.result))
+        };
+        let signs: HashSet<Hash> = calls.iter().zip(outcomes).map(sign).collect();
+        if !signs.is_subset(&self.seen) {
+            self.repeats.clear();
+        }
+        let mut most = 0;
+        for sign in signs {
+            self.seen.insert(sign);
+            most = most.max(*self.repeats.entry(sign).and_modify(|count| *count += 1).or_insert(1));
+        }
+        let has_news = text.len() >= NEWS_BYTES && self.seen.insert(Hash::of(text));
+        let limit = if has_news { MOST_REPEATS_WITH_NEWS } else { MOST_REPEATS };
+        match most {
+            _ if most >= limit => bail!(
+                "The turn was stopped: the model made the same `{}` call {most} times, with the same result. \
+                 Send a message to go on.",
+                calls[0].name
+            ),
+            REPEATS_UNTIL_REMINDER if self.repeats.values().filter(|&&count| count == most).count() <= calls.len() => {
+                remind(turn, REPEATS)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Under this topic, a prune takes it once it is old.
+fn remind(turn: &Turn, text: &str) -> Result<()> {
+    turn.session.log.append(turn.id, Note::new(Topic::Change, text, Vec::new()))
+}

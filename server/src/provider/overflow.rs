@@ -1,0 +1,166 @@
+//! Reads a server's complaint about a size: that of the request, or that of the reply which it asks for.
+
+/// Enough wherever they stand in an answer.
+const SENTENCES: &[&str] = &[
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "request too large for",
+    "prompt is too long",
+    "prompt too long",
+    "exceed context limit",
+    "exceeds the context window",
+    "exceed the configured limit",
+    "maximum context length",
+    "exceeds the maximum number of tokens",
+    "exceeds the available context size",
+    "context size has been exceeded",
+    "than the context length",
+    "trying to keep the first",
+];
+
+/// The words before the limit in an overflow message.
+const BEFORE_LIMIT: &[&str] = &[
+    "maximum context length is ",
+    "available context size (",
+    "configured limit of ",
+    "tokens allowed (",
+    "tokens allowed ",
+    "context length of only ",
+    "context length (",
+    "context length is ",
+    "context length of ",
+    "context window (",
+    "context window of ",
+    "max length of ",
+    "max length ",
+    "maximum length of ",
+    "n_ctx: ",
+    "(tpm): limit ",
+    " > ",
+];
+
+const SUBJECTS: &[&str] = &["prompt", "input", "context", "conversation", "messages", "request", "tokens", "sequence"];
+const MEASURES: &[&str] = &["length", "token", "context", "window", "too long"];
+const EXCESSES: &[&str] = &[
+    "exceed",
+    "too long",
+    "too large",
+    "too big",
+    "too many",
+    "longer than",
+    "larger than",
+    "greater than",
+    "more than",
+    "over the",
+    "overflow",
+    "does not fit",
+    "beyond",
+    "must have less than",
+    "must be <=",
+    "reduce the length",
+    "range of input length",
+];
+const IN_CHINESE: &[&str] = &["超长", "过长", "长度超", "超出上下文", "超过最大长度"];
+
+/// These have limits of their own, which no compaction helps with.
+const OTHER_SUBJECTS: &[&str] = &[
+    "rate limit",
+    "per minute",
+    "per min",
+    "per day",
+    "quota",
+    "deadline",
+    "timeout",
+    "timed out",
+    "image",
+    "tools[",
+    "tools.",
+    ".name",
+    ".id",
+    "call_id",
+    "description",
+    "header",
+    "array too long",
+    "budget_tokens",
+    "retries",
+];
+
+const OUTPUT_FIELDS: &[&str] = &[
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "maxoutputtokens",
+    "max_new_tokens",
+    "max tokens",
+    "output tokens",
+    "completion tokens",
+];
+
+/// A smaller number in a refusal is not the limit, but its lower end or a status.
+const SMALLEST_OUTPUT_LIMIT: u64 = 512;
+
+/// All texts here are in lower case.
+pub(super) fn is_known_sentence(answer: &str) -> bool {
+    mentions(answer, SENTENCES)
+}
+
+/// Whether it says, in words of its own, that the request is too long.
+pub(super) fn says_too_long(detail: &str) -> bool {
+    let detail = detail.replace('_', " ") + " " + detail;
+    let is_about_length = mentions(&detail, SUBJECTS) && mentions(&detail, EXCESSES) && mentions(&detail, MEASURES);
+    (is_about_length || mentions(&detail, IN_CHINESE))
+        && !mentions(&detail, OTHER_SUBJECTS)
+        && !is_about_output(&detail)
+}
+
+pub(super) fn is_finish_reason(reason: &str) -> bool {
+    reason == "model_length"
+        || (reason.contains("context") && mentions(reason, &["exceed", "length", "window", "limit"]))
+}
+
+/// The largest reply that the server allows, if it has refused to be asked for `asked` tokens.
+pub(super) fn output_limit(detail: &str, asked: u64) -> Option<u64> {
+    if !is_about_output(detail) {
+        return None;
+    }
+    let is_in_word = |char: char| char.is_ascii_alphanumeric() || "-_".contains(char);
+    let joined = without_thousands_separators(detail);
+    let numbers = joined.split(|char| !is_in_word(char)).map(|word| word.strip_prefix("1-").unwrap_or(word));
+    let is_possible = |number: &u64| (SMALLEST_OUTPUT_LIMIT..asked).contains(number);
+    let most = numbers.filter_map(|word| word.parse().ok()).filter(is_possible).max()?;
+    Some(
+        most - u64::from(
+            detail.contains(&format!("{most} (exclusive)")) || detail.contains(&format!("less than {most}")),
+        ),
+    )
+}
+
+fn is_about_output(detail: &str) -> bool {
+    let counts_input = ["input token", "input length", "inputs", "prompt", "in the messages"];
+    mentions(detail, OUTPUT_FIELDS) && !mentions(detail, &counts_input)
+}
+
+/// `8,192` is one number, and `[1,8192]` has two.
+fn without_thousands_separators(text: &str) -> String {
+    let mut joined = String::new();
+    for (index, part) in text.split(',').enumerate() {
+        let is_group = part.bytes().take_while(u8::is_ascii_digit).count() == 3;
+        let continues = is_group && joined.ends_with(|char: char| char.is_ascii_digit()) && !joined.ends_with("[1");
+        joined.extend([if index == 0 || continues { "" } else { "," }, part]);
+    }
+    joined
+}
+
+fn mentions(text: &str, fragments: &[&str]) -> bool {
+    fragments.iter().any(|fragment| text.contains(fragment))
+}
+
+/// The window that an overflow's message names.
+pub(super) fn window(detail: &str) -> Option<u64> {
+    BEFORE_LIMIT.iter().find_map(|words| {
+        let after = detail.split_once(words)?.1.chars();
+        let digits: String = after.take_while(|c| c.is_ascii_digit() || *c == ',').filter(|c| *c != ',').collect();
+        digits.parse().ok().filter(|limit| *limit > 0)
+    })
+}

@@ -1,0 +1,84 @@
+//! A search's result, and what that shows of files.
+
+use std::fmt::Write;
+
+use super::{Findings, in_file::Line, query::Query};
+use crate::{
+    log::record::{SightKind, Span},
+    tools::{Output, Seen, Workbench, output},
+    workspace::Place,
+};
+
+/// A file whose hits are followed is kept in memory. This is how much one search may add to that.
+const MOST_FOLLOWED_BYTES: u64 = 64 << 20;
+
+const MOST_NAMED_LINKS: usize = 5;
+
+type Row<'a> = (&'a Place, &'a Line);
+
+pub fn output(bench: &Workbench, query: &Query, findings: Findings, most_hits: usize) -> Output {
+    let all: Vec<Row> =
+        findings.files.values().flat_map(|(place, lines)| lines.iter().map(move |line| (place, line))).collect();
+    let hits = all.iter().enumerate().filter(|(_, (_, line))| line.is_hit);
+    let within_limit = hits.map(|(index, _)| index).nth(most_hits).unwrap_or(all.len());
+    let describe = |row: &Row| if query.files_only { row.0.name.clone() } else { prefix(*row) + &row.1.text };
+    let lines: Vec<String> = all[..within_limit].iter().map(describe).collect();
+    let shown = &all[..bench.limits.lines_that_fit(lines.iter().map(String::as_str))];
+
+    let (mut text, mut seen) = (String::new(), Vec::new());
+    if query.is_invalid {
+        text += "[not a valid regex, so searched as plain text]\n";
+    }
+    if query.files_only {
+        text.extend(shown.iter().flat_map(|(place, _)| [&place.name, "\n"]));
+    } else {
+        seen = list(bench, shown, &mut text);
+    }
+    if !findings.links_outward.is_empty() {
+        let names: Vec<&str> = findings.links_outward.iter().take(MOST_NAMED_LINKS).map(String::as_str).collect();
+        _ = writeln!(text, "[links out of the workspace are searched only if given as path: {}]", names.join(", "));
+    }
+    if all.is_empty() {
+        text += "No matches.";
+    } else if shown.len() < all.len() {
+        text += "[there are more matches; narrow the pattern, the path or the glob]";
+    }
+    let short = output::listed(shown.chunk_by(|a, b| a.0 == b.0).map(|in_file| &*in_file[0].0.name));
+    Output { seen, short: short.or(Some("no matches".to_owned())), ..Output::text(text) }
+}
+
+/// As `grep` has it: colons for a hit, and dashes for a line near one.
+fn prefix((place, line): Row) -> String {
+    let mark = if line.is_hit { ':' } else { '-' };
+    format!("{}{mark}{}{mark}", place.name, line.number)
+}
+
+/// Appends the lines to the result's text.
+fn list(bench: &Workbench, rows: &[Row], text: &mut String) -> Vec<Seen> {
+    let (mut seen, mut bytes_left) = (Vec::new(), MOST_FOLLOWED_BYTES);
+    for in_file in rows.chunk_by(|a, b| a.0 == b.0) {
+        let place = in_file[0].0;
+        let size = place.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+        let file =
+            if size <= bytes_left { bench.workspace.document(place).ok().map(|document| document.text) } else { None };
+        let mut spans = Vec::new();
+        for &(_, shown) in in_file {
+            text.push_str(&prefix((place, shown)));
+            let line = shown.number - 1;
+            let whole = Span::append(text, line, &format!("{}\n", shown.text));
+            match file.as_ref().filter(|file| line < file.line_count()) {
+                Some(file) if bench.secrets.masked(file.line(line)) == shown.text => spans.push(whole),
+                Some(file) => spans.push(Span::by_hash(file, line..line + 1)),
+                None => {}
+            }
+        }
+        match file {
+            Some(file) => {
+                bytes_left -= size;
+                seen.push(Seen::lines(&bench.workspace, place, file, SightKind::Glimpse, spans));
+            }
+            None => _ = writeln!(text, "[{} cannot be watched, so its hits may be stale by now]", place.name),
+        }
+    }
+    seen
+}

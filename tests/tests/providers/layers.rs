@@ -1,0 +1,61 @@
+//! A key goes only to the server that it was set with.
+
+use serde_json::json;
+use thresh_tests::{fake::FakeModel, harness::*};
+
+const KEY: &str = "old-endpoints-key-0123456789";
+
+/// The file names the project's model and its key, and the editor sets nothing.
+fn project_with_key() -> Project {
+    let mut project = Project::new(64_000).with("model.api_key_env", "OLD_KEY").with_env("OLD_KEY", KEY);
+    project.save_settings();
+    project.settings = json!({});
+    project
+}
+
+fn has_key(model: &FakeModel) -> bool {
+    model.last_request().headers.values().any(|value| value.contains(KEY))
+}
+
+#[test]
+fn a_new_url_from_the_editor_takes_nothing_of_the_old_endpoint() {
+    let (project, other) = (project_with_key(), FakeModel::start(200_000));
+    other.serve_page("/v1/models", json!({ "data": [{ "id": "its-own", "context_length": 100_000 }] }));
+    let mut editor = project.editor();
+    editor.configure(json!({ "model": { "base_url": other.url() } }));
+    other.push(bash("echo \"[$OLD_KEY]\""));
+    assert_has(editor.prompt("hello").results()[0], "[]");
+    assert_eq!((has_key(&other), other.last_request().model()), (false, "its-own"));
+    assert_eq!(editor.context()["window"], 100_000);
+
+    editor.configure(json!({ "model": { "base_url": format!("{}/", project.model.url()) } }));
+    editor.prompt("hello");
+    assert!(has_key(&project.model));
+}
+
+#[test]
+fn nor_does_a_flag_a_profile_or_a_later_change() {
+    let (project, other) = (project_with_key(), FakeModel::start(200_000));
+    project.succeed(&["run", "--base-url", &other.url(), "--model", "other", "hello"]);
+    assert!(!has_key(&other));
+
+    let mut editor = project.editor();
+    let old = json!({ "base_url": project.model.url(), "name": "fake", "api_key_env": "OLD_KEY" });
+    editor.configure(json!({ "profiles": { "work": old } }));
+    editor.configure(json!({ "profiles": { "work": { "base_url": other.url() } } }));
+    editor.request("thresh/setModel", json!({ "profile": "work" }));
+    editor.prompt("hello");
+    assert!(other.requests().len() == 2 && !has_key(&other));
+}
+
+#[test]
+fn an_editors_stored_key_goes_only_to_its_url() {
+    let project = Project::new(64_000).with_env("THRESH_API_KEY", KEY);
+    let (own_url, other) = (project.model.url(), FakeModel::start(64_000));
+    let project = project.with_env("THRESH_API_KEY_URL", &own_url);
+    let mut editor = project.editor();
+    editor.prompt("hello");
+    editor.configure(json!({ "model": { "base_url": other.url() } }));
+    editor.prompt("hello");
+    assert_eq!([&project.model, &other].map(has_key), [true, false]);
+}
