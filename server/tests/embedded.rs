@@ -19,7 +19,7 @@ use thresh::{
     log::record::{Mode, Outcome, ToolKind},
     lsp::framing,
     protocol::{self, Decision, EditorState, Event, EventBody, PermissionParams, PermissionResult, Usage},
-    tools::{Arguments, Effect, NewImage, Output, Prepared, Tool, Toolbox, Workbench},
+    tools::{Arguments, Effect, Insight, NewImage, Output, Prepared, Tool, Toolbox, Workbench},
 };
 
 /// Takes a picture by running a command, as far as permissions know.
@@ -109,8 +109,12 @@ impl World {
             Config::new(Paths { config_folder: folder.path().join("home"), sessions: folder.path().join("sessions") });
         config.set_overrides(json!({ "model": { "base_url": url, "name": "m", "context_window": 100_000 } }));
         let listener = Arc::new(Listener::default());
-        let host =
-            Host::with_tools(folder.path(), Arc::new(config), listener.clone(), Toolbox::built_in().with(Camera));
+        let host = Host::with_tools(
+            folder.path(),
+            Arc::new(config),
+            listener.clone(),
+            Toolbox::built_in(Insight::Text).with(Camera),
+        );
         Self { session: host.new_session().unwrap(), host, listener, requests, _folder: folder }
     }
 

@@ -14,7 +14,7 @@ use thresh::{
         record::{Body, Note, Topic, Trigger},
     },
     text::Snapshot,
-    tools::Toolbox,
+    tools::{Insight, Toolbox},
     workspace::Workspace,
 };
 
@@ -76,7 +76,7 @@ fn check(bytes: &[u8]) {
     Plan::new(view, Policy::when_full(&budget, 1_000)).records(view, &files, Trigger::Window);
     report::kinds(view);
     report::files(view, str::to_owned);
-    let (workspace, tools) = (&Workspace::new(Path::new("."), Path::new(".")), &Toolbox::built_in());
+    let (workspace, tools) = (&Workspace::new(Path::new("."), Path::new(".")), &Toolbox::built_in(Insight::Text));
     Narrator { session_id: "s", workspace, tools }.history(&conversation, None, usize::MAX);
 }
 

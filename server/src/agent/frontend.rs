@@ -5,8 +5,9 @@ use futures_util::future::BoxFuture;
 use crate::{
     protocol::{
         ApplyEditParams, ApplyEditResult, EditorState, Event, MessageList, PermissionParams, PermissionResult,
-        TextEdit, Usage,
+        RelayParams, RelayResult, TextEdit, Usage,
     },
+    tools::Insight,
     workspace::BufferEditor,
 };
 
@@ -34,6 +35,16 @@ pub trait Frontend: Send + Sync {
 
     fn editor_state(&self, _uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
         Box::pin(async { None })
+    }
+
+    /// It must not change once there is a host.
+    fn insight(&self) -> Insight {
+        Insight::Text
+    }
+
+    /// The future is dropped when the answer is no longer wanted.
+    fn relay(&self, _request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {
+        Box::pin(async { Err("there is no editor".to_owned()) })
     }
 
     fn editor(&self) -> &dyn BufferEditor {

@@ -42,7 +42,8 @@ pub struct Host {
 
 impl Host {
     pub fn new(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>) -> Arc<Self> {
-        Self::with_tools(root, config, frontend, Toolbox::built_in())
+        let tools = Toolbox::built_in(frontend.insight());
+        Self::with_tools(root, config, frontend, tools)
     }
 
     pub fn with_tools(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>, tools: Toolbox) -> Arc<Self> {

@@ -22,7 +22,7 @@ use crate::{
     log::{Store, Versions},
     protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
-    tools::Toolbox,
+    tools::{Insight, Toolbox},
     workspace::Workspace,
 };
 
@@ -57,7 +57,7 @@ fn load(which: &Which) -> Result<(String, Conversation, Workspace, Arc<Config>)>
 
 pub fn show(which: &Which, full: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, _) = load(which)?;
-    let narrator = Narrator { session_id: &id, workspace: &workspace, tools: &Toolbox::built_in() };
+    let narrator = Narrator { session_id: &id, workspace: &workspace, tools: &Toolbox::built_in(Insight::Text) };
     for event in narrator.history(&conversation, None, usize::MAX).events {
         if json { say_json(&event) } else { say(&transcribe(&event, full)) }
     }

@@ -123,10 +123,14 @@ impl Conversation {
     }
 
     /// What the call that this result answers has changed.
-    pub fn change_of(&self, result: &Record) -> Option<&FileChange> {
-        let Body::ToolResult(ToolResult { call_id, .. }) = &result.body else { return None };
-        let earlier = &self.changes[..self.changes.partition_point(|change| change.id() < result.id)];
-        earlier.last().filter(|last| last.change().call_id == *call_id)
+    pub fn changes_of(&self, result: &Record) -> &[FileChange] {
+        let Body::ToolResult(ToolResult { call_id, .. }) = &result.body else { return &[] };
+        last_of_call(&self.changes[..self.changes.partition_point(|change| change.id() < result.id)], call_id)
+    }
+
+    /// What a call that has no result yet has set out to change.
+    pub fn open_changes(&self, call_id: &str) -> &[FileChange] {
+        last_of_call(&self.changes, call_id)
     }
 
     pub fn changed_paths(&self, turn: u64) -> Vec<String> {
@@ -171,10 +175,12 @@ impl Conversation {
             }
             Body::SummaryAttempt(attempt) => self.bill(attempt.usage, attempt.cost),
             Body::Change(change) => {
-                self.void_change(&change.call_id);
-                self.changes.push(FileChange { record: record.clone(), reverted: false });
+                self.void_changes(&change.call_id, |earlier| earlier.path == change.path);
+                if change.created || !change.hunks.is_empty() {
+                    self.changes.push(FileChange { record: record.clone(), reverted: false });
+                }
             }
-            Body::ToolResult(result) if result.is_error => self.void_change(&result.call_id),
+            Body::ToolResult(result) if result.is_error => self.void_changes(&result.call_id, |_| true),
             Body::Revert(revert) => {
                 let is_meant =
                     |change: &&mut FileChange| change.turn() == revert.of_turn && change.change().path == revert.path;
@@ -197,8 +203,9 @@ impl Conversation {
         self.records.push(record);
     }
 
-    fn void_change(&mut self, call_id: &str) {
-        self.changes.pop_if(|last| &*last.change().call_id == call_id);
+    fn void_changes(&mut self, call_id: &str, is_void: impl Fn(&Change) -> bool) {
+        let first = self.changes.len() - self.open_changes(call_id).len();
+        self.changes.extract_if(first.., |each| is_void(each.change())).for_each(drop);
     }
 
     fn bill(&mut self, usage: Option<TokenUsage>, cost: Option<f64>) {
@@ -225,6 +232,11 @@ impl Conversation {
         self.plot(before, None);
         self.plot(after, Some(mark));
     }
+}
+
+fn last_of_call<'a>(changes: &'a [FileChange], call_id: &str) -> &'a [FileChange] {
+    let count = changes.iter().rev().take_while(|each| &*each.change().call_id == call_id).count();
+    &changes[changes.len() - count..]
 }
 
 /// Also gives the rewrites that are in force.

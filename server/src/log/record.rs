@@ -227,7 +227,8 @@ stored! {
         pub tokens: u64,
     }
 
-    /// Written before a file is touched. It is void if the call's result is an error, or if the call writes another.
+    /// Written before a file is touched. It is void if the call's result is an error, or if the call writes
+    /// another for that file. One that has no hunks and creates nothing only does that.
     pub struct Change {
         pub call_id: Arc<str>,
         pub path: String,

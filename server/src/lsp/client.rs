@@ -23,6 +23,7 @@ use crate::{
     agent::{Frontend, Session},
     protocol::*,
     text::clip,
+    tools::Insight,
     workspace::BufferEditor,
 };
 
@@ -214,6 +215,19 @@ impl Frontend for Editor {
                 .ok()?
                 .ok()
         })
+    }
+
+    fn insight(&self) -> Insight {
+        match ["thresh/editorState", "thresh/relay"].map(|method| self.abilities().answers(method)) {
+            [true, true] => Insight::Servers,
+            [true, false] => Insight::Diagnostics,
+            [false, _] => Insight::Text,
+        }
+    }
+
+    fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {
+        const METHOD: &str = "thresh/relay";
+        Box::pin(async move { decode(METHOD, self.requests.send(METHOD, json!(request), Some(json!({}))).await) })
     }
 
     fn editor(&self) -> &dyn BufferEditor {

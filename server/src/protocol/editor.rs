@@ -95,6 +95,9 @@ wire_structs! {
         pub active: Option<ActiveFile>,
         #[serde(default)]
         pub diagnostics: Vec<Diagnostic>,
+        /// The URIs of the files on whose latest text a language server has yet to report. Absent if the editor
+        /// cannot tell.
+        pub checking: Option<Vec<String>>,
     }
 
     pub struct ActiveFile {
@@ -107,9 +110,41 @@ wire_structs! {
         pub uri: String,
         /// From 0.
         pub line: u32,
+        /// The last line, if it is a later one.
+        pub end_line: Option<u32>,
         /// As in LSP: 1 is an error, 2 a warning.
         pub severity: u8,
         pub message: String,
         pub source: Option<String>,
+    }
+
+    /// A request of LSP for the editor's other language servers.
+    pub struct RelayParams {
+        pub method: String,
+        /// The file whose servers are asked. Without it, all that run.
+        pub uri: Option<String>,
+        /// All but the position.
+        #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
+        pub params: serde_json::Value,
+        /// By the name of each position encoding.
+        pub positions: Option<std::collections::BTreeMap<String, Position>>,
+    }
+
+    pub struct RelayResult {
+        /// One for each server that has the method.
+        #[serde(default)]
+        pub answers: Vec<RelayAnswer>,
+    }
+
+    pub struct RelayAnswer {
+        pub server: String,
+        /// Of the positions in `result`; `utf-16` when absent.
+        pub encoding: Option<String>,
+        /// As LSP has it.
+        #[cfg_attr(test, ts(type = "unknown", optional))]
+        pub result: Option<serde_json::Value>,
+        pub error: Option<String>,
+        /// What the server is still at, if its answer may be incomplete for that.
+        pub busy: Option<String>,
     }
 }

@@ -7,6 +7,7 @@ pub mod hunk;
 pub mod outcome;
 pub mod outline;
 pub mod ranges;
+pub mod sections;
 mod snapshot;
 pub mod tokens;
 

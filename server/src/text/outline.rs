@@ -76,7 +76,7 @@ const STATEMENTS: &[&str] = &[
     "when", "while", "with",
 ];
 
-const LONGEST_LINE: usize = 300;
+pub(super) const LONGEST_LINE: usize = 300;
 
 #[derive(Debug, PartialEq)]
 pub struct Definition<'a> {
@@ -87,7 +87,7 @@ pub struct Definition<'a> {
 
 /// Of several clauses of one function, only the first is listed.
 pub fn definitions<'a>(path: &str, file: &'a Snapshot) -> Vec<Definition<'a>> {
-    let is_document = [".md", ".markdown", ".mdx"].iter().any(|ending| path.ends_with(ending));
+    let is_document = is_document(path);
     let (mut found, mut in_code_block) = (Vec::<Definition>::new(), false);
     for line in (0..file.line_count()).filter(|&line| file.line(line).len() <= LONGEST_LINE) {
         let text = file.line(line);
@@ -100,18 +100,22 @@ pub fn definitions<'a>(path: &str, file: &'a Snapshot) -> Vec<Definition<'a>> {
     found
 }
 
+pub(super) fn is_document(path: &str) -> bool {
+    [".md", ".markdown", ".mdx"].iter().any(|ending| path.ends_with(ending))
+}
+
 /// A line of a list with an empty checkbox.
 pub fn is_open_item(line: &str) -> bool {
     let text = line.trim_start().trim_start_matches(|char: char| char.is_ascii_digit());
     ["- [ ] ", "* [ ] ", ". [ ] "].iter().any(|checkbox| text.starts_with(checkbox))
 }
 
-fn heading(line: &str) -> Option<&str> {
+pub(super) fn heading(line: &str) -> Option<&str> {
     let title = line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ')?.trim();
     Some(&title[..title.floor_char_boundary(60)]).filter(|title| !title.is_empty())
 }
 
-fn defined_name(line: &str) -> Option<&str> {
+pub(super) fn defined_name(line: &str) -> Option<&str> {
     let is_indented = line.starts_with(char::is_whitespace);
     let (mut rest, mut has_modifier) = (line.trim(), false);
     while let Some((word, after)) = rest.split_once(' ') {

@@ -8,7 +8,6 @@ use tokio::task::block_in_place;
 use super::{
     Diff, Effect, Output, Prepared, Seen, Workbench,
     elision::refuse_elision,
-    new_errors::ErrorWatch,
     quotes::{Evidence, Quotes},
     read,
 };
@@ -120,22 +119,18 @@ impl<R: Rewriter> FileChange<R> {
         if self.bench.workspace.locate(&self.spelling) != self.place {
             return Ok(Output::error(format!("Nothing was changed: {} now leads to another file.", self.spelling)));
         }
-        let is_open = first_plan.current.as_ref().is_some_and(Document::is_open);
-        let errors = if is_open { ErrorWatch::start(&self.bench, &self.place).await } else { None };
-
+        self.bench.services.note_errors().await;
         let mut output = match self.apply(first_plan).await? {
             Ok(output) => output,
             Err(unchanged) => return Ok(unchanged),
         };
-        if let Some(errors) = errors {
-            output.text += &errors.report_new().await;
-        }
+        output.text += &self.bench.services.new_errors(std::slice::from_ref(&self.place)).await;
         Ok(output)
     }
 
     /// The inner error is the result of a call that has changed nothing.
     async fn apply(&self, first_plan: Plan) -> Result<Result<Output, Output>> {
-        let lock = self.bench.workspace.lock_for_edit(&self.place).await;
+        let lock = self.bench.workspace.lock_for_edit(std::slice::from_ref(&self.place)).await;
         let mut ready = self.still_holds(&first_plan).then_some(first_plan);
         for _ in 0..APPLY_ATTEMPTS {
             let plan = match ready.take().map_or_else(|| block_in_place(|| self.plan()), Ok) {
@@ -211,7 +206,7 @@ fn without_second_bom(mut text: String, current: Option<&Document>) -> String {
 }
 
 /// Such as ` at lines 3-9, 40`, so that the model can cite them.
-fn lines_changed(hunks: &[Hunk]) -> String {
+pub(super) fn lines_changed(hunks: &[Hunk]) -> String {
     const MOST_NAMED: usize = 8;
     let name = |lines: Range<usize>| match lines.len() {
         0 | 1 => (lines.start + 1).to_string(),

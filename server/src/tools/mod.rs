@@ -6,13 +6,14 @@ mod arguments;
 mod bash;
 mod capture;
 mod change;
+mod code;
 mod edit;
 mod elision;
 pub mod find;
 mod glob;
 mod grep;
 mod limits;
-mod new_errors;
+mod many_changes;
 mod output;
 mod placeholders;
 mod printed;
@@ -29,6 +30,7 @@ mod workbench;
 mod write;
 
 pub use arguments::Arguments;
+pub use code::{Insight, problems};
 pub use limits::Limits;
 pub use output::{NewImage, Output, Seen};
 pub use process::ProcessGroups;
@@ -53,7 +55,7 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    pub fn built_in() -> Self {
+    pub fn built_in(insight: Insight) -> Self {
         Self::default()
             .with(read::Read)
             .with(edit::Edit)
@@ -61,6 +63,7 @@ impl Toolbox {
             .with(bash::Bash)
             .with(grep::Grep)
             .with(find::Find)
+            .with(code::Code(insight))
             .with(recall::Recall)
             .with(todo::TaskList)
     }
@@ -80,7 +83,7 @@ impl Toolbox {
     }
 
     pub fn kind(&self, call: &ToolCall) -> ToolKind {
-        self.tool(&call.name).map_or(ToolKind::Other, Tool::kind)
+        self.tool(&call.name).map_or(ToolKind::Other, |tool| tool.kind_of(call))
     }
 
     /// A call in one line, such as `read src/main.rs`.

@@ -50,6 +50,16 @@ impl Output {
     pub fn error(text: impl Into<String>) -> Self {
         Self { is_error: true, ..Self::text(text) }
     }
+
+    /// Takes over its text, and what that shows of files.
+    pub fn append(&mut self, mut other: Self) {
+        let spans = other.seen.iter_mut().flat_map(|seen| &mut seen.sight.spans);
+        for offset in spans.filter_map(|span| span.at.as_mut()).flatten() {
+            *offset += self.text.len();
+        }
+        self.text += &other.text;
+        self.seen.append(&mut other.seen);
+    }
 }
 
 impl Seen {

@@ -7,13 +7,23 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::{Arguments, Output, Workbench};
-use crate::{chat::ToolSpec, log::record::ToolKind, text::Snapshot, workspace::Place};
+use crate::{
+    chat::{ToolCall, ToolSpec},
+    log::record::ToolKind,
+    text::Snapshot,
+    workspace::Place,
+};
 
 pub trait Tool: Send + Sync {
     /// What the model is told. Every word is sent with every request.
     fn spec(&self) -> ToolSpec;
 
     fn kind(&self) -> ToolKind;
+
+    /// For a tool whose calls are of several kinds.
+    fn kind_of(&self, _call: &ToolCall) -> ToolKind {
+        self.kind()
+    }
 
     /// What follows the tool's name in a call's title.
     fn subject(&self, arguments: &Arguments) -> Option<String>;

@@ -88,7 +88,7 @@ impl Scope {
         Ok(Self::new(workspace, target))
     }
 
-    fn new(workspace: &Workspace, target: Option<Place>) -> Self {
+    pub fn new(workspace: &Workspace, target: Option<Place>) -> Self {
         Self {
             folders: target.as_ref().map_or_else(|| workspace.roots(), |place| Vec::from_iter(place.path.clone())),
             target,

@@ -11,7 +11,7 @@ use crate::{
     config::Secrets,
     context::FileKnowledge,
     log::record::Record,
-    protocol::Diagnostic,
+    protocol::{EditorState, RelayParams, RelayResult},
     text::{Hash, Snapshot, hunk::Hunk},
     workspace::{BufferEditor, Place, Workspace},
 };
@@ -43,7 +43,8 @@ pub trait Services: Send + Sync {
     /// The hashes of all lines of an earlier version of a file, if they are at hand.
     fn version(&self, path: &str, hash: Hash) -> Option<Arc<[Hash]>>;
 
-    /// Comes before a file is touched, so that a change can be reverted whatever happens next.
+    /// Comes before a file is touched, so that a change can be reverted whatever happens next. One without
+    /// hunks takes back the call's earlier one for that file.
     fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()>;
 
     /// Shows the user a piece of the output while the call runs.
@@ -51,8 +52,16 @@ pub trait Services: Send + Sync {
 
     fn editor(&self) -> &dyn BufferEditor;
 
-    /// What the editor's other language servers report on a file. `None` if the editor does not tell.
-    fn diagnostics<'a>(&'a self, place: &'a Place) -> BoxFuture<'a, Option<Vec<Diagnostic>>>;
+    /// With the diagnostics of these files, or of all. `None` if the editor does not tell.
+    fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>>;
+
+    fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>>;
+
+    /// Comes before a change, so that the errors that it causes can be told from older ones.
+    fn note_errors(&self) -> BoxFuture<'_, ()>;
+
+    /// Lines for the result of a change to these files. Errors that come later reach the model by themselves.
+    fn new_errors<'a>(&'a self, changed: &'a [Place]) -> BoxFuture<'a, String>;
 }
 
 /// What the reply that made a call was written in view of.

@@ -1,10 +1,6 @@
 //! Putting new text in a file: through the editor if it is open, else on disk.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
 
@@ -57,7 +53,7 @@ pub enum ApplyError {
 /// Held from reading a file to changing it, so that no other session or process comes between.
 pub struct EditLock<'a> {
     _in_process: tokio::sync::MutexGuard<'a, ()>,
-    _folder: Option<std::fs::File>,
+    _folders: Vec<std::fs::File>,
 }
 
 /// A change to a file that the editor has open.
@@ -73,13 +69,13 @@ struct BufferChange<'a> {
 }
 
 impl Workspace {
-    pub async fn lock_for_edit(&self, place: &Place) -> EditLock<'_> {
-        let in_process = self.editing.lock().await;
-        let folder = match place.path.as_deref().and_then(Path::parent) {
-            Some(folder) => fs::lock_folder(folder).await,
-            None => None,
-        };
-        EditLock { _in_process: in_process, _folder: folder }
+    pub async fn lock_for_edit(&self, places: &[Place]) -> EditLock<'_> {
+        let (in_process, mut folders) = (self.editing.lock().await, Vec::new());
+        // All processes lock in the same order.
+        for folder in BTreeSet::from_iter(places.iter().filter_map(|place| place.path.as_deref()?.parent())) {
+            folders.extend(fs::lock_folder(folder).await);
+        }
+        EditLock { _in_process: in_process, _folders: folders }
     }
 
     /// `current` is `None` for a file that does not exist.

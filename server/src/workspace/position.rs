@@ -13,13 +13,10 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    pub const NAMED: [(&str, Self); 3] = [("utf-8", Self::Utf8), ("utf-16", Self::Utf16), ("utf-32", Self::Utf32)];
+
     pub fn from_name(name: &str) -> Option<Self> {
-        match name {
-            "utf-8" => Some(Self::Utf8),
-            "utf-16" => Some(Self::Utf16),
-            "utf-32" => Some(Self::Utf32),
-            _ => None,
-        }
+        Self::NAMED.into_iter().find_map(|(own, encoding)| (own == name).then_some(encoding))
     }
 
     /// As LSP asks, a column past the end of its line is the end of the line. A line past the end is the end of the
@@ -36,6 +33,16 @@ impl Encoding {
                 Self::Utf16 => line.utf16_cu_to_char(column.min(line.len_utf16_cu())),
                 Self::Utf32 => column.min(line.len_chars()),
             }
+    }
+
+    /// A position past the end of its line or of the text is clamped, as in [`Self::char_index`].
+    pub fn offset(self, text: &Snapshot, position: Position) -> usize {
+        let number = position.line as usize;
+        if number >= text.line_count() {
+            return text.text().len();
+        }
+        let line = Rope::from_str(text.line(number));
+        text.bytes(number..number).start + line.char_to_byte(self.char_index(&line, Position { line: 0, ..position }))
     }
 
     pub fn position(self, text: &Snapshot, offset: usize) -> Position {

@@ -12,7 +12,7 @@ use std::{
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{PATIENCE, Project, Turn, buffers::Buffer, eventually, framing::read_message, number, text};
+use super::{PATIENCE, Project, Turn, buffers::Buffer, eventually, framing::read_message, number, text, toy_server};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Client {
@@ -35,6 +35,8 @@ pub struct Editor {
     pub state_after_edit: Option<Value>,
     /// Leave edit requests for the test to take with `question`.
     pub holds_edits: bool,
+    /// Changes the toy language server's answer to a `thresh/relay`. After `null`, none is sent.
+    pub on_relay: fn(request: &Value, answer: &mut Value),
     client: Client,
     root: PathBuf,
     process: Child,
@@ -67,9 +69,10 @@ impl Editor {
             log_path: PathBuf::new(),
             server: Value::Null,
             received: Vec::new(),
-            state: json!({ "diagnostics": [] }),
+            state: json!({ "diagnostics": [], "checking": [] }),
             state_after_edit: None,
             holds_edits: false,
+            on_relay: |_, _| {},
             client,
             root: project.root.clone(),
             stdin: process.stdin.take(),
@@ -85,7 +88,8 @@ impl Editor {
         capabilities["workspace"] = json!({ "applyEdit": true, "workspaceEdit": { "documentChanges": true } });
         capabilities["window"] = json!({ "workDoneProgress": true });
         if self.client == Client::Plugin {
-            let requests = ["thresh/applyEdit", "thresh/saveVariant", "thresh/permission", "thresh/editorState"];
+            let requests =
+                ["thresh/applyEdit", "thresh/saveVariant", "thresh/permission", "thresh/editorState", "thresh/relay"];
             capabilities["experimental"] = json!({ "thresh": { "version": 1, "requests": requests } });
         }
         let params =
@@ -190,6 +194,7 @@ impl Editor {
         match message["method"].as_str().filter(|_| !message["id"].is_null()) {
             Some("thresh/editorState") => self.answer(&message, self.state.clone()),
             Some("window/workDoneProgress/create") => self.answer(&message, Value::Null),
+            Some("thresh/relay") => self.relay(&message),
             Some("thresh/saveVariant") => {
                 let params = &message["params"];
                 self.answer(&message, self.buffers[text(&params["uri"])].save_variant(params));
@@ -197,6 +202,27 @@ impl Editor {
             Some("thresh/applyEdit" | "workspace/applyEdit") if !self.holds_edits => self.apply(&message),
             Some(_) => self.questions.push_back(message),
             None => {}
+        }
+    }
+
+    /// The toy server knows the `.toy` files at the top of the workspace, and in the folder above it.
+    fn relay(&mut self, request: &Value) {
+        let folders =
+            [self.root.as_path(), self.root.parent().unwrap()].map(|folder| std::fs::read_dir(folder).unwrap());
+        let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+        let source = |path: PathBuf| {
+            let uri = String::from(Url::from_file_path(&path).unwrap());
+            let text = self
+                .buffers
+                .get(&uri)
+                .map_or_else(|| std::fs::read_to_string(path).unwrap(), |buffer| buffer.text.clone());
+            (uri, text)
+        };
+        let sources = paths.filter(|path| path.extension().is_some_and(|it| it == "toy")).map(source).collect();
+        let mut answer = toy_server::answer(&sources, &request["params"]);
+        (self.on_relay)(&request["params"], &mut answer);
+        if !answer.is_null() {
+            self.answer(request, answer);
         }
     }
 

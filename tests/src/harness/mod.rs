@@ -4,6 +4,7 @@ mod buffers;
 mod editor;
 mod framing;
 mod project;
+mod toy_server;
 mod turn;
 
 pub use editor::{Client, Editor};

@@ -33,6 +33,8 @@ impl<'a> Run<'a> {
         println!("seed {seed}");
         FILES.iter().for_each(|name| project.write(name, lines(name, 200)));
         (0..3).for_each(|number| _ = std::fs::remove_file(project.path(format!("w{number}"))));
+        project.write("one.toy", "def toy\n  body\n");
+        project.write("two.toy", "toy\n");
         project.model.forget_requests();
         (0..100).for_each(|_| project.model.push_summary(Reply::text("Work goes on.")));
         let mut editor = project.editor();
@@ -62,13 +64,21 @@ impl<'a> Run<'a> {
 
     fn some_reply(&mut self) -> Reply {
         let file = FILES[self.random.usize(..FILES.len())];
-        let reply = match self.random.u8(..8) {
+        let reply = match self.random.u8(..10) {
             0 | 1 => read_lines(file, self.random.u64(1..100), self.random.u64(1..150)),
             2 | 3 => edit(file, &self.some_line(file), &self.fresh_lines()),
             4 => bash(&format!("head -n {} {file}", self.random.u32(..200)))
                 .and_call("grep", json!({ "pattern": "-1 " })),
             5 => write(&format!("w{}", self.random.u8(..3)), &self.fresh_lines()).and_raw_call("read", "{\"path\":"),
             6 => Reply::call("todo", json!({ "items": [{ "text": self.fresh_lines(), "status": "pending" }] })),
+            7 => Reply::call(
+                "code",
+                json!({ "action": self.random.choice(["definition", "references"]), "symbol": "toy" }),
+            ),
+            8 => {
+                let [old, new] = if self.random.bool() { ["toy", "game"] } else { ["game", "toy"] };
+                Reply::call("code", json!({ "action": "rename", "symbol": old, "new_name": new }))
+            }
             _ => Reply::call("recall", json!({ "query": "b-7" })).with_text(words(self.random.usize(..1_200))),
         };
         if self.random.bool() { reply.with_reasoning("thinking") } else { reply }

@@ -32,7 +32,8 @@ pub async fn revert(session: &Session, path: &str, changes: &[&FileChange]) -> R
     if changes.iter().flat_map(|each| &each.change().hunks).any(|hunk| hunk.old.contains(MASK_START)) {
         bail!("the old text held an API key, which the log does not keep");
     }
-    let reversal = Reversal { session, lock: workspace.lock_for_edit(&place).await, place, changes };
+    let reversal =
+        Reversal { session, lock: workspace.lock_for_edit(std::slice::from_ref(&place)).await, place, changes };
     for _ in 0..APPLY_ATTEMPTS {
         if let Some(hunks) = reversal.attempt().await? {
             return Ok(hunks);

@@ -1,5 +1,6 @@
 //! One conversation: its log, its queue of turns, and the little that does not outlive the process.
 
+pub(super) mod errors;
 pub(super) mod files;
 pub(super) mod model;
 mod queue;
@@ -51,6 +52,7 @@ pub struct Session {
     pub(super) closed: CancellationToken,
     pub(super) model: Mutex<ModelState>,
     pub(super) grants: Mutex<Grants>,
+    errors: Mutex<Option<errors::Watch>>,
     pub(super) room: Mutex<RoomState>,
     pub(super) previews: Mutex<KeptPreviews>,
     pub(super) versions: Versions,
@@ -106,6 +108,7 @@ impl Session {
             closed: CancellationToken::new(),
             model: Mutex::default(),
             grants: Mutex::default(),
+            errors: Mutex::default(),
             room: Mutex::default(),
             last_followed: Mutex::default(),
             meter: MeterState::default(),

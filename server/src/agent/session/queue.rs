@@ -100,6 +100,10 @@ impl Queue {
         self.0.lock().running.as_mut().and_then(Running::steering).map(std::mem::take).unwrap_or_default()
     }
 
+    pub fn has_steering(&self) -> bool {
+        self.0.lock().running.as_mut().and_then(Running::steering).is_some_and(|messages| !messages.is_empty())
+    }
+
     /// False if a message is waiting, so that the turn must go on.
     pub fn stop_taking_steering(&self) -> bool {
         let mut turns = self.0.lock();

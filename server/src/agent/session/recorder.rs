@@ -120,7 +120,7 @@ impl Recorder {
                 Body::Compaction(_) | Body::TurnEnd(_) => self.post_flush(state.writer.for_flushing()),
                 _ => {}
             }
-            self.post_events(state.conversation.change_of(&record).cloned(), record);
+            self.post_events(state.conversation.changes_of(&record).to_vec(), record);
         }
         if state.conversation.messages.revision != revision {
             let (list, frontend) = (messages::list(&self.session_id, &state.conversation), self.host.frontend.clone());
@@ -138,11 +138,11 @@ impl Recorder {
         });
     }
 
-    fn post_events(&self, change: Option<FileChange>, record: Arc<Record>) {
+    fn post_events(&self, changes: Vec<FileChange>, record: Arc<Record>) {
         let (host, session_id) = (self.host.clone(), self.session_id.clone());
         self.host.outbox.post(move || {
             tracing::trace!(session = &*session_id, id = record.id, "logged a {} record", record.body.tag());
-            for event in host.narrator(&session_id).events(&record, change.as_ref()) {
+            for event in host.narrator(&session_id).events(&record, &changes) {
                 let was_streamed = matches!(event.body, EventBody::Text { .. } | EventBody::Reasoning { .. });
                 if !was_streamed {
                     host.frontend.event(event);

@@ -32,13 +32,14 @@ pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
 /// A kill while a file was being written may have left its new text beside it.
 fn sweep_drafts(session: &Session) {
     let conversation = session.log.conversation();
-    let last_write = conversation.records.iter().rev().find_map(|record| match &record.body {
-        Body::Change(Change { path, .. }) | Body::Reverting(Reverting { path, .. }) => Some(Some(path)),
-        Body::ToolResult(_) | Body::Revert(_) | Body::TurnEnd(_) => Some(None),
-        _ => None,
-    });
-    if let Some(path) = last_write.flatten().and_then(|name| session.host.workspace.locate(name).path) {
-        crate::fs::sweep_drafts(&path);
+    for record in conversation.records.iter().rev() {
+        match &record.body {
+            Body::Change(Change { path, .. }) | Body::Reverting(Reverting { path, .. }) => {
+                session.host.workspace.locate(path).path.inspect(|path| crate::fs::sweep_drafts(path));
+            }
+            Body::ToolResult(_) | Body::Revert(_) | Body::TurnEnd(_) => return,
+            _ => {}
+        }
     }
 }
 
@@ -55,22 +56,31 @@ pub fn settle_unfinished_step(session: &Session, turn: u64) -> Result<()> {
     session.log.forget_streamed();
     let calls = session.log.conversation().view.open_calls.clone();
     for (index, call) in calls.iter().enumerate() {
-        let output = match index {
-            _ if has_landed(session, call) => Output::text("Applied."),
-            0 => Output::error("Interrupted. This call may not have run, or not to its end."),
-            _ => Output::error("Not run: the turn was interrupted."),
+        let output = match landed_changes(session, turn, call)? {
+            Some(output) => output,
+            None if index == 0 => Output::error("Interrupted. This call may not have run, or not to its end."),
+            None => Output::error("Not run: the turn was interrupted."),
         };
         results::log_result(session, turn, call, stub::call_tokens(call), output)?;
     }
     Ok(())
 }
 
-/// Whether the call has logged a change, and the file has that text.
-fn has_landed(session: &Session, call: &ToolCall) -> bool {
-    let conversation = session.log.conversation();
-    let Some(change) = conversation.changes.last().map(|last| last.change()) else { return false };
-    change.call_id == call.id
-        && session.host.workspace.file(&change.path).is_some_and(|file| file.hash() == change.hash)
+/// The result of a call that has logged changes, if any file has its new text. The others are made void.
+fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Option<Output>> {
+    let changes: Vec<Change> =
+        session.log.conversation().open_changes(&call.id).iter().map(|each| each.change().clone()).collect();
+    let has_landed =
+        |change: &Change| session.host.workspace.file(&change.path).is_some_and(|file| file.hash() == change.hash);
+    let (landed, missing): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(has_landed);
+    if landed.is_empty() || missing.is_empty() {
+        return Ok((!landed.is_empty()).then(|| Output::text("Applied.")));
+    }
+    for change in missing {
+        session.log.append(turn, Change { hunks: Vec::new(), created: false, ..change })?;
+    }
+    let paths: Vec<String> = landed.into_iter().map(|change| change.path).collect();
+    Ok(Some(Output::text(format!("Interrupted halfway. Only these files were changed: {}.", paths.join(", ")))))
 }
 
 /// Gives the outcome that the front end is told: a turn whose end cannot be logged has failed.

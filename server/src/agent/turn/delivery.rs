@@ -4,23 +4,19 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 
-use super::Turn;
+use super::{Turn, glance::Glance};
 use crate::{
     agent::{
-        message::{Excerpt, Gathered, Pasted, UserMessage, lines_touched},
+        message::{Excerpt, Gathered, Pasted, UserMessage},
         session::{model::Step, results},
         unless_cancelled,
     },
     chat::{Content, ContentPart},
-    log::record::{Body, Note, Prompt, Returned, SightKind, Span, Topic},
-    protocol::ActiveFile,
+    log::record::{Body, Note, Prompt, Returned, Topic},
     text::{clip, tokens},
-    tools::{Output, Seen, read},
-    workspace::{Place, Workspace},
+    tools::{Output, read},
+    workspace::Place,
 };
-
-const SELECTION_LINES: usize = 20;
-const SELECTION_BYTES: usize = 1_500;
 
 /// A message that is ready to be logged.
 struct Parcel {
@@ -41,9 +37,9 @@ struct Shown {
 /// A steering message that cannot be delivered is returned, and the turn goes on. Says whether it was delivered.
 pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<bool> {
     let session = &turn.session;
-    let editor = unless_cancelled(&turn.cancel, session.host.frontend.editor_state(Some(Vec::new()))).await?;
+    let glance = unless_cancelled(&turn.cancel, Glance::take(&session.host)).await?;
     match tokio::task::block_in_place(|| pack(turn, step, &message)) {
-        Ok(parcel) => log(turn, &message, parcel, editor.and_then(|editor| editor.active)).map(|()| true),
+        Ok(parcel) => log(turn, &message, parcel, glance).map(|()| true),
         Err(problem) if message.steering => {
             session.log.append(turn.id, Returned { messages: vec![message.id] })?;
             turn.warn(&format!("\"{}\" was not sent. {problem:#}", clip::one_line(&message.text, 60)))?;
@@ -91,18 +87,23 @@ fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Result<Shown> {
 }
 
 /// In one write, so that no attachment is ever in the context without its message.
-fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, active: Option<ActiveFile>) -> Result<()> {
-    let (session, workspace) = (&turn.session, &turn.session.host.workspace);
-    let glance = active.as_ref().and_then(|active| glance(workspace, active, &parcel.attached));
+fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, glance: Option<Glance>) -> Result<()> {
+    let session = &turn.session;
+    let glance = glance.and_then(|glance| {
+        let is_attached = |lines: &Range<usize>| {
+            parcel.attached.iter().any(|shown| shown.place == glance.place && shown.lines.as_ref() == Some(lines))
+        };
+        Some((glance.describe(&session.host, is_attached)?, glance.place.name.clone()))
+    });
     let (mut notes, mut labels) = (Vec::new(), Vec::new());
     for Shown { label, output, .. } in parcel.attached {
         notes.push(results::note(session, turn.id, Topic::Attachment, output)?);
         labels.push(label);
     }
     labels.extend(message.pasted.iter().map(|pasted| pasted.name.clone()));
-    if let Some((active, glance)) = active.zip(glance) {
+    if let Some((glance, active)) = glance {
         let note = results::note(session, turn.id, Topic::Editor, glance)?;
-        notes.push(Note { active: Some(workspace.locate_uri(&active.uri).name), ..note });
+        notes.push(Note { active: Some(active), ..note });
     }
     session.log.append_all(turn.id, |first_id| {
         let prompt = Prompt {
@@ -129,31 +130,4 @@ fn refuse_oversized(turn: &Turn, step: &Step, tokens: u64) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Where the user is. A short selection is quoted, unless it is attached anyway or may be a secret.
-fn glance(workspace: &Workspace, active: &ActiveFile, attached: &[Shown]) -> Option<Output> {
-    let place = workspace.locate_uri(&active.uri);
-    let file = workspace.document(&place).ok()?.text;
-    let cursor = active.cursor.map(|cursor| format!(", at line {}", cursor.line as u64 + 1)).unwrap_or_default();
-    let selected = active.selection.filter(|range| range.start != range.end).map(lines_touched);
-    let Some(lines) =
-        selected.map(|lines| lines.start..lines.end.min(file.line_count())).filter(|lines| !lines.is_empty())
-    else {
-        return Some(Output::text(format!("[The user is in {}{cursor}]", place.name)));
-    };
-    let mut output = Output::text(format!(
-        "[The user is in {}{cursor}, with lines {}-{} selected]",
-        place.name,
-        lines.start + 1,
-        lines.end
-    ));
-    let is_short = lines.len() <= SELECTION_LINES && file.exact(lines.clone()).len() <= SELECTION_BYTES;
-    let is_attached = attached.iter().any(|shown| shown.place == place && shown.lines.as_ref() == Some(&lines));
-    if is_short && workspace.caution(&place).is_none() && !is_attached {
-        output.text.push('\n');
-        let span = Span::append(&mut output.text, lines.start, &file.shown(lines));
-        output.seen.push(Seen::lines(workspace, &place, file, SightKind::Glimpse, vec![span]));
-    }
-    Some(output)
 }

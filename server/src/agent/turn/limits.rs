@@ -21,6 +21,7 @@ pub struct Tally {
     /// How many of the last replies were paused.
     pub pauses: u32,
     pub has_warned_of_truncation: bool,
+    pub late_errors: u32,
     pub slips: Slips,
     cost_at_start: f64,
     failures: HashMap<(Arc<str>, Arc<str>), u32>,

@@ -2,6 +2,7 @@
 
 mod calls;
 mod delivery;
+mod glance;
 mod limits;
 mod permission;
 mod question;
@@ -21,7 +22,7 @@ use super::{
     Session, instructions,
     message::UserMessage,
     room::{ahead, controls},
-    session::{files, model::Step, recovery},
+    session::{errors, files, model::Step, recovery},
     unless_cancelled,
 };
 use crate::{
@@ -32,6 +33,9 @@ use crate::{
 
 /// How often in a row a provider may ask for the conversation again.
 const MOST_PAUSES: u32 = 5;
+
+/// How often a turn goes on after the model's answer, for errors that it had not been told of.
+const MOST_LATE_ERRORS: u32 = 3;
 
 pub struct Turn {
     pub session: Arc<Session>,
@@ -57,6 +61,7 @@ impl Turn {
             if has_new_message || !has_answered {
                 has_answered = self.take_step(&step, &files, &mut tally).await?;
             }
+            has_answered = has_answered && !self.tell_late_errors(&mut tally).await?;
             if has_answered && session.queue.stop_taking_steering() {
                 return ahead::start_if_due(session, &step, None);
             }
@@ -85,6 +90,16 @@ impl Turn {
         Ok(false)
     }
 
+    /// Says whether there were any, so that the model must go on.
+    async fn tell_late_errors(&self, tally: &mut Tally) -> Result<bool> {
+        if tally.late_errors == MOST_LATE_ERRORS {
+            return Ok(false);
+        }
+        let has_told = unless_cancelled(&self.cancel, errors::tell_before_the_end(&self.session, self.id)).await??;
+        tally.late_errors += u32::from(has_told);
+        Ok(has_told)
+    }
+
     /// Whatever was new in the request would have every later one refused too. A prompt leaves when the turn ends.
     fn after_refusal(&self, refusal: &str) -> anyhow::Error {
         let dropping = recovery::settle_unfinished_step(&self.session, self.id)
@@ -102,6 +117,7 @@ impl Turn {
     async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
         let session = &self.session;
         instructions::tell(session, self.id, step, prompt.is_some())?;
+        unless_cancelled(&self.cancel, errors::tell(session, self.id, prompt.is_some())).await??;
         let mut files = files::tell(session, self.id)?;
         if files::restore_pins(session, self.id, step, &files)? {
             files = files::tell(session, self.id)?;

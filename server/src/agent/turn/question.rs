@@ -31,13 +31,14 @@ pub async fn settle(turn: &Turn, step: &Step, call: &ToolCall, effects: Vec<Effe
     if let Some(refusal) = refusal() {
         return Ok(Err(refusal));
     }
-    for effect in &effects {
-        if session.grants.lock().cover(effect, settings, &session.host.workspace) {
+    let is_settled = |effect: &Effect| session.grants.lock().cover(effect, settings, &session.host.workspace);
+    for group in asked_together(turn, &effects) {
+        if group.iter().all(|effect| is_settled(effect)) {
             continue;
         }
-        let Some(question) = about(turn, call, effect) else { continue };
-        match unless_cancelled(&turn.cancel, ask(turn, question, effect)).await? {
-            Ok(decision) => remember(turn, effect, decision)?,
+        let Some(question) = about_all(turn, call, &group) else { continue };
+        match unless_cancelled(&turn.cancel, ask(turn, question, group[0])).await? {
+            Ok(decision) => remember(turn, group[0], decision)?,
             Err(denial) => return Ok(Err(denial)),
         }
     }
@@ -46,6 +47,25 @@ pub async fn settle(turn: &Turn, step: &Step, call: &ToolCall, effects: Vec<Effe
     }
     // Plan mode may have been turned on just as the answer came.
     Ok(refusal().map_or(Ok(()), Err))
+}
+
+/// The changes to ordinary files are one question, which comes last. Each other effect has its own.
+fn asked_together<'a>(turn: &Turn, effects: &'a [Effect]) -> Vec<Vec<&'a Effect>> {
+    let workspace = &turn.session.host.workspace;
+    let is_ordinary_change =
+        |effect: &&Effect| matches!(effect, Effect::Change(place, Some(_)) if workspace.caution(place).is_none());
+    let (changes, others): (Vec<&Effect>, Vec<&Effect>) = effects.iter().partition(is_ordinary_change);
+    others.into_iter().map(|effect| vec![effect]).chain([changes]).collect()
+}
+
+fn about_all(turn: &Turn, call: &ToolCall, effects: &[&Effect]) -> Option<PermissionParams> {
+    let mut questions: Vec<PermissionParams> = effects.iter().filter_map(|effect| about(turn, call, effect)).collect();
+    if questions.len() <= 1 {
+        return questions.pop();
+    }
+    let title = format!("Edit {} files", questions.len());
+    let diff = questions.into_iter().filter_map(|question| question.diff).collect();
+    Some(PermissionParams { diff: Some(diff), ..titled(turn, call, title) })
 }
 
 async fn ask(turn: &Turn, question: PermissionParams, effect: &Effect) -> Result<Decision, String> {

@@ -6,11 +6,11 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 
 use crate::{
-    agent::Session,
+    agent::{Session, session::errors},
     chat::reasoning_of,
     context::{Entry, FileKnowledge, Source},
     log::record::{Body, Change, Record},
-    protocol::{Diagnostic, EventBody},
+    protocol::{EditorState, EventBody, RelayParams, RelayResult},
     text::{Hash, Snapshot, hunk::Hunk},
     tools::{InContext, KnownToReply, Services},
     workspace::{BufferEditor, Place},
@@ -90,12 +90,19 @@ impl Services for CallServices {
         self.session.host.frontend.editor()
     }
 
-    fn diagnostics<'a>(&'a self, place: &'a Place) -> BoxFuture<'a, Option<Vec<Diagnostic>>> {
-        let host = &self.session.host;
-        Box::pin(async move {
-            let mut diagnostics = host.frontend.editor_state(Some(vec![host.workspace.uri(place)])).await?.diagnostics;
-            diagnostics.retain(|each| host.workspace.locate_uri(&each.uri).name == place.name);
-            Some(diagnostics)
-        })
+    fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
+        self.session.host.frontend.editor_state(uris)
+    }
+
+    fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {
+        self.session.host.frontend.relay(request)
+    }
+
+    fn note_errors(&self) -> BoxFuture<'_, ()> {
+        Box::pin(errors::before_change(&self.session))
+    }
+
+    fn new_errors<'a>(&'a self, changed: &'a [Place]) -> BoxFuture<'a, String> {
+        Box::pin(errors::after_change(&self.session, changed))
     }
 }

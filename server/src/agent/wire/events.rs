@@ -35,9 +35,9 @@ pub struct Narrator<'a> {
 }
 
 impl Narrator<'_> {
-    /// `change` is what a tool's result has changed.
-    pub fn events(self, record: &Record, change: Option<&FileChange>) -> Vec<Event> {
-        let numbered = bodies(self, record, change).into_iter().zip(first_seq(record.id) + 1..);
+    /// `changes` are what a tool's result has changed.
+    pub fn events(self, record: &Record, changes: &[FileChange]) -> Vec<Event> {
+        let numbered = bodies(self, record, changes).into_iter().zip(first_seq(record.id) + 1..);
         numbered.map(|(body, seq)| self.event(record.turn, seq, body)).collect()
     }
 
@@ -60,7 +60,7 @@ impl Narrator<'_> {
         let end = conversation.branch.partition_point(|record| first_seq(record.id) < before);
         let (mut events, mut more) = (Vec::new(), false);
         for record in conversation.branch[..end].iter().rev().filter(|record| !matches!(record.body, Body::Rewind(_))) {
-            let mut of_record = self.events(record, conversation.change_of(record));
+            let mut of_record = self.events(record, conversation.changes_of(record));
             of_record.retain(|event| event.seq < before);
             if events.len() >= limit && !of_record.is_empty() {
                 more = true;
@@ -73,7 +73,7 @@ impl Narrator<'_> {
     }
 }
 
-fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, change: Option<&FileChange>) -> Vec<EventBody> {
+fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, changes: &[FileChange]) -> Vec<EventBody> {
     let event = match &record.body {
         Body::Queued(queued) => match &queued.text {
             Some(text) => EventBody::Queued { text: text.clone(), steering: queued.steering },
@@ -86,7 +86,7 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, change: 
             attachments: prompt.attachments.clone(),
         },
         Body::Reply(reply) => return reply.parts.iter().filter_map(|part| of_part(part, record.id, tools)).collect(),
-        Body::ToolResult(result) => of_result(record.id, result, change.map(FileChange::change), workspace),
+        Body::ToolResult(result) => of_result(record.id, result, changes, workspace),
         Body::Prune(prune) => EventBody::Pruned {
             before: prune.before,
             after: prune.after,
@@ -145,12 +145,13 @@ fn of_part(part: &Part, reply_id: u64, tools: &Toolbox) -> Option<EventBody> {
     })
 }
 
-fn of_result(id: u64, result: &ToolResult, change: Option<&Change>, workspace: &Workspace) -> EventBody {
+fn of_result(id: u64, result: &ToolResult, changes: &[FileChange], workspace: &Workspace) -> EventBody {
     let location = result.files.first().filter(|sight| sight.kind != SightKind::Glimpse).map(|sight| {
-        let changed_line = change.and_then(|change| change.hunks.first()).map(|hunk| hunk.new_line);
+        let changed_line = changes.first().and_then(|first| first.change().hunks.first()).map(|hunk| hunk.new_line);
         let line = changed_line.or(sight.spans.first().map(|span| span.line)).unwrap_or(0);
         Location { path: sight.path.clone(), uri: workspace.uri(&workspace.locate(&sight.path)), line: line as u32 + 1 }
     });
+    let unified = |change: &Change| hunk::unified(&change.path, &change.hunks);
     EventBody::ToolResult {
         call_id: result.call_id.to_string(),
         entry_id: id,
@@ -159,7 +160,7 @@ fn of_result(id: u64, result: &ToolResult, change: Option<&Change>, workspace: &
         text: result.parts.text().to_string(),
         is_error: result.is_error,
         location,
-        diff: change.map(|change| hunk::unified(&change.path, &change.hunks)),
+        diff: (!changes.is_empty()).then(|| changes.iter().map(FileChange::change).map(unified).collect()),
         todos: result.todos.as_ref().map(|todos| todos.iter().map(Into::into).collect()),
     }
 }

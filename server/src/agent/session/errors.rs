@@ -1,0 +1,151 @@
+//! The errors that the editor's other language servers find after the model's changes, and did not find before.
+//! No change waits long for them: those that come late are told at a later step, or before the turn is called done.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use tokio::time::sleep;
+
+use super::Session;
+use crate::{
+    log::record::{Note, Topic},
+    text::Hash,
+    tools::problems::{self, Problem},
+    workspace::Place,
+};
+
+const POLL: Duration = Duration::from_millis(75);
+
+/// How long after a change to wait for the servers: in its own result, and at the end of the turn where the editor
+/// says that they are at work, or cannot say.
+const PATIENCE_IN_RESULT: Duration = Duration::from_millis(250);
+const PATIENCE_WHILE_CHECKING: Duration = Duration::from_secs(15);
+const PATIENCE_UNKNOWING: Duration = Duration::from_secs(4);
+
+const MOST_LISTED: usize = 10;
+
+pub struct Watch {
+    /// Those that were there before, or have been told.
+    known: Vec<Problem>,
+    /// With the hash of what the model left.
+    changed: BTreeMap<String, Option<Hash>>,
+    /// Of the last change to a file that is open, since servers look at no others.
+    changed_open_at: Option<Instant>,
+}
+
+/// What the editor reports at one moment.
+struct Report {
+    new: Vec<Problem>,
+    is_checking: Option<bool>,
+}
+
+pub async fn before_change(session: &Session) {
+    if session.errors.lock().is_some() {
+        return;
+    }
+    let Some(state) = session.host.frontend.editor_state(None).await else { return };
+    let known = problems::errors_among(&session.host.workspace, state.diagnostics);
+    *session.errors.lock() = Some(Watch { known, changed: BTreeMap::new(), changed_open_at: None });
+}
+
+pub async fn after_change(session: &Session, places: &[Place]) -> String {
+    let mut has_open_file = false;
+    if let Some(watch) = &mut *session.errors.lock() {
+        for place in places {
+            let document = session.host.workspace.document(place).ok();
+            has_open_file |= document.as_ref().is_some_and(|document| document.is_open());
+            watch.changed.insert(place.name.clone(), document.map(|document| document.text.hash()));
+        }
+        watch.changed_open_at = has_open_file.then(Instant::now).or(watch.changed_open_at);
+    }
+    if !has_open_file {
+        return String::new();
+    }
+    match &wait_for_new(session, |_| PATIENCE_IN_RESULT).await[..] {
+        [] => String::new(),
+        errors => format!("\nNew errors:{}", list(session, errors)),
+    }
+}
+
+/// Before a request. What an earlier turn has left counts only for files that are still as it left them.
+pub async fn tell(session: &Session, turn: u64, turn_is_new: bool) -> Result<()> {
+    if turn_is_new {
+        let is_as_left =
+            |(name, hash): (&String, &Option<Hash>)| session.host.workspace.file(name).map(|file| file.hash()) == *hash;
+        session.errors.lock().take_if(|watch| !watch.changed.iter().all(is_as_left));
+    }
+    let mut errors = look(session).await.map(|report| report.new).unwrap_or_default();
+    if turn_is_new && let Some(watch) = session.errors.lock().take() {
+        errors.retain(|error| watch.changed.contains_key(&error.place.name));
+    }
+    log(session, turn, &errors).map(drop)
+}
+
+/// Once the model has given its answer. Says whether it has been told of any.
+pub async fn tell_before_the_end(session: &Session, turn: u64) -> Result<bool> {
+    let patience = |is_checking| if is_checking == Some(true) { PATIENCE_WHILE_CHECKING } else { PATIENCE_UNKNOWING };
+    log(session, turn, &wait_for_new(session, patience).await)
+}
+
+async fn wait_for_new(session: &Session, patience: impl Fn(Option<bool>) -> Duration) -> Vec<Problem> {
+    while let Some(Report { new, is_checking }) = look(session).await {
+        let changed_at = session.errors.lock().as_ref().and_then(|watch| watch.changed_open_at);
+        let is_patient = changed_at.is_some_and(|at| at.elapsed() < patience(is_checking));
+        if !new.is_empty() || is_checking == Some(false) || !is_patient || session.queue.has_steering() {
+            return new;
+        }
+        sleep(POLL).await;
+    }
+    Vec::new()
+}
+
+/// Each error is given once. `None` if nothing is being watched, or the editor does not tell.
+async fn look(session: &Session) -> Option<Report> {
+    session.errors.lock().as_ref().filter(|watch| !watch.changed.is_empty())?;
+    let (state, workspace) = (session.host.frontend.editor_state(None).await?, &session.host.workspace);
+    let now = problems::errors_among(workspace, state.diagnostics);
+    let mut watch = session.errors.lock();
+    let watch = watch.as_mut()?;
+    let is_changed = |uri: &String| watch.changed.contains_key(&workspace.locate_uri(uri).name);
+    let is_checking = state.checking.map(|uris| uris.iter().any(is_changed));
+
+    let mut new = without(now.clone(), &watch.known);
+    // Some servers clear their errors while they check, and those that then come back are not new.
+    if is_checking == Some(false) {
+        watch.known = now;
+    } else {
+        watch.known.extend(new.clone());
+    }
+    let is_being_typed_in = |place: &Place| workspace.document(place).is_ok_and(|document| document.is_unsaved());
+    new.retain(|Problem { place, .. }| {
+        watch.changed.contains_key(&place.name) || (workspace.caution(place).is_none() && !is_being_typed_in(place))
+    });
+    Some(Report { new, is_checking })
+}
+
+/// An error that only moved with its line is not new, so errors are told apart by their words.
+fn without(mut errors: Vec<Problem>, known: &[Problem]) -> Vec<Problem> {
+    for old in known {
+        let is_alike = |index: &usize| (&errors[*index].message, &errors[*index].place) == (&old.message, &old.place);
+        let distance = |index: &usize| errors[*index].lines.start.abs_diff(old.lines.start);
+        if let Some(nearest) = (0..errors.len()).filter(is_alike).min_by_key(distance) {
+            errors.remove(nearest);
+        }
+    }
+    errors
+}
+
+fn log(session: &Session, turn: u64, errors: &[Problem]) -> Result<bool> {
+    if !errors.is_empty() {
+        let text = format!("[New errors since your changes]{}", list(session, errors));
+        session.log.append(turn, Note::new(Topic::Change, text, Vec::new()))?;
+    }
+    Ok(!errors.is_empty())
+}
+
+fn list(session: &Session, errors: &[Problem]) -> String {
+    problems::list(errors, MOST_LISTED, &session.host.config.secrets())
+}

@@ -1,0 +1,54 @@
+//! Places in a result: a line each, grouped by file.
+
+use std::fmt::Write;
+
+use super::answers::Spot;
+use crate::{
+    log::record::{SightKind, Span},
+    text::clip,
+    tools::{Output, Seen, Workbench, output},
+};
+
+const MOST_SPOTS: usize = 100;
+const SHOWN_LINE_CHARS: usize = 160;
+
+/// `spots` are sorted. Of a guarded file, only the lines' numbers are given.
+pub fn of(bench: &Workbench, heading: String, spots: &[Spot]) -> Output {
+    let Workbench { workspace, secrets, limits, .. } = bench;
+    // A line of the listing rarely has as many tokens as this.
+    let shown = &spots[..spots.len().min(MOST_SPOTS).min((limits.tokens as usize / 40).max(1))];
+    let (mut text, mut seen) = (heading, Vec::new());
+    for in_file in shown.chunk_by(|a, b| a.place == b.place) {
+        let place = &in_file[0].place;
+        let file = workspace
+            .caution(place)
+            .is_none()
+            .then(|| workspace.document(place).ok())
+            .flatten()
+            .map(|document| document.text);
+        let mut spans = Vec::new();
+        _ = write!(text, "\n{}", place.name);
+        for &Spot { line, .. } in in_file {
+            _ = write!(text, "\n  {}", line + 1);
+            if let Some(file) = file.as_ref().filter(|file| line < file.line_count()) {
+                let masked = secrets.masked(file.line(line));
+                _ = write!(text, ": {}", clip::one_line(masked.trim(), SHOWN_LINE_CHARS));
+                spans.push(if masked == file.line(line) {
+                    Span::of(file, line..line + 1)
+                } else {
+                    Span::by_hash(file, line..line + 1)
+                });
+            }
+        }
+        seen.extend(file.map(|file| Seen::lines(workspace, place, file, SightKind::Glimpse, spans)));
+    }
+    let rest = &spots[shown.len()..];
+    if let Some(files) = output::listed(names(rest)) {
+        _ = write!(text, "\n[{} more, in the {files}]", rest.len());
+    }
+    Output { seen, short: output::listed(names(spots)), ..Output::text(text) }
+}
+
+fn names(spots: &[Spot]) -> impl Iterator<Item = &str> {
+    spots.chunk_by(|a, b| a.place == b.place).map(|in_file| in_file[0].place.name.as_str())
+}

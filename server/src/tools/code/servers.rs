@@ -1,0 +1,136 @@
+//! Asks the editor's language servers, in bounded time, and says plainly why there is no answer.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tokio::{runtime::Handle, time::timeout_at};
+
+use super::{Insight, target::Target};
+use crate::{
+    protocol::{RelayAnswer, RelayParams},
+    text::clip,
+    tools::Workbench,
+    workspace::{Place, position::Encoding},
+};
+
+/// For all that one call asks.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// A server that is busy is asked again and again for this long.
+const PATIENCE_WHILE_BUSY: Duration = Duration::from_secs(8);
+const PAUSE: Duration = Duration::from_millis(400);
+
+pub struct Servers<'a> {
+    pub bench: &'a Workbench,
+    insight: Insight,
+    started: Instant,
+}
+
+pub struct Answers {
+    /// Of the servers that had something to say.
+    pub results: Vec<(Value, Encoding)>,
+    /// Why that may not be all, as in `pyright is still indexing`.
+    pub doubt: Option<String>,
+}
+
+impl<'a> Servers<'a> {
+    pub fn new(bench: &'a Workbench, insight: Insight) -> Self {
+        Self { bench, insight, started: Instant::now() }
+    }
+
+    pub fn about_file(&self, method: &str, place: &Place) -> Result<Answers, String> {
+        let uri = self.bench.workspace.uri(place);
+        self.ask(method, Some(place), json!({ "textDocument": { "uri": uri } }), None)
+    }
+
+    pub fn about(&self, method: &str, target: &Target, mut params: Value) -> Result<Answers, String> {
+        params["textDocument"] = json!({ "uri": self.bench.workspace.uri(&target.place) });
+        self.ask(method, Some(&target.place), params, Some(target))
+    }
+
+    pub fn ask(
+        &self,
+        method: &str,
+        place: Option<&Place>,
+        params: Value,
+        at: Option<&Target>,
+    ) -> Result<Answers, String> {
+        let positions = |target: &Target| {
+            Encoding::NAMED
+                .map(|(name, encoding)| (name.to_owned(), encoding.position(&target.file, target.offset)))
+                .into()
+        };
+        let uri = place.map(|place| self.bench.workspace.uri(place));
+        let request = RelayParams { method: method.to_owned(), uri, params, positions: at.map(positions) };
+        loop {
+            let answers = self.relay(request.clone())?;
+            if answers.is_empty() {
+                let what = place.map_or("this workspace", |place| &place.name);
+                return Err(format!("No language server in the editor can do that for {what}. {INSTEAD}"));
+            }
+            let is_busy = answers.iter().any(|answer| answer.busy.is_some());
+            // What a server has found in one file holds, whatever else it is doing.
+            let is_enough = answers.iter().any(has_result) && !needs_all_files(method);
+            if !is_busy || is_enough || self.started.elapsed() > PATIENCE_WHILE_BUSY {
+                return self.gather(answers, is_enough);
+            }
+            self.pause(PAUSE)?;
+        }
+    }
+
+    fn relay(&self, request: RelayParams) -> Result<Vec<RelayAnswer>, String> {
+        if self.insight != Insight::Servers {
+            return Ok(Vec::new());
+        }
+        let answer = self.wait(self.bench.services.relay(request))?;
+        Ok(answer.map_err(|problem| format!("The language servers could not be asked: {problem}. {INSTEAD}"))?.answers)
+    }
+
+    fn gather(&self, answers: Vec<RelayAnswer>, is_enough: bool) -> Result<Answers, String> {
+        let short = |text: &str| clip::one_line(&self.bench.secrets.masked(text), 300);
+        let doubt_of = |answer: &RelayAnswer| match (&answer.busy, &answer.error) {
+            (Some(work), _) => Some(format!("{} is still busy ({})", answer.server, short(work))),
+            (None, Some(error)) => Some(format!("{} failed ({})", answer.server, short(error))),
+            (None, None) => None,
+        };
+        let doubt = answers.iter().find_map(doubt_of).filter(|_| !is_enough);
+        let encoding =
+            |answer: &RelayAnswer| answer.encoding.as_deref().and_then(Encoding::from_name).unwrap_or_default();
+        let results: Vec<(Value, Encoding)> = answers
+            .into_iter()
+            .filter(has_result)
+            .map(|answer| (encoding(&answer), answer))
+            .map(|(encoding, answer)| (answer.result.unwrap_or_default(), encoding))
+            .collect();
+        match doubt {
+            Some(doubt) if results.is_empty() => Err(format!("No answer: {doubt}. Try again later. {INSTEAD}")),
+            doubt => Ok(Answers { results, doubt }),
+        }
+    }
+
+    pub fn pause(&self, time: Duration) -> Result<(), String> {
+        self.wait(async { tokio::time::sleep(time).await })
+    }
+
+    /// It blocks the thread.
+    pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
+        let in_time = async { timeout_at((self.started + PATIENCE).into(), work).await };
+        match Handle::current().block_on(self.bench.cancel.run_until_cancelled(in_time)) {
+            Some(Ok(done)) => Ok(done),
+            Some(Err(_)) => {
+                Err(format!("The language server did not answer in {} seconds. {INSTEAD}", PATIENCE.as_secs()))
+            }
+            None => Err("Cancelled.".to_owned()),
+        }
+    }
+}
+
+pub const INSTEAD: &str = "Use grep, read and edit instead.";
+
+fn needs_all_files(method: &str) -> bool {
+    matches!(method, "textDocument/references" | "textDocument/rename" | "textDocument/diagnostic" | "workspace/symbol")
+}
+
+fn has_result(answer: &RelayAnswer) -> bool {
+    answer.result.as_ref().is_some_and(|result| !result.is_null() && *result != json!([]) && *result != json!({}))
+}

@@ -1,0 +1,111 @@
+//! One change across several files: all of it, or none.
+
+use std::{fmt::Write, sync::Arc};
+
+use anyhow::Result;
+
+use super::{Diff, Effect, Output, Prepared, Workbench, change::lines_changed};
+use crate::{
+    text::{Snapshot, hunk},
+    workspace::{APPLY_ATTEMPTS, Applied, ApplyError, EditLock, Place},
+};
+
+const MOST_NAMED_FILES: usize = 40;
+
+pub struct Rewritten {
+    pub place: Place,
+    pub old: Arc<Snapshot>,
+    pub new: Arc<Snapshot>,
+}
+
+struct ManyChanges {
+    bench: Workbench,
+    files: Vec<Rewritten>,
+}
+
+/// `heading` and `remark` stand before and after the list of files in the result.
+pub fn prepare(bench: Workbench, files: Vec<Rewritten>, heading: String, remark: String) -> Prepared {
+    let effect = |file: &Rewritten| {
+        Effect::Change(file.place.clone(), Some(Diff { old: Some(file.old.clone()), new: file.new.clone() }))
+    };
+    let effects: Vec<Effect> = files.iter().map(effect).collect();
+    let changes = ManyChanges { bench, files };
+    let run = async move { changes.carry_out(heading, remark).await };
+    effects.into_iter().fold(Prepared::new(Effect::Look, run), Prepared::and)
+}
+
+impl ManyChanges {
+    async fn carry_out(self, heading: String, remark: String) -> Result<Output> {
+        let places: Vec<Place> = self.files.iter().map(|file| file.place.clone()).collect();
+        self.bench.services.note_errors().await;
+        let lock = self.bench.workspace.lock_for_edit(&places).await;
+        let mut text = heading;
+        for (done, file) in self.files.iter().enumerate() {
+            match self.change(&lock, &file.place, &file.old, &file.new, true).await? {
+                Ok(how) if done < MOST_NAMED_FILES => _ = write!(text, "\n{}{how}", file.place.name),
+                Ok(_) => {}
+                Err(reason) => return self.take_back(&lock, done, format!("{}: {reason}", file.place.name)).await,
+            }
+        }
+        drop(lock);
+        if places.len() > MOST_NAMED_FILES {
+            _ = write!(text, "\nand {} more", places.len() - MOST_NAMED_FILES);
+        }
+        Ok(Output::text(text + &remark + &self.bench.services.new_errors(&places).await))
+    }
+
+    /// Makes in the file, as it is now, the change that leads from `from` to `to`. Says where, or why it could not.
+    async fn change(
+        &self,
+        lock: &EditLock<'_>,
+        place: &Place,
+        from: &Snapshot,
+        to: &Snapshot,
+        is_logged: bool,
+    ) -> Result<Result<String, String>> {
+        let Workbench { workspace, services, .. } = &self.bench;
+        let undoing = hunk::between(to, from);
+        for _ in 0..APPLY_ATTEMPTS {
+            let Some(document) =
+                workspace.document(place).ok().filter(|_| workspace.locate(&place.name).path == place.path)
+            else {
+                return Ok(Err("it is gone, or leads to another file".to_owned()));
+            };
+            let Ok(new) = hunk::revert(&document.text, &undoing).map(Snapshot::new).map(Arc::new) else {
+                return Ok(Err("those lines have been changed meanwhile".to_owned()));
+            };
+            let hunks = hunk::between(&document.text, &new);
+            let at = lines_changed(&hunks);
+            if is_logged {
+                services.log_change(&place.name, false, new.hash(), hunk::abridge(hunks))?;
+            }
+            match workspace.apply(lock, services.editor(), place, Some(&document), &new).await {
+                Ok(Applied::OnDisk) => return Ok(Ok(at)),
+                Ok(Applied::InBuffer(_)) => return Ok(Ok(format!("{at}; not saved"))),
+                Err(ApplyError::Outdated) => {}
+                Err(ApplyError::Failed(reason)) => return Ok(Err(reason)),
+            }
+        }
+        Ok(Err("it keeps changing".to_owned()))
+    }
+
+    /// The file after the first `done` has failed.
+    async fn take_back(&self, lock: &EditLock<'_>, done: usize, failure: String) -> Result<Output> {
+        let mut left = Vec::new();
+        for (index, Rewritten { place, old, new }) in self.files[..=done].iter().enumerate().rev() {
+            if index == done || self.change(lock, place, new, old, false).await?.is_ok() {
+                self.bench.services.log_change(&place.name, false, old.hash(), Vec::new())?;
+            } else {
+                left.push(place.name.as_str());
+            }
+        }
+        Ok(match left[..] {
+            [] => Output::error(format!("Nothing was changed. Cannot change {failure}.")),
+            // An error would make the changes void, and so keep the user from reverting them.
+            _ => Output::text(format!(
+                "Failed halfway. Cannot change {failure}. Nor could this be taken back in {}.",
+                left.join(", ")
+            )),
+        })
+    }
+}
