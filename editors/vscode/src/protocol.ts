@@ -139,13 +139,22 @@ export type Diagnostic = { uri: string,
  */
 line: number,
 /**
+ * The last line, if it is a later one.
+ */
+endLine?: number,
+/**
  * As in LSP: 1 is an error, 2 a warning.
  */
 severity: number, message: string, source?: string, };
 
 export type DismissParams = { sessionId: string, messageIds: Array<number>, };
 
-export type EditorState = { active?: ActiveFile, diagnostics: Array<Diagnostic>, };
+export type EditorState = { active?: ActiveFile, diagnostics: Array<Diagnostic>,
+/**
+ * The URIs of the files on whose latest text a language server has yet to report. Absent if the editor
+ * cannot tell.
+ */
+checking?: Array<string>, };
 
 export type EditorStateParams = {
 /**
@@ -387,6 +396,43 @@ steer?: boolean,
 replaces?: Array<number>, };
 
 export type Range = { start: Position, end: Position, };
+
+export type RelayAnswer = { server: string,
+/**
+ * Of the positions in `result`; `utf-16` when absent.
+ */
+encoding?: string,
+/**
+ * As LSP has it.
+ */
+result?: unknown, error?: string,
+/**
+ * What the server is still at, if its answer may be incomplete for that.
+ */
+busy?: string, };
+
+/**
+ * A request of LSP for the editor's other language servers.
+ */
+export type RelayParams = { method: string,
+/**
+ * The file whose servers are asked. Without it, all that run.
+ */
+uri?: string,
+/**
+ * All but the position.
+ */
+params: Record<string, unknown>,
+/**
+ * By the name of each position encoding.
+ */
+positions?: { [key in string]: Position }, };
+
+export type RelayResult = {
+/**
+ * One for each server that has the method.
+ */
+answers: Array<RelayAnswer>, };
 
 export type Resized = { before: number, after: number, };
 

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use super::answers::Spot;
 use crate::{
+    config::Secrets,
     log::record::{SightKind, Span},
-    text::clip,
+    text::{Snapshot, clip},
     tools::{Output, Seen, Workbench, output},
 };
 
@@ -33,11 +34,7 @@ pub fn of(bench: &Workbench, heading: String, spots: &[Spot]) -> Output {
             if let Some(file) = file.as_ref().filter(|file| line < file.line_count()) {
                 let masked = secrets.masked(file.line(line));
                 _ = write!(text, ": {}", clip::one_line(masked.trim(), SHOWN_LINE_CHARS));
-                spans.push(if masked == file.line(line) {
-                    Span::of(file, line..line + 1)
-                } else {
-                    Span::by_hash(file, line..line + 1)
-                });
+                spans.push(span_of(file, line, secrets));
             }
         }
         seen.extend(file.map(|file| Seen::lines(workspace, place, file, SightKind::Glimpse, spans)));
@@ -47,6 +44,14 @@ pub fn of(bench: &Workbench, heading: String, spots: &[Spot]) -> Output {
         _ = write!(text, "\n[{} more, in the {files}]", rest.len());
     }
     Output { seen, short: output::listed(names(spots)), ..Output::text(text) }
+}
+
+/// For a line that the result has only in part. The log must not get a key.
+pub fn span_of(file: &Snapshot, line: usize, secrets: &Secrets) -> Span {
+    match secrets.mask(file.line(line)) {
+        Some(_) => Span::by_hash(file, line..line + 1),
+        None => Span::of(file, line..line + 1),
+    }
 }
 
 fn names(spots: &[Spot]) -> impl Iterator<Item = &str> {

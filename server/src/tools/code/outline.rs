@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::{
     Failure,
     answers::{self, Symbol},
+    listing,
     servers::Servers,
     target,
 };
 use crate::{
-    log::record::{SightKind, Span},
+    log::record::SightKind,
     text::{Snapshot, clip, plural, sections},
     tools::{Output, Seen},
     workspace::Place,
@@ -42,7 +43,7 @@ pub fn of(servers: &Servers, place: &Place) -> Result<Output, Failure> {
     }
     let mut first_lines: Vec<usize> = items[..count].iter().map(|item| item.lines.start).collect();
     first_lines.dedup();
-    let spans = first_lines.into_iter().map(|line| Span::by_hash(&file, line..line + 1)).collect();
+    let spans = first_lines.into_iter().map(|line| listing::span_of(&file, line, &bench.secrets)).collect();
     Ok(Output {
         seen: vec![Seen::lines(&bench.workspace, place, file, SightKind::Glimpse, spans)],
         ..Output::text(text)
