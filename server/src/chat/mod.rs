@@ -4,7 +4,7 @@ mod content;
 mod stray_call;
 
 pub use content::{Blobs, Content, ContentPart, Image, Piece};
-pub use stray_call::stray_call;
+pub use stray_call::has_stray_call;
 
 use std::sync::Arc;
 

@@ -22,52 +22,59 @@ const MARKS: &[(&str, &str)] = &[
     ("to=functions.", "\n\n"),
 ];
 
-/// With more text after it, a call is being explained and not made.
+const NAME_KEYS: &[&str] = &["name", "tool", "tool_name", "function", "action"];
+const ARGUMENT_KEYS: &[&str] = &["arguments", "parameters", "args", "input", "action_input"];
+
+/// With more text after it, a call in a block of code is being explained and not made.
 const LONGEST_AFTERWORD: usize = 120;
 
 /// A long reply is searched only this far for JSON.
 const MOST_OBJECTS: usize = 200;
 
-/// The name of the tool that the text ends by calling.
-pub fn stray_call<'a>(text: &str, tools: &'a [ToolSpec]) -> Option<&'a str> {
-    let is_last = |end: usize| text[end..].trim().len() <= LONGEST_AFTERWORD;
-    let is_inline_code = |at: usize| {
-        let line = text[..at].rsplit('\n').next().unwrap_or_default();
-        line.replace("```", "").matches('`').count() % 2 == 1
-    };
-    for (start, end) in MARKS {
-        let Some(at) = text.rfind(start).filter(|&at| !is_inline_code(at)) else { continue };
-        let inner = at + start.len();
-        let length = text[inner..].find(end).unwrap_or(text.len() - inner);
-        if let Some(name) =
-            tool_among_first_words(&text[inner..inner + length], tools).filter(|_| is_last(inner + length))
-        {
-            return Some(name);
-        }
-    }
-    text.match_indices('{').take(MOST_OBJECTS).filter(|(at, _)| !is_inline_code(*at)).find_map(|(at, _)| {
-        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
-        let value = values.next()?.ok()?;
-        tool_called_by(&value, tools).filter(|_| is_last(at + values.byte_offset()))
+/// Whether the text makes a call. In a template's own marks, any name counts; as plain JSON, only a tool's.
+pub fn has_stray_call(text: &str, tools: &[ToolSpec]) -> bool {
+    MARKS.iter().any(|(start, end)| has_marked_call(text, start, end)) || ends_with_json_call(text, tools)
+}
+
+fn has_marked_call(text: &str, start: &str, end: &str) -> bool {
+    let Some(at) = text.rfind(start).filter(|&at| !is_inline_code(text, at)) else { return false };
+    let rest = &text[at + start.len()..];
+    let (call, afterword) = rest.split_once(end).unwrap_or((rest, ""));
+    let is_prose =
+        call.split(['{', '(', '<']).next().is_some_and(|head| head == call || head.split_whitespace().count() > 3);
+    let is_in_block = start.starts_with("```") || text[..at].matches("```").count() % 2 == 1;
+    !is_prose && (!is_in_block || afterword.trim().len() <= LONGEST_AFTERWORD)
+}
+
+fn is_inline_code(text: &str, at: usize) -> bool {
+    let line = text[..at].rsplit('\n').next().unwrap_or_default();
+    line.replace("```", "").matches('`').count() % 2 == 1
+}
+
+fn ends_with_json_call(text: &str, tools: &[ToolSpec]) -> bool {
+    let mut starts = text.match_indices('{').map(|(at, _)| at).take(MOST_OBJECTS);
+    starts.any(|at| {
+        let head: String = text[at..].chars().filter(|char| !char.is_whitespace()).take(100).collect();
+        let is_named = |tool: &ToolSpec| {
+            NAME_KEYS.iter().any(|key| head.to_lowercase().contains(&format!("\"{key}\":\"{}\"", tool.name)))
+        };
+        let has_arguments = ARGUMENT_KEYS.iter().any(|key| head.contains(&format!("\"{key}\":")));
+        let is_definition = head.contains("\"properties\"") || head.contains("\"type\":\"object\"");
+        tools.iter().any(is_named)
+            && has_arguments
+            && !is_definition
+            && !is_inline_code(text, at)
+            && afterword(&text[at..]).len() <= LONGEST_AFTERWORD
     })
 }
 
-fn tool_among_first_words<'a>(text: &str, tools: &'a [ToolSpec]) -> Option<&'a str> {
-    let words = text.split(|char: char| !char.is_alphanumeric() && char != '_').filter(|word| !word.is_empty());
-    let is_prose = !text.contains(['{', '(', '<']);
-    words.take(8).filter(|_| !is_prose).find_map(|word| named(word, tools))
-}
-
-fn tool_called_by<'a>(value: &Value, tools: &'a [ToolSpec]) -> Option<&'a str> {
-    let name = ["name", "tool", "tool_name", "function", "action"].iter().find_map(|key| value[key].as_str())?;
-    let arguments =
-        ["arguments", "parameters", "args", "input", "action_input"].iter().find_map(|key| value.get(key))?;
-    let is_definition = arguments.get("properties").is_some();
-    named(name, tools).filter(|_| !is_definition)
-}
-
-fn named<'a>(name: &str, tools: &'a [ToolSpec]) -> Option<&'a str> {
-    tools.iter().map(|tool| tool.name.as_str()).find(|known| *known == name)
+/// What follows the JSON that the text starts with or, if that is not valid, its block.
+fn afterword(text: &str) -> &str {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    match values.next() {
+        Some(Ok(_)) => text[values.byte_offset()..].trim(),
+        _ => text.split_once("\n```").map_or("", |(_, rest)| rest.trim()),
+    }
 }
 
 #[cfg(test)]
@@ -75,8 +82,7 @@ mod tests {
     use super::*;
 
     fn found(text: &str) -> bool {
-        stray_call(text, &[ToolSpec { name: "read".into(), description: String::new(), parameters: Value::Null }])
-            .is_some()
+        has_stray_call(text, &[ToolSpec { name: "read".into(), description: String::new(), parameters: Value::Null }])
     }
 
     #[test]
@@ -88,6 +94,8 @@ mod tests {
             "{\"type\": \"function\", \"function\": {\"name\": \"read\", \"parameters\": {}}}",
             "<function=read>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>",
             "<tool_call>read<arg_key>path</arg_key><arg_value>a</arg_value></tool_call>",
+            &format!("<tool_call>{{\"name\": \"open_file\"}}</tool_call>{}", "Then I will go on. ".repeat(9)),
+            "```json\n{\"name\": \"Read\", \"arguments\": {\"path\": \"a\nb\"}}\n```",
             "[TOOL_CALLS]read[ARGS]{\"path\": \"a\"}",
             "```tool_code\nread(path=\"a\")\n```",
         ] {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::say;
-use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec, stray_call, text_of};
+use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec, has_stray_call, text_of};
 use crate::config::{Config, Settings};
 use crate::provider::{self, Model, Progress, WindowSource};
 
@@ -66,7 +66,11 @@ fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2
         let sources = [(overrides, "command line"), (file, "config.toml")];
         let source = sources.into_iter().find(|(layer, _)| sets(layer)).map_or("default", |(_, source)| source);
         let is_header = path.iter().rev().nth(1).is_some_and(|table| table == "headers");
-        let value = if is_header { json!("[hidden]") } else { without_credentials(value) };
+        let names_secret = |key: &String| {
+            ["key", "secret", "auth", "password"].iter().any(|hint| key.contains(hint)) || key.ends_with("token")
+        };
+        let is_secret_field = path.iter().skip_while(|key| *key != "extra_body").any(names_secret);
+        let value = if is_header || is_secret_field { json!("[hidden]") } else { without_credentials(value) };
         row(source, &format!("{} = {value}", path.join(".")));
     }
 }
@@ -145,7 +149,7 @@ async fn check(model: &Model) -> anyhow::Result<()> {
         anyhow::bail!(match reply.stop {
             Stop::Length =>
                 "Its reply was cut off before it called a tool. Lower `model.reasoning_effort`, or raise `model.max_output_tokens`.",
-            _ if stray_call(&text_of(&reply.parts), &request.tools).is_some() =>
+            _ if has_stray_call(&text_of(&reply.parts), &request.tools) =>
                 "It wrote its call as text. Its server lacks a tool parser, or the right chat template.",
             _ =>
                 "It did not call a tool when asked to. Choose a model that is trained for tools, and turn them on in its server.",

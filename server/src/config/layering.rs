@@ -25,9 +25,15 @@ const MODEL_FACTS: &[&str] = &[
 ];
 
 /// Lays the editor's or the command line's settings over the file's.
-pub fn over_file(file: &mut Table, overrides: Table) {
+pub fn over_file(file: &mut Table, overrides: Table, warnings: &mut Vec<String>) {
     for (model, over) in model_tables(file, &overrides) {
         if changes_server(model, over) {
+            if Server::of(model) == Server::Unnamed
+                && model.contains_key("api_key_env")
+                && !over.contains_key("api_key_env")
+            {
+                warnings.push("The key that config.toml names is not sent to a server that is set elsewhere. Set `api_key_env` and `base_url` in one place.".to_owned());
+            }
             let facts = if model.contains_key("base_url") { MODEL_FACTS } else { &[] };
             model.retain(|key, _| !CREDENTIALS.iter().chain(facts).any(|bound| bound == key));
         }
@@ -45,6 +51,21 @@ pub fn over_earlier(earlier: &mut Table, change: Table) {
     merge(earlier, change);
 }
 
+/// The file has changed. Overrides that leave the server to it keep their credentials only for the same one.
+pub fn follow_file(overrides: &mut Table, old_file: &Table, new_file: &Table) {
+    let server_in = |file: &Table, profile: Option<&str>, over: &Table| {
+        let mut model = model_in(file, profile).cloned().unwrap_or_default();
+        merge(&mut model, over.clone());
+        Server::of(&model)
+    };
+    for (profile, over) in models_in(overrides) {
+        let before = server_in(old_file, profile, over);
+        if before != Server::Unnamed && before != server_in(new_file, profile, over) {
+            over.retain(|key, _| !CREDENTIALS.contains(&key.as_str()));
+        }
+    }
+}
+
 /// The keys and headers of each model, whether or not they end up in use.
 pub fn credentials(layer: &Table) -> Vec<ModelSettings> {
     let profiles = layer.get("profiles").and_then(Value::as_object).into_iter().flat_map(Table::values);
@@ -56,22 +77,33 @@ pub fn credentials(layer: &Table) -> Vec<ModelSettings> {
     profiles.chain(layer.get("model")).filter_map(only_credentials).collect()
 }
 
-/// `[model]` and each profile, where both layers have it.
-fn model_tables<'a>(base: &'a mut Table, over: &'a Table) -> Vec<(&'a mut Table, &'a Table)> {
-    let mut pairs = Vec::new();
-    for (key, value) in base {
-        let (Some(table), Some(over)) = (value.as_object_mut(), over.get(key).and_then(Value::as_object)) else {
-            continue;
-        };
-        if key == "model" {
-            pairs.push((table, over));
-        } else if key == "profiles" {
-            for (name, profile) in table {
-                pairs.extend(profile.as_object_mut().zip(over.get(name).and_then(Value::as_object)));
+/// `[model]`, and each profile with its name.
+fn models_in(layer: &mut Table) -> Vec<(Option<&str>, &mut Table)> {
+    let mut models = Vec::new();
+    for (key, value) in layer {
+        match (key.as_str(), value.as_object_mut()) {
+            ("model", Some(model)) => models.push((None, model)),
+            ("profiles", Some(profiles)) => {
+                models.extend(
+                    profiles.iter_mut().filter_map(|(name, model)| Some((Some(name.as_str()), model.as_object_mut()?))),
+                );
             }
+            _ => {}
         }
     }
-    pairs
+    models
+}
+
+fn model_in<'a>(layer: &'a Table, profile: Option<&str>) -> Option<&'a Table> {
+    match profile {
+        Some(name) => layer.get("profiles")?.get(name)?.as_object(),
+        None => layer.get("model")?.as_object(),
+    }
+}
+
+/// Those that both layers have.
+fn model_tables<'a>(base: &'a mut Table, over: &'a Table) -> Vec<(&'a mut Table, &'a Table)> {
+    models_in(base).into_iter().filter_map(|(profile, model)| Some((model, model_in(over, profile)?))).collect()
 }
 
 fn changes_server(model: &Table, over: &Table) -> bool {

@@ -45,7 +45,9 @@ impl Secrets {
         let variables: Vec<String> = names.filter(|name| !PUBLIC_VARIABLES.contains(name)).map(str::to_owned).collect();
 
         let of_variables = variables.iter().filter_map(|name| std::env::var(name).ok());
-        let literal = headers().map(|(_, value)| value.clone()).filter(|value| !value.contains("${"));
+        let literal = headers()
+            .filter(|(name, value)| !value.contains("${") && !is_label(name, value))
+            .map(|(_, value)| value.clone());
         // In `Bearer abc`, the secret is one word.
         let words = |value: String| value.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         Self::new(of_variables.chain(literal).flat_map(words), variables.clone())
@@ -88,6 +90,15 @@ impl Secrets {
             |value: &String| (1..value.len()).rfind(|&length| bytes.ends_with(&value.as_bytes()[..length]));
         self.values.iter().filter_map(unfinished).max().unwrap_or(0)
     }
+}
+
+/// Such as `X-Team: platform-engineering`, which source code may well have too.
+fn is_label(header: &str, value: &str) -> bool {
+    const LONGEST_WORD: usize = 14;
+    let all = format!("{header} {value}").to_lowercase();
+    let is_word = |word: &str| word.len() <= LONGEST_WORD && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    value.split(['-', '_', ' ', '.']).all(is_word)
+        && !["auth", "cookie", "key", "pass", "secret", "token"].iter().any(|hint| all.contains(hint))
 }
 
 fn mask_of(key: &str) -> String {

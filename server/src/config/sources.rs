@@ -18,6 +18,8 @@ pub struct Config {
 struct State {
     overrides: Map<String, Value>,
     loaded: Option<Loaded>,
+    /// As it last could be read.
+    parsed_file: Map<String, Value>,
     /// Of the last settings that were valid: keys must stay hidden while the file is being edited.
     secrets: Arc<Secrets>,
     log_level: LogLevel,
@@ -51,6 +53,10 @@ impl Config {
         let loaded = match state.loaded.take().filter(|loaded| loaded.file == file) {
             Some(loaded) => loaded,
             None => {
+                if let Ok(parsed) = self.parse(&file) {
+                    let earlier = std::mem::replace(&mut state.parsed_file, parsed.clone());
+                    layering::follow_file(&mut state.overrides, &earlier, &parsed);
+                }
                 let mut unknown = Vec::new();
                 let outcome = self.load(&file, &state.overrides, &mut unknown).map(Arc::new);
                 if let Ok(settings) = &outcome {
@@ -63,7 +69,7 @@ impl Config {
         state.loaded.insert(loaded).outcome.clone().map_err(|message| anyhow!(message))
     }
 
-    /// One sentence for each key that the last [`Self::settings`] did not know.
+    /// One sentence for each key that the last [`Self::settings`] did not know, or left out.
     pub fn warnings(&self) -> Vec<String> {
         self.state.lock().loaded.as_ref().map(|loaded| loaded.unknown.clone()).unwrap_or_default()
     }
@@ -123,7 +129,7 @@ impl Config {
         let mut merged = self.parse(file)?;
         let saved_rules = merged.get("permissions").and_then(|table| table.get("allow")?.as_array()).cloned();
         let file_credentials = layering::credentials(&merged);
-        layering::over_file(&mut merged, overrides.clone());
+        layering::over_file(&mut merged, overrides.clone(), unknown);
         let mut merged = Value::Object(merged);
         // A rule that "always" saved must hold even where the editor has a list of its own.
         if let Some(Value::Array(rules)) = merged.pointer_mut("/permissions/allow") {

@@ -1,6 +1,6 @@
 //! The stubs that remove an entry, or every copy of a file, at the user's wish.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail};
 
@@ -10,7 +10,7 @@ use super::{
     messages,
     stub::{Draft, Reason},
 };
-use crate::log::record::{Body, Stub, ToolKind};
+use crate::log::record::{Body, Stub, ToolKind, Topic};
 
 pub fn entry(conversation: &Conversation, entry: &Entry) -> Result<Vec<Stub>> {
     if conversation.view.carried.iter().any(|carried| carried.id == entry.id) {
@@ -23,36 +23,60 @@ pub fn entry(conversation: &Conversation, entry: &Entry) -> Result<Vec<Stub>> {
     }
 }
 
-/// The results that the provider has had in no request but one that it refused.
-pub fn unanswered_results(conversation: &Conversation) -> Vec<Stub> {
-    let since_answer = messages::since_last_answer(&conversation.branch);
-    let before_refusal = since_answer.iter().take_while(|record| !matches!(record.body, Body::Reply(_)));
-    let ids: HashSet<u64> = before_refusal.map(|record| record.id).collect();
-    let results = conversation.view.entries.iter().filter(|entry| entry.is_result() && ids.contains(&entry.id));
-    let has_content = |entry: &&Entry| !entry.pruned && !entry.is_applied_edit();
-    results.filter(has_content).map(|entry| Draft::new(entry, Reason::Refused, &[]).finish()).collect()
+/// What the provider has had in no request but one that it refused: results, prompts that were stopped, and news
+/// of files. Such a file goes whole, or the news would be owed again. Also gives those files. The turn's own prompts
+/// are returned instead.
+pub fn unanswered(conversation: &Conversation, turn: u64) -> (Vec<Stub>, BTreeSet<String>) {
+    let (view, since_answer) = (&conversation.view, messages::since_last_answer(&conversation.branch));
+    let (mut ids, mut paths) = (HashSet::new(), BTreeSet::new());
+    for record in since_answer.iter().take_while(|record| !matches!(record.body, Body::Reply(_))) {
+        match &record.body {
+            Body::ToolResult(_) => _ = ids.insert(record.id),
+            Body::Prompt(prompt) if record.turn != turn => ids.extend(prompt.notes.iter().chain([&record.id])),
+            Body::Note(note)
+                if matches!(note.about, Topic::Change | Topic::Refresh { .. }) && !note.text.is_empty() =>
+            {
+                paths.extend(note.files.iter().filter(|sight| !sight.spans.is_empty()).map(|sight| sight.path.clone()));
+            }
+            _ => {}
+        }
+    }
+    let is_refused = |entry: &&Entry| ids.contains(&entry.id) && !entry.pruned && !entry.is_applied_edit();
+    let mut stubs: Vec<Stub> =
+        view.entries.iter().filter(is_refused).map(|entry| Draft::new(entry, Reason::Refused, &[]).finish()).collect();
+    let of_files = |path: &str| paths.contains(path);
+    let copies: Vec<Stub> =
+        files(conversation, &of_files).into_iter().filter(|stub| !stubs.iter().any(|own| own.id == stub.id)).collect();
+    stubs.extend(copies);
+    (stubs, paths)
 }
 
 pub fn file(conversation: &Conversation, path: &str) -> Result<Vec<Stub>> {
-    let view = &conversation.view;
-    let copies = view.ledger.survey();
-    let holds_it = |entry: &&Entry| {
-        entry.outline_of.as_deref() == Some(path) || copies.of(entry.id).iter().any(|held| held.path == path)
-    };
-    let mut stubs = Vec::new();
-    for entry in view.entries.iter().filter(holds_it) {
-        let others: Vec<Held> = copies.of(entry.id).iter().filter(|held| held.path != path).copied().collect();
-        let is_search = matches!(entry.source, Source::Result { kind: ToolKind::Search, .. });
-        let rest = (is_search && !others.is_empty()).then(|| without_hits(&entry.text(), path)).flatten();
-        let draft =
-            rest.map_or_else(|| Draft::new(entry, Reason::Dropped, &[]), |rest| Draft::keeping(entry, rest, &others));
-        stubs.push(draft.finish());
-    }
-    stubs.extend(from_checkpoint(conversation, view.carried.iter().filter(holds_it).collect()));
+    let stubs = files(conversation, &|other| other == path);
     if stubs.is_empty() {
         bail!("The context holds no copy of {path}.");
     }
     Ok(stubs)
+}
+
+fn files(conversation: &Conversation, goes: &dyn Fn(&str) -> bool) -> Vec<Stub> {
+    let view = &conversation.view;
+    let copies = view.ledger.survey();
+    let holds_one = |entry: &&Entry| {
+        entry.outline_of.as_deref().is_some_and(goes) || copies.of(entry.id).iter().any(|held| goes(held.path))
+    };
+    let mut stubs = Vec::new();
+    for entry in view.entries.iter().filter(holds_one) {
+        let (going, others): (Vec<Held>, Vec<Held>) = copies.of(entry.id).iter().partition(|held| goes(held.path));
+        let is_search = matches!(entry.source, Source::Result { kind: ToolKind::Search, .. });
+        let whole = (is_search && !others.is_empty()).then(|| entry.text().to_string());
+        let rest = whole.and_then(|text| going.iter().try_fold(text, |text, held| without_hits(&text, held.path)));
+        let draft =
+            rest.map_or_else(|| Draft::new(entry, Reason::Dropped, &[]), |rest| Draft::keeping(entry, rest, &others));
+        stubs.push(draft.finish());
+    }
+    stubs.extend(from_checkpoint(conversation, view.carried.iter().filter(holds_one).collect()));
+    stubs
 }
 
 /// `None` if no line starts with the path, so that its hits cannot be told from the others.

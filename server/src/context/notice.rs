@@ -139,7 +139,8 @@ fn untold_places(known: &FileKnowledge, line_count: usize) -> Vec<Place<'_>> {
         }
     }
     untold.sort_by_key(|(at, ..)| at.start);
-    let mut groups: Vec<(Range<usize>, Vec<(usize, &Piece)>)> = Vec::new();
+    type Group<'a> = (Range<usize>, Vec<(usize, &'a Piece)>);
+    let mut groups: Vec<Group> = Vec::new();
     for (at, copy, piece) in untold {
         match groups.last_mut() {
             Some((group, pieces)) if at.start <= group.end => {

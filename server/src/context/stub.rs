@@ -54,11 +54,12 @@ impl Draft {
             Reason::Unused => "not used lately",
             Reason::Old => "old",
             Reason::Dropped => "removed by the user",
-            Reason::Refused => "the provider's filter refused this; do not fetch it again",
+            Reason::Refused => "the provider refused this; do not fetch it again",
         };
         let (mut draft, marker) = (Self::of(entry), format!("{MARKER}{}: {why}]", entry.id));
         draft.text = match (&entry.source, entry.kind()) {
             (Source::Checkpoint, _) => checkpoint::without_unfinished(&entry.text()),
+            (Source::Note(Topic::Attachment), _) if reason == Reason::Refused => marker,
             (Source::Note(Topic::Attachment), _) => format!("{marker} {}", clip::one_line(&entry.text(), LINE_CHARS)),
             (Source::Note(_), _) => String::new(),
             (Source::Result { title, .. }, _) if draft.removes_call && reason == Reason::Dropped => {

@@ -65,7 +65,7 @@ wire_structs! {
         pub attachments: Option<Vec<Attachment>>,
         /// Join the running turn at its next step instead of waiting in the queue.
         pub steer: Option<bool>,
-        /// The returned messages that this one takes the place of. When absent, those whose text it contains.
+        /// The returned messages that this one takes the place of. When absent, those whose lines it has.
         pub replaces: Option<Vec<u64>>,
     }
 

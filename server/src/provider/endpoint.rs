@@ -142,7 +142,12 @@ pub(super) fn choose(settings: &ModelSettings, environment: Environment<'_>) -> 
         },
     };
     let mut endpoint = Endpoint::new("model.base_url", base_url, settings.provider)?;
-    endpoint.key = named_key.or_else(|| implied_key(endpoint.vendor, environment));
+    let is_another_vendors = |key: &Key| {
+        let owner = Vendor::ALL.into_iter().find(|vendor| vendor.facts().key_variable == key.variable);
+        owner.zip(endpoint.vendor).is_some_and(|(owner, vendor)| owner != vendor)
+    };
+    endpoint.key =
+        named_key.filter(|key| !is_another_vendors(key)).or_else(|| implied_key(endpoint.vendor, environment));
     endpoint.key = endpoint.key.take().and_then(|key| key_for(&endpoint, key, environment));
     (endpoint.key_header, endpoint.headers) = (settings.api_key_header.clone(), headers(settings, environment)?);
     let has_own_key = endpoint.has_header("authorization") || endpoint.has_header("x-api-key");

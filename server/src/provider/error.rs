@@ -12,6 +12,8 @@ use super::{overflow, retry};
 #[derive(Debug, Clone)]
 pub struct Error {
     pub kind: ErrorKind,
+    /// Of HTTP, if the server answered with one.
+    pub status: Option<u16>,
     /// Written for the user. It never holds a key.
     pub message: String,
 }
@@ -34,7 +36,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(super) fn not_configured(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::NotConfigured, message: message.into() }
+        Self { kind: ErrorKind::NotConfigured, status: None, message: message.into() }
     }
 }
 
@@ -200,7 +202,7 @@ impl Failure {
         let long_wait = self.retry_after.filter(|wait| *wait > retry::LONGEST_WAIT);
         let advice = match (self.kind, &endpoint.key, long_wait) {
             // What to do depends on what the request held.
-            (ErrorKind::Content, ..) => return Error { kind: self.kind, message: self.describe(endpoint) },
+            (ErrorKind::Content, ..) => return Error { kind: self.kind, status: self.status, message: self.describe(endpoint) },
             (ErrorKind::Overflow { .. }, ..) => {
                 "Compact the session, or set `model.context_window` to what the server accepts.".into()
             }
@@ -225,7 +227,7 @@ impl Failure {
             _ if self.retry == Retry::Never => "Run `thresh doctor` to check the model's settings.".into(),
             _ => String::from("Try again later, or switch to another model."),
         };
-        Error { kind: self.kind, message: format!("{} {advice}", self.describe(endpoint)) }
+        Error { kind: self.kind, status: self.status, message: format!("{} {advice}", self.describe(endpoint)) }
     }
 }
 

@@ -65,6 +65,12 @@ const IN_CHINESE: &[&str] = &["超长", "过长", "长度超", "超出上下文"
 
 /// These have limits of their own, which no compaction helps with.
 const OTHER_SUBJECTS: &[&str] = &[
+    "please wait",
+    "again later",
+    "throttl",
+    "concurrent",
+    "budget",
+    "memory",
     "rate limit",
     "per minute",
     "per min",
@@ -82,7 +88,6 @@ const OTHER_SUBJECTS: &[&str] = &[
     "description",
     "header",
     "array too long",
-    "budget_tokens",
     "retries",
 ];
 

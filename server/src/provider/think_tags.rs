@@ -90,6 +90,7 @@ pub(super) fn split_at_lone_end(text: &str) -> Option<(String, String)> {
     let (start, end) = TAGS[0];
     let (thought, answer) = text.split_once(end)?;
     let is_quoted = thought.contains(start) || thought.matches('`').count() % 2 == 1;
-    let is_by_itself = thought.is_empty() || thought.ends_with('\n') || answer.starts_with('\n');
+    let is_by_itself =
+        thought.is_empty() || thought.ends_with('\n') || (!thought.ends_with([' ', '\t']) && answer.starts_with('\n'));
     (is_by_itself && !is_quoted).then(|| (thought.trim().to_owned(), answer.trim_start().to_owned()))
 }

@@ -1,6 +1,10 @@
 //! `bash`: a command in its own process group.
 
-use std::{path::Path, process::Stdio, time::Duration};
+use std::{
+    path::Path,
+    process::Stdio,
+    time::{Duration, Instant},
+};
 
 use serde_json::json;
 use tokio::{
@@ -87,9 +91,13 @@ fn in_its_folder(arguments: &Arguments, workspace: &Workspace) -> Result<String,
     }
 }
 
-fn waits(command: &str) -> bool {
-    let mut words = command.split(|char: char| !char.is_alphanumeric());
-    words.any(|word| matches!(word, "sleep" | "wait" | "watch"))
+/// It runs `sleep`, or it has taken its time over something like `kubectl wait`.
+fn has_waited(command: &str, took: Duration) -> bool {
+    let sleeps =
+        |part: &'_ str| part.split_whitespace().find(|word| !matches!(*word, "do" | "then" | "else")) == Some("sleep");
+    let speaks_of_waiting =
+        command.split(|char: char| !char.is_alphanumeric()).any(|word| matches!(word, "sleep" | "wait" | "watch"));
+    command.split([';', '&', '|', '(', '{', '\n']).any(sleeps) || (speaks_of_waiting && took >= Duration::from_secs(1))
 }
 
 struct Run {
@@ -101,9 +109,10 @@ struct Run {
 impl Run {
     async fn execute_and_follow(&self) -> Output {
         let printed = block_in_place(|| Printed::before(&self.bench, &self.command));
+        let started = Instant::now();
         let output = self.execute().await;
         let seen = block_in_place(|| printed.seen_in(&self.command, &output.text));
-        Output { seen, short: short(&output.text), has_waited: waits(&self.command), ..output }
+        Output { seen, short: short(&output.text), has_waited: has_waited(&self.command, started.elapsed()), ..output }
     }
 
     /// The result's first line is the exit status.

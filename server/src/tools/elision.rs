@@ -7,8 +7,7 @@ const NEAR_LINES: usize = 3;
 
 const LONGEST_MARK_WORDS: usize = 16;
 
-const COMMENT_STARTS: &[&str] =
-    &["//", "#", "/*", "{/*", "*", "--", "<!--", ";", "%", "(*", "{-", "{#", "\"", "'", "[", "("];
+const COMMENT_STARTS: &[&str] = &["//", "/*", "{/*", "* ", "--", "<!--", ";", "%", "(*", "{-", "{#", "\"\"\""];
 
 /// Words that point at text which is not there.
 const POINTERS: &[&str] = &[
@@ -78,14 +77,38 @@ const SAYS_LEFT_OUT: &[&str] = &[
     "same as original",
 ];
 
+/// With one of these, a comment speaks of what the code does.
+const CONDITIONS: &[&str] = &["param", "if", "when", "unless", "whether", "until", "usage"];
+
+/// How sure it is that a line stands for text which is left out.
+#[derive(Clone, Copy)]
+enum Mark {
+    /// An ellipsis, and words that point at the rest.
+    Plain,
+    /// One of the two.
+    Likely,
+    /// Words that would be an ordinary comment, or a bare ellipsis that would be code, were not so much gone.
+    Possible,
+}
+
+impl Mark {
+    fn holds(self, removed: usize, added: usize) -> bool {
+        match self {
+            Self::Plain => removed >= 2,
+            Self::Likely => removed >= added + 4,
+            Self::Possible => removed >= added * 2 + 18,
+        }
+    }
+}
+
 /// Refuses a change that adds such a mark and removes lines around it.
 pub fn refuse_elision(old: &Snapshot, hunks: &[Hunk]) -> Result<(), String> {
     for group in hunks.chunk_by(|above, below| below.old_line - above.old_lines().end <= NEAR_LINES) {
         let removed = group.iter().flat_map(|hunk| hunk.old.lines()).filter(|line| !line.trim().is_empty()).count();
-        let is_mark = |line: &&str| fewest_lines_meant(line).is_some_and(|fewest| removed >= fewest);
-        let is_new = |mark: &&str| !(0..old.line_count()).any(|line| old.line(line).trim() == *mark);
-        let added = group.iter().flat_map(|hunk| hunk.new.lines()).map(str::trim);
-        if let Some(mark) = added.filter(is_mark).find(is_new) {
+        let added: Vec<&str> = group.iter().flat_map(|hunk| hunk.new.lines()).map(str::trim).collect();
+        let is_mark = |line: &&&str| removed >= 2 && mark_in(line).is_some_and(|mark| mark.holds(removed, added.len()));
+        let is_new = |mark: &&&str| !(0..old.line_count()).any(|line| old.line(line).trim() == **mark);
+        if let Some(mark) = added.iter().filter(is_mark).find(is_new) {
             return Err(format!(
                 "Refused: `{}` would stand in the file in place of {}. Give the real text, or use edit on just the \
                  lines that change. To delete those lines, leave that one out.",
@@ -97,32 +120,38 @@ pub fn refuse_elision(old: &Snapshot, hunks: &[Hunk]) -> Result<(), String> {
     Ok(())
 }
 
-/// If the line may stand for text that is left out: how many lines must go with it to be sure of that.
-fn fewest_lines_meant(line: &str) -> Option<usize> {
-    let is_comment = COMMENT_STARTS.iter().any(|start| line.starts_with(start)) && !line.ends_with([',', ';', '{']);
-    // `...rest` spreads, and `... rest` elides.
-    let is_prose = line == "..." || line.starts_with("... ") || line.starts_with('…');
-    let spreads =
-        line.starts_with(['[', '(']) && line.split("...").skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
-    if (!is_comment && !is_prose) || spreads {
-        return None;
-    }
-    let text = line.to_lowercase();
+fn mark_in(line: &str) -> Option<Mark> {
+    let text = remark_in(line)?.to_lowercase();
     let words: Vec<&str> = text.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
     let has_ellipsis = text.contains("...") || text.contains('…');
     let says_left_out = SAYS_LEFT_OUT.iter().any(|phrase| words.join(" ").ends_with(phrase));
     let only_names_the_rest = words.len() <= 5 && matches!(words[..], ["rest" | "remaining" | "existing", ..]);
     match words.len() {
-        0 if has_ellipsis => Some(if is_comment { 5 } else { 20 }),
-        length if length > LONGEST_MARK_WORDS => None,
-        _ if has_ellipsis && (has(POINTERS) || has(CODE_WORDS) || says_left_out) && !line.starts_with(['"', '\'']) => {
-            Some(2)
-        }
-        length if says_left_out && (has(CODE_WORDS) || length <= 2) => Some(5),
-        _ if only_names_the_rest && has(CODE_WORDS) => Some(5),
+        0 if has_ellipsis => Some(if text == "..." { Mark::Possible } else { Mark::Likely }),
+        length if length > LONGEST_MARK_WORDS || has(CONDITIONS) => None,
+        _ if has_ellipsis && (says_left_out || (has(POINTERS) && has(CODE_WORDS))) => Some(Mark::Plain),
+        _ if has_ellipsis && (has(POINTERS) || has(CODE_WORDS)) => Some(Mark::Likely),
+        length if says_left_out && (has(CODE_WORDS) || length <= 2) => Some(Mark::Likely),
+        _ if only_names_the_rest && has(CODE_WORDS) => Some(Mark::Likely),
+        ..=9 if has(POINTERS) && has(CODE_WORDS) => Some(Mark::Possible),
         _ => None,
     }
+}
+
+/// The part of the line that is words and not code: a comment, also one after a stand-in such as `pass`.
+fn remark_in(line: &str) -> Option<&str> {
+    let stand_ins = ["pass ", "... ", "return ", "return; ", "todo!() ", "{ "];
+    let after_code = stand_ins.iter().find_map(|code| line.strip_prefix(code)).map(str::trim_start);
+    let line = after_code.filter(|rest| rest.starts_with(['#', '/'])).unwrap_or(line);
+    // `... rest` elides. `[...rest]` spreads, `#define` is code, and `## Title` is a heading.
+    let is_prose = line == "..." || line.starts_with("... ") || line.starts_with('…');
+    let is_bracketed =
+        line.starts_with(['[', '(', '<']) && line.ends_with([']', ')', '>']) && !line.contains([',', '=', '/', '"']);
+    let spreads = line.split("...").skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
+    let is_hash_comment = line.strip_prefix('#').is_some_and(|rest| rest.starts_with([' ', '.', '…']));
+    let is_comment = is_hash_comment || COMMENT_STARTS.iter().any(|start| line.starts_with(start));
+    (is_prose || is_comment || (is_bracketed && !spreads)).then_some(line)
 }
 
 #[cfg(test)]
@@ -150,6 +179,12 @@ mod tests {
             "// Rest of the file remains unchanged.",
             "[... 199 more functions ...]",
             "... (unchanged)",
+            "pass  # ... rest of code here",
+            "# ... rest of code here;",
+            "# [previous code]",
+            "# Keep the existing code",
+            "# The rest of the file is not changed",
+            "<rest of code here>",
             "// ...",
             "...",
         ] {
@@ -169,6 +204,10 @@ mod tests {
             "// Skip the rest of the line if it is a comment",
             "# The old parser is gone: see the new module",
             "// Wait for it...",
+            "#define LOG(file, ...) fprintf(file, __VA_ARGS__)",
+            "/// Usage: tool [OPTIONS] FILE...",
+            "## Existing tests",
+            "// Skip the file if its content is unchanged",
         ] {
             assert!(!is_refused(line, 30), "{line}");
         }

@@ -97,7 +97,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
     }
     // A prune must not fail the rewrite that the model read the file for, unless it would have to write from memory.
     let is_at_work_on_it = known.read_whole_at.is_some_and(|step| steps.contains(&step))
-        && ranges::line_count(&shown) * 4 >= current.line_count();
+        && ranges::line_count(&shown) * 10 >= current.line_count() * 7;
     if known.is_models_own || is_at_work_on_it {
         return Ok(());
     }

@@ -59,3 +59,17 @@ fn an_editors_stored_key_goes_only_to_its_url() {
     editor.prompt("hello");
     assert_eq!([&project.model, &other].map(has_key), [true, false]);
 }
+
+#[test]
+fn a_key_from_the_editor_does_not_follow_a_new_url_in_the_file() {
+    let (mut project, other) = (Project::new(64_000).with_env("OLD_KEY", KEY), FakeModel::start(64_000));
+    project.save_settings();
+    let file = std::mem::replace(&mut project.settings, json!({ "model": { "api_key_env": "OLD_KEY" } }));
+    let mut editor = project.editor();
+    editor.prompt("hello");
+    project.settings = file;
+    project.settings["model"]["base_url"] = json!(other.url());
+    project.save_settings();
+    editor.prompt("hello");
+    assert_eq!([&project.model, &other].map(has_key), [true, false]);
+}

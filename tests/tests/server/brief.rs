@@ -27,7 +27,8 @@ fn a_second_read_is_brief_and_a_third_is_whole() {
 
 #[test]
 fn a_read_is_whole_unless_one_copy_has_all_of_its_lines_as_they_are() {
-    let cases: [&dyn Fn(&Project, &mut Editor); 4] = [
+    type Act<'a> = &'a dyn Fn(&Project, &mut Editor);
+    let cases: [Act; 4] = [
         &|project, _| project.write("a.txt", lines("a", 100).replace("a-50 ", "typed ")),
         &|project, _| project.write("a.txt", lines("a", 101)),
         &|project, editor| _ = results_of(project, editor, [edit("a.txt", "a-50 ", "edited ")]),

@@ -5,6 +5,8 @@ use super::*;
 const LIB: &str = "# Parses it.\ndef parse\n  first\n  second\n\ndef unused\n  nothing\n";
 const MAIN: &str = "def main\n  😀é parse parse\n  # parse in a comment\n";
 
+type OnRelay = fn(&Value, &mut Value);
+
 fn toy_project(project: Project) -> (Project, Editor) {
     project.write("lib.toy", LIB);
     project.write("main.toy", MAIN);
@@ -84,7 +86,7 @@ fn a_server_that_is_missing_busy_failing_or_silent_gives_a_plain_answer() {
             *answer = spoiled;
         }
     }
-    let cases: [(fn(&Value, &mut Value), &str); 6] = [
+    let cases: [(OnRelay, &str); 6] = [
         (
             |_, answer| *answer = json!({ "answers": [] }),
             "No language server in the editor can do that for lib.toy. Use grep",
@@ -167,7 +169,7 @@ fn a_rename_that_cannot_be_whole_changes_nothing() {
     fn first_edit(answer: &mut Value) -> Option<&mut Value> {
         answer.pointer_mut("/answers/0/result/documentChanges/0")
     }
-    let cases: [(fn(&Value, &mut Value), &str); 3] = [
+    let cases: [(OnRelay, &str); 3] = [
         (|_, _| {}, "Cannot change main.toy: it is read-only"),
         (|_, answer| _ = first_edit(answer).map(|edit| *edit = json!({ "kind": "rename" })), "also moves"),
         (

@@ -78,11 +78,41 @@ fn a_result_that_a_filter_refuses_does_not_block_the_session() {
         });
         project.model.push(read("a.txt"));
         let turn = editor.try_prompt("look");
-        assert_has(turn.error(), "undo brings them back");
+        assert_has(turn.error(), "undo brings it back");
         assert!(turn.end()["prompt"].is_null());
         talk(&project, &mut editor, 3, 3_000);
         editor.compact().completed();
     }
+}
+
+#[test]
+fn nor_does_a_notice_of_what_the_user_typed() {
+    let (project, mut editor) = project_with("a.txt", "harmless\n");
+    project
+        .model
+        .respond_with(|request| request.text().contains("forbidden").then(|| Reply::error(400, "content_filter")));
+    results_of(&project, &mut editor, [read("a.txt")]);
+    editor.request("thresh/pin", json!({ "path": "a.txt" }));
+    project.write("a.txt", "forbidden\n");
+    assert_eq!(editor.try_prompt("next").end()["prompt"], "next");
+    editor.prompt("next");
+    assert_lacks(project.last_request(), "harmless");
+}
+
+#[test]
+fn nor_does_a_prompt_that_was_stopped_or_a_refusal_in_unknown_words() {
+    let (project, mut editor) = project_with("a.txt", "forbidden\n");
+    project.model.respond_with(|request| request.text().contains("forbidden").then(|| Reply::error(400, "No")));
+    project.model.push(read("a.txt"));
+    let fails = |editor: &mut Editor| editor.try_prompt("next").end()["outcome"] == "failed";
+    assert_eq!([0, 1, 2].map(|_| fails(&mut editor)), [true, true, false]);
+
+    project.model.push(Reply::text("").hang());
+    let (asked, turn) = (project.model.requests().len(), editor.start_turn("forbidden"));
+    editor.wait_slowly(|_| project.model.requests().len() > asked);
+    editor.request("thresh/cancel", json!({}));
+    editor.finish(turn);
+    assert_eq!([0, 1, 2].map(|_| fails(&mut editor)), [true, true, false]);
 }
 
 #[test]

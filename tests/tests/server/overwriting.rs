@@ -55,7 +55,7 @@ fn a_prune_within_the_turn_fails_no_write_of_a_file_that_was_read_whole_and_is_s
         let project = Project::new(200_000).with("permissions.bash", "ask");
         project.write("a.txt", lines("a", 200));
         let mut editor = project.editor();
-        let again = if is_in_use { read_lines("a.txt", 1, 100) } else { grep("nothing") };
+        let again = if is_in_use { read_lines("a.txt", 1, 150) } else { grep("nothing") };
         [read("a.txt"), bash("true"), again, write("a.txt", "new\n")]
             .into_iter()
             .for_each(|reply| project.model.push(reply));

@@ -13,7 +13,7 @@ fn a_call_in_the_text_never_runs_and_the_model_is_asked_again_once() {
 
     project.model.respond_with(|_| Some(Reply::text(STRAY)));
     let turn = editor.try_prompt("again");
-    assert_has(turn.error(), "wrote its `bash` call as text twice");
+    assert_has(turn.error(), "wrote a tool call as text twice");
     assert!(project.model.requests().len() == 6 && turn.end()["prompt"].is_null() && !project.path("ran").exists());
 }
 
@@ -39,8 +39,11 @@ fn think_tags_are_kept_out_of_a_summary_and_its_size() {
 
 #[test]
 fn a_loop_is_stopped_and_polling_is_not() {
-    let loops =
-        [vec![read("a.txt")], vec![edit("a.txt", "one", "two"), bash("cat a.txt"), edit("a.txt", "two", "one")]];
+    let loops = [
+        vec![read("a.txt")],
+        vec![bash("echo watch and sleep")],
+        vec![edit("a.txt", "one", "two"), bash("cat a.txt"), edit("a.txt", "two", "one")],
+    ];
     for calls in loops {
         let (project, mut editor) = project_with("a.txt", "one\n");
         let (length, mut cycle) = (calls.len(), calls.into_iter().cycle());

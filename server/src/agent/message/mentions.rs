@@ -33,7 +33,7 @@ pub fn find(workspace: &Workspace, text: &str) -> (Vec<Mention>, Vec<String>) {
             Err(failure) => failure,
         };
         let is_in_code_block = text[..at].matches("```").count() % 2 == 1;
-        let is_meant = is_quoted || error != ReadError::Missing || looks_like_file(&mention.place.name);
+        let is_meant = is_quoted || error != ReadError::Missing || looks_like_file(&mention.place);
         if is_meant && !word.is_empty() && !is_in_code_block {
             let reason = match error {
                 ReadError::Folder => format!("{} is a folder.", mention.place.name),
@@ -81,10 +81,13 @@ fn with_lines(word: &str) -> Option<(&str, Range<usize>)> {
 }
 
 /// Not a person, a package such as `@types/node`, or a call.
-fn looks_like_file(name: &str) -> bool {
+fn looks_like_file(Place { name, path, .. }: &Place) -> bool {
+    let is_in_folder =
+        name.contains('/') && path.as_ref().and_then(|path| path.parent()).is_some_and(|folder| folder.is_dir());
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let has_extension = (1..=LONGEST_EXTENSION).contains(&extension.len())
         && extension.chars().all(|char| char.is_ascii_alphanumeric())
         && extension.starts_with(char::is_alphabetic);
-    !name.contains(['(', '@']) && (has_extension || name.matches('/').count() > 1)
+    !name.contains(['(', '@'])
+        && (has_extension || is_in_folder || name.ends_with("file") || name.matches('/').count() > 1)
 }

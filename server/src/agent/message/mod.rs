@@ -24,7 +24,7 @@ pub struct Typed {
     pub attachments: Vec<Attachment>,
     /// It joins the running turn, if there is one.
     pub steers: bool,
-    /// The returned messages that it takes the place of. By default, those whose text it contains.
+    /// The returned messages that it takes the place of. By default, those whose lines it has.
     pub replaces: Option<Vec<u64>>,
 }
 

@@ -9,7 +9,7 @@ use crate::{
         session::{files, model::Step, results},
     },
     context::{Conversation, Entry, Files, Policy, Rewrite, Source, View, dropping, prune::Plan},
-    log::record::{Pin, Topic, Trigger},
+    log::record::{Pin, Stub, Topic, Trigger},
     protocol::Resized,
     text::tokens,
     tools::{Output, read},
@@ -114,23 +114,24 @@ pub async fn drop_from_context(session: &Session, entry_id: Option<u64>, path: O
 
 fn plan_drop(conversation: &Conversation, target: Target) -> Result<Rewrite> {
     let view = &conversation.view;
-    let stubs = match &target {
-        Target::Entry(id) => dropping::entry(conversation, entry(view, *id)?)?,
-        Target::File(path) => dropping::file(conversation, path)?,
-    };
-    let pinned = stubs.iter().map(|stub| stub.id).filter(|id| view.pinned_entries.contains(id));
-    let mut unpins: Vec<Pin> = pinned.map(|id| Target::Entry(id).pin(false)).collect();
-    if matches!(&target, Target::File(path) if view.pinned_files.contains(path)) {
-        unpins.push(target.pin(false));
-    }
-    Ok(Rewrite::drop(view, stubs, unpins))
+    Ok(match target {
+        Target::Entry(id) => with_unpins(view, dropping::entry(conversation, entry(view, id)?)?, []),
+        Target::File(path) => with_unpins(view, dropping::file(conversation, &path)?, [path]),
+    })
 }
 
-/// Says whether there were any. The caller holds the gate.
-pub(in crate::agent) fn drop_unanswered_results(session: &Session, turn: u64) -> Result<bool> {
+fn with_unpins(view: &View, stubs: Vec<Stub>, paths: impl IntoIterator<Item = String>) -> Rewrite {
+    let entries = stubs.iter().map(|stub| stub.id).filter(|id| view.pinned_entries.contains(id)).map(Target::Entry);
+    let files = paths.into_iter().filter(|path| view.pinned_files.contains(path)).map(Target::File);
+    let unpins = entries.chain(files).map(|target| target.pin(false)).collect();
+    Rewrite::drop(view, stubs, unpins)
+}
+
+/// Says whether there was anything. The caller holds the gate.
+pub(in crate::agent) fn drop_unanswered(session: &Session, turn: u64) -> Result<bool> {
     let dropped = rewrite(session, turn, |conversation| {
-        let stubs = dropping::unanswered_results(conversation);
-        (!stubs.is_empty()).then(|| Rewrite::drop(&conversation.view, stubs, Vec::new()))
+        let (stubs, paths) = dropping::unanswered(conversation, turn);
+        (!stubs.is_empty()).then(|| with_unpins(&conversation.view, stubs, paths))
     })?;
     Ok(dropped.is_some())
 }

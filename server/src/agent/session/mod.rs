@@ -35,7 +35,7 @@ use crate::{
         BlobStore, Versions, Writer,
         record::{Dismissed, FORMAT, Header, Mode, ModeChosen},
     },
-    protocol::{History, MessageList, SessionInfo},
+    protocol::{History, MessageList, SessionInfo, UnsentMessage},
 };
 
 /// Each part has a lock of its own, which is held only for a moment.
@@ -137,8 +137,9 @@ impl Session {
     }
 
     fn returned_within(&self, text: &str) -> Vec<u64> {
-        let returned = self.messages().returned.into_iter();
-        returned.filter(|message| text.contains(message.text.trim())).map(|message| message.message_id).collect()
+        let lines = format!("\n{}\n", text.trim());
+        let is_within = |message: &UnsentMessage| lines.contains(&format!("\n{}\n", message.text.trim()));
+        self.messages().returned.into_iter().filter(is_within).map(|message| message.message_id).collect()
     }
 
     pub fn messages(&self) -> MessageList {

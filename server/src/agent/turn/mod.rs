@@ -27,7 +27,8 @@ use super::{
 };
 use crate::{
     chat::Stop,
-    context::Files,
+    context::{Files, messages},
+    log::record::{Body, Record},
     provider::{self, ErrorKind},
 };
 
@@ -71,7 +72,7 @@ impl Turn {
     /// Says whether the model has given its answer, and so has nothing left to do.
     async fn take_step(&self, step: &Step, files: &Files, tally: &mut Tally) -> Result<bool> {
         let answer = match reply::get(self, step, files, tally.is_first_step()).await {
-            Err(error) if is_content_refusal(&error) => return Err(self.after_refusal(&format!("{error:#}"))),
+            Err(error) if self.objects_to_content(&error) => return Err(self.after_refusal(&format!("{error:#}"))),
             answer => answer?,
         };
         self.warn_of_faults(&answer, tally)?;
@@ -100,13 +101,22 @@ impl Turn {
         Ok(has_told)
     }
 
+    /// A server may not say so in words that we know. Then it shows by refusing the next turn in the same way.
+    fn objects_to_content(&self, error: &anyhow::Error) -> bool {
+        let Some(error) = error.downcast_ref::<provider::Error>() else { return false };
+        let conversation = self.session.log.conversation();
+        let ended_so = |record: &Arc<Record>| matches!(&record.body, Body::TurnEnd(end) if end.error.as_ref() == Some(&error.message));
+        let is_repeated = messages::since_last_answer(&conversation.branch).iter().any(ended_so);
+        error.kind == ErrorKind::Content || (error.kind == ErrorKind::Other && error.status == Some(400) && is_repeated)
+    }
+
     /// Whatever was new in the request would have every later one refused too. A prompt leaves when the turn ends.
     fn after_refusal(&self, refusal: &str) -> anyhow::Error {
         let dropping = recovery::settle_unfinished_step(&self.session, self.id)
-            .and_then(|()| controls::drop_unanswered_results(&self.session, self.id));
+            .and_then(|()| controls::drop_unanswered(&self.session, self.id));
         match dropping {
             Ok(true) => {
-                anyhow::anyhow!("{refusal} The last results were dropped from the context; undo brings them back.")
+                anyhow::anyhow!("{refusal} What was new in the request was dropped; undo brings it back.")
             }
             Ok(false) => anyhow::anyhow!("{refusal} If other prompts are refused too, drop or rewind what causes it."),
             Err(error) => error,
@@ -149,8 +159,4 @@ impl Turn {
     pub fn warn(&self, message: &str) -> Result<()> {
         self.session.log.warn(self.id, message)
     }
-}
-
-fn is_content_refusal(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<provider::Error>().is_some_and(|error| error.kind == ErrorKind::Content)
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::{Turn, calls::Outcome, reply::Answer};
 use crate::{
     agent::session::model::Step,
-    chat::{Stop, ToolCall, stray_call},
+    chat::{Stop, ToolCall, has_stray_call},
     log::record::{Note, Topic},
     text::Hash,
 };
@@ -16,7 +16,7 @@ use crate::{
 const REPEATS_UNTIL_REMINDER: u32 = 4;
 const MOST_REPEATS: u32 = 16;
 
-/// A model that has much to say each time may be getting somewhere all the same.
+/// A model that has much to say each time, or gets another result, may be getting somewhere all the same.
 const MOST_REPEATS_WITH_NEWS: u32 = 100;
 const NEWS_BYTES: usize = 200;
 
@@ -35,6 +35,8 @@ pub struct Slips {
     seen: HashSet<Hash>,
     /// How often each has come since the last one that was new.
     repeats: HashMap<Hash, u32>,
+    /// The calls of the last step, and how often in a row they were made, whatever came of them.
+    streak: (Option<Hash>, u32),
 }
 
 impl Slips {
@@ -45,15 +47,15 @@ impl Slips {
         if answer.stop != Stop::Done {
             return Ok(false);
         }
-        let reminder = match stray_call(&answer.text, step.tools.specs()) {
-            Some(tool) if reminded == Some(STRAY_CALL) => bail!(
-                "The model wrote its `{tool}` call as text twice, so nothing was run. Its server may lack a tool parser \
+        let reminder = match has_stray_call(&answer.text, step.tools.specs()) {
+            true if reminded == Some(STRAY_CALL) => bail!(
+                "The model wrote a tool call as text twice, so nothing was run. Its server may lack a tool parser \
                  or the right chat template, or the model is not trained for tools. `thresh doctor` checks that."
             ),
-            Some(_) => STRAY_CALL,
-            None if !answer.text.trim().is_empty() => return Ok(false),
-            None if follows_results => EMPTY_REPLY,
-            None => {
+            true => STRAY_CALL,
+            false if !answer.text.trim().is_empty() => return Ok(false),
+            false if follows_results => EMPTY_REPLY,
+            false => {
                 let again = if reminded.is_some() { ", also when asked again. The work may be unfinished" } else { "" };
                 return turn.warn(&format!("The model's reply was empty{again}.")).map(|()| false);
             }
@@ -71,8 +73,17 @@ impl Slips {
         (self.reminded, self.follows_results) = (None, true);
         // A step that waits is polling, whatever else it looks at.
         if outcomes.iter().any(|outcome| outcome.has_waited) {
-            self.repeats.clear();
+            (self.repeats, self.streak) = Default::default();
             return Ok(());
+        }
+        let step = Some(Hash::of(calls.iter().flat_map(|call| [&*call.name, &call.arguments]).collect::<String>()));
+        self.streak = (step, if self.streak.0 == step { self.streak.1 + 1 } else { 1 });
+        if self.streak.1 > MOST_REPEATS_WITH_NEWS {
+            bail!(
+                "The turn was stopped: the model made the same `{}` call {} times in a row. Send a message to go on.",
+                calls[0].name,
+                self.streak.1
+            );
         }
         let sign = |(call, outcome): (&ToolCall, &Outcome)| {
             Hash::of(format!("{}{}{}", call.name, call.arguments, outcome.result))

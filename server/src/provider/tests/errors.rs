@@ -68,6 +68,8 @@ fn retries_only_what_can_heal() {
         (500, saying("context deadline exceeded"), ErrorKind::Other, true),
         (400, saying("max_tokens exceeds the limit for this request"), ErrorKind::Other, false),
         (429, saying("Too many tokens in this request, please wait"), ErrorKind::RateLimit, true),
+        (500, saying("Too many tokens, please wait before trying again."), ErrorKind::Other, true),
+        (400, saying("Budget has been exceeded for token abc on this request"), ErrorKind::Other, false),
         (403, saying("Your input was flagged"), ErrorKind::Content, false),
         (408, saying("Timeout"), ErrorKind::Other, true),
         (529, saying("Overloaded"), ErrorKind::Other, true),

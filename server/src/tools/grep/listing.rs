@@ -39,7 +39,11 @@ pub fn output(bench: &Workbench, query: &Query, findings: Findings, most_hits: u
         _ = writeln!(text, "[links out of the workspace are searched only if given as path: {}]", names.join(", "));
     }
     if all.is_empty() {
-        text += "No matches.";
+        text += if query.has_escaped_bar {
+            "No matches. Here `\\|` is a plain bar, and `|` a choice."
+        } else {
+            "No matches."
+        };
     } else if shown.len() < all.len() {
         text += "[there are more matches; narrow the pattern, the path or the glob]";
     }

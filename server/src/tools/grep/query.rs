@@ -10,6 +10,8 @@ pub struct Query {
     pub matcher: RegexMatcher,
     /// The pattern is no regex, and is taken as plain text.
     pub is_invalid: bool,
+    /// It has `\|`, which to `grep` is a choice.
+    pub has_escaped_bar: bool,
     pub lines_before: usize,
     pub lines_after: usize,
     pub files_only: bool,
@@ -43,6 +45,7 @@ impl Query {
         Ok(Self {
             matcher,
             is_invalid,
+            has_escaped_bar: pattern.contains("\\|"),
             lines_before: lines(&["before_context", "-B", "before"])?,
             lines_after: lines(&["after_context", "-A", "after"])?,
             files_only,
