@@ -391,7 +391,7 @@ export type PromptParams = { sessionId: string, text: string, attachments?: Arra
  */
 steer?: boolean,
 /**
- * The returned messages that this one takes the place of. When absent, those whose text it contains.
+ * The returned messages that this one takes the place of. When absent, those whose lines it has.
  */
 replaces?: Array<number>, };
 

@@ -23,16 +23,14 @@ pub fn entry(conversation: &Conversation, entry: &Entry) -> Result<Vec<Stub>> {
     }
 }
 
-/// What the provider has had in no request but one that it refused: results, prompts that were stopped, and news
-/// of files. Such a file goes whole, or the news would be owed again. Also gives those files. The turn's own prompts
-/// are returned instead.
-pub fn unanswered(conversation: &Conversation, turn: u64) -> (Vec<Stub>, BTreeSet<String>) {
+/// What the provider has had in no request but one that it refused: results, and news of files. Such a file goes
+/// whole, or the news would be owed again. Also gives those files. Prompts are returned instead.
+pub fn unanswered(conversation: &Conversation) -> (Vec<Stub>, BTreeSet<String>) {
     let (view, since_answer) = (&conversation.view, messages::since_last_answer(&conversation.branch));
     let (mut ids, mut paths) = (HashSet::new(), BTreeSet::new());
     for record in since_answer.iter().take_while(|record| !matches!(record.body, Body::Reply(_))) {
         match &record.body {
             Body::ToolResult(_) => _ = ids.insert(record.id),
-            Body::Prompt(prompt) if record.turn != turn => ids.extend(prompt.notes.iter().chain([&record.id])),
             Body::Note(note)
                 if matches!(note.about, Topic::Change | Topic::Refresh { .. }) && !note.text.is_empty() =>
             {

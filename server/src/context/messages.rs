@@ -64,10 +64,14 @@ impl Messages {
 /// sent along with them, and what came in place of an answer.
 pub fn unanswered(branch: &[Arc<Record>], turn: u64) -> Vec<u64> {
     let (mut leaving, mut has_reply) = (BTreeSet::new(), false);
-    for record in since_last_answer(branch) {
+    let since_answer = since_last_answer(branch);
+    // If trying again has not helped, the cause may be a prompt that was stopped before the model had answered it.
+    let has_failed = |record: &Arc<Record>| matches!(&record.body, Body::TurnEnd(end) if !end.withdrawn.is_empty());
+    let takes_all_prompts = since_answer.iter().any(has_failed);
+    for record in since_answer {
         let is_own = record.turn == turn;
         let leaves = match &record.body {
-            Body::Prompt(prompt) if is_own => {
+            Body::Prompt(prompt) if is_own || takes_all_prompts => {
                 leaving.extend(&prompt.notes);
                 true
             }

@@ -218,11 +218,7 @@ impl Frontend for Editor {
     }
 
     fn insight(&self) -> Insight {
-        match ["thresh/editorState", "thresh/relay"].map(|method| self.abilities().answers(method)) {
-            [true, true] => Insight::Servers,
-            [true, false] => Insight::Diagnostics,
-            [false, _] => Insight::Text,
-        }
+        if self.abilities().answers("thresh/relay") { Insight::Servers } else { Insight::Text }
     }
 
     fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {

@@ -206,7 +206,9 @@ fn short(result: &str) -> Option<String> {
     if is_search {
         output::listed(names)
     } else {
-        lines.last().filter(|last| last.len() <= LONGEST_LAST_LINE).map(|&last| last.to_owned())
+        // The last line of a diff says nothing of how it went, and may be one that is gone.
+        let is_diff = lines.iter().any(|line| line.starts_with("@@ "));
+        lines.last().filter(|last| last.len() <= LONGEST_LAST_LINE && !is_diff).map(|&last| last.to_owned())
     }
 }
 

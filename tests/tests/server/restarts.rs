@@ -15,7 +15,8 @@ fn an_editor_and_one_process_for_each_prompt_send_the_same_requests() {
         project.model.push(bash(&format!("seq {number}000 {number}400")));
         format!("prompt {number}")
     };
-    let mut editor = project.editor();
+    // A plugin would bring more actions for `code`.
+    let mut editor = Editor::start(&project, Client::Plain).with_new_session();
     (0..32).for_each(|number| _ = editor.prompt(&script(number)));
     assert!(has_record(&std::fs::read_to_string(&editor.log_path).unwrap(), &["\"prune\"", "\"cost\""]));
     let through_editor = project.model.requests();

@@ -130,7 +130,7 @@ fn with_unpins(view: &View, stubs: Vec<Stub>, paths: impl IntoIterator<Item = St
 /// Says whether there was anything. The caller holds the gate.
 pub(in crate::agent) fn drop_unanswered(session: &Session, turn: u64) -> Result<bool> {
     let dropped = rewrite(session, turn, |conversation| {
-        let (stubs, paths) = dropping::unanswered(conversation, turn);
+        let (stubs, paths) = dropping::unanswered(conversation);
         (!stubs.is_empty()).then(|| with_unpins(&conversation.view, stubs, paths))
     })?;
     Ok(dropped.is_some())

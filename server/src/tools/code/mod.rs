@@ -35,7 +35,6 @@ const ACTION: &[&str] = &["action", "operation"];
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Insight {
     Text,
-    Diagnostics,
     Servers,
 }
 
@@ -63,7 +62,6 @@ impl Insight {
     fn actions(self) -> &'static [&'static str] {
         match self {
             Self::Text => &["outline"],
-            Self::Diagnostics => &["outline", "diagnostics"],
             Self::Servers => &["outline", "definition", "references", "symbols", "hover", "diagnostics", "rename"],
         }
     }
@@ -74,9 +72,6 @@ impl Tool for Code {
         let mut properties = json!({ "action": { "type": "string", "enum": self.0.actions() }, "path": "string" });
         let description = match self.0 {
             Insight::Text => "List a file's definitions with their lines, so as to read only those needed.",
-            Insight::Diagnostics => {
-                "List a file's definitions with their lines, or the problems of a file or of the workspace."
-            }
             Insight::Servers => {
                 (properties["symbol"], properties["line"], properties["new_name"]) =
                     (json!("string"), json!("integer"), json!("string"));
@@ -116,7 +111,8 @@ impl Tool for Code {
 impl Request {
     fn parse(arguments: &Arguments, bench: &Workbench, insight: Insight) -> Result<Self, String> {
         let action = arguments.required(ACTION)?;
-        if !insight.actions().contains(&action.as_str()) {
+        // An editor that relays nothing may still tell its diagnostics.
+        if !insight.actions().contains(&action.as_str()) && action != "diagnostics" {
             let instead = if insight == Insight::Servers {
                 ""
             } else {

@@ -85,7 +85,7 @@ fn known_to_editor(servers: &Servers, within: Option<&Place>) -> Result<Vec<Prob
     let workspace = &servers.bench.workspace;
     let state = servers
         .wait(servers.bench.services.editor_state(None))?
-        .ok_or("The editor did not answer. Run the build instead.")?;
+        .ok_or("No editor has answered. Run the build instead.")?;
     let is_within = |place: &Place| match within {
         Some(within) if within.name == place.name => true,
         Some(Place { path: Some(folder), .. }) if !place.path.as_ref().is_some_and(|path| path.starts_with(folder)) => {
