@@ -150,15 +150,17 @@ return {
     end,
   },
   {
-    "a failed turn shows its error, and its prompt is a key away",
+    "an earlier prompt is a key away, and sending it leaves the draft",
     function(world)
       world:start()
-      world:begin("precious words", { { error = { status = 400, message = "the model objects" } } })
-      world:await_turn("failed")
-      expect.contains(world:chat(), "the model objects")
+      world:ask("precious words")
       world:open_chat()
-      world:type("<Esc><C-p>")
+      world:type("half a thought<Esc><C-p>")
       expect.equal(world:input(), "precious words")
+      world:type("<CR>")
+      world:await_turn()
+      expect.occurs(world.model:last_read(), "precious words", 2)
+      expect.equal(world:input(), "half a thought")
     end,
   },
   {

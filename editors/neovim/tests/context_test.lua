@@ -1,20 +1,8 @@
 local expect = require("support.expect")
+local fill_context = require("support.long_session")
 local reply = require("support.replies")
 
-local CONTEXT, SUMMARY = "thresh://context", "thresh://summary"
-
-local function fill_context(world, settings)
-  world:start({ files = { ["big.txt"] = reply.long_text("big") }, open = "big.txt", settings = settings })
-  world:ask("study big.txt", { reply.read("big.txt"), { text = reply.long_text("answer") } })
-  world:ask("and then", { { text = ("A recent answer. "):rep(80) } })
-  world:ask("thanks")
-end
-
-local function open_preview(world)
-  world.model:script({ summaries = { { text = "The model's summary." } } })
-  world:command("Thresh preview")
-  world:await_value("bufname()", SUMMARY)
-end
+local CONTEXT = "thresh://context"
 
 local function statusline(world)
   return world:lua([[
@@ -137,50 +125,48 @@ return {
     end,
   },
   {
-    "writing a preview applies the edited summary",
+    "a slow double click compacts once, however quick the compaction",
     function(world)
       fill_context(world)
-      open_preview(world)
-      expect.equal(world:text_of(SUMMARY), "The model's summary.")
-      expect.contains(world:screen(), "The summary replaces")
-      expect.lacks(world:chat(), "Compacted")
-      world:type("oMy own line.<Esc>:w<CR>")
-      world:await("chat", "Compacted: ")
-      world:await_value("bufexists('thresh://summary')", 0)
-      world:ask("go on")
-      expect.contains(world.model:last_read(), "The model's summary.\nMy own line.")
+      world:command("redraw")
+      local column = world:eval("win_screenpos(bufwinid('thresh://chat'))[1]") + 4
+      world:pass_time(0)
+      world.editor:call("nvim_input_mouse", "left", "press", "", 0, 0, column)
+      world:await_turn()
+      world:pass_time(800)
+      world:command("Thresh compact")
+      world:ask("go on", { { text = reply.long_text("more") } })
+      expect.contains(world.model:last_read(), "go on")
+      expect.occurs(world:chat(), "Compacted", 1)
+      world:pass_time(1000)
+      world:command("Thresh compact")
+      world:await_turn()
+      expect.occurs(world:chat(), "Compacted", 2)
     end,
   },
   {
-    "a summary that the server refuses comes back after :wq, and :q! discards it",
+    "a pinned entry is listed under the checkpoint, to be unpinned or dropped",
     function(world)
       fill_context(world)
-      open_preview(world)
-      world:lua([[vim.api.nvim_buf_set_lines(0, 0, -1, true, vim.fn["repeat"]({ "far too many words" }, 8000))]])
-      local notices = #world:notices()
-      world:type(":wq<CR>")
-      expect.eventually("the refusal", function()
-        return #world:notices() > notices
-      end)
-      expect.equal(world:eval("[bufname(), line('$'), &modified]"), { SUMMARY, 8000, 1 })
-      world:type(":q!<CR>")
+      world:command("Thresh context")
+      for _, label in ipairs({ "study big.txt", "answer line 1 " }) do
+        world:await("screen", label)
+        world:point_at(CONTEXT, label)
+        world:type("p")
+        world:await_value("getline('.') =~ 'pinned'", 1)
+      end
+      world:type("c")
+      world:await_turn()
+      world:await("screen", "└ answer line 1")
+      assert(world:text_of(CONTEXT):find("checkpoint[^\n]*\n[^\n]*└ study big.txt  pinned"), world:text_of(CONTEXT))
+      world:point_at(CONTEXT, "└ study")
+      world:type("p")
+      world:await_value("search('study big.txt  pinned', 'n')", 0)
+      world:point_at(CONTEXT, "└ answer")
+      world:type("d")
+      world:await("notices", "dropped, ")
       world:ask("go on")
-      expect.contains(world.model:last_read(), "answer line 150")
-    end,
-  },
-  {
-    "a preview can be cancelled while it is written",
-    function(world)
-      fill_context(world)
-      world.model:script({ summaries = { { hang = true } } })
-      local requests = #world.model:log().requests
-      world:command("Thresh preview")
-      expect.eventually("the request for a summary", function()
-        return #world.model:log().requests > requests
-      end)
-      world:command("Thresh cancel")
-      world:ask("go on")
-      expect.equal(world:eval("bufexists('thresh://summary')"), 0)
+      expect.lacks(world.model:last_read(), "answer line 150")
     end,
   },
 }

@@ -104,6 +104,29 @@ return {
     end,
   },
   {
+    "a repeated key does not allow the next question, and a later one does",
+    function(world)
+      start(world)
+      await_question(world, { reply.bash("touch first"), reply.bash("touch second") })
+      world:point_at("thresh://chat", "touch first")
+      world:pass_time(0)
+      world:type("gy")
+      world:await("chat", "  touch second")
+      for _ = 1, 2 do
+        world:pass_time(800)
+        world:type("gy")
+        world:await("notices", "this is a new question")
+        expect.contains(world:screen(), "gy allow")
+      end
+      expect.equal(#world:notices(), 2)
+      expect.equal(vim.uv.fs_stat(world.project .. "/second"), nil)
+      world:pass_time(1000)
+      world:type("gy")
+      world:await_turn()
+      expect.equal(world:read("second"), "")
+    end,
+  },
+  {
     "allowing for the session asks once",
     function(world)
       start(world)

@@ -8,7 +8,55 @@ local function change_two_files(world)
   world:ask("change both", { reply.edit("a.txt", "two", "2"), reply.edit("b.txt", "three", "3") })
 end
 
+local function reverts_under_typing(name, before, after, setting)
+  return {
+    "a revert takes the edit off the disk and leaves the typing unsaved, " .. name,
+    function(world)
+      world:start({ files = { ["a.txt"] = before }, open = "a.txt" })
+      world:command(setting or "")
+      world:command("autocmd BufWritePre * call setline(1, 'formatted')")
+      world:ask("change it", { reply.read("a.txt"), reply.write("a.txt", after) })
+      expect.lacks(world:read("a.txt"), "four")
+      world:type("ggOmy line<Esc>0fl")
+      world:command("Thresh revert")
+      world:await("notices", "reverted a.txt")
+      expect.equal(world:read("a.txt"), before)
+      expect.equal(world:text_of("a.txt"), "my line\none\ntwo\nthree\nfour")
+      expect.equal(world:eval("[&modified, line('.'), col('.')]"), { 1, 1, 4 })
+      -- Either would stop at a prompt if the file had changed behind the buffer.
+      world:type(":checktime<CR>:noautocmd write<CR>")
+      expect.equal(world.editor:is_blocked(), false)
+      world:await_value("&modified", 0)
+      expect.equal(vim.split(world:read("a.txt"), "\r?\n")[1], "my line")
+    end,
+  }
+end
+
 return {
+  reverts_under_typing("in a plain file", "one\ntwo\nthree\nfour\n", "one\ntwo\nthree\n4\n"),
+  reverts_under_typing("with CRLF and no final newline", "one\r\ntwo\r\nthree\r\nfour", "one\ntwo\nthree\n4\n"),
+  reverts_under_typing("with undo off", "one\ntwo\nthree\nfour\n", "one\ntwo\nthree\n4\n", "set undolevels=-1"),
+  {
+    "a revert is shown once after going back to a later prompt, live and from history",
+    function(world)
+      change_two_files(world)
+      world:ask("later")
+      world:command("Thresh revert")
+      world:await("chat", "b.txt (reverted)")
+      world:command("Thresh rewind")
+      world:choose("later")
+      world:choose("Keep the files")
+      world:await_input("later")
+      world:type("<C-s>")
+      world:await_turn()
+      local live = world:chat()
+      expect.occurs(live, "Reverted a.txt", 1)
+      expect.contains(live, "Changed a.txt, b.txt (reverted)")
+      world:restart_server()
+      world:lua([[require("thresh.chat.view").draw()]])
+      expect.equal(world:chat(), live)
+    end,
+  },
   {
     "the turn's diff leads to its lines, and reverts one file and then the rest",
     function(world)

@@ -51,7 +51,7 @@ return {
     end,
   },
   {
-    "a running turn is left only with a bang",
+    "a running turn is left only with a bang, and its queue is in the input on coming back",
     function(world)
       world:start()
       world:begin("wait", { { text = "Working", hang = true } })
@@ -65,7 +65,10 @@ return {
       world:await("chat", "still queued")
       world:command("Thresh! new")
       world:await("chat", "Type a request")
-      expect.equal(world:input(), "still queued")
+      expect.equal(world:input(), "")
+      world:command("Thresh sessions")
+      world:choose("wait")
+      world:await_input("still queued")
     end,
   },
   {

@@ -1,8 +1,8 @@
 ---The subcommands of `:Thresh`.
 local async = require("thresh.async")
 local chat = require("thresh.chat")
+local draft = require("thresh.chat.draft")
 local format = require("thresh.format")
-local input = require("thresh.chat.input")
 local mentions = require("thresh.chat.mentions")
 local notify = require("thresh.notify")
 local permission = require("thresh.permission")
@@ -16,6 +16,7 @@ local M = {}
 ---@class thresh.Call
 ---@field text? string What follows the subcommand.
 ---@field selection? string The range's lines, as they are written in a prompt.
+---@field attachment? thresh.Attachment What `selection` stands for.
 ---@field bang boolean
 
 ---@type table<string, async fun(call: thresh.Call)>
@@ -40,7 +41,7 @@ function commands.add(call)
   if not mention then
     return async.fail("there is no file to attach.")
   end
-  input.append(mention)
+  draft.add(mention, call.attachment)
   commands.open(call)
 end
 
@@ -52,7 +53,8 @@ local function prompter(steer)
     if not call.text then
       return (call.selection and commands.add or commands.open)(call)
     end
-    turns.send(table.concat({ call.text, call.selection }, "\n"), { steer = steer })
+    local text = table.concat({ call.text, call.selection }, "\n")
+    turns.send({ text = text, attachments = { call.attachment }, holds = {} }, { steer = steer })
   end
 end
 
@@ -94,8 +96,12 @@ function commands.context()
   require("thresh.views.context").open()
 end
 
+local repeats_compaction = require("thresh.repeats").detector()
+
 function commands.compact(call)
-  session.request("thresh/compact", { focus = call.text })
+  if not repeats_compaction(call.text) then
+    session.request("thresh/compact", { focus = call.text })
+  end
 end
 
 function commands.preview(call)
@@ -172,11 +178,14 @@ function M.run(call)
   if not command then
     return notify.error(("there is no subcommand `%s`. See :help :Thresh"):format(name))
   end
-  async.run(command, {
-    text = text ~= "" and text or nil,
-    selection = call.range > 0 and mentions.of_lines(vim.api.nvim_get_current_buf(), call.line1, call.line2) or nil,
-    bang = call.bang,
-  })
+  local selection, attachment
+  if call.range > 0 then
+    selection, attachment = mentions.of_lines(vim.api.nvim_get_current_buf(), call.line1, call.line2)
+  end
+  async.run(
+    command,
+    { text = text ~= "" and text or nil, selection = selection, attachment = attachment, bang = call.bang }
+  )
 end
 
 ---@param words string[]

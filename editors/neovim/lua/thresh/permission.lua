@@ -6,6 +6,7 @@ local M = {}
 
 ---@type { question: thresh.Permission, answer: fun(result: table) }[]
 local waiting = {}
+local follows_an_answer = require("thresh.repeats").detector()
 
 local function show_first()
   state.question = waiting[1] and waiting[1].question
@@ -63,6 +64,9 @@ end
 function M.answer(question, decision, reason)
   if not vim.list_contains(question.options, decision) then
     async.fail(("the answers to this question are: %s."):format(table.concat(question.options, ", ")))
+  end
+  if follows_an_answer() and decision ~= "deny" then
+    return require("thresh.notify").brief("this is a new question. Read it, then answer again.", vim.log.levels.WARN)
   end
   settle(function(other)
     return other == question

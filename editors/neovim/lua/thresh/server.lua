@@ -6,12 +6,13 @@ local M = {}
 
 M.PROTOCOL_VERSION = 1
 local START_LIMIT_MS = 30000
-local STOP_LIMIT_MS = 3000
+local STOP_LIMIT_MS = 2000
 
 ---@class thresh.Connection
 ---@field client? vim.lsp.Client Set once the server has answered `initialize`.
 ---@field pending table<fun(failure?: { message: string }, result?: any), true>
 ---@field stopping? boolean
+---@field kill? fun()
 
 ---@type thresh.Connection?
 local connection
@@ -60,7 +61,10 @@ local function handle_exit(ended, how, listeners)
   end
   local advice = ended.client and M.advice() or "See :checkhealth thresh"
   for callback in pairs(ended.pending) do
-    callback({ message = ("the server %s. %s"):format(how, advice) })
+    callback({
+      message = ended.stopping and "the server was stopped before it answered."
+        or ("the server %s. %s"):format(how, advice),
+    })
   end
 end
 
@@ -86,7 +90,9 @@ local function spawn(config, listeners)
           local how = signal ~= 0 and "was ended by signal " .. signal or "exited with status " .. code
           vim.schedule_wrap(handle_exit)(started, how, listeners)
         end
-        return vim.lsp.rpc.start(config.cmd, dispatchers, { cwd = root })
+        local rpc
+        rpc, started.kill = require("thresh.process").start(config.cmd, dispatchers, root)
+        return rpc
       end,
       init_options = next(config.settings) and config.settings or nil,
       capabilities = {
@@ -113,7 +119,7 @@ local function spawn(config, listeners)
     vim.defer_fn(function()
       -- Otherwise a program that never answers would hold up every later command.
       if connection == started and started.pending[done] then
-        assert(vim.lsp.get_client_by_id(id)).rpc.terminate()
+        started.kill()
       end
     end, START_LIMIT_MS)
   end)
@@ -148,23 +154,33 @@ function M.start(listeners)
   documents.start(client)
 end
 
----Returns once the process has ended, and so has released its session.
----@async
+---Asks the process to end, and kills it if it has not done so soon after.
+---@return thresh.Connection? stopping
 function M.stop()
-  local stopped = connection
-  if not (stopped and stopped.client) then
-    return
-  end
-  stopped.stopping = true
-  async.await(function(done)
-    stopped.pending[done] = true
-    stopped.client:stop()
+  local stopping = connection
+  if stopping and not stopping.stopping then
+    stopping.stopping = true
+    if stopping.client then
+      stopping.client:stop()
+    end
     vim.defer_fn(function()
-      if connection == stopped then
-        stopped.client.rpc.terminate()
+      if connection == stopping then
+        stopping.kill()
       end
     end, STOP_LIMIT_MS)
-  end)
+  end
+  return stopping
+end
+
+---Returns once the process has ended, and so has released its session.
+---@async
+---@param stopping thresh.Connection?
+function M.await_exit(stopping)
+  if stopping and connection == stopping then
+    async.await(function(done)
+      stopping.pending[done] = true
+    end)
+  end
 end
 
 ---@return vim.lsp.Client?
@@ -174,7 +190,7 @@ end
 
 ---@param method string
 ---@param params table
----@param callback fun(failure?: { message: string }, result?: any) Called exactly once.
+---@param callback fun(failure?: { message: string, code?: integer }, result?: any) Called exactly once.
 ---@return fun() cancel Calls back with neither a failure nor a result.
 function M.send(method, params, callback)
   local pending = connection and connection.pending or {}

@@ -1,8 +1,10 @@
 ---The open session: opening and resuming it, and following what the server says about it.
 local async = require("thresh.async")
-local disk = require("thresh.editor.disk")
+local effects = require("thresh.effects")
+local messages = require("thresh.messages")
 local notify = require("thresh.notify")
 local permission = require("thresh.permission")
+local preview = require("thresh.views.preview")
 local server = require("thresh.server")
 local state = require("thresh.state")
 local transcript = require("thresh.chat.transcript")
@@ -11,9 +13,6 @@ local M = {}
 
 ---A server that crashes again within this time is not restarted.
 local RESTART_PAUSE_MS = 10000
----An edit reaches its buffer through `thresh/applyEdit`. Any kind that is not listed may have changed files.
----@type table<thresh.ToolKind, true>
-local LEAVES_BUFFERS_CURRENT = { read = true, edit = true, search = true, recall = true }
 
 local in_turn = async.serializer()
 ---Whether the running server has `state.session` open.
@@ -25,53 +24,13 @@ local last_seq = -1
 ---@type integer?
 local last_crash
 
----@param level "info"|"warning"|"error"
----@param message string
----@param advice? string
-local function notify_if_hidden(level, message, advice)
-  if not require("thresh.chat").is_visible() then
-    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level], advice)
-  end
-end
-
----What a live event does, beyond appearing in the chat.
----@type table<string, fun(event: thresh.Event)>
-local effects = {
-  toolResult = function(event)
-    if not LEAVES_BUFFERS_CURRENT[event.toolKind] then
-      async.run(disk.reload_changed)
-    end
-  end,
-  turnEnded = function(event)
-    if event.prompt then
-      require("thresh.chat.input").restore(event.prompt)
-    end
-    if event.outcome == "failed" then
-      notify_if_hidden("error", event.error or "the turn failed.", server.advice())
-    end
-  end,
-  notice = function(event)
-    notify_if_hidden(event.level, event.message)
-  end,
-  compacted = function(event)
-    notify_if_hidden("info", "compacted, " .. require("thresh.format").resized(event --[[@as any]]))
-  end,
-  mode = function(event)
-    state.session.mode = event.mode
-    state.changed()
-  end,
-}
-
 ---@param event thresh.Event
 local function on_event(event)
   if event.seq <= last_seq then
     return
   end
   transcript.add(event)
-  if effects[event.kind] then
-    effects[event.kind](event)
-  end
-  vim.api.nvim_exec_autocmds("User", { pattern = "ThreshEvent", data = event, modeline = false })
+  effects.run(event)
 end
 
 ---@param usage thresh.Usage
@@ -93,18 +52,11 @@ local function for_this_session(listener)
   return filtered
 end
 
----For when no more will be heard of the session's turns.
-local function abandon_turns()
-  for _, text in ipairs(transcript.abandon_turns()) do
-    require("thresh.chat.input").restore(text)
-  end
-end
-
 ---@param crash? string
 local function on_exit(crash)
   is_open, state.usage = false, nil
   permission.withdraw_all()
-  abandon_turns()
+  transcript.abandon_turns()
   state.changed()
   if not crash then
     return
@@ -126,11 +78,13 @@ local listeners = {
   notifications = {
     ["thresh/event"] = for_this_session(on_event),
     ["thresh/usage"] = for_this_session(on_usage),
+    ["thresh/messages"] = for_this_session(messages.update),
     -- Not for this session only: leaving one lapses its question.
     ["$/cancelRequest"] = permission.withdraw,
   },
   requests = {
     ["thresh/applyEdit"] = require("thresh.editor.edits").handle,
+    ["thresh/saveVariant"] = require("thresh.editor.edits").save_variant,
     ["thresh/editorState"] = require("thresh.editor.snapshot").handle,
     ["thresh/permission"] = permission.ask,
   },
@@ -144,20 +98,37 @@ function M.check_model()
 end
 
 ---@async
+---@param id string
+---@return thresh.MessageList? list Absent if the server is too old to keep one.
+local function list_messages(id)
+  local failure, list = async.await(function(done)
+    server.send("thresh/listMessages", { sessionId = id }, done)
+  end)
+  if failure and failure.code ~= vim.lsp.protocol.ErrorCodes.MethodNotFound then
+    async.fail(failure.message)
+  end
+  return not failure and list or nil
+end
+
+---@async
 ---@param id? string The session to resume; a new one when absent.
 local function load(id)
   local info = server.request(id and "thresh/resumeSession" or "thresh/newSession", { sessionId = id })
   local page = id and server.request("thresh/history", { sessionId = id }) or { events = {}, more = false }
+  local unsent = list_messages(info.sessionId)
+  if state.session and state.session.sessionId ~= info.sessionId then
+    preview.put_away()
+  end
   if is_open and state.question then
     -- The server withdraws the question before it answers, so the next session never shows it.
     server.request("thresh/closeSession", { sessionId = state.session.sessionId })
   elseif is_open then
     server.send("thresh/closeSession", { sessionId = state.session.sessionId }, function() end)
   end
-  abandon_turns()
   is_open, state.session, state.usage = true, info, nil
   last_seq = #page.events > 0 and page.events[#page.events].seq or -1
   transcript.reset(page)
+  messages.reset(unsent, page.events)
   state.changed()
 end
 
@@ -176,6 +147,7 @@ local function open(id)
     error(failure, 0)
   end
   async.run(M.check_model)
+  async.run(preview.restore)
 end
 
 ---Starts the server and opens a session if need be. After a restart, that is the session from before.
@@ -199,12 +171,24 @@ function M.request(method, params)
 end
 
 ---A server has one workspace, so leaving it with `:cd` takes another server.
+---@return boolean
+local function has_left_workspace()
+  return server.client() ~= nil and not require("thresh.editor.documents").relative(vim.fn.getcwd(-1))
+end
+
+local function forget_session()
+  preview.put_away()
+  state.session = nil
+  transcript.reset({ events = {}, more = false })
+  messages.reset(nil, {})
+end
+
 ---@async
 local function follow_directory()
-  if server.client() and not require("thresh.editor.documents").relative(vim.fn.getcwd(-1)) then
-    server.stop()
-    state.session = nil
-    transcript.reset({ events = {}, more = false })
+  if has_left_workspace() then
+    preview.keep_edits()
+    server.await_exit(server.stop())
+    forget_session()
   end
 end
 
@@ -238,9 +222,15 @@ end
 
 ---@async
 function M.restart()
+  preview.keep_edits()
+  local has_moved = has_left_workspace()
+  -- Out of turn, since the task that has the turn may be waiting for this very server.
+  local stopping = server.stop()
   in_turn(function()
-    follow_directory()
-    server.stop()
+    server.await_exit(stopping)
+    if has_moved then
+      forget_session()
+    end
   end)
   M.ensure()
 end

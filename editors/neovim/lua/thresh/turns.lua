@@ -1,22 +1,17 @@
 ---Sending prompts, and going back to earlier ones.
 local async = require("thresh.async")
 local format = require("thresh.format")
-local input = require("thresh.chat.input")
+local messages = require("thresh.messages")
 local session = require("thresh.session")
 
 local M = {}
 
----If the prompt is refused, its text goes back to the input.
 ---@async
----@param text string
+---@param prompt thresh.Draft
 ---@param options { steer: boolean }
-function M.send(text, options)
+function M.send(prompt, options)
   require("thresh.chat").follow()
-  local sent, failure = pcall(session.request, "thresh/prompt", { text = text, steer = options.steer or nil })
-  if not sent then
-    input.restore(text)
-    error(failure, 0)
-  end
+  messages.send(prompt, options.steer)
 end
 
 ---@async
@@ -39,7 +34,7 @@ function M.rewind(turn_id)
     return
   end
   local result = session.request("thresh/rewind", { turnId = turn_id, revertFiles = choice == revert })
-  input.restore(result.text)
+  messages.return_unlisted(result.text)
   require("thresh.chat").focus()
   require("thresh.views.changes").report_conflicts(result.conflicts)
 end

@@ -37,6 +37,7 @@
 ---@field tokens integer
 ---@field pinned boolean
 ---@field pruned boolean
+---@field inCheckpoint? boolean The checkpoint above it quotes it.
 
 ---@class thresh.FileSize
 ---@field path string
@@ -59,6 +60,28 @@
 ---@field before integer
 ---@field after integer
 ---@field dropped thresh.Entry[]
+---@field edited? boolean
+---@field outdated? boolean
+
+---@class thresh.Attachment
+---@field uri string
+---@field range? lsp.Range
+---@field text? string
+---@field label? string
+---@field mentioned? boolean It counts only while the prompt names it.
+
+---@class thresh.UnsentMessage
+---@field messageId integer
+---@field turnId integer
+---@field text string
+---@field steering boolean
+---@field attachments thresh.Attachment[]
+
+---@class thresh.MessageList
+---@field sessionId string
+---@field revision integer
+---@field waiting thresh.UnsentMessage[]
+---@field returned thresh.UnsentMessage[]
 
 ---@class thresh.Event
 ---@field kind string

@@ -6,14 +6,18 @@ local start = vim.lsp.rpc.start
 vim.lsp.rpc.start = function(command, dispatchers, options)
   local notification = dispatchers.notification
   dispatchers.notification = function(method, params)
-    alter(method, params)
-    notification(method, params)
+    if alter(method, params) ~= "lost" then
+      notification(method, params)
+    end
   end
   local rpc = start(command, dispatchers, options)
   local request = rpc.request
   rpc.request = function(method, params, callback, ...)
     return request(method, params, function(failure, result, ...)
-      callback(alter(method, params, result, failure), result, ...)
+      failure = alter(method, params, result, failure)
+      if failure ~= "lost" then
+        callback(failure, result, ...)
+      end
     end, ...)
   end
   return rpc

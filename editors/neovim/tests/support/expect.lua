@@ -21,6 +21,13 @@ function M.lacks(text, part)
   end
 end
 
+function M.occurs(text, part, times)
+  local count = #vim.split(text, part, { plain = true }) - 1
+  if count ~= times then
+    error(("expected %q %d times, not %d, in:\n%s"):format(part, times, count, text:sub(-3000)), 2)
+  end
+end
+
 function M.eventually(what, condition)
   local deadline = vim.uv.now() + M.PATIENCE_MS
   repeat

@@ -62,15 +62,42 @@ function World:lua(code, ...)
 end
 
 -- Makes the next server pass for another release. `code` may change the `params` of each event or the `result`, and
--- set the `failure`, of each answer; `method` says which it is.
+-- set the `failure`, of each answer; `method` says which it is. With `failure = "lost"`, neither arrives.
 function World:alter_server(code)
   self:lua([[local file, code = ...; loadfile(file)(code)]], self.plugin .. "/tests/support/altered_server.lua", code)
 end
 
-function World:kill_server()
+function World:signal_server(signal)
   local children = self.editor:call("nvim_get_proc_children", self.editor.process.pid)
   expect.equal(#children, 1)
-  vim.uv.kill(children[1], "sigkill")
+  vim.uv.kill(children[1], signal)
+  return children[1]
+end
+
+function World:kill_server()
+  self:signal_server("sigkill")
+end
+
+-- Stops the clock that the plugin reads, or moves it on.
+function World:pass_time(milliseconds)
+  self:lua("local now = vim.uv.now() + ...; vim.uv.now = function() return now end", milliseconds)
+end
+
+-- Waits until the server has dealt with all that it was sent, and gives its answer about the session.
+function World:request(method)
+  return self:lua(
+    [[local params = { sessionId = require("thresh.state").session.sessionId }
+    return require("thresh.server").client():request_sync(..., params, 60000).result]],
+    method
+  )
+end
+
+function World:restart_server()
+  local state = [[require("thresh.state").session]]
+  self:lua("require('seen').session = " .. state)
+  self:command("Thresh restart")
+  self:await_value(("luaeval('%s ~= require(\"seen\").session')"):format(state), true)
+  self.turns_seen = self:lua([[return #require("seen").turns]])
 end
 
 function World:eval(expression)
@@ -130,6 +157,12 @@ function World:await(source, text)
   expect.eventually(("%q in the %s"):format(text, source), function()
     local content = self[source](self)
     return (type(content) == "table" and table.concat(content, "\n") or content):find(text, 1, true)
+  end)
+end
+
+function World:await_input(text)
+  expect.eventually(("the input to be %q"):format(text), function()
+    return self:input() == text
   end)
 end
 

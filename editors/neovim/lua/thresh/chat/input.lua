@@ -12,15 +12,38 @@ local MIN_LINES, MAX_LINES = 3, 12
 local input_buffer
 ---Where the user is in the earlier prompts (0 is the draft), and the draft that they left.
 local recalled, draft = 0, ""
+---What the buffer held when it was last unloaded.
+local unloaded = ""
+---@type string[]
+local attached = {}
+local namespace = api.nvim_create_namespace("thresh.input")
+
+local change_listener = function() end
+
+---@param listener fun() Called when the user has changed the text.
+function M.on_change(listener)
+  change_listener = listener
+end
 
 ---@return integer height With the winbar.
 function M.height()
   local window = vim.fn.bufwinid(M.buffer())
-  local lines = window ~= -1 and api.nvim_win_text_height(window, {}).all or api.nvim_buf_line_count(M.buffer())
+  local lines = window ~= -1 and api.nvim_win_text_height(window, {}).all
+    or api.nvim_buf_line_count(M.buffer()) + #attached
   return math.min(MAX_LINES, math.max(MIN_LINES, lines)) + 1
 end
 
-local function fit_window()
+local function redraw()
+  local lines = vim.tbl_map(function(label)
+    return { { "+ " .. label, "ThreshMuted" } }
+  end, attached)
+  api.nvim_buf_set_extmark(
+    M.buffer(),
+    namespace,
+    api.nvim_buf_line_count(M.buffer()) - 1,
+    0,
+    { id = 1, virt_lines = lines }
+  )
   local window = vim.fn.bufwinid(M.buffer())
   if window ~= -1 and api.nvim_win_get_height(window) ~= M.height() then
     api.nvim_win_set_height(window, M.height())
@@ -33,8 +56,22 @@ function M.buffer()
     local options = { filetype = "thresh_input", textwidth = 0, completeopt = "menuone,noselect" }
     input_buffer = scratch.buffer("input", options, require("thresh.chat.keys").input())
     pcall(vim.treesitter.start, input_buffer, "markdown")
-    api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, { buffer = input_buffer, callback = fit_window })
+    api.nvim_buf_set_lines(input_buffer, 0, -1, true, vim.split(unloaded, "\n", { plain = true }))
+    api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
+      buffer = input_buffer,
+      callback = function()
+        change_listener()
+        redraw()
+      end,
+    })
+    api.nvim_create_autocmd("BufUnload", {
+      buffer = input_buffer,
+      callback = function()
+        unloaded = M.text()
+      end,
+    })
     require("thresh.chat.mentions").complete_in(input_buffer)
+    redraw()
   end
   return input_buffer
 end
@@ -44,28 +81,41 @@ function M.text()
   return table.concat(api.nvim_buf_get_lines(M.buffer(), 0, -1, true), "\n")
 end
 
+---Leaves alone the last lines if they are the same, and so a cursor that is typing in them.
 ---@param text string
 local function set(text)
-  api.nvim_buf_set_lines(M.buffer(), 0, -1, true, vim.split(text, "\n", { plain = true }))
-  fit_window()
-end
-
----Empties the input.
----@return string text
-function M.take()
-  local text = M.text()
-  recalled = 0
-  set("")
-  return vim.trim(text)
-end
-
----Puts back a prompt that did not reach the model, after whatever the input holds by now.
----@param text string
-function M.restore(text)
-  local current = vim.trim(M.text())
-  if not ("\n" .. current .. "\n"):find("\n" .. text .. "\n", 1, true) then
-    set(current == "" and text or current .. "\n\n" .. text)
+  local old, new = api.nvim_buf_get_lines(M.buffer(), 0, -1, true), vim.split(text, "\n", { plain = true })
+  local same = 0
+  while same < math.min(#old, #new) and old[#old - same] == new[#new - same] do
+    same = same + 1
   end
+  api.nvim_buf_set_lines(M.buffer(), 0, #old - same, true, vim.list_slice(new, 1, #new - same))
+  for _, window in ipairs(same == 0 and vim.fn.win_findbuf(M.buffer()) or {}) do
+    api.nvim_win_set_cursor(window, { #new, #new[#new] })
+  end
+  redraw()
+end
+
+---The text that the user is writing, even while an earlier prompt is shown in its place.
+---@return string
+function M.draft()
+  return recalled == 0 and M.text() or draft
+end
+
+---@param text string
+function M.set_draft(text)
+  if recalled == 0 then
+    set(text)
+  else
+    draft = text
+  end
+end
+
+---Lists, under the text, the attachments that it does not mention.
+---@param labels string[]
+function M.show_attached(labels)
+  attached = labels
+  redraw()
 end
 
 ---@param mention string
@@ -82,6 +132,17 @@ function M.recall(step)
   draft = recalled == 0 and M.text() or draft
   recalled = math.max(0, math.min(#prompts, recalled + step))
   set(recalled == 0 and draft or prompts[recalled].text)
+end
+
+---Goes back to the draft.
+---@return boolean was_recalling
+function M.stop_recalling()
+  if recalled == 0 then
+    return false
+  end
+  recalled = 0
+  set(draft)
+  return true
 end
 
 ---Leaves out the last hints in a narrow window.

@@ -1,5 +1,6 @@
 ---The keys of the chat's two buffers.
 local async = require("thresh.async")
+local draft = require("thresh.chat.draft")
 local input = require("thresh.chat.input")
 local permission = require("thresh.permission")
 local scratch = require("thresh.scratch")
@@ -114,7 +115,7 @@ local function sender(steer)
     if vim.trim(input.text()) ~= "" then
       -- The keys that answer a permission are in Normal mode.
       vim.cmd.stopinsert()
-      turns.send(input.take(), { steer = steer })
+      turns.send(draft.take(), { steer = steer })
     end
   end
 end

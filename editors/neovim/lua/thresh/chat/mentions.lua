@@ -18,13 +18,17 @@ end
 ---@param buffer integer
 ---@param first integer
 ---@param last integer
----@return string
+---@return string mention
+---@return thresh.Attachment? attachment The lines as they are now, which the server finds again if they move.
 function M.of_lines(buffer, first, last)
-  if documents.is_file(buffer) then
-    return ("%s:%d-%d"):format(M.of_file(api.nvim_buf_get_name(buffer)), first, last)
+  local text = table.concat(api.nvim_buf_get_lines(buffer, first - 1, last, false), "\n")
+  if not documents.is_file(buffer) then
+    return ("````%s\n%s\n````"):format(vim.bo[buffer].filetype, text)
   end
-  local lines = api.nvim_buf_get_lines(buffer, first - 1, last, false)
-  return ("````%s\n%s\n````"):format(vim.bo[buffer].filetype, table.concat(lines, "\n"))
+  local path = api.nvim_buf_get_name(buffer)
+  local range = { start = { line = first - 1, character = 0 }, ["end"] = { line = last, character = 0 } }
+  local attachment = { uri = vim.uri_from_fname(path), range = range, text = text .. "\n", mentioned = true }
+  return ("%s:%d-%d"):format(M.of_file(path), first, last), attachment
 end
 
 ---@return string? query What follows the `@` before the cursor.

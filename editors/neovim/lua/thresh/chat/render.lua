@@ -134,6 +134,9 @@ function renderers.queued(page, block)
   page:add({ { block.steering and "Steering, at the next step" or "Queued (x cancels)", "ThreshMuted" } })
   local first = #page.lines
   markdown.add(page, block.text)
+  for _, attachment in ipairs(block.attachments) do
+    page:add({ { "+ " .. attachment.label, "ThreshMuted" } })
+  end
   add_margin(page, first, "ThreshMuted")
 end
 
@@ -266,6 +269,20 @@ function renderers.retry(page, block)
   add_message(page, text, "ThreshWarning")
 end
 
+---@param page thresh.Page
+---@param paths string[]
+---@param reverted integer How many of them.
+local function add_changed(page, paths, reverted)
+  local files = #paths > 3 and format.count(#paths, "file") or table.concat(paths, ", ")
+  local hints, note = { { key = "gd", label = "diff" } }, " (reverted)"
+  if reverted < #paths then
+    table.insert(hints, { key = "gR", label = "revert" })
+    note = reverted > 0 and (" (%d reverted)"):format(reverted) or ""
+  end
+  local heading = { "± Changed " .. files .. note .. "  ", "ThreshResized" }
+  page:add(vim.list_extend({ heading }, scratch.hints(hints)), { diff = true })
+end
+
 function renderers.turnEnded(page, block)
   if block.outcome == "failed" then
     add_message(page, "✗ " .. (block.error or "The turn failed."), "ThreshError")
@@ -276,9 +293,7 @@ function renderers.turnEnded(page, block)
     page:add({ { "■ Cancelled", "ThreshMuted" } })
   end
   if #block.changed > 0 then
-    local files = #block.changed > 3 and format.count(#block.changed, "file") or table.concat(block.changed, ", ")
-    local hints = scratch.hints({ { key = "gd", label = "diff" }, { key = "gR", label = "revert" } })
-    page:add(vim.list_extend({ { "± Changed " .. files .. "  ", "ThreshResized" } }, hints), { diff = true })
+    add_changed(page, block.changed, vim.tbl_count(block.reverted or {}))
   end
 end
 

@@ -78,9 +78,6 @@ local function finish(turn_id)
       end
     end
   end
-  M.waiting = without(M.waiting, function(block)
-    return not turn_id or block.turnId == turn_id
-  end)
 end
 
 ---@param event thresh.Event
@@ -102,7 +99,7 @@ local reducers = {
   pruned = append,
   compacted = append,
   undone = append,
-  reverted = append,
+  prompt = append,
   mode = append,
   notice = append,
 }
@@ -114,16 +111,21 @@ function reducers.model(event)
   end
 end
 
-function reducers.queued(event)
-  table.insert(M.waiting, event)
-end
+-- The queue comes from the server's list, but a session with a queued prompt is no longer empty.
+function reducers.queued() end
 
-function reducers.prompt(event)
-  local index = first_of_turn(M.waiting, event.turnId)
-  if index then
-    table.remove(M.waiting, index)
+function reducers.reverted(event)
+  local is_shown = false
+  for _, block in ipairs(M.blocks) do
+    if block.kind == "turnEnded" and block.turnId == event.ofTurnId then
+      update(block, { reverted = vim.tbl_extend("force", block.reverted or {}, { [event.path] = true }) })
+    end
+    is_shown = is_shown or block.kind == "reverted" and block.ofTurnId == event.ofTurnId and block.path == event.path
   end
-  append(event)
+  -- A rewind logs again the reverts that still hold.
+  if not is_shown then
+    append(event)
+  end
 end
 
 function reducers.retry(event)
@@ -161,7 +163,15 @@ end
 
 function reducers.turnEnded(event)
   finish(event.turnId)
-  if event.outcome ~= "completed" or #event.changed > 0 then
+  local withdrawn = event.withdrawn or {}
+  if #withdrawn > 0 then
+    M.blocks = without(M.blocks, function(block)
+      local id = block.entryId or block.replyId or block.result and block.result.entryId
+      return block.turnId == event.turnId and vim.list_contains(withdrawn, id)
+    end)
+  end
+  local left_the_queue = event.outcome == "cancelled" and event.prompt and not first_of_turn(M.blocks, event.turnId)
+  if not (event.outcome == "completed" or left_the_queue) or #event.changed > 0 then
     append(event)
   end
 end
@@ -180,7 +190,7 @@ end
 
 ---@param page { events: thresh.Event[], more: boolean }
 function M.reset(page)
-  events, unfinished, M.blocks, M.waiting, M.more = {}, {}, {}, {}, page.more
+  events, unfinished, M.blocks, M.more = {}, {}, {}, page.more
   vim.iter(page.events):each(M.add)
   M.on_change()
 end
@@ -191,14 +201,17 @@ function M.prepend(page)
 end
 
 ---Ends every turn, as the server is gone.
----@return string[] texts The prompts that were still waiting.
 function M.abandon_turns()
-  local texts = vim.tbl_map(function(block)
-    return block.text
-  end, M.waiting)
   finish()
   M.on_change()
-  return texts
+end
+
+---@param messages thresh.UnsentMessage[]
+function M.set_waiting(messages)
+  M.waiting = vim.tbl_map(function(message)
+    return vim.tbl_extend("error", message, { kind = "queued" })
+  end, messages)
+  M.on_change()
 end
 
 ---@param problem? string
@@ -215,6 +228,11 @@ end
 ---@return integer?
 function M.first_seq()
   return events[1] and events[1].seq
+end
+
+---@return integer seq -1 before any event.
+function M.last_seq()
+  return events[1] and events[#events].seq or -1
 end
 
 ---@return thresh.Block[] prompts Those that began a turn, newest first.

@@ -1,9 +1,11 @@
----Answers `thresh/applyEdit`.
+---Answers `thresh/applyEdit` and `thresh/saveVariant`.
 local disk = require("thresh.editor.disk")
 local documents = require("thresh.editor.documents")
 local api = vim.api
 
 local M = {}
+
+local NOT_OPEN = { applied = false, text = "", saved = false, reason = "the buffer is no longer open" }
 
 ---@param text string
 ---@return string
@@ -94,9 +96,6 @@ local function apply(buffer, edits)
     end
   end
   close_undo_step(buffer)
-  if options.eol ~= had_final_newline then
-    tie_final_newline_to_undo(buffer)
-  end
 end
 
 ---@param buffer integer
@@ -122,7 +121,7 @@ function M.handle(params)
   end
   local buffer = documents.find(params.uri)
   if not buffer then
-    return { applied = false, text = "", saved = false, reason = "the buffer is no longer open" }
+    return NOT_OPEN
   end
   local reason = refusal(buffer, params)
   if not reason and params.reload and not disk.reload(buffer) then
@@ -130,9 +129,12 @@ function M.handle(params)
   end
   local applied, saved = reason == nil, false
   if applied then
-    local had_unsaved_changes = vim.bo[buffer].modified
+    local had_unsaved_changes, had_final_newline = vim.bo[buffer].modified, vim.bo[buffer].eol
     if #params.edits > 0 then
       apply(buffer, params.edits)
+    end
+    if vim.bo[buffer].eol ~= had_final_newline then
+      tie_final_newline_to_undo(buffer)
     end
     if params.save and had_unsaved_changes then
       reason = "the buffer has unsaved changes"
@@ -142,6 +144,53 @@ function M.handle(params)
   end
   documents.flush()
   return { applied = applied, text = documents.text(buffer), saved = saved, reason = reason }
+end
+
+---Makes a function that takes back the next undo step, leaving no trace of it.
+---@param buffer integer
+---@return fun()
+local function restorer(buffer)
+  local lines, had_final_newline = api.nvim_buf_get_lines(buffer, 0, -1, true), vim.bo[buffer].eol
+  local views = {}
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    views[window] = api.nvim_win_call(window, vim.fn.winsaveview)
+  end
+  return function()
+    api.nvim_buf_call(buffer, function()
+      vim.cmd("silent! noautocmd undo!")
+    end)
+    -- Undo may be turned off.
+    if not vim.deep_equal(api.nvim_buf_get_lines(buffer, 0, -1, true), lines) then
+      api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+    end
+    vim.bo[buffer].eol, vim.bo[buffer].modified = had_final_newline, true
+    for window, view in pairs(views) do
+      api.nvim_win_call(window, function()
+        vim.fn.winrestview(view)
+      end)
+    end
+  end
+end
+
+---The buffer itself is written, since after any other write Neovim would warn that the file has changed.
+---@param params thresh.ApplyEdit
+---@return { applied: boolean, text: string, saved: boolean, reason?: string }
+function M.save_variant(params)
+  local buffer = documents.find(params.uri)
+  if not buffer then
+    return NOT_OPEN
+  end
+  local reason, saved = refusal(buffer, params), false
+  if not reason and #params.edits == 0 then
+    saved, reason = disk.save(buffer)
+  elseif not reason then
+    local restore = restorer(buffer)
+    apply(buffer, params.edits)
+    saved, reason = disk.save(buffer)
+    restore()
+  end
+  documents.flush()
+  return { applied = saved, text = documents.text(buffer), saved = saved, reason = reason }
 end
 
 return M

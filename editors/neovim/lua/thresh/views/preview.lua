@@ -1,20 +1,45 @@
----A compaction's summary in a buffer: writing the buffer applies it, and closing it discards it.
+---The session's previews of a compaction: making one, and keeping a buffer for each that the server lists.
+local Summary = require("thresh.views.summary")
 local async = require("thresh.async")
-local format = require("thresh.format")
 local notify = require("thresh.notify")
-local scratch = require("thresh.scratch")
 local server = require("thresh.server")
-local session = require("thresh.session")
 local state = require("thresh.state")
-local api = vim.api
 
 local M = {}
 
-local LISTED_ENTRIES = 12
-local namespace = api.nvim_create_namespace("thresh.preview")
+---The server's answer for a preview that the user has stopped.
+local CANCELLED = "Cancelled."
+---The events after which a preview may no longer apply.
+local OUTDATING = { compacted = true, undone = true, rewound = true, turnEnded = true }
 
+---@type thresh.Summary[]
+local summaries = {}
 ---@type fun()?
 local cancel_request
+
+---@return thresh.Summary[] summaries Those of the open session.
+local function own_summaries()
+  summaries = vim.tbl_filter(Summary.is_open, summaries)
+  return vim.tbl_filter(function(summary)
+    return state.session ~= nil and summary.session_id == state.session.sessionId
+  end, summaries)
+end
+
+---@param preview thresh.Preview
+---@return thresh.Summary?
+local function summary_of(preview)
+  return vim.iter(own_summaries()):find(function(summary)
+    return summary.preview.previewId == preview.previewId
+  end)
+end
+
+---@param preview thresh.Preview
+---@param enter boolean
+local function show(preview, enter)
+  local summary = Summary.new(preview, state.session.sessionId)
+  table.insert(summaries, summary)
+  summary:show(enter)
+end
 
 ---Stops waiting for a summary that is still being written.
 function M.cancel()
@@ -23,102 +48,86 @@ function M.cancel()
   end
 end
 
----@param buffer integer
----@param dropped thresh.Entry[]
-local function list_dropped(buffer, dropped)
-  local heading = ("The summary replaces %s, the largest first:"):format(format.count(#dropped, "entry", "entries"))
-  local lines = { { { "" } }, { { heading, "ThreshMuted" } } }
-  table.sort(dropped, function(a, b)
-    return a.tokens > b.tokens
-  end)
-  for _, entry in ipairs(vim.list_slice(dropped, 1, LISTED_ENTRIES)) do
-    local text = ("%7s  %-10s %s"):format(format.tokens(entry.tokens), entry.kind, format.clip(entry.label, 80))
-    table.insert(lines, { { text, "ThreshMuted" } })
+function M.keep_edits()
+  for _, summary in ipairs(own_summaries()) do
+    summary:keep_edits()
   end
-  api.nvim_buf_set_extmark(buffer, namespace, api.nvim_buf_line_count(buffer) - 1, 0, { id = 1, virt_lines = lines })
 end
 
----@param buffer integer
----@param preview thresh.Preview
-local function show(buffer, preview)
-  local window =
-    api.nvim_open_win(buffer, true, { split = "below", win = require("thresh.editor.windows").editing() or -1 })
-  local hints = { { key = ":w", label = "apply" }, { key = ":q!", label = "discard" } }
-  scratch.style(
-    window,
-    { wrap = true, linebreak = true, winbar = scratch.winbar("Summary: " .. format.resized(preview), hints) }
-  )
-end
-
----@param preview thresh.Preview
----@param session_id string
-local function edit(preview, session_id)
-  local buffer = scratch.buffer("summary", { buftype = "acwrite", bufhidden = "wipe", filetype = "markdown" })
-  api.nvim_buf_set_lines(buffer, 0, -1, true, format.lines(preview.summary))
-  vim.bo[buffer].modified = false
-  list_dropped(buffer, preview.dropped)
-  local written = false
-
-  local function apply()
-    if written then
-      return
-    end
-    -- After `:wq` the text must outlive its window, in case the server refuses it.
-    written, vim.bo[buffer].modified, vim.bo[buffer].bufhidden = true, false, "hide"
-    local summary = table.concat(api.nvim_buf_get_lines(buffer, 0, -1, true), "\n")
-    local params = { sessionId = session_id, previewId = preview.previewId, summary = summary }
-    server.send("thresh/applyCompaction", params, function(failure)
-      if not failure then
-        pcall(api.nvim_buf_delete, buffer, { force = true })
-        return
-      end
-      notify.error(failure.message)
-      if api.nvim_buf_is_loaded(buffer) then
-        written, vim.bo[buffer].modified, vim.bo[buffer].bufhidden = false, true, "wipe"
-        if vim.fn.bufwinid(buffer) == -1 then
-          show(buffer, preview)
-        end
-      end
+---For when the session is left. A buffer stays if the server could not be given its edits.
+function M.put_away()
+  for _, summary in ipairs(own_summaries()) do
+    summary:keep_edits(function()
+      summary:close()
     end)
   end
+end
 
-  local function discard()
-    if not written then
-      server.send("thresh/discardCompaction", { sessionId = session_id, previewId = preview.previewId }, function() end)
+---Brings the open buffers up to date with the server's list.
+---@async
+---@return thresh.Preview[] unshown The listed previews that have no buffer.
+local function refresh()
+  local session, shown = assert(state.session), own_summaries()
+  M.keep_edits()
+  local _, list = async.await(function(done)
+    server.send("thresh/listPreviews", { sessionId = session.sessionId }, done)
+  end)
+  -- An older server has no list, and a crash is reported by itself.
+  if not list or session ~= state.session then
+    return {}
+  end
+  for _, summary in ipairs(vim.tbl_filter(Summary.is_open, shown)) do
+    local listed = vim.iter(list.previews):find(function(preview)
+      return preview.previewId == summary.preview.previewId
+    end)
+    if listed or summary:is_edited() then
+      summary:update(listed or vim.tbl_extend("force", summary.preview, { outdated = true }))
+    else
+      summary:discard()
     end
   end
+  return vim.tbl_filter(function(preview)
+    return not summary_of(preview)
+  end, list.previews)
+end
 
-  api.nvim_create_autocmd("BufWriteCmd", { buffer = buffer, callback = apply })
-  api.nvim_create_autocmd("BufUnload", { buffer = buffer, callback = discard })
-  api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
-    buffer = buffer,
-    callback = function()
-      list_dropped(buffer, preview.dropped)
-    end,
-  })
-  -- The summary comes after a wait; keys meant for a file must not land in it.
-  local typing_in = vim.fn.mode() ~= "n" and api.nvim_get_current_win()
-  show(buffer, preview)
-  if typing_in then
-    api.nvim_set_current_win(typing_in)
+---@param event thresh.Event
+function M.follow(event)
+  if OUTDATING[event.kind] and #own_summaries() > 0 then
+    async.run(refresh)
+  end
+end
+
+---For when a session has been opened.
+---@async
+function M.restore()
+  for _, preview in ipairs(refresh()) do
+    show(preview, false)
   end
 end
 
 ---@async
 ---@param focus? string
 function M.open(focus)
-  session.ensure()
+  require("thresh.session").ensure()
   M.cancel()
-  local session_id = state.session.sessionId
+  M.keep_edits()
+  local session = assert(state.session)
   notify.brief("writing the summary. :Thresh cancel stops it.")
   local failure, preview = async.await(function(done)
-    cancel_request = server.send("thresh/previewCompaction", { sessionId = session_id, focus = focus }, done)
+    cancel_request = server.send("thresh/previewCompaction", { sessionId = session.sessionId, focus = focus }, done)
   end)
-  if failure then
+  vim.cmd.echo('""')
+  if failure and failure.message ~= CANCELLED then
     async.fail(failure.message)
-  elseif preview then
-    vim.cmd.echo('""')
-    edit(preview, session_id)
+  elseif preview and session == state.session and not summary_of(preview) then
+    for _, earlier in ipairs(own_summaries()) do
+      if not earlier:is_edited() then
+        earlier:discard()
+      end
+    end
+    -- The summary comes after a wait; keys meant for a file must not land in it.
+    show(preview, vim.fn.mode() == "n")
   end
 end
 

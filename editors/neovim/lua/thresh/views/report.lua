@@ -123,7 +123,10 @@ function M.render(report, width)
   page:add("")
   page:add({ { "Entries", "ThreshHeading" }, { "  in the order that the model reads them", "ThreshMuted" } })
   for _, entry in ipairs(report.entries) do
-    local label = format.clip(entry.label, width - 30) .. (entry.pruned and "  pruned" or "")
+    local place = entry.inCheckpoint and "└ " or ""
+    local label = place
+      .. format.clip(entry.label, width - 30 - vim.fn.strwidth(place))
+      .. (entry.pruned and "  pruned" or "")
     page:add(
       row(entry, entry.kind, kind_group(entry.kind), { label, entry.pruned and "ThreshMuted" or nil }),
       { entry = entry }

@@ -1,0 +1,58 @@
+---What a live event does, beyond appearing in the chat.
+local async = require("thresh.async")
+local disk = require("thresh.editor.disk")
+local messages = require("thresh.messages")
+local notify = require("thresh.notify")
+local server = require("thresh.server")
+local state = require("thresh.state")
+
+local M = {}
+
+---An edit reaches its buffer through `thresh/applyEdit`. Any kind that is not listed may have changed files.
+---@type table<thresh.ToolKind, true>
+local LEAVES_BUFFERS_CURRENT = { read = true, edit = true, search = true, recall = true }
+
+---@param level "info"|"warning"|"error"
+---@param message string
+---@param advice? string
+local function notify_if_hidden(level, message, advice)
+  if not require("thresh.chat").is_visible() then
+    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level], advice)
+  end
+end
+
+---@type table<string, fun(event: thresh.Event)>
+local effects = {
+  toolResult = function(event)
+    if not LEAVES_BUFFERS_CURRENT[event.toolKind] then
+      async.run(disk.reload_changed)
+    end
+  end,
+  turnEnded = function(event)
+    messages.return_unlisted(event.prompt)
+    if event.outcome == "failed" then
+      notify_if_hidden("error", event.error or "the turn failed.", server.advice())
+    end
+  end,
+  notice = function(event)
+    notify_if_hidden(event.level, event.message)
+  end,
+  compacted = function(event)
+    notify_if_hidden("info", "compacted, " .. require("thresh.format").resized(event --[[@as any]]))
+  end,
+  mode = function(event)
+    state.session.mode = event.mode
+    state.changed()
+  end,
+}
+
+---@param event thresh.Event
+function M.run(event)
+  if effects[event.kind] then
+    effects[event.kind](event)
+  end
+  require("thresh.views.preview").follow(event)
+  vim.api.nvim_exec_autocmds("User", { pattern = "ThreshEvent", data = event, modeline = false })
+end
+
+return M
