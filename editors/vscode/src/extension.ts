@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import { registerCommands, showError } from "./commands";
-import { applyEdit } from "./editor/applyEdit";
+import { applyEdit, saveVariant } from "./editor/applyEdit";
 import { attachmentsFor } from "./editor/attachments";
 import { editorState } from "./editor/editorState";
-import { compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
+import { compact, compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
 import { openDiagnosticLog } from "./features/diagnosticLog";
 import { createMeter } from "./features/meter";
 import { Models } from "./features/models";
 import { Permissions } from "./features/permissions";
-import { CompactionPreview } from "./features/preview";
+import { CompactionPreviews } from "./features/preview";
 import { Review } from "./features/review";
 import { pickSession, startSession } from "./features/sessionHistory";
 import { ApiKeys } from "./server/apiKeys";
@@ -26,13 +26,14 @@ export function activate(context: vscode.ExtensionContext): void {
   const permissions = new Permissions();
   const server = new Server(log, () => currentLaunch(context, keys), {
     applyEdit,
+    saveVariant,
     editorState,
     permission: (params, lapse) => permissions.ask(params, lapse),
   });
   const session = new Session(server, context.workspaceState);
   const models = new Models(server, session, keys);
   const review = new Review(session);
-  const preview = new CompactionPreview(session);
+  const previews = new CompactionPreviews(server, session, context.workspaceState);
   const pageHost = { extensionUri: context.extensionUri, server };
   const chat = new ChatView({ ...pageHost, memory: context.workspaceState, session, permissions, review, models });
   const contextPanel = new ContextPanel(pageHost, session);
@@ -42,7 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     permissions,
     review,
-    preview,
+    previews,
     chat,
     contextPanel,
     createMeter(session),
@@ -67,12 +68,12 @@ export function activate(context: vscode.ExtensionContext): void {
       setUpModel: () => models.setUp(),
       setApiKey: () => models.changeKey(),
       meterMenu: () => showMeterMenu(session),
-      compact: (focus) => session.request("compact", { focus: typeof focus === "string" ? focus : undefined }),
+      compact: (focus) => compact(session, typeof focus === "string" ? focus : undefined),
       compactWithFocus: () => compactWithFocus(session),
-      previewCompaction: () => preview.start(),
-      applyPreview: () => preview.apply(),
-      discardPreview: () => preview.discard(),
-      listReplaced: () => preview.listReplaced(),
+      previewCompaction: () => previews.start(),
+      applyPreview: (uri) => previews.apply(uri),
+      discardPreview: (uri) => previews.discard(uri),
+      listReplaced: (uri) => previews.listReplaced(uri),
       prune: () => showRewrite("Prune", session.request("prune", {})),
       undo: () => showRewrite("Undo", session.request("undo", {})),
       showContext: () => contextPanel.show(),

@@ -60,9 +60,14 @@ export class Session {
     params: Omit<Params<M>, "sessionId">,
     token?: vscode.CancellationToken,
   ): Promise<Result<M>> {
+    return this.server.request(method, { ...params, sessionId: await this.idOnceOpen() } as Params<M>, token);
+  }
+
+  async idOnceOpen(): Promise<string> {
     while (this.current.status === "starting") await this.nextChange();
-    if (this.current.status === "failed") throw new Error(this.current.failure);
-    return this.server.request(method, { ...params, sessionId: this.current.sessionId } as Params<M>, token);
+    const { status, failure, sessionId } = this.current;
+    if (status === "failed" || sessionId === undefined) throw new Error(failure);
+    return sessionId;
   }
 
   /** Resumes that session, or starts a new one. The present one stays if that fails. */

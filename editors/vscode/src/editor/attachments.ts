@@ -1,10 +1,10 @@
 import * as path from "node:path";
-import type * as vscode from "vscode";
-import type { LabelledAttachment } from "../shared/messages";
+import * as vscode from "vscode";
+import type { Attachment } from "../protocol";
 import { isSynced, sameUri, toRange, workingEditor } from "./documents";
 
 /** The files that a menu was opened on, or else the working file; of the working file, only its selection. */
-export function attachmentsFor(clicked: vscode.Uri[]): LabelledAttachment[] {
+export function attachmentsFor(clicked: vscode.Uri[]): Attachment[] {
   const editor = workingEditor();
   const uris = (clicked.length > 0 || !editor ? clicked : [editor.document.uri]).filter(isSynced);
   if (uris.length === 0) throw new Error("Open a file to attach it, or type @ in the chat.");
@@ -15,8 +15,10 @@ export function attachmentsFor(clicked: vscode.Uri[]): LabelledAttachment[] {
     }
     const { start, end } = editor.selection;
     // A selection of whole lines ends at the start of the next one.
-    const last = end.character === 0 ? editor.document.lineAt(end.line - 1).range.end : end;
-    const lines = last.line === start.line ? `${start.line + 1}` : `${start.line + 1}-${last.line + 1}`;
-    return { uri: uri.toString(), label: `${name}:${lines}`, range: toRange(editor.selection.with(start, last)) };
+    const last = end.character === 0 ? end.line - 1 : end.line;
+    const label = last === start.line ? `${name}:${last + 1}` : `${name}:${start.line + 1}-${last + 1}`;
+    const lines = new vscode.Range(start.line, 0, last + 1, 0);
+    // By their text the server finds the lines again if they move.
+    return { uri: uri.toString(), label, range: toRange(lines), text: editor.document.getText(lines) };
   });
 }

@@ -30,6 +30,13 @@ export function toRange({ start, end }: vscode.Range): protocol.Range {
   return { start: toPosition(start), end: toPosition(end) };
 }
 
+/** VS Code stamps the edits with the document's version, and drops them if a keystroke gets in first. */
+export async function applyTextEdits(document: vscode.TextDocument, edits: protocol.TextEdit[]): Promise<boolean> {
+  const edit = new vscode.WorkspaceEdit();
+  for (const { range, newText } of edits) edit.replace(document.uri, fromRange(range), newText);
+  return vscode.workspace.applyEdit(edit);
+}
+
 export function fromRange({ start, end }: protocol.Range): vscode.Range {
   return new vscode.Range(start.line, start.character, end.line, end.character);
 }

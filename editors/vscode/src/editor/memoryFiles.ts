@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { closeTabs, tabsWhere } from "./tabs";
+import { sameUri } from "./documents";
+import { closeTabs, tabsWhere, tabUri } from "./tabs";
 
 /** Text that is shown in editors but never touches the disk: the sides of a diff, and summaries. */
 export class MemoryFiles implements vscode.FileSystemProvider, vscode.Disposable {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  /** A reload brings back the tabs, but not their text. */
+  readonly leftoversClosed: Promise<void>;
   private readonly files = new Map<string, { content: Uint8Array; mtime: number }>();
   private readonly registration: vscode.Disposable;
 
@@ -16,8 +19,7 @@ export class MemoryFiles implements vscode.FileSystemProvider, vscode.Disposable
       isCaseSensitive: true,
       ...options,
     });
-    // A reload brings back the tabs, but not their text.
-    void closeTabs(tabsWhere((uri) => uri.scheme === scheme));
+    this.leftoversClosed = this.close(tabsWhere((uri) => uri.scheme === scheme));
   }
 
   /** The name gives the editor its title and language. */
@@ -26,6 +28,13 @@ export class MemoryFiles implements vscode.FileSystemProvider, vscode.Disposable
     const uri = vscode.Uri.from({ scheme: this.scheme, path, query: randomUUID() });
     this.writeFile(uri, Buffer.from(text));
     return uri;
+  }
+
+  /** Saving goes to memory, and spares the user a question about unsaved changes. */
+  async close(tabs: vscode.Tab[]): Promise<void> {
+    const uris = tabs.flatMap((tab) => tabUri(tab) ?? []);
+    for (const uri of tabs.flatMap((tab) => (tab.isDirty && tabUri(tab)) || [])) await vscode.workspace.save(uri);
+    await closeTabs(tabsWhere((shown) => uris.some((uri) => sameUri(uri, shown))));
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {

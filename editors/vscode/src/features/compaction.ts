@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { Resized } from "../protocol";
 import type { Session } from "../session";
+import { Cooldown } from "../shared/cooldown";
 import { formatMeter, formatResize, formatTokens } from "../shared/format";
 
 const RESULT_SHOWN_MS = 6000;
@@ -28,13 +29,24 @@ export async function showMeterMenu(session: Session): Promise<void> {
   if (choice) await vscode.commands.executeCommand(choice.command);
 }
 
+const afterCompact = new Cooldown();
+let lastFocus: string | undefined;
+
+/** The server joins a second request to the first only while that runs, and a compaction can be over at once. */
+export async function compact(session: Session, focus: string | undefined): Promise<void> {
+  const isRepeat = afterCompact.isActive && focus === lastFocus;
+  afterCompact.start();
+  lastFocus = focus;
+  if (!isRepeat) await session.request("compact", { focus });
+}
+
 export async function compactWithFocus(session: Session): Promise<void> {
   const focus = await vscode.window.showInputBox({
     title: "Compact with focus",
     prompt: "What must the summary keep?",
     placeHolder: "The failing test, and what has been ruled out",
   });
-  if (focus !== undefined) await session.request("compact", { focus: focus.trim() || undefined });
+  if (focus !== undefined) await compact(session, focus.trim() || undefined);
 }
 
 /** During a turn, a rewrite waits for the end of the step, so it shows as progress. */

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type ApiKeys, configuredEndpoint, type Endpoint } from "../server/apiKeys";
+import { type ApiKeys, configuredEndpoint, type Endpoint, isConfiguredUrl } from "../server/apiKeys";
 import type { Server } from "../server/server";
 import { setUserValue } from "../server/settings";
 import type { Session } from "../session";
@@ -8,6 +8,8 @@ import { PROVIDERS } from "../shared/providers";
 
 const DEFAULT_PROFILE = "default";
 const TITLE = "Set up a model";
+/** These hold for one endpoint, and are not asked for again. */
+const ENDPOINT_SETTINGS = ["apiKeyEnv", "contextWindow", "maxOutputTokens", "reasoningEffort"];
 
 /** Choosing a model: among the configured ones, or a new one with its key. */
 export class Models {
@@ -55,8 +57,9 @@ export class Models {
 
     await this.server.reconfigure(async () => {
       if (key) await this.keys.set(endpoint, key);
-      // A variable that was named for the previous endpoint holds that endpoint's key.
-      if (configuredEndpoint()?.baseUrl !== baseUrl) await setUserValue("thresh.model.apiKeyEnv", undefined);
+      if (!isConfiguredUrl(baseUrl)) {
+        for (const setting of ENDPOINT_SETTINGS) await setUserValue(`thresh.model.${setting}`, undefined);
+      }
       await setUserValue("thresh.model.provider", provider);
       await setUserValue("thresh.model.baseUrl", baseUrl);
       await setUserValue("thresh.model.name", name || undefined);

@@ -4,13 +4,14 @@ import { isSynced, sameUri } from "../editor/documents";
 import { MemoryFiles } from "../editor/memoryFiles";
 import { closeTabs, tabsWhere, tabUri } from "../editor/tabs";
 import type { Decision, Event, PermissionParams, PermissionResult } from "../protocol";
+import { Cooldown } from "../shared/cooldown";
 import type { Question } from "../shared/messages";
 
 /** A request needs an answer even when nobody reads it. */
 const WITHDRAWN: PermissionResult = { decision: "deny" };
 
 interface Pending {
-  question: Question;
+  question: Omit<Question, "canAllow">;
   proposal?: { before: vscode.Uri; after: vscode.Uri };
   shown?: Thenable<unknown>;
   lapse: vscode.CancellationToken;
@@ -25,6 +26,8 @@ export class Permissions implements vscode.Disposable {
   private readonly files = new MemoryFiles("thresh-proposal", { isReadonly: true });
   private pending: Pending[] = [];
   private lastId = 0;
+  /** The next question appears where the last one was, under the pointer or the key that answered it. */
+  private readonly afterAnswer = new Cooldown();
   /** Once the user has gone back to typing, a diff that opened by itself would swallow keystrokes. */
   private hasTypedSincePrompt = false;
   private readonly typing = vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
@@ -33,7 +36,7 @@ export class Permissions implements vscode.Disposable {
   });
 
   get questions(): Question[] {
-    return this.pending.map(({ question }) => question);
+    return this.pending.map(({ question }) => ({ ...question, canAllow: !this.afterAnswer.isActive }));
   }
 
   /** The server cancels `lapse` once it no longer waits for the answer. */
@@ -47,7 +50,7 @@ export class Permissions implements vscode.Disposable {
     const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
     return new Promise((resolve) => {
       this.setPending([...this.pending, { question, proposal, lapse, resolve }]);
-      lapse.onCancellationRequested(() => void this.answer(question.id, WITHDRAWN));
+      lapse.onCancellationRequested(() => void this.settle(question.id, WITHDRAWN));
       if (!this.hasTypedSincePrompt) void this.showProposal(question.id);
     });
   }
@@ -64,14 +67,9 @@ export class Permissions implements vscode.Disposable {
   }
 
   async answer(id: number, answer: PermissionResult): Promise<void> {
-    const pending = this.find(id);
-    if (!pending) return;
-    this.setPending(this.pending.filter((other) => other !== pending));
-    try {
-      await this.closeProposal(pending);
-    } finally {
-      pending.resolve(answer);
-    }
+    const isRepeat = this.afterAnswer.isActive && answer.decision !== "deny";
+    this.afterAnswer.start(() => this.changed.fire(this.questions));
+    if (!isRepeat) await this.settle(id, answer);
   }
 
   /** Answers the question whose diff is in front, or else the oldest. */
@@ -94,12 +92,23 @@ export class Permissions implements vscode.Disposable {
 
   /** For when the server that asked is gone. */
   withdrawAll(): void {
-    for (const { id } of this.questions) void this.answer(id, WITHDRAWN);
+    for (const { id } of this.questions) void this.settle(id, WITHDRAWN);
   }
 
   dispose(): void {
     this.typing.dispose();
     this.files.dispose();
+  }
+
+  private async settle(id: number, answer: PermissionResult): Promise<void> {
+    const pending = this.find(id);
+    if (!pending) return;
+    this.setPending(this.pending.filter((other) => other !== pending));
+    try {
+      await this.closeProposal(pending);
+    } finally {
+      pending.resolve(answer);
+    }
   }
 
   private async closeProposal({ proposal, shown }: Pending): Promise<void> {

@@ -1,103 +1,207 @@
 import * as vscode from "vscode";
+import { showError } from "../commands";
 import { sameUri } from "../editor/documents";
 import { MemoryFiles } from "../editor/memoryFiles";
-import { closeTabs, tabsWhere } from "../editor/tabs";
-import type { Preview } from "../protocol";
+import { tabUri } from "../editor/tabs";
+import type { Event, Preview } from "../protocol";
+import type { Server } from "../server/server";
 import type { Session } from "../session";
-import { formatResize, formatTokens, kindLabel, plural } from "../shared/format";
+import { errorMessage, formatResize, formatTokens, kindLabel, plural } from "../shared/format";
+import type { SessionState } from "../shared/messages";
 import { showRewrite } from "./compaction";
+import { SummaryTab } from "./summaryTab";
 
 const SCHEME = "thresh-summary";
+/** The server's answer for a preview that the user has stopped. */
+const CANCELLED = "Cancelled.";
+/** The events after which a preview may no longer apply. */
+const OUTDATING: Event["kind"][] = ["compacted", "undone", "rewound", "turnEnded"];
 
-type Shown = Preview & { uri: vscode.Uri; opening: number };
+/** The compactions that wait in editors, to be changed and then applied or discarded. */
+export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.changed.event;
 
-/** A compaction that waits in an editor, to be changed and then applied or discarded. */
-export class CompactionPreview implements vscode.CodeLensProvider, vscode.Disposable {
   private readonly files = new MemoryFiles(SCHEME, { isReadonly: false });
   private readonly subscriptions: vscode.Disposable;
-  private shown?: Shown;
+  private tabs: SummaryTab[] = [];
+  private opening = 0;
+  private isWriting = false;
 
-  constructor(private readonly session: Session) {
+  constructor(
+    private readonly server: Server,
+    private readonly session: Session,
+    private readonly memory: vscode.Memento,
+  ) {
     this.subscriptions = vscode.Disposable.from(
       this.files,
       vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length > 0) this.tabAt(document.uri)?.noteEdit(document.getText());
+      }),
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
-        if (closed.length > 0 && this.shown && tabsOf(this.shown).length === 0) void this.discard();
+        for (const tab of new Set(closed.map((each) => this.tabAt(tabUri(each))))) {
+          if (tab && !tab.isShown) this.followClosing(tab).catch(showError);
+        }
+      }),
+      session.onChange((state) => void this.followSession(state).catch(showError)),
+      session.onEvent(({ kind }) => {
+        if (OUTDATING.includes(kind) && this.ownTabs.length > 0) this.refresh().catch(showError);
       }),
     );
   }
 
+  /** An earlier preview gives way to the new one, unless the user has edited it. */
   async start(): Promise<void> {
-    await this.discard();
-    const preview = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title: "Thresh is writing a summary", cancellable: true },
-      (_progress, token) =>
-        this.session.request("previewCompaction", {}, token).catch((error: unknown) => {
-          if (!token.isCancellationRequested) throw error;
-        }),
-    );
-    if (!preview) return;
-    const uri = this.files.add("Summary preview.md", preview.summary);
-    this.setShown({ ...preview, uri, opening: this.session.state.opening });
-    await vscode.window.showTextDocument(uri, { preview: false });
+    if (this.isWriting) return;
+    this.isWriting = true;
+    const written = await this.write().finally(() => (this.isWriting = false));
+    if (!written || written.sessionId !== this.session.state.sessionId) return;
+    for (const tab of this.ownTabs.filter(({ isEdited }) => !isEdited)) await this.discard(tab.uri);
+    await this.add(written.sessionId, written.preview).show({ preserveFocus: false });
   }
 
   /** A summary that the server refuses stays open, so that the user's changes are not lost. */
-  async apply(): Promise<void> {
-    const shown = this.shown;
-    if (!shown) return;
-    if (shown.opening !== this.session.state.opening) {
-      throw new Error("The session has been reopened since this preview. Make a new one.");
-    }
-    const summary = (await vscode.workspace.openTextDocument(shown.uri)).getText();
-    await showRewrite("Compact", this.session.request("applyCompaction", { previewId: shown.previewId, summary }));
-    await this.close(shown);
+  async apply(uri: unknown): Promise<void> {
+    const tab = this.chosenTab(uri);
+    if (!tab) return;
+    await showRewrite("Compact", tab.apply());
+    await this.remove(tab).close();
   }
 
-  async discard(): Promise<void> {
-    const shown = this.shown;
-    if (!shown) return;
-    await this.close(shown);
-    if (shown.opening !== this.session.state.opening) return;
-    // A preview that the server has already let go of is just as discarded.
-    await this.session.request("discardCompaction", { previewId: shown.previewId }).catch(() => undefined);
+  async discard(uri: unknown): Promise<void> {
+    const tab = this.chosenTab(uri);
+    if (tab) await this.remove(tab).discard();
   }
 
-  async listReplaced(): Promise<void> {
-    const items = (this.shown?.dropped ?? []).map(({ label, kind, tokens }) => ({
+  async listReplaced(uri: unknown): Promise<void> {
+    const items = (this.chosenTab(uri)?.preview.dropped ?? []).map(({ label, kind, tokens }) => ({
       label,
       description: `${kindLabel(kind)} · ${formatTokens(tokens)} tokens`,
     }));
     await vscode.window.showQuickPick(items, { title: "What the summary replaces", matchOnDescription: true });
   }
 
-  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-    if (!this.shown || !sameUri(document.uri, this.shown.uri)) return [];
-    return [
-      { command: "thresh.applyPreview", title: `$(check) Apply: ${formatResize(this.shown)}` },
-      { command: "thresh.discardPreview", title: "Discard" },
-      { command: "thresh.listReplaced", title: `Replaces ${plural(this.shown.dropped.length, "entry", "entries")}` },
-    ].map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
+  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
+    const preview = this.tabAt(uri)?.preview;
+    if (!preview) return [];
+    const discard = { command: "thresh.discardPreview", title: "Discard" };
+    const commands = preview.outdated
+      ? [{ command: "", title: "$(warning) Outdated: it can be copied, but not applied" }, discard]
+      : [
+          { command: "thresh.applyPreview", title: `$(check) Apply: ${formatResize(preview)}` },
+          discard,
+          { command: "thresh.listReplaced", title: `Replaces ${plural(preview.dropped.length, "entry", "entries")}` },
+        ];
+    return commands.map(
+      (command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { ...command, arguments: [uri] }),
+    );
   }
 
   dispose(): void {
     this.subscriptions.dispose();
   }
 
-  private async close(shown: Shown): Promise<void> {
-    this.setShown(undefined);
-    // Saving goes to memory, and spares the user a question about unsaved changes.
-    if (tabsOf(shown).some((tab) => tab.isDirty)) await vscode.workspace.save(shown.uri);
-    await closeTabs(tabsOf(shown));
-    this.files.delete(shown.uri);
+  private get ownTabs(): SummaryTab[] {
+    return this.tabs.filter(({ sessionId }) => sessionId === this.session.state.sessionId);
   }
 
-  private setShown(shown: Shown | undefined): void {
-    this.shown = shown;
-    void vscode.commands.executeCommand("setContext", "thresh.previewing", shown !== undefined);
+  private tabAt(uri: vscode.Uri | undefined): SummaryTab | undefined {
+    return this.tabs.find((tab) => sameUri(uri, tab.uri));
   }
-}
 
-function tabsOf(shown: Shown): vscode.Tab[] {
-  return tabsWhere((uri) => sameUri(uri, shown.uri));
+  /** From the Command Palette there is no URI: then it is the one in front, or else the newest. */
+  private chosenTab(uri: unknown): SummaryTab | undefined {
+    if (uri instanceof vscode.Uri) return this.tabAt(uri);
+    return (
+      this.tabAt(tabUri(vscode.window.tabGroups.activeTabGroup.activeTab)) ??
+      this.ownTabs.findLast(({ isShown }) => isShown)
+    );
+  }
+
+  private async write(): Promise<{ sessionId: string; preview: Preview } | undefined> {
+    return vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: "Thresh is writing a summary", cancellable: true },
+      async (_progress, token) => {
+        try {
+          const sessionId = await this.session.idOnceOpen();
+          return { sessionId, preview: await this.server.request("previewCompaction", { sessionId }, token) };
+        } catch (error) {
+          if (token.isCancellationRequested || errorMessage(error) === CANCELLED) return undefined;
+          throw error;
+        }
+      },
+    );
+  }
+
+  private async followSession({ opening, sessionId }: SessionState): Promise<void> {
+    if (opening === this.opening || sessionId === undefined) return;
+    this.opening = opening;
+    // At once, because the session that was left is about to be closed.
+    await Promise.all(this.tabs.filter((tab) => tab.sessionId !== sessionId).map((tab) => this.putAway(tab)));
+    await this.files.leftoversClosed;
+    for (const preview of await this.refresh()) {
+      if (opening !== this.opening) return;
+      const tab =
+        this.ownTabs.find((each) => each.preview.previewId === preview.previewId) ?? this.add(sessionId, preview);
+      if (!tab.isShown) await tab.show({ preserveFocus: true });
+    }
+    await this.keepEdits();
+  }
+
+  /** The tab stays if the server could not be given its edits. */
+  private async putAway(tab: SummaryTab): Promise<void> {
+    if (await tab.keepEdits()) await this.remove(tab).close();
+  }
+
+  private async keepEdits(): Promise<void> {
+    await Promise.all(this.ownTabs.map((tab) => tab.keepEdits()));
+  }
+
+  /** Brings the tabs up to date with the server's list, and gives that list. */
+  private async refresh(): Promise<Preview[]> {
+    const tabs = this.ownTabs;
+    await this.keepEdits();
+    const { opening } = this;
+    // This fails only when the server is gone, which is reported by itself.
+    const list = await this.session.request("listPreviews", {}).catch(() => undefined);
+    if (!list || opening !== this.opening) return [];
+    for (const tab of tabs.filter((each) => this.ownTabs.includes(each))) {
+      const listed = list.previews.find(({ previewId }) => previewId === tab.preview.previewId);
+      if (listed || tab.isEdited) tab.preview = listed ?? { ...tab.preview, outdated: true };
+      else await this.discard(tab.uri);
+    }
+    this.setTabs(this.tabs);
+    return list.previews;
+  }
+
+  private async followClosing(tab: SummaryTab): Promise<void> {
+    if (!tab.hasSavedEdits) return this.discard(tab.uri);
+    const choice = await vscode.window.showInformationMessage("Thresh keeps your edited summary.", "Open", "Discard");
+    if (choice === "Discard") await this.discard(tab.uri);
+    else if (choice === "Open") await this.tabAt(tab.uri)?.show({ preserveFocus: false });
+  }
+
+  private add(sessionId: string, preview: Preview): SummaryTab {
+    const title = this.tabs.length === 0 ? "Summary preview.md" : `Summary preview ${preview.previewId}.md`;
+    const tab = new SummaryTab(
+      { server: this.server, files: this.files, memory: this.memory },
+      sessionId,
+      preview,
+      title,
+    );
+    this.setTabs([...this.tabs, tab]);
+    return tab;
+  }
+
+  private remove(tab: SummaryTab): SummaryTab {
+    this.setTabs(this.tabs.filter((other) => other !== tab));
+    return tab;
+  }
+
+  private setTabs(tabs: SummaryTab[]): void {
+    this.tabs = tabs;
+    void vscode.commands.executeCommand("setContext", "thresh.previewing", tabs.length > 0);
+    this.changed.fire();
+  }
 }

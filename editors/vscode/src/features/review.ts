@@ -37,7 +37,8 @@ export class Review implements vscode.Disposable {
     reportConflicts((await this.session.request("revert", { turnId, path: changes.path })).conflicts);
   }
 
-  async rewind(turnId: number): Promise<string | undefined> {
+  /** Says whether the user went through with it. */
+  async rewind(turnId: number): Promise<boolean> {
     const [keep, revert] = ["Keep Files", "Revert Files"];
     const choice = await vscode.window.showWarningMessage(
       "Go back to this prompt?",
@@ -48,10 +49,10 @@ export class Review implements vscode.Disposable {
       keep,
       revert,
     );
-    if (!choice) return undefined;
-    const { text, conflicts } = await this.session.request("rewind", { turnId, revertFiles: choice === revert });
+    if (!choice) return false;
+    const { conflicts } = await this.session.request("rewind", { turnId, revertFiles: choice === revert });
     reportConflicts(conflicts);
-    return text;
+    return true;
   }
 
   /** As source, because VS Code's Markdown preview would load the images that a model names. */

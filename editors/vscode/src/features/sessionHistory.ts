@@ -24,5 +24,6 @@ export async function pickSession(server: Server, session: Session): Promise<voi
 async function mayLeave(session: Session): Promise<boolean> {
   if (!session.isBusy) return true;
   const question = "Thresh is still working in this session. Stop it and leave?";
-  return (await vscode.window.showWarningMessage(question, { modal: true }, "Stop and Leave")) !== undefined;
+  const detail = "Messages that still wait will be in the input when you come back.";
+  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Stop and Leave")) !== undefined;
 }

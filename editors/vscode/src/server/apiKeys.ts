@@ -29,5 +29,13 @@ export class ApiKeys {
 }
 
 function secretName({ provider, baseUrl }: Endpoint): string {
-  return `apiKey ${provider} ${baseUrl.replace(/\/+$/, "")}`;
+  return `apiKey ${provider} ${withoutFinalSlash(baseUrl)}`;
+}
+
+export function isConfiguredUrl(baseUrl: string): boolean {
+  return withoutFinalSlash(userText("thresh.model.baseUrl") ?? "") === withoutFinalSlash(baseUrl);
+}
+
+function withoutFinalSlash(url: string): string {
+  return url.replace(/\/+$/, "");
 }

@@ -2,17 +2,21 @@ import * as vscode from "vscode";
 import {
   CloseAction,
   ErrorAction,
+  ErrorCodes,
   type InitializeParams,
   LanguageClient,
+  ResponseError,
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 import { isSynced, SYNCED_DOCUMENTS } from "../editor/documents";
 import type { BufferState, Capabilities } from "../protocol";
-import type { Launch } from "./launch";
 import { type ClientRequests, PROTOCOL_VERSION } from "./methods";
+import type { ServerProcess } from "./process";
+import type { Table } from "./settingsTable";
 
 interface ClientOptions {
-  launch: Launch;
+  process: ServerProcess;
+  settings: Table;
   log: vscode.LogOutputChannel;
   handlers: ClientRequests;
   onClosed: () => void;
@@ -22,11 +26,12 @@ interface ClientOptions {
 export class Client extends LanguageClient {
   private readonly answered: string[];
   private readonly reportedDirty = new WeakMap<vscode.TextDocument, boolean>();
+  private readonly unanswered = new Set<(error: Error) => void>();
 
-  constructor({ launch, log, handlers, onClosed }: ClientOptions) {
-    super("thresh", "Thresh", launch.executable, {
+  constructor({ process, settings, log, handlers, onClosed }: ClientOptions) {
+    super("thresh", "Thresh", () => process.spawned, {
       documentSelector: SYNCED_DOCUMENTS,
-      initializationOptions: launch.settings,
+      initializationOptions: settings,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       initializationFailedHandler: () => false,
@@ -47,6 +52,20 @@ export class Client extends LanguageClient {
     this.onRequest("thresh/permission", handlers.permission);
     this.onRequest("thresh/editorState", handlers.editorState);
     this.onRequest("thresh/applyEdit", handlers.applyEdit);
+    this.onRequest("thresh/saveVariant", handlers.saveVariant);
+    void process.ended.then(() => {
+      const error = new ResponseError(ErrorCodes.PendingResponseRejected, "The server stopped before it answered.");
+      for (const reject of this.unanswered) reject(error);
+    });
+  }
+
+  /** Fails when the process ends. The library would leave it pending after a shutdown that timed out. */
+  request<Answer>(method: string, params: unknown, token?: vscode.CancellationToken): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      this.unanswered.add(reject);
+      const answer = token ? this.sendRequest<Answer>(method, params, token) : this.sendRequest<Answer>(method, params);
+      void answer.then(resolve, reject).finally(() => this.unanswered.delete(reject));
+    });
   }
 
   get serverCapabilities(): Capabilities | undefined {

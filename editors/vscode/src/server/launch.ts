@@ -2,6 +2,7 @@
 
 import * as os from "node:os";
 import * as path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Executable } from "vscode-languageclient/node";
 import { type ApiKeys, configuredEndpoint } from "./apiKeys";
@@ -9,6 +10,8 @@ import { configuredServerPath, serverSettings } from "./settings";
 import type { Table } from "./settingsTable";
 
 const KEY_VARIABLE = "THRESH_API_KEY";
+/** The server sends the key only to the origin of this URL, whichever profile is in use. */
+const KEY_URL_VARIABLE = "THRESH_API_KEY_URL";
 
 export interface Launch {
   executable: Executable;
@@ -17,8 +20,11 @@ export interface Launch {
 
 /** The rest of the environment does not count: other extensions change it when they start. */
 export function needsNewProcess(running: Launch, wanted: Launch): boolean {
-  const keyOf = ({ executable }: Launch) => (executable.options?.env as NodeJS.ProcessEnv)[KEY_VARIABLE];
-  return running.executable.command !== wanted.executable.command || keyOf(running) !== keyOf(wanted);
+  const identity = ({ executable: { command, options } }: Launch) => {
+    const env = options?.env as NodeJS.ProcessEnv;
+    return [command, env[KEY_VARIABLE], env[KEY_URL_VARIABLE]];
+  };
+  return !isDeepStrictEqual(identity(running), identity(wanted));
 }
 
 export async function currentLaunch(context: vscode.ExtensionContext, keys: ApiKeys): Promise<Launch> {
@@ -28,8 +34,9 @@ export async function currentLaunch(context: vscode.ExtensionContext, keys: ApiK
 
   const env = { ...process.env };
   const key = endpoint && (await keys.get(endpoint));
-  if (key) {
+  if (endpoint && key) {
     env[KEY_VARIABLE] = key;
+    env[KEY_URL_VARIABLE] = endpoint.baseUrl;
     settings.model = { ...(settings.model as Table), api_key_env: KEY_VARIABLE };
   }
 

@@ -14,6 +14,8 @@ export interface ServerRequests {
   listSessions: [Empty, protocol.SessionList];
   history: [protocol.HistoryParams, protocol.History];
   prompt: [protocol.PromptParams, protocol.TurnStarted];
+  listMessages: [protocol.SessionParams, protocol.MessageList];
+  dismiss: [protocol.DismissParams, null];
   cancel: [protocol.CancelParams, null];
   setMode: [protocol.ModeParams, null];
   listModels: [protocol.ListModelsParams, protocol.ModelList];
@@ -22,6 +24,8 @@ export interface ServerRequests {
   context: [protocol.SessionParams, protocol.ContextReport];
   compact: [protocol.CompactParams, protocol.TurnStarted];
   previewCompaction: [protocol.CompactParams, protocol.Preview];
+  editCompaction: [protocol.PreviewParams, null];
+  listPreviews: [protocol.SessionParams, protocol.PreviewList];
   applyCompaction: [protocol.PreviewParams, protocol.Resized];
   discardCompaction: [protocol.PreviewParams, null];
   prune: [protocol.SessionParams, protocol.Resized];
@@ -39,6 +43,7 @@ export type Result<M extends Method> = ServerRequests[M][1];
 
 export interface ClientRequests {
   applyEdit: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
+  saveVariant: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
   permission: (params: protocol.PermissionParams, lapse: CancellationToken) => Promise<protocol.PermissionResult>;
   editorState: (params: protocol.EditorStateParams) => protocol.EditorState;
 }

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
-import type { Event, Usage } from "../protocol";
+import type { Event, MessageList, Usage } from "../protocol";
 import { errorMessage } from "../shared/format";
 import { Queue } from "../shared/queue";
 import { Client } from "./client";
 import { type Launch, needsNewProcess } from "./launch";
 import { type ClientRequests, type Method, type Params, PROTOCOL_VERSION, type Result } from "./methods";
+import { PATIENCE_MS, ServerProcess } from "./process";
 import { withRemovals } from "./settingsTable";
 
 const CRASH_LIMIT = 5;
@@ -20,16 +21,20 @@ export class Server {
   private readonly settingsSent = new vscode.EventEmitter<void>();
   private readonly eventReceived = new vscode.EventEmitter<Event>();
   private readonly usageReceived = new vscode.EventEmitter<Usage>();
+  private readonly messagesReceived = new vscode.EventEmitter<MessageList>();
   readonly onStatus = this.statusChanged.event;
   readonly onSettingsSent = this.settingsSent.event;
   readonly onEvent = this.eventReceived.event;
   readonly onUsage = this.usageReceived.event;
+  readonly onMessages = this.messagesReceived.event;
 
   /** The path that the last server named. It outlives the process, since the log is wanted most after a crash. */
   diagnosticLog?: string;
 
   private readonly lifecycle = new Queue();
   private running?: { client: Client; launch: Launch };
+  private process?: ServerProcess;
+  private stopsWaiting = 0;
   private crashTimes: number[] = [];
 
   constructor(
@@ -41,9 +46,7 @@ export class Server {
   async request<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
     const client = this.running?.client;
     if (!client) throw new Error("The Thresh server is not running.");
-    return token
-      ? client.sendRequest(`thresh/${method}`, params, token)
-      : client.sendRequest(`thresh/${method}`, params);
+    return client.request(`thresh/${method}`, params, token);
   }
 
   reportIfDirtyChanged(document: vscode.TextDocument): void {
@@ -52,11 +55,11 @@ export class Server {
 
   restart(): Promise<void> {
     this.crashTimes = [];
-    return this.lifecycle.run(() => this.replaceProcess());
+    return this.interruptFor(() => this.replaceProcess());
   }
 
   stop(): Promise<void> {
-    return this.lifecycle.run(() => this.stopProcess());
+    return this.interruptFor(() => this.stopProcess());
   }
 
   /** Brings the server up to date with the settings and keys, after `change`, whose steps it never sees singly. */
@@ -70,10 +73,26 @@ export class Server {
       } else if (!isDeepStrictEqual(launch.settings, running.launch.settings)) {
         const settings = withRemovals(running.launch.settings, launch.settings);
         running.launch = launch;
-        await running.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
-        this.settingsSent.fire();
+        // Not awaited: a server that no longer reads would hold up its own restart.
+        running.client.sendNotification(DidChangeConfigurationNotification.type, { settings }).then(
+          () => this.settingsSent.fire(),
+          (error: unknown) => this.log.warn(errorMessage(error)),
+        );
       }
     });
+  }
+
+  private interruptFor(task: () => Promise<void>): Promise<void> {
+    this.stopsWaiting++;
+    return this.lifecycle.run(() => {
+      this.stopsWaiting--;
+      return task();
+    });
+  }
+
+  /** A start may take as long as it needs, until the process is no longer wanted. */
+  private async killIfUnwanted(process: ServerProcess, launch: Launch): Promise<void> {
+    if (this.stopsWaiting > 0 || needsNewProcess(launch, await this.currentLaunch())) process.kill();
   }
 
   private async replaceProcess(): Promise<void> {
@@ -93,15 +112,28 @@ export class Server {
     const onClosed = () => {
       if (this.running?.client === client) this.recoverFromCrash();
     };
-    const client: Client = new Client({ launch, log: this.log, handlers: this.handlers, onClosed });
+    const process = new ServerProcess(launch.executable);
+    this.process = process;
+    const client: Client = new Client({
+      process,
+      settings: launch.settings,
+      log: this.log,
+      handlers: this.handlers,
+      onClosed,
+    });
     client.onNotification("thresh/event", (event: Event) => this.eventReceived.fire(event));
     client.onNotification("thresh/usage", (usage: Usage) => this.usageReceived.fire(usage));
+    client.onNotification("thresh/messages", (list: MessageList) => this.messagesReceived.fire(list));
+    const watch = setInterval(() => void this.killIfUnwanted(process, launch), PATIENCE_MS);
     try {
+      await process.spawned;
       await client.start();
     } catch (cause) {
       throw new Error(`Could not run ${command}. Check the setting thresh.server.path. (${errorMessage(cause)})`, {
         cause,
       });
+    } finally {
+      clearInterval(watch);
     }
     this.running = { client, launch };
     this.diagnosticLog = client.serverCapabilities?.diagnosticLog;
@@ -114,7 +146,8 @@ export class Server {
   private async stopProcess(): Promise<void> {
     const client = this.running?.client;
     this.running = undefined;
-    await client?.dispose().catch((error: unknown) => this.log.warn(errorMessage(error)));
+    client?.dispose(PATIENCE_MS).catch((error: unknown) => this.log.warn(errorMessage(error)));
+    await this.process?.endOrKill();
   }
 
   private recoverFromCrash(): void {

@@ -1,6 +1,7 @@
 // What passes between the extension and its webviews. A webview can call only the actions that are listed for it.
 
 import type * as protocol from "../protocol";
+import type { Input } from "./input";
 
 export interface SessionState {
   status: "starting" | "ready" | "failed";
@@ -15,16 +16,11 @@ export interface SessionState {
   modelProblem?: string;
 }
 
-export type Question = Omit<protocol.PermissionParams, "oldText" | "newText"> & { id: number; hasProposal: boolean };
-
-export interface LabelledAttachment extends protocol.Attachment {
-  label: string;
-}
-
-/** What is in the input and has not been sent. */
-export interface Draft {
-  text: string;
-  attachments: LabelledAttachment[];
+export interface Question extends Omit<protocol.PermissionParams, "oldText" | "newText"> {
+  id: number;
+  hasProposal: boolean;
+  /** False for a moment after an answer, so that a double click allows one thing only. */
+  canAllow: boolean;
 }
 
 export type Provider = "anthropic" | "openai" | "openai-compatible";
@@ -62,16 +58,18 @@ export type CommonActions = {
 
 export type ChatActions = {
   history: (before?: number) => Promise<protocol.History>;
-  send: (prompt: Omit<protocol.PromptParams, "sessionId">) => Promise<unknown>;
-  keepDraft: (draft: Draft) => Promise<void>;
+  listMessages: () => Promise<protocol.MessageList>;
+  send: (prompt: protocol.PromptParams) => Promise<unknown>;
+  dismiss: (messages: protocol.DismissParams) => Promise<unknown>;
+  keepInput: (input: Input) => Promise<void>;
   cancel: (turnId?: number) => Promise<unknown>;
   findFiles: (query: string) => Promise<protocol.FoundFiles>;
   answer: (questionId: number, answer: protocol.PermissionResult) => Promise<void>;
   showProposal: (questionId: number) => Promise<void>;
   review: (changes: Changes) => Promise<void>;
   revert: (changes: Changes) => Promise<void>;
-  /** Resolves to the prompt of that turn, unless the user backs out. */
-  rewind: (turnId: number) => Promise<string | undefined>;
+  /** Resolves to false if the user backs out. */
+  rewind: (turnId: number) => Promise<boolean>;
   openCheckpoint: (text: string) => Promise<void>;
   setUpModel: (provider: Provider) => Promise<void>;
   checkModel: () => Promise<unknown>;
@@ -87,8 +85,9 @@ export type ChatUpdate =
   | { type: "session"; state: SessionState }
   | { type: "event"; event: protocol.Event }
   | { type: "questions"; questions: Question[] }
-  | { type: "draft"; draft?: Draft }
-  | { type: "attach"; attachments: LabelledAttachment[] }
+  | { type: "messages"; list: protocol.MessageList }
+  | { type: "input"; input?: Partial<Input> }
+  | { type: "attach"; attachments: protocol.Attachment[] }
   | { type: "focus" };
 
 export type ContextUpdate =

@@ -3,16 +3,16 @@ import { showError } from "../commands";
 import type { Models } from "../features/models";
 import type { Permissions } from "../features/permissions";
 import type { Review } from "../features/review";
-import type { Event } from "../protocol";
+import type { Attachment, Event } from "../protocol";
 import type { Session } from "../session";
-import type { ChatActions, ChatUpdate, LabelledAttachment, Question } from "../shared/messages";
+import type { ChatActions, ChatUpdate, Question } from "../shared/messages";
 import { type PageHost, servePage } from "./page";
 
 const VIEW_ID = "thresh.chat";
-const DRAFT = "draft";
+const INPUT = "draft";
 
 interface Services extends PageHost {
-  /** Holds the draft. A webview's own state is written too late to survive a browser's reload. */
+  /** Holds the input. A webview's own state is written too late to survive a browser's reload. */
   memory: vscode.Memento;
   session: Session;
   permissions: Permissions;
@@ -30,11 +30,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private newestQuestionId = 0;
 
   constructor(private readonly services: Services) {
-    const { session, permissions } = services;
+    const { server, session, permissions } = services;
     this.subscriptions = vscode.Disposable.from(
       vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: { retainContextWhenHidden: true } }),
       session.onChange((state) => this.post({ type: "session", state })),
       session.onEvent((event) => this.showEvent(event)),
+      server.onMessages((list) => this.post({ type: "messages", list })),
       permissions.onChange((questions) => this.showQuestions(questions)),
     );
   }
@@ -54,7 +55,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.deliver({ type: "focus" });
   }
 
-  async attach(attachments: LabelledAttachment[]): Promise<void> {
+  async attach(attachments: Attachment[]): Promise<void> {
     this.deliver({ type: "attach", attachments });
     await this.focus();
   }
@@ -67,8 +68,10 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     const { memory, server, session, permissions, review, models } = this.services;
     return {
       history: (before) => session.request("history", { before }),
-      send: (prompt) => session.request("prompt", prompt),
-      keepDraft: async (draft) => memory.update(DRAFT, draft),
+      listMessages: () => session.request("listMessages", {}),
+      send: (prompt) => server.request("prompt", prompt),
+      dismiss: (messages) => server.request("dismiss", messages),
+      keepInput: async (input) => memory.update(INPUT, input),
       cancel: (turnId) => session.request("cancel", { turnId }),
       findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
       answer: (id, answer) => permissions.answer(id, answer),
@@ -85,7 +88,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   private greet(): void {
     this.isLoaded = true;
-    this.post({ type: "draft", draft: this.services.memory.get(DRAFT) });
+    this.post({ type: "input", input: this.services.memory.get(INPUT) });
     this.post({ type: "session", state: this.services.session.state });
     this.post({ type: "questions", questions: this.services.permissions.questions });
     for (const update of this.held.splice(0)) this.post(update);

@@ -8,8 +8,6 @@ import { eventually } from "../support/wait.mjs";
 
 const FILES = { "src/grain.rs": "// one\n// two\n// three\n// four\n", "my notes.md": "spaced out\n" };
 
-const inputHolds = (editor, text) => eventually(async () => assert.equal(await editor.input.inputValue(), text));
-
 editorTest("what the chat shows", { files: FILES }, async (editor, step) => {
   const { chat, page } = editor;
   await editor.openChat();
@@ -25,7 +23,7 @@ editorTest("what the chat shows", { files: FILES }, async (editor, step) => {
     assertIncludes(seen, "// two\n// three");
     assertLacks(seen, "// four");
     await page.keyboard.press("ArrowUp");
-    await inputHolds(editor, "Explain");
+    await editor.inputHolds("Explain");
     await editor.openFile("my notes.md");
     assertIncludes(await editor.turn("Where am I?"), "my notes.md");
     await editor.command("View: Close All Editors");
@@ -100,7 +98,7 @@ editorTest("turns", { files: FILES, thresh: { "permissions.bash": "allow" } }, a
     await editor.send("Afterwards, this");
     await editor.send("Never mind this");
     await chat.locator(".waiting", { hasText: "Never mind this" }).getByRole("button").click();
-    await inputHolds(editor, "Never mind this");
+    await editor.inputHolds("Never mind this");
     await editor.send("Turn left", "Control+Enter");
     await chat.locator(".waiting", { hasText: "Steering" }).waitFor();
     await fs.writeFile(path.join(editor.folder, "gate"), "");
@@ -126,7 +124,7 @@ editorTest("turns", { files: FILES, thresh: { "permissions.bash": "allow" } }, a
     await model.willReply({ error: { status: 400, message: "No such luck" } });
     await editor.send("Fail");
     await chat.getByRole("alert").getByText("No such luck").waitFor();
-    await chat.locator(".prompt", { hasText: "Fail" }).waitFor();
+    await editor.inputHolds("Fail");
     await editor.idle();
   });
 
@@ -134,7 +132,7 @@ editorTest("turns", { files: FILES, thresh: { "permissions.bash": "allow" } }, a
     const huge = filler("huge", 4000).replaceAll("\n", " ");
     await editor.send(huge);
     await chat.getByRole("alert").getByText("tokens").waitFor();
-    await inputHolds(editor, huge);
+    await editor.inputHolds(huge);
   });
 });
 
@@ -158,7 +156,7 @@ editorTest(
       await editor.input.fill("half a thought");
       await editor.reload();
       await chat.getByText("End of turn 1.").waitFor();
-      await inputHolds(editor, "half a thought");
+      await editor.inputHolds("half a thought");
       assertIncludes(await editor.turn("After the reload"), "Remember the millet");
     });
 
@@ -172,7 +170,7 @@ editorTest(
       await chat.locator(".waiting").waitFor();
       editor.crashServer();
       await editor.permission.waitFor({ state: "detached" });
-      await inputHolds(editor, "Queued behind it");
+      await editor.inputHolds("Queued behind it");
       const seen = await editor.turn("After the crash", read("my notes.md"));
       assertIncludes(seen, "Remember the millet");
       assertIncludes(seen, "unsaved through a crash");

@@ -109,6 +109,68 @@ editorTest(
   },
 );
 
+editorTest(
+  "a revert under unsaved typing",
+  {
+    files: { "a.txt": "one  \r\ntwo\r\nthree\r\nfour", "other.txt": "" },
+    thresh: { "permissions.edit": "allow" },
+    settings: {
+      "files.trimTrailingWhitespace": true,
+      "files.insertFinalNewline": true,
+      "workbench.editor.enablePreview": false,
+    },
+  },
+  async (editor, step) => {
+    const { chat, page } = editor;
+    const original = await editor.onDisk("a.txt");
+    const revertUnderTyping = async (beforeRevert) => {
+      await editor.turn("Change it", edit("a.txt", "two", "2\nand a half"));
+      assertIncludes(await editor.onDisk("a.txt"), "and a half");
+      await editor.typeAtEnd("\nmy line");
+      await page.keyboard.press("ArrowLeft");
+      await beforeRevert?.();
+      const changes = chat.getByRole("region", { name: "Changed files" }).last();
+      await changes.getByRole("button", { name: "Revert", exact: true }).click();
+      await editor.confirm("Revert");
+      await changes.getByText("reverted").waitFor();
+      assert.equal(await editor.onDisk("a.txt"), original);
+      await editor.tab("a.txt").and(page.locator(".dirty")).click();
+      await editor.shows("my line");
+      assertLacks(await editor.visibleText(), "and a half");
+      await page.locator(".statusbar").getByText("Ln 5, Col 7").waitFor();
+    };
+    await editor.openChat();
+    await editor.openFile("a.txt");
+
+    await step("takes the edit off the disk, and leaves the line unsaved and the cursor in it", async () => {
+      await revertUnderTyping();
+      await editor.command("File: Revert File");
+    });
+
+    await step("does the same in the background, and a later save meets no conflict", async () => {
+      await revertUnderTyping(() => editor.openFile("other.txt"));
+      await editor.command("File: Save without Formatting");
+      await eventually(async () => assert.equal(await editor.onDisk("a.txt"), `${original}\r\nmy line`));
+    });
+
+    await step("is shown once after going back to a later prompt, live and from history", async () => {
+      await editor.turn("Once more", edit("a.txt", "three", "3"));
+      await editor.turn("Later");
+      await editor.command("Thresh: Revert Last Changes");
+      await editor.confirm("Revert");
+      await chat.getByText("Reverted a.txt").nth(2).waitFor();
+      await editor.button("Change and send again").last().click();
+      await editor.confirm("Keep Files");
+      await editor.inputHolds("Later");
+      for (const show of [() => editor.sendInput(), () => editor.reload()]) {
+        await show();
+        await chat.locator(".changes").getByText("reverted").nth(2).waitFor();
+        assert.equal(await chat.getByText("Reverted a.txt").count(), 3);
+      }
+    });
+  },
+);
+
 editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\n" } }, async (editor, step) => {
   const { chat, permission } = editor;
   await editor.openChat();
@@ -188,6 +250,7 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     await editor.activeTab("b.txt (proposed)").waitFor();
     await editor.tab(/^b\.txt$/).click();
     await editor.typeAtEnd("mine");
+    await editor.button("Allow").click({ trial: true });
     await editor.input.press("Control+Shift+Enter");
     await finished();
     await editor.shows("TWO");
@@ -213,6 +276,7 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
 
   await step("the diff editor's own button allows edits for the session", async () => {
     const finished = await editor.startTurn("Edit both", edit("a.txt", "one", "uno"), edit("b.txt", "TWO", "dos"));
+    await editor.button("Allow").click({ trial: true });
     await editor.activeGroup.getByRole("button", { name: "Allow for This Session" }).click();
     await finished();
     assert.deepEqual([await editor.onDisk("a.txt"), await editor.onDisk("b.txt")], ["uno\n", "dos\nmine"]);

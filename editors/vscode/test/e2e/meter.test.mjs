@@ -111,9 +111,12 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
 
 editorTest(
   "a summary is written ahead of the threshold, unless a setting says not to",
-  { files: { "a.txt": "a\n" }, thresh: { ...SHORT_TAIL, "compaction.background": false, "compaction.pruneMidTurn": false } },
+  {
+    files: { "a.txt": "a\n" },
+    thresh: { ...SHORT_TAIL, "compaction.background": false, "compaction.pruneMidTurn": false },
+  },
   async (editor) => {
-    const summaries = async () => (await editor.model.requests()).filter(({ has_tools }) => !has_tools).length;
+    const summaries = async () => (await editor.model.requests()).filter(({ hasTools }) => !hasTools).length;
     const nearThreshold = async (share, colour, change) => {
       const trigger = Math.round((await editor.tokens()) / share);
       await editor.changeSettings({ "thresh.compaction.trigger": trigger, ...change });
@@ -187,11 +190,28 @@ editorTest(
     });
 
     await step("a compaction is marked in the chart, and the view survives a reload", async () => {
+      await context.getByRole("button", { name: /^All entries/ }).click();
+      for (const name of ["Pin Read", "Pin Tell me of oats"]) {
+        await context.getByRole("button", { name, exact: true }).click();
+        await context.getByRole("button", { name, exact: true, pressed: true }).waitFor();
+      }
       await context.getByRole("button", { name: "Compact" }).click();
       await context.locator(".timeline .mark.compacted").waitFor();
       await editor.reload();
       await context.getByRole("button", { name: /^All entries/ }).click();
       await context.getByRole("table", { name: "Entries" }).locator(".swatch.checkpoint").waitFor();
+    });
+
+    await step("pinned entries stand under the checkpoint, to be unpinned or dropped", async () => {
+      const rows = context.getByRole("table", { name: "Entries" }).getByRole("row");
+      const [, checkpoint, ...pinned] = await rows.allInnerTexts();
+      assertIncludes(checkpoint, "Checkpoint");
+      assert.match(pinned[0], /Read\s+Your messages \(in the checkpoint\)/);
+      const unpin = context.getByRole("button", { name: "Pin Read", exact: true, pressed: true });
+      await unpin.click();
+      await unpin.waitFor({ state: "detached" });
+      await context.getByRole("button", { name: "Drop Tell me of oats" }).click();
+      await rows.filter({ hasText: "Tell me of oats" }).waitFor({ state: "detached" });
     });
   },
 );

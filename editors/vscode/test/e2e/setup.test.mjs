@@ -79,6 +79,49 @@ editorTest("the first run", { model: false, config: 'permissions.bash = "allow"'
   });
 });
 
+editorTest("a second endpoint", { model: false }, async (editor, step) => {
+  const [first, second, ofProfile] = await Promise.all([1, 2, 3].map(() => startRelay(editor.model)));
+  const keysSeenBy = ({ authorizations }) => [...new Set(authorizations)];
+  const setUp = async (url, key, name) => {
+    await editor.command("Thresh: Set Up a Model");
+    await editor.pick("Local or other server");
+    await editor.answer("base URL", url);
+    await editor.answer("The API key for", key);
+    await editor.answer("The model's name", name);
+  };
+  await editor.openChat();
+  await setUp(first.url, KEY, "old-name");
+  await editor.button("old-name").waitFor();
+
+  await step("a profile's endpoint does not get the stored key", async () => {
+    const other = { provider: "openai-compatible", base_url: ofProfile.url, name: "profiled", context_window: 16_000 };
+    await editor.changeSettings({ "thresh.profiles": { other }, "thresh.model.contextWindow": 24_000 });
+    await editor.meter.getByText("/ 24k").waitFor();
+    await editor.turn("Hello");
+    await editor.button("old-name").click();
+    await editor.pick(/profiled/);
+    await editor.meter.getByText("/ 16k").waitFor();
+    await editor.turn("Hello, profile");
+    assert.deepEqual([keysSeenBy(first), keysSeenBy(ofProfile)], [[`Bearer ${KEY}`], [undefined]]);
+  });
+
+  await step("a new URL gets neither the old key nor the old model's name and window", async () => {
+    await setUp(second.url, "", "");
+    await editor.meter.getByText("/ 32k").waitFor();
+    await editor.turn("Hello, second");
+    assert.deepEqual(keysSeenBy(second), [undefined]);
+    assert.equal(await editor.button("old-name").count(), 0);
+  });
+
+  await step("the first URL still has its key", async () => {
+    first.authorizations.length = 0;
+    await setUp(first.url, "", "old-name");
+    await editor.button("old-name").waitFor();
+    await editor.turn("Hello, first");
+    assert.deepEqual(keysSeenBy(first), [`Bearer ${KEY}`]);
+  });
+});
+
 editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noFolder: true }, async (editor, step) => {
   await editor.openChat();
 

@@ -5,7 +5,8 @@ import { StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 
 /**
  * Switches the editor to the real server behind `alter`, so that it passes for another release. `alter` changes each
- * message from the server in place. It runs in another process, so it can use nothing from around it.
+ * message from the server in place, or loses it by giving `false`. It runs in another process, so it can use nothing
+ * from around it.
  */
 export async function alterServer(editor, alter) {
   const program = path.join(await fs.mkdtemp(path.join(editor.root, "altered-")), "server.mjs");
@@ -22,7 +23,6 @@ export function relay(binary, alter) {
   const server = spawn(binary, process.argv.slice(2), { stdio: ["inherit", "pipe", "inherit"] });
   const writer = new StreamMessageWriter(process.stdout);
   new StreamMessageReader(server.stdout).listen((message) => {
-    alter(message);
-    void writer.write(message);
+    if (alter(message) !== false) void writer.write(message);
   });
 }

@@ -54,6 +54,15 @@ export class Editor {
     return (await this.startTurn(text, ...replies))();
   }
 
+  /** Runs a turn with what the input holds. */
+  async sendInput() {
+    return this.turn(await this.input.inputValue());
+  }
+
+  async inputHolds(text) {
+    await eventually(async () => assert.equal(await this.input.inputValue(), text));
+  }
+
   async idle() {
     await this.button("Send (Enter)").waitFor();
   }
@@ -148,6 +157,18 @@ export class Editor {
     return id;
   }
 
+  async restartServer() {
+    const id = this.codeServer.threshProcess();
+    await this.command("Thresh: Restart Server");
+    await this.serverReplaces(id);
+  }
+
+  /** The logs of all sessions. */
+  async sessionLog() {
+    const logs = await Array.fromAsync(fs.glob(path.join(this.root, "thresh/**/session.jsonl")));
+    return (await Promise.all(logs.map((log) => fs.readFile(log, "utf8")))).join("");
+  }
+
   /** Waits until another server than that process has the session open. */
   async serverReplaces(id) {
     await eventually(() => assert.notEqual(this.codeServer.threshProcess(), id));
@@ -176,6 +197,10 @@ export function assertIncludes(text, part) {
 
 export function assertLacks(text, part) {
   assert.ok(!text.includes(part), `${JSON.stringify(part)} is in:\n${text.slice(-3000)}`);
+}
+
+export function occurrences(text, part) {
+  return text.split(part).length - 1;
 }
 
 /** Text of about ten tokens a line that no two callers share. */

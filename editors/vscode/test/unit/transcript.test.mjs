@@ -8,7 +8,7 @@ const outline = ({ items }) => items.map(({ kind, text }) => text ?? kind);
 
 const prompt = (text, turnId = 1) => ({ kind: "prompt", text, turnId });
 const piece = (text, replyId = 1) => ({ kind: "text", replyId, text });
-const ended = (outcome, turnId = 1) => ({ kind: "turnEnded", outcome, changed: [], turnId });
+const ended = (outcome, turnId = 1) => ({ kind: "turnEnded", outcome, changed: [], withdrawn: [], turnId });
 const CALL = { kind: "toolCall", callId: "c", name: "read", title: "Read a" };
 const RESULT = { kind: "toolResult", callId: "c", name: "read", text: "a" };
 
@@ -28,15 +28,31 @@ test("a retry discards what was streamed, and its notice goes when the reply res
   assert.deepEqual(outline(fold(...broken, piece("whole"))), ["kept", "whole"]);
 });
 
-test("a prompt takes the oldest waiting one of its own turn", () => {
-  const queued = (text, turnId) => ({ kind: "queued", text, turnId });
-  const { waiting } = fold(queued("later", 2), queued("first", 1), queued("second", 1), prompt("first"));
-  assert.deepEqual(outline({ items: waiting }), ["later", "second"]);
+test("what a failed turn withdraws leaves, and the rest of it stays", () => {
+  const transcript = fold(
+    { ...prompt("answered"), entryId: 1 },
+    piece("answer", 2),
+    { ...prompt("refused"), entryId: 3 },
+    piece("refusal", 4),
+    CALL,
+    { ...RESULT, entryId: 5 },
+    { ...ended("failed"), withdrawn: [3, 4, 5] },
+  );
+  assert.deepEqual(outline(transcript), ["answered", "answer", "turnEnded"]);
+});
+
+test("a revert marks its turn once, wherever the pages are cut", () => {
+  const revert = { kind: "reverted", path: "a", ofTurnId: 1, turnId: 0 };
+  const events = numbered([prompt("p"), { ...ended("completed"), changed: ["a"] }, revert, revert]);
+  for (let cut = 0; cut <= events.length; cut++) {
+    const paged = withOlderEvents(withEvents(EMPTY_TRANSCRIPT, events.slice(cut)), events.slice(0, cut));
+    assert.deepEqual([outline(paged), paged.items[1].reverted], [["p", "turnEnded", "reverted"], ["a"]]);
+  }
 });
 
 test("a turn that is withdrawn from the queue leaves no trace", () => {
   const transcript = fold(prompt("running"), { kind: "queued", text: "b", turnId: 2 }, ended("cancelled", 2));
-  assert.deepEqual([outline(transcript), transcript.waiting], [["running"], []]);
+  assert.deepEqual(outline(transcript), ["running"]);
 });
 
 test("a call that its turn leaves open stops spinning", () => {

@@ -1,29 +1,39 @@
 import { useSignalEffect } from "@preact/signals";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatCost } from "../../shared/format";
 import { CommandButton, Icon, IconButton } from "../controls";
 import { tell } from "../host";
-import { activity, draft, editDraft, focusRequests, send, session, transcript } from "./store";
+import { detach, input, send, setText } from "./inputStore";
+import { activity, focusRequests, session, transcript } from "./store";
 import { useFileCompletion } from "./useFileCompletion";
 
 const STEER_KEYS = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
 export function Composer() {
-  const input = useRef<HTMLTextAreaElement>(null);
+  const field = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
-  const { text } = draft.value;
+  const { text } = input.value;
   const isBusy = activity.value !== "idle";
 
   const completion = useFileCompletion(text, caret, (completed, end) => {
-    if (input.current) input.current.value = completed;
-    input.current?.setSelectionRange(end, end);
-    editDraft({ text: completed });
+    if (field.current) field.current.value = completed;
+    field.current?.setSelectionRange(end, end);
+    setText(completed);
     setCaret(end);
   });
   const isCompleting = completion.paths.length > 0;
 
+  // Text that comes back goes in front, and must not move the caret within what is being typed.
+  useLayoutEffect(() => {
+    const element = field.current;
+    if (!element || element.value === text) return;
+    const fromEnd = text.endsWith(element.value) ? element.value.length - element.selectionEnd : 0;
+    element.value = text;
+    element.setSelectionRange(text.length - fromEnd, text.length - fromEnd);
+  });
+
   useSignalEffect(() => {
-    if (focusRequests.value > 0) input.current?.focus();
+    if (focusRequests.value > 0) field.current?.focus();
   });
 
   const handleKey = ({ key, shiftKey, ctrlKey, metaKey, isComposing }: KeyboardEvent): boolean => {
@@ -31,7 +41,7 @@ export function Composer() {
     if (completion.handleKey(key)) return true;
     if (key === "Enter") void send({ steer: ctrlKey || metaKey });
     else if (key === "Escape" && isBusy) tell("cancel");
-    else if (key === "ArrowUp" && draft.value.text === "") editDraft({ text: lastPrompt() });
+    else if (key === "ArrowUp" && input.value.text === "") setText(lastPrompt());
     else return false;
     return true;
   };
@@ -41,15 +51,14 @@ export function Composer() {
       {isCompleting && <Completions {...completion} />}
       <Attachments />
       <textarea
-        ref={input}
+        ref={field}
         aria-label="Message to Thresh"
         aria-autocomplete="list"
         aria-controls={isCompleting ? "completions" : undefined}
         aria-activedescendant={isCompleting ? `completion-${completion.selected}` : undefined}
         placeholder={isBusy ? `Enter to queue, ${STEER_KEYS} to steer` : "Ask Thresh, @ to attach a file"}
-        value={text}
         onInput={({ currentTarget }) => {
-          editDraft({ text: currentTarget.value });
+          setText(currentTarget.value);
           setCaret(currentTarget.selectionStart);
         }}
         onKeyUp={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
@@ -99,18 +108,18 @@ function Completions({ paths, selected, accept }: ReturnType<typeof useFileCompl
 }
 
 function Attachments() {
-  const { attachments } = draft.value;
+  const attachments = input.value.attachments.filter(({ mentioned }) => !mentioned);
   if (attachments.length === 0) return null;
   return (
     <div class="chips">
-      {attachments.map((attachment) => (
-        <span key={attachment.uri + attachment.label} class="chip">
+      {attachments.map((attachment, index) => (
+        <span key={index} class="chip">
           <Icon name={attachment.range ? "list-selection" : "file"} />
           <span class="clipped">{attachment.label}</span>
           <IconButton
             icon="close"
-            label={`Remove ${attachment.label}`}
-            onClick={() => editDraft({ attachments: attachments.filter((other) => other !== attachment) })}
+            label={`Remove ${attachment.label ?? attachment.uri}`}
+            onClick={() => detach(attachment)}
           />
         </span>
       ))}

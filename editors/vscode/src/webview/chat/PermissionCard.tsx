@@ -14,7 +14,7 @@ const ALLOWING: [Decision, string][] = [
 
 /** It never takes the focus, so that an Enter meant for a prompt allows nothing. */
 export function PermissionCard({ question }: { question: Question }) {
-  const { id, title, caution, command, diff, rule, options, hasProposal } = question;
+  const { id, title, caution, command, diff, rule, options, hasProposal, canAllow } = question;
   const [reason, setReason] = useState("");
   const answer = (decision: Decision) => {
     tell("answer", id, { decision, reason: (decision === "deny" && reason.trim()) || undefined });
@@ -34,7 +34,12 @@ export function PermissionCard({ question }: { question: Question }) {
       {diff && <Diff diff={diff} />}
       <div class="buttons">
         {ALLOWING.filter(([decision]) => options.includes(decision)).map(([decision, label]) => (
-          <button key={decision} class={decision === "once" ? "primary" : "secondary"} onClick={() => answer(decision)}>
+          <button
+            key={decision}
+            class={decision === "once" ? "primary" : "secondary"}
+            disabled={!canAllow}
+            onClick={() => answer(decision)}
+          >
             {label}
           </button>
         ))}

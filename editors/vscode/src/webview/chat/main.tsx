@@ -1,16 +1,18 @@
 import { render } from "preact";
 import type { ChatUpdate } from "../../shared/messages";
 import "../base.css";
-import { Icon, IconButton, Failure } from "../controls";
+import { Failure } from "../controls";
 import { onMessage, tell } from "../host";
 import "./chat.css";
 import { Composer } from "./Composer";
 import "./composer.css";
 import { Conversation } from "./Conversation";
 import { Guidance } from "./Guidance";
+import { receiveForInput } from "./inputStore";
 import "./markdown.css";
 import { PermissionCard } from "./PermissionCard";
-import { announcement, focusRequests, problem, questions, receive, session, transcript } from "./store";
+import { Queue } from "./Queue";
+import { announcement, focusRequests, problem, questions, receive, session } from "./store";
 import { CurrentTasks } from "./Tasks";
 import "./tasks.css";
 
@@ -25,7 +27,7 @@ function Chat() {
         {questions.value.map((question) => (
           <PermissionCard key={question.id} question={question} />
         ))}
-        <WaitingPrompts />
+        <Queue />
         {problem.value && <Failure {...problem.value} />}
         <Composer />
       </footer>
@@ -36,26 +38,10 @@ function Chat() {
   );
 }
 
-function WaitingPrompts() {
-  return (
-    <>
-      {transcript.value.waiting.map(({ seq, turnId, text, steering }) => (
-        <div key={seq} class="row waiting">
-          <Icon name={steering ? "debug-step-into" : "watch"} />
-          <span class="quiet">{steering ? "Steering" : "Queued"}</span>
-          <span class="fill clipped" title={text}>
-            {text}
-          </span>
-          {!steering && (
-            <IconButton icon="close" label="Take out of the queue" onClick={() => tell("cancel", turnId)} />
-          )}
-        </div>
-      ))}
-    </>
-  );
-}
-
-onMessage((message) => receive(message as ChatUpdate));
+onMessage((message) => {
+  receive(message as ChatUpdate);
+  receiveForInput(message as ChatUpdate);
+});
 // Focus that comes from the keyboard goes to the input. A click keeps its own target.
 window.addEventListener("focus", () => {
   if (document.activeElement === document.body && !document.body.matches(":hover")) focusRequests.value++;

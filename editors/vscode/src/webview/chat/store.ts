@@ -1,13 +1,12 @@
-// The chat's state, and everything that changes it.
+// The session as the chat shows it, and everything that changes that.
 
-import { computed, effect, signal } from "@preact/signals";
-import type { Event } from "../../protocol";
+import { batch, computed, signal } from "@preact/signals";
+import type { Event, MessageList } from "../../protocol";
 import { errorMessage } from "../../shared/format";
-import type { ChatUpdate, Draft, LabelledAttachment, Question, SessionState } from "../../shared/messages";
-import { ask, tell, ServerFault } from "../host";
+import type { QueuedEvent } from "../../shared/input";
+import type { ChatUpdate, Question, SessionState } from "../../shared/messages";
+import { ask, ServerFault } from "../host";
 import { EMPTY_TRANSCRIPT, withEvents, withOlderEvents } from "./transcript";
-
-const EMPTY_DRAFT: Draft = { text: "", attachments: [] };
 
 export const session = signal<SessionState>({ status: "starting", opening: 0, mode: "act" });
 export const transcript = signal(EMPTY_TRANSCRIPT);
@@ -15,7 +14,11 @@ export const isLoaded = signal(false);
 /** Where the next older page of history ends, if there is one. */
 export const olderBefore = signal<number | undefined>(undefined);
 export const questions = signal<Question[]>([]);
-export const draft = signal(EMPTY_DRAFT);
+export const messages = signal<MessageList | undefined>(undefined);
+/** The prompts that the session has accepted, as far back as its newest page. */
+export const loggedPrompts = signal<QueuedEvent[]>([]);
+export const lastSeq = signal(-1);
+export const isOpen = computed(() => session.value.status === "ready" && isLoaded.value);
 /** Why the last thing that the user did here failed. */
 export const problem = signal<{ message: string; offerLog: boolean } | undefined>(undefined);
 /** For screen readers, which should not read a reply piece by piece. */
@@ -40,7 +43,7 @@ let isLoadingOlder = false;
 export function receive(update: ChatUpdate): void {
   switch (update.type) {
     case "session":
-      followSession(update.state);
+      batch(() => followSession(update.state));
       break;
     case "event":
       receiveEvent(update.event);
@@ -48,46 +51,17 @@ export function receive(update: ChatUpdate): void {
     case "questions":
       questions.value = update.questions;
       break;
-    case "draft":
-      if (update.draft && draft.value === EMPTY_DRAFT) draft.value = update.draft;
-      effect(() => tell("keepDraft", draft.value));
+    case "messages":
+      receiveMessages(update.list);
       break;
-    case "attach": {
-      const identity = ({ uri, label }: LabelledAttachment) => `${uri} ${label}`;
-      const all = [...draft.value.attachments, ...update.attachments];
-      editDraft({ attachments: [...new Map(all.map((attachment) => [identity(attachment), attachment])).values()] });
-      break;
-    }
     case "focus":
       focusRequests.value++;
       break;
   }
 }
 
-export function editDraft(change: Partial<Draft>): void {
-  draft.value = { ...draft.value, ...change };
-}
-
-export async function send({ steer }: { steer: boolean }): Promise<void> {
-  const { text, attachments } = draft.value;
-  if (text.trim() === "") return;
-  draft.value = EMPTY_DRAFT;
-  problem.value = undefined;
-  promptsSent.value++;
-  try {
-    await ask("send", { text, steer, attachments: attachments.map(({ uri, range }) => ({ uri, range })) });
-  } catch (error) {
-    restorePrompt(text);
-    editDraft({ attachments: [...attachments, ...draft.value.attachments] });
-    report(error);
-  }
-}
-
 export async function rewind(turnId: number): Promise<void> {
-  const text = await ask("rewind", turnId).catch(report);
-  if (typeof text !== "string") return;
-  restorePrompt(text);
-  focusRequests.value++;
+  if (await ask("rewind", turnId).catch(report)) focusRequests.value++;
 }
 
 export async function loadOlder(): Promise<void> {
@@ -102,14 +76,11 @@ export async function loadOlder(): Promise<void> {
 function followSession(state: SessionState): void {
   const previous = session.value;
   session.value = state;
-  if (previous.status === "ready" && state.status !== "ready") {
-    // The queue went with the server.
-    draw();
-    for (const { text } of transcript.value.waiting) restorePrompt(text);
-    transcript.value = { ...transcript.value, waiting: [] };
-  }
   if (state.opening !== previous.opening) {
-    if (state.sessionId !== previous.sessionId) transcript.value = EMPTY_TRANSCRIPT;
+    if (state.sessionId !== previous.sessionId) {
+      transcript.value = EMPTY_TRANSCRIPT;
+      messages.value = undefined;
+    }
     void loadNewest();
   }
 }
@@ -120,11 +91,20 @@ async function loadNewest(): Promise<void> {
   olderBefore.value = undefined;
   undrawn = [];
   const { opening } = session.value;
-  const page = (await loadPage(undefined)) ?? [];
+  const [page = [], list] = await Promise.all([loadPage(undefined), ask("listMessages").catch(report)]);
   if (opening !== session.value.opening) return;
-  const lastSeq = page.at(-1)?.seq ?? -1;
-  transcript.value = withEvents(EMPTY_TRANSCRIPT, [...page, ...undrawn.splice(0).filter(({ seq }) => seq > lastSeq)]);
+  const pageEnd = page.at(-1)?.seq ?? -1;
+  const events = [...page, ...undrawn.splice(0).filter(({ seq }) => seq > pageEnd)];
+  transcript.value = withEvents(EMPTY_TRANSCRIPT, events);
+  loggedPrompts.value = events.filter((event) => event.kind === "queued");
+  lastSeq.value = events.at(-1)?.seq ?? -1;
+  if (list) receiveMessages(list);
   isLoaded.value = true;
+}
+
+function receiveMessages(list: MessageList): void {
+  const isNewer = list.revision >= (messages.value?.revision ?? 0);
+  if (list.sessionId === session.value.sessionId && isNewer) messages.value = list;
 }
 
 /** Gives nothing if the request fails, or if another session has been opened meanwhile. */
@@ -138,11 +118,10 @@ async function loadPage(before: number | undefined): Promise<Event[] | undefined
 
 function receiveEvent(event: Event): void {
   undrawn.push(event);
+  lastSeq.value = event.seq;
+  if (event.kind === "queued") loggedPrompts.value = [...loggedPrompts.value, event];
   if (event.kind === "prompt") announcement.value = "";
-  if (event.kind === "turnEnded") {
-    if (event.prompt) restorePrompt(event.prompt);
-    announcement.value = `Turn ${event.outcome}.`;
-  }
+  if (event.kind === "turnEnded") announcement.value = `Turn ${event.outcome}.`;
   if (isFrameRequested) return;
   isFrameRequested = true;
   requestAnimationFrame(() => {
@@ -155,10 +134,6 @@ function draw(): void {
   if (isLoaded.value && undrawn.length > 0) transcript.value = withEvents(transcript.value, undrawn.splice(0));
 }
 
-function restorePrompt(text: string): void {
-  editDraft({ text: [draft.value.text, text].filter((part) => part.trim() !== "").join("\n\n") });
-}
-
-function report(error: unknown): undefined {
+export function report(error: unknown): undefined {
   problem.value = { message: errorMessage(error), offerLog: error instanceof ServerFault };
 }

@@ -13,19 +13,17 @@ export type Item = PromptItem | ReplyItem | ToolItem | MarkerItem | EndItem | Ev
 
 export interface Transcript {
   items: Item[];
-  /** Prompts that the model has not been given yet. */
-  waiting: EventOf<"queued">[];
   /** How many items have been put in front of the first page. */
   olderCount: number;
 }
 
-export const EMPTY_TRANSCRIPT: Transcript = { items: [], waiting: [], olderCount: 0 };
+export const EMPTY_TRANSCRIPT: Transcript = { items: [], olderCount: 0 };
 
 const GROUP_SIZE = 40;
 const LIVE_OUTPUT_CHARACTERS = 20_000;
 
 export function withEvents(transcript: Transcript, events: Event[]): Transcript {
-  const next = { ...transcript, items: [...transcript.items], waiting: [...transcript.waiting] };
+  const next = { ...transcript, items: [...transcript.items] };
   for (const event of events) add(next, event);
   return next;
 }
@@ -36,6 +34,7 @@ export function withOlderEvents(transcript: Transcript, events: Event[]): Transc
   for (const item of transcript.items) {
     const orphan = item.kind === "toolCall" && item.seq === item.result?.seq ? item.result : undefined;
     if (orphan) addResult(items, orphan);
+    else if (item.kind === "reverted") addRevert(items, item);
     else items.push(item);
   }
   return { ...transcript, items, olderCount: transcript.olderCount + items.length - transcript.items.length };
@@ -48,17 +47,8 @@ export function groups({ items, olderCount }: Transcript): [number, Item[]][] {
 
 function add(transcript: Transcript, event: Event): void {
   if (transcript.items.at(-1)?.kind === "retry") transcript.items.pop();
-  const { items, waiting } = transcript;
+  const { items } = transcript;
   switch (event.kind) {
-    case "queued":
-      waiting.push(event);
-      break;
-    case "prompt": {
-      const oldest = waiting.find(({ turnId }) => turnId === event.turnId);
-      transcript.waiting = waiting.filter((prompt) => prompt !== oldest);
-      items.push(event);
-      break;
-    }
     case "text":
     case "reasoning":
       addPiece(items, event);
@@ -87,13 +77,9 @@ function add(transcript: Transcript, event: Event): void {
       endTurn(transcript, event);
       break;
     case "reverted":
-      transcript.items = items.map((item) =>
-        item.kind === "turnEnded" && item.turnId === event.ofTurnId
-          ? { ...item, reverted: [...item.reverted, event.path] }
-          : item,
-      );
-      transcript.items.push(event);
+      addRevert(items, event);
       break;
+    case "prompt":
     case "pruned":
     case "compacted":
     case "undone":
@@ -122,6 +108,17 @@ function addResult(items: Item[], result: EventOf<"toolResult">): void {
   items.push({ ...result, kind: "toolCall", title: result.name, arguments: {}, output: "", result });
 }
 
+/** A rewind logs again the reverts that still hold, so one may be known already. */
+function addRevert(items: Item[], revert: EventOf<"reverted">): void {
+  const { path, ofTurnId } = revert;
+  const index = items.findIndex(({ kind, turnId }) => kind === "turnEnded" && turnId === ofTurnId);
+  const end = items[index];
+  if (end?.kind === "turnEnded" && !end.reverted.includes(path))
+    items[index] = { ...end, reverted: [...end.reverted, path] };
+  const isShown = items.some((item) => item.kind === "reverted" && item.ofTurnId === ofTurnId && item.path === path);
+  if (!isShown) items.push(revert);
+}
+
 function changeOpenCall(items: Item[], callId: string, change: (call: ToolItem) => ToolItem): boolean {
   const index = items.findLastIndex((item) => item.kind === "toolCall" && item.callId === callId && !item.result);
   const call = items[index];
@@ -131,13 +128,20 @@ function changeOpenCall(items: Item[], callId: string, change: (call: ToolItem) 
 }
 
 function endTurn(transcript: Transcript, event: EventOf<"turnEnded">): void {
-  transcript.waiting = transcript.waiting.filter(({ turnId }) => turnId !== event.turnId);
+  transcript.items = transcript.items.filter((item) => !isWithdrawn(item, event));
   transcript.items = transcript.items.map((item) =>
     item.kind === "toolCall" && item.turnId === event.turnId && !item.result ? { ...item, abandoned: true } : item,
   );
-  const withdrawn = event.outcome === "cancelled" && !transcript.items.some(({ turnId }) => turnId === event.turnId);
-  const uneventful = event.outcome === "completed" || withdrawn;
+  const neverBegan = event.outcome === "cancelled" && !transcript.items.some(({ turnId }) => turnId === event.turnId);
+  const uneventful = event.outcome === "completed" || neverBegan;
   if (!uneventful || event.changed.length > 0) transcript.items.push({ ...event, reverted: [] });
+}
+
+function isWithdrawn(item: Item, { turnId, withdrawn }: EventOf<"turnEnded">): boolean {
+  if (item.turnId !== turnId) return false;
+  if (item.kind === "prompt") return withdrawn.includes(item.entryId);
+  if (item.kind === "toolCall") return item.result !== undefined && withdrawn.includes(item.result.entryId);
+  return withdrawn.some((id) => isReply(item, id));
 }
 
 function isReply(item: Item, replyId: number): item is ReplyItem {

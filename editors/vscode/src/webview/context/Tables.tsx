@@ -45,16 +45,20 @@ export function FileTable({ files }: { files: FileSize[] }) {
 export function EntryTable({ entries }: { entries: EntrySize[] }) {
   return (
     <Table label="Entries" columns={["Entry", "Kind"]}>
-      {entries.map(({ entryId, kind, label, tokens, pinned, pruned }, index) => (
+      {entries.map(({ entryId, kind, label, tokens, pinned, pruned, inCheckpoint }, index) => (
         <tr key={index} class={pruned ? "quiet" : undefined}>
           <td class="name" title={label}>
-            <span class="clipped">{label}</span>
+            <span class="row">
+              {inCheckpoint && <Icon name="indent" />}
+              <span class="clipped">{label}</span>
+            </span>
           </td>
           <td>
             <span class="row">
               <span class={`swatch ${kind}`} />
               {kindLabel(kind)}
               {pruned && " (pruned)"}
+              {inCheckpoint && " (in the checkpoint)"}
             </span>
           </td>
           <td class="number">{formatExact(tokens)}</td>

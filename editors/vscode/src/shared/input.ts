@@ -1,0 +1,180 @@
+// What the user has typed and the server has not taken over. It outlives a reload, so that nothing comes back twice.
+
+import type { Attachment, Event, MessageList } from "../protocol";
+
+const GAP = "\n\n";
+
+export interface MessageKey {
+  sessionId: string;
+  messageId: number;
+}
+
+export interface Draft {
+  text: string;
+  attachments: Attachment[];
+  /** The returned messages that it takes the place of. */
+  holds: MessageKey[];
+}
+
+export interface Outgoing extends Draft {
+  id: string;
+  /** Once it has gone to the server: to which session, and that session's last event by then. */
+  posted?: { sessionId: string; afterSeq: number };
+}
+
+/** A text that was put back. One with no `messageId` was typed after all that have one. */
+interface Piece {
+  text: string;
+  messageId?: number;
+}
+
+export interface Input extends Draft {
+  /** In the order of typing. */
+  pieces: Piece[];
+  /** The returned messages that have been put in the input, whether or not they are still there. */
+  taken: MessageKey[];
+  /** The prompts that the server has not answered yet. */
+  sending: Outgoing[];
+  /** The prompts that went back to the input without an answer. The server may have logged them all the same. */
+  unconfirmed: Outgoing[];
+}
+
+export type QueuedEvent = Extract<Event, { kind: "queued" }>;
+
+export const EMPTY_INPUT: Input = {
+  text: "",
+  attachments: [],
+  holds: [],
+  pieces: [],
+  taken: [],
+  sending: [],
+  unconfirmed: [],
+};
+
+/** Emptying the input throws away the messages that it held, and what they mentioned. */
+export function withText(input: Input, text: string): Input {
+  if (text.trim() !== "") return { ...input, text };
+  return {
+    ...input,
+    text,
+    holds: [],
+    pieces: [],
+    attachments: input.attachments.filter(({ mentioned }) => !mentioned),
+  };
+}
+
+export function withAttachments(input: Input, added: Attachment[]): Input {
+  const all = [...input.attachments, ...added];
+  return { ...input, attachments: all.filter((each, at) => all.findIndex((other) => isSame(each, other)) === at) };
+}
+
+/** Moves the draft out of the input, to wait for the server's answer. */
+export function withSending(input: Input, id: string): Input {
+  const { text, attachments, holds, taken, unconfirmed } = input;
+  return { ...EMPTY_INPUT, taken, unconfirmed, sending: [...input.sending, { id, text, attachments, holds }] };
+}
+
+export function withPosted(input: Input, id: string, posted: Required<Outgoing>["posted"]): Input {
+  return {
+    ...input,
+    sending: input.sending.map((prompt) => (prompt.id === id ? { ...prompt, posted } : prompt)),
+    // From here on, the same text in the log could be this prompt's.
+    unconfirmed: input.unconfirmed.filter((prompt) => prompt.posted?.sessionId !== posted.sessionId),
+  };
+}
+
+export function withAnswered(input: Input, id: string): Input {
+  return { ...input, sending: input.sending.filter((prompt) => prompt.id !== id) };
+}
+
+export function withUnanswered(input: Input, id: string): Input {
+  const prompt = input.sending.find((each) => each.id === id);
+  if (!prompt) return input;
+  const unconfirmed = prompt.posted ? [...input.unconfirmed, prompt] : input.unconfirmed;
+  return { ...putBack(withAnswered(input, id), prompt), unconfirmed };
+}
+
+/** Puts in the returned messages that are new. `logged` has the prompts that the session is known to have accepted. */
+export function withReturned(input: Input, list: MessageList, logged: QueuedEvent[]): Input {
+  const { sessionId, returned } = list;
+  const isCurrent = (key: MessageKey) =>
+    key.sessionId !== sessionId || returned.some(({ messageId }) => messageId === key.messageId);
+  let next = { ...input, taken: input.taken.filter(isCurrent) };
+  for (const prompt of input.unconfirmed) {
+    if (wasLogged(prompt, logged)) next = yieldToServer(next, prompt, list);
+  }
+  for (const { messageId, text, attachments } of returned) {
+    const key = { sessionId, messageId };
+    if (includes(next.taken, key)) continue;
+    next = { ...putBack(next, { text, attachments, holds: [key] }, messageId), taken: [...next.taken, key] };
+  }
+  return next;
+}
+
+/** The returned messages that were in the input, and that the user has since thrown away or sent elsewhere. */
+export function unwanted(input: Input, { sessionId, returned }: MessageList): number[] {
+  const held = [input, ...input.sending].flatMap(({ holds }) => holds);
+  return returned
+    .map(({ messageId }) => messageId)
+    .filter(
+      (messageId) => includes(input.taken, { sessionId, messageId }) && !includes(held, { sessionId, messageId }),
+    );
+}
+
+function wasLogged({ text, posted }: Outgoing, logged: QueuedEvent[]): boolean {
+  return logged.some(
+    (event) => event.sessionId === posted?.sessionId && event.seq > posted.afterSeq && event.text === text,
+  );
+}
+
+/** The server's copy takes the place of the input's, unless the user has changed that since. */
+function yieldToServer(input: Input, prompt: Outgoing, { sessionId, returned }: MessageList): Input {
+  const next = { ...input, unconfirmed: input.unconfirmed.filter((other) => other !== prompt) };
+  const { leading, typed } = split(input);
+  const own = leading.find(({ text, messageId }) => text === prompt.text && messageId === undefined);
+  if (own) {
+    const attachments = input.attachments.filter((each) => !prompt.attachments.some((sent) => isSame(each, sent)));
+    const others = leading.filter((piece) => piece !== own);
+    return { ...next, ...join(others, typed), attachments };
+  }
+  const same = returned.find(
+    ({ text, messageId }) => text === prompt.text && !includes(input.taken, { sessionId, messageId }),
+  );
+  if (!same) return next;
+  const key = { sessionId, messageId: same.messageId };
+  return withText({ ...next, taken: [...next.taken, key], holds: [...next.holds, key] }, next.text);
+}
+
+/** Before what is being typed, and among the others that came back. */
+function putBack(input: Input, { text, attachments, holds }: Draft, messageId?: number): Input {
+  const { leading, typed } = split(input);
+  const rank = (piece: Piece) => piece.messageId ?? Number.MAX_SAFE_INTEGER;
+  const pieces = [...leading, { text, messageId }].sort((a, b) => rank(a) - rank(b));
+  return { ...withAttachments(input, attachments), ...join(pieces, typed), holds: [...input.holds, ...holds] };
+}
+
+/** The pieces that still begin the input untouched, and what follows them. */
+function split({ text, pieces }: Input): { leading: Piece[]; typed: string } {
+  const leading: Piece[] = [];
+  let typed = text;
+  for (const piece of pieces) {
+    if (typed !== piece.text && !typed.startsWith(piece.text + GAP)) continue;
+    leading.push(piece);
+    typed = typed.slice(piece.text.length + GAP.length);
+  }
+  return { leading, typed };
+}
+
+function join(pieces: Piece[], typed: string): Pick<Input, "pieces" | "text"> {
+  return { pieces, text: [...pieces.map(({ text }) => text), typed].filter((part) => part.trim() !== "").join(GAP) };
+}
+
+function includes(keys: MessageKey[], { sessionId, messageId }: MessageKey): boolean {
+  return keys.some((key) => key.sessionId === sessionId && key.messageId === messageId);
+}
+
+function isSame(a: Attachment, b: Attachment): boolean {
+  const identity = ({ uri, range, text, mentioned }: Attachment) =>
+    JSON.stringify([uri, range?.start.line, range?.end.line, text, mentioned === true]);
+  return identity(a) === identity(b);
+}
