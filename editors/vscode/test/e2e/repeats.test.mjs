@@ -2,13 +2,21 @@ import assert from "node:assert/strict";
 import { filler } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { bash, edit } from "../support/model.mjs";
+import { eventually, PATIENCE_MS } from "../support/wait.mjs";
 
-/** Runs in a page, so that no driver comes between the clicks. The second falls as soon as `next` shows. */
-async function clickTwice(body, { label, next }) {
-  const click = () => [...body.querySelectorAll("button")].find(({ textContent }) => textContent === label)?.click();
-  click();
-  while (!body.querySelector(next)) await new Promise(requestAnimationFrame);
-  click();
+/** From within the page, so that no driver comes between the clicks. The second falls as soon as `next` shows. */
+function clickTwice(frame, label, next) {
+  const inPage = async (body, { label, next, patience }) => {
+    const click = () => [...body.querySelectorAll("button")].find(({ textContent }) => textContent === label).click();
+    const deadline = Date.now() + patience;
+    click();
+    while (!body.querySelector(next.selector)?.textContent.includes(next.text)) {
+      if (Date.now() > deadline) throw new Error(`${next.text} never showed`);
+      await new Promise((resolve) => setTimeout(resolve));
+    }
+    click();
+  };
+  return frame.locator("body").evaluate(inPage, { label, next, patience: PATIENCE_MS });
 }
 
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) });
@@ -23,7 +31,7 @@ editorTest(
     await step("a double click allows one command, and a later click the next", async () => {
       const finished = await editor.startTurn("Run", together(bash("touch first"), bash("touch second")));
       await editor.button("Allow").waitFor();
-      await chat.locator("body").evaluate(clickTwice, { label: "Allow", next: '.permission[aria-label*="second"]' });
+      await clickTwice(chat, "Allow", { selector: ".permission", text: "touch second" });
       await editor.button("Allow").click({ trial: true });
       await assert.rejects(editor.onDisk("second"));
       await editor.button("Allow").click();
@@ -37,8 +45,14 @@ editorTest(
       await editor.button("Allow").click({ trial: true });
       await editor.focusText();
       for (const key of ["Control", "Shift", "Enter"]) await page.keyboard.down(key);
-      while ((await permission.getByText("+2").count()) === 0) await page.keyboard.down("Enter");
-      for (let repeat = 0; repeat < 30; repeat++) await page.keyboard.down("Enter");
+      const hold = async () => {
+        for (let repeat = 0; repeat < 10; repeat++) await page.keyboard.down("Enter");
+      };
+      await eventually(async () => {
+        await hold();
+        assert.equal(await permission.getByText("+2").count(), 1);
+      });
+      await hold();
       for (const key of ["Enter", "Shift", "Control"]) await page.keyboard.up(key);
       await editor.button("Allow").click({ trial: true });
       assert.equal(await editor.onDisk("a.txt"), "1\ntwo\n");
@@ -52,9 +66,7 @@ editorTest(
       await editor.turn("Talk", { text: filler("oats", 300), ...edit("missing.txt", "a", "b") });
       await editor.turn("Thanks");
       await context.getByRole("button", { name: "Compact" }).click({ trial: true });
-      await context
-        .locator("body")
-        .evaluate(clickTwice, { label: "Compact", next: "body:has(.mark.compacted) .primary:enabled" });
+      await clickTwice(context, "Compact", { selector: "body:has(.mark.compacted) .primary:enabled", text: "Compact" });
       await editor.turn("Go on");
       assert.equal(await editor.button(/^Compacted/).count(), 1);
       assert.equal(await chat.locator(".notice").count(), 0);

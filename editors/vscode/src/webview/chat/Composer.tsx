@@ -27,9 +27,10 @@ export function Composer() {
   useLayoutEffect(() => {
     const element = field.current;
     if (!element || element.value === text) return;
-    const fromEnd = text.endsWith(element.value) ? element.value.length - element.selectionEnd : 0;
+    const afterCaret = element.value.slice(element.selectionEnd);
+    const caret = text.length - (text.endsWith(afterCaret) ? afterCaret.length : 0);
     element.value = text;
-    element.setSelectionRange(text.length - fromEnd, text.length - fromEnd);
+    element.setSelectionRange(caret, caret);
   });
 
   useSignalEffect(() => {
