@@ -137,13 +137,13 @@ editorTest(
       await editor.tab("a.txt").and(page.locator(".dirty")).click();
       await editor.shows("my line");
       assertLacks(await editor.visibleText(), "and a half");
-      await page.locator(".statusbar").getByText("Ln 5, Col 7").waitFor();
     };
     await editor.openChat();
     await editor.openFile("a.txt");
 
     await step("takes the edit off the disk, and leaves the line unsaved and the cursor in it", async () => {
       await revertUnderTyping();
+      await page.locator(".statusbar").getByText("Ln 5, Col 7").waitFor();
       await editor.command("File: Revert File");
     });
 
