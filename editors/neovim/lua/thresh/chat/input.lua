@@ -94,6 +94,12 @@ local function set(text)
     api.nvim_win_set_cursor(window, { #new, #new[#new] })
   end
   redraw()
+  for _, window in ipairs(vim.fn.win_findbuf(M.buffer())) do
+    -- The window has scrolled for lines that fit now that it has grown.
+    api.nvim_win_call(window, function()
+      vim.fn.winrestview({ topline = 1 })
+    end)
+  end
 end
 
 ---The text that the user is writing, even while an earlier prompt is shown in its place.
