@@ -65,6 +65,7 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
   async apply(uri: unknown): Promise<void> {
     const tab = this.chosenTab(uri);
     if (!tab) return;
+    await this.session.idOnceOpen();
     await showRewrite("Compact", tab.apply());
     await this.remove(tab).close();
   }
@@ -168,11 +169,17 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
     if (!list || opening !== this.opening) return [];
     for (const tab of tabs.filter((each) => this.ownTabs.includes(each))) {
       const listed = list.previews.find(({ previewId }) => previewId === tab.preview.previewId);
-      if (listed || tab.isEdited) tab.preview = listed ?? { ...tab.preview, outdated: true };
+      if (listed || tab.isEdited) this.update(tab, listed ?? { ...tab.preview, outdated: true });
       else await this.discard(tab.uri);
     }
-    this.setTabs(this.tabs);
     return list.previews;
+  }
+
+  private update(tab: SummaryTab, preview: Preview): void {
+    const hasChanged = preview.outdated !== tab.preview.outdated;
+    tab.preview = preview;
+    // A lens that is drawn again loses the click that is on it.
+    if (hasChanged) this.changed.fire();
   }
 
   private async followClosing(tab: SummaryTab): Promise<void> {
@@ -202,6 +209,5 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
   private setTabs(tabs: SummaryTab[]): void {
     this.tabs = tabs;
     void vscode.commands.executeCommand("setContext", "thresh.previewing", tabs.length > 0);
-    this.changed.fire();
   }
 }

@@ -207,6 +207,7 @@ editorTest("a server that does not answer", OPTIONS, async (editor, step) => {
 
   await step("a prompt that was logged but never acknowledged returns once", async () => {
     await alterServer(editor, () => !process.getBuiltinModule("fs").existsSync(`${process.env.HOME}/silence`));
+    await editor.turn("Still heard");
     await sendUnheard("Unheard words", { hang: true });
     await editor.inputHolds("Unheard words");
     assert.equal(occurrences(await editor.sendInput(), "Unheard words"), 1);
