@@ -24,7 +24,7 @@ use crate::{
     protocol::*,
     text::clip,
     tools::Insight,
-    workspace::BufferEditor,
+    workspace::{BufferEditor, DiskChange},
 };
 
 const STATE_PATIENCE: Duration = Duration::from_millis(500);
@@ -236,6 +236,12 @@ impl BufferEditor for Editor {
         self.abilities()
             .answers("thresh/applyEdit")
             .then(|| Box::pin(self.request_edit("thresh/applyEdit", edit)) as BoxFuture<_>)
+    }
+
+    fn changed_on_disk(&self, uri: String, how: DiskChange) {
+        if self.insight() == Insight::Servers {
+            self.output.notify("thresh/filesChanged", json!({ "changes": [{ "uri": uri, "type": how as u8 }] }));
+        }
     }
 
     fn save_variant(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {

@@ -24,7 +24,9 @@ struct ManyChanges {
 }
 
 /// `heading` and `remark` stand before and after the list of files in the result.
-pub fn prepare(bench: Workbench, files: Vec<Rewritten>, heading: String, remark: String) -> Prepared {
+pub fn prepare(bench: Workbench, mut files: Vec<Rewritten>, heading: String, remark: String) -> Prepared {
+    // Servers check an open file as soon as it changes, and by then the others should fit it.
+    files.sort_by_cached_key(|file| bench.workspace.document(&file.place).is_ok_and(|document| document.is_open()));
     let effect = |file: &Rewritten| {
         Effect::Change(file.place.clone(), Some(Diff { old: Some(file.old.clone()), new: file.new.clone() }))
     };

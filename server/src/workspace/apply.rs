@@ -22,6 +22,9 @@ pub trait BufferEditor: Send + Sync {
     /// `thresh/applyEdit`. `None` if the client lacks it.
     fn apply_checked(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>>;
 
+    /// Thresh has written or deleted a file by itself. An editor that watches no files must tell its other servers.
+    fn changed_on_disk(&self, _uri: String, _how: DiskChange) {}
+
     /// `thresh/saveVariant`. `None` if the client lacks it.
     fn save_variant(&self, _edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
         None
@@ -34,6 +37,14 @@ pub trait BufferEditor: Send + Sync {
         version: i32,
         edits: Vec<TextEdit>,
     ) -> Option<BoxFuture<'_, Result<bool, String>>>;
+}
+
+/// With LSP's numbers.
+#[derive(Clone, Copy)]
+pub enum DiskChange {
+    Created = 1,
+    Changed = 2,
+    Deleted = 3,
 }
 
 #[derive(Debug, PartialEq)]
@@ -94,10 +105,16 @@ impl Workspace {
         }
         let format = current.map(format_to_write).unwrap_or_default();
         let bytes = format.encode(new.text()).map_err(|error| ApplyError::Failed(error.to_string()))?;
-        let Some(current) = current else { return write(place, &bytes, None) };
+        let Some(current) = current else {
+            write(place, &bytes, None)?;
+            editor.changed_on_disk(self.uri(place), DiskChange::Created);
+            return Ok(Applied::OnDisk);
+        };
         let change = match &current.origin {
             Origin::Disk { stamp } => {
-                return self.write_closed(place, &bytes, DiskFile::just_written(new.clone(), format, *stamp));
+                self.write_closed(place, &bytes, DiskFile::just_written(new.clone(), format, *stamp))?;
+                editor.changed_on_disk(self.uri(place), DiskChange::Changed);
+                return Ok(Applied::OnDisk);
             }
             Origin::Buffer { uri, version, unsaved, .. } => {
                 BufferChange { uri, version: *version, old: &current.text, new, unsaved: *unsaved, is_behind: false }

@@ -9,7 +9,7 @@ mod place;
 pub mod position;
 mod text_edits;
 
-pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, EditLock};
+pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, DiskChange, EditLock};
 pub use buffer::TextChange;
 pub use document::{Document, Origin, ReadError};
 pub use place::Place;

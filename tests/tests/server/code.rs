@@ -148,6 +148,8 @@ fn a_rename_is_one_question_one_diff_and_one_revert() {
     editor.answer(&question, json!({ "decision": "once" }));
     let turn = editor.finish(turn).completed();
     assert_eq!(question["params"]["title"], "Edit 2 files");
+    let written = json!({ "changes": [{ "uri": editor.uri("lib.toy"), "type": 2 }] });
+    assert_eq!(Vec::from_iter(editor.notifications("thresh/filesChanged")), [&written]);
     for diff in [&question["params"]["diff"], &turn.of("toolResult")[0]["diff"]] {
         ["+def scan", "+  😀é scan scan"].iter().for_each(|line| assert_has(text(diff), line));
     }

@@ -14,7 +14,7 @@ use crate::{
         Snapshot,
         hunk::{self, Hunk},
     },
-    workspace::{APPLY_ATTEMPTS, ApplyError, Document, EditLock, Place, ReadError},
+    workspace::{APPLY_ATTEMPTS, ApplyError, DiskChange, Document, EditLock, Place, ReadError},
 };
 
 struct Reversal<'a> {
@@ -88,7 +88,10 @@ impl Reversal<'_> {
             bail!("it has been changed since it was created");
         }
         self.announce(None)?;
-        Ok(std::fs::remove_file(self.place.path.as_ref().context("it is no file")?)?)
+        std::fs::remove_file(self.place.path.as_ref().context("it is no file")?)?;
+        let host = &self.session.host;
+        host.frontend.editor().changed_on_disk(host.workspace.uri(&self.place), DiskChange::Deleted);
+        Ok(())
     }
 
     fn announce(&self, new: Option<&Snapshot>) -> Result<()> {
