@@ -1,6 +1,6 @@
 //! All that a call gets to work with.
 
-use std::{collections::HashSet, ops::Range, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -68,8 +68,8 @@ pub trait Services: Send + Sync {
 pub struct KnownToReply {
     /// Those of its request, and its own changes so far.
     pub entries: HashSet<u64>,
-    /// The steps since the user's last prompt whose results a request has held.
-    pub steps: Range<u64>,
+    /// No request has held the results of this step yet.
+    pub step: u64,
 }
 
 /// What the model has before it without asking.

@@ -85,7 +85,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
     let Some(known) = bench.services.knowledge(path).filter(|known| known.last_used.is_some()) else {
         return Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit."));
     };
-    let KnownToReply { entries, steps } = bench.services.known_to_reply();
+    let KnownToReply { entries, step } = bench.services.known_to_reply();
     let copies: Vec<&Copy> = known.copies.iter().filter(|copy| entries.contains(&copy.entry)).collect();
     let shown = ranges::merged(copies.iter().flat_map(|copy| copy.legible()), 0);
     let is_shown_whole = known.is_up_to_date(Some(current)) && ranges::line_count(&shown) == current.line_count();
@@ -96,7 +96,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
         return Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"));
     }
     // A prune must not fail the rewrite that the model read the file for, unless it would have to write from memory.
-    let is_at_work_on_it = known.read_whole_at.is_some_and(|step| steps.contains(&step))
+    let is_at_work_on_it = known.read_whole_at.is_some_and(|read_at| read_at < step)
         && ranges::line_count(&shown) * 10 >= current.line_count() * 7;
     if known.is_models_own || is_at_work_on_it {
         return Ok(());

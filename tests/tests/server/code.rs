@@ -93,7 +93,7 @@ fn a_server_that_is_missing_busy_failing_or_silent_gives_a_plain_answer() {
         ),
         (
             |request, answer| spoil(request, answer, json!({ "answers": [{ "server": "toy", "error": "crashed" }] })),
-            "toy failed (crashed)",
+            "toy refused or failed (crashed)",
         ),
         (
             |request, answer| spoil(request, answer, json!({ "answers": [{ "server": "toy", "result": [] }] })),
@@ -155,7 +155,8 @@ fn a_rename_is_one_question_one_diff_and_one_revert() {
     }
     assert_eq!(
         turn.results(),
-        ["Renamed `parse` to `scan` in 2 files:\nlib.toy at line 2\nmain.toy at line 3; not saved"]
+        ["Renamed `parse` to `scan` in 2 files:\nlib.toy at line 2\nmain.toy at line 3; not saved\n\
+          A notice of changes to these lines is about this rename."]
     );
     assert_eq!(editor.buffer("main.toy"), format!("# typed\n{}", MAIN.replacen("parse", "scan", 2)));
     assert_has(project.last_request(), "-def parse\n+def scan");

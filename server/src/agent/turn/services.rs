@@ -60,7 +60,7 @@ impl Services for CallServices {
         let (asked, since) = view.entries.split_at(view.last_step_start());
         let known = view.carried.iter().chain(asked).chain(since.iter().filter(|entry| entry.is_applied_edit()));
         let entries = known.filter(|entry| !entry.pruned).map(|entry| entry.id).collect();
-        KnownToReply { entries, steps: view.step_at_last_request..view.step }
+        KnownToReply { entries, step: view.step }
     }
 
     fn recent_files(&self) -> Vec<(String, Arc<Snapshot>)> {

@@ -8,7 +8,7 @@ use super::{
     Failure,
     answers::{self, Spot},
     ready,
-    servers::Servers,
+    servers::{Servers, incomplete},
     target::{self, Target},
 };
 use crate::{
@@ -28,7 +28,8 @@ const MOST_PREAMBLE_LINES: usize = 30;
 const LONGEST_HOVER_BYTES: usize = 3_000;
 
 pub fn of(servers: &Servers, target: &Target) -> Result<Prepared, Failure> {
-    let spots = target.definitions(servers)?;
+    let found = servers.about("textDocument/definition", target, json!({}))?;
+    let spots = answers::spots(&servers.bench.workspace, &found);
     if spots.is_empty() {
         return Err(target.unknown_to_servers());
     }
@@ -58,6 +59,7 @@ pub fn of(servers: &Servers, target: &Target) -> Result<Prepared, Failure> {
         output.text +=
             &format!("[and {} more, such as {}:{}]", spots.len() - shown.len(), next.place.name, next.line + 1);
     }
+    output.text += &incomplete(found.doubt.as_deref());
     Ok(effects.into_iter().fold(ready(output), Prepared::and))
 }
 

@@ -9,7 +9,7 @@ use super::{
     Failure,
     answers::{self, Spot},
     listing, occurrences,
-    servers::Servers,
+    servers::{Servers, incomplete},
     target::{self, Target},
 };
 use crate::{
@@ -80,10 +80,6 @@ pub fn of(servers: &Servers, target: &Target) -> Result<Output, Failure> {
     let mut output = listing::of(servers.bench, heading, spots);
     output.text += &(checked.remark() + &incomplete(doubt.as_deref()));
     Ok(output)
-}
-
-fn incomplete(doubt: Option<&str>) -> String {
-    doubt.map(|doubt| format!("\n[This may not be all: {doubt}.]")).unwrap_or_default()
 }
 
 /// Those whose name has the query in it, in any case.

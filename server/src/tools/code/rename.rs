@@ -36,7 +36,15 @@ pub fn prepare(servers: &Servers, target: &Target, new_name: &str) -> Result<Pre
         return Err(target.unknown_to_servers());
     }
     let heading = format!("Renamed `{}` to `{new_name}` in {}:", target.name, plural(checked.answer.len(), "file"));
-    let remark = checked.remark();
+    let has_seen = |file: &Rewritten| {
+        servers.bench.services.knowledge(&file.place.name).is_some_and(|known| !known.standing().is_empty())
+    };
+    let own = if checked.answer.iter().any(has_seen) {
+        "\nA notice of changes to these lines is about this rename."
+    } else {
+        ""
+    };
+    let remark = own.to_owned() + &checked.remark();
     Ok(many_changes::prepare(servers.bench.clone(), checked.answer, heading, remark))
 }
 

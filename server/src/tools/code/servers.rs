@@ -33,6 +33,11 @@ pub struct Answers {
     pub doubt: Option<String>,
 }
 
+/// A last line for a result.
+pub fn incomplete(doubt: Option<&str>) -> String {
+    doubt.map(|doubt| format!("\n[This may not be all: {doubt}.]")).unwrap_or_default()
+}
+
 impl<'a> Servers<'a> {
     pub fn new(bench: &'a Workbench, insight: Insight) -> Self {
         Self { bench, insight, started: Instant::now() }
@@ -72,7 +77,7 @@ impl<'a> Servers<'a> {
             // What a server has found in one file holds, whatever else it is doing.
             let is_enough = answers.iter().any(has_result) && !needs_all_files(method);
             if !is_busy || is_enough || self.started.elapsed() > PATIENCE_WHILE_BUSY {
-                return self.gather(answers, is_enough);
+                return self.gather(answers);
             }
             self.pause(PAUSE)?;
         }
@@ -86,14 +91,15 @@ impl<'a> Servers<'a> {
         Ok(answer.map_err(|problem| format!("The language servers could not be asked: {problem}. {INSTEAD}"))?.answers)
     }
 
-    fn gather(&self, answers: Vec<RelayAnswer>, is_enough: bool) -> Result<Answers, String> {
+    fn gather(&self, answers: Vec<RelayAnswer>) -> Result<Answers, String> {
         let short = |text: &str| clip::one_line(&self.bench.secrets.masked(text), 300);
         let doubt_of = |answer: &RelayAnswer| match (&answer.busy, &answer.error) {
             (Some(work), _) => Some(format!("{} is still busy ({})", answer.server, short(work))),
-            (None, Some(error)) => Some(format!("{} failed ({})", answer.server, short(error))),
+            (None, Some(error)) => Some(format!("{} refused or failed ({})", answer.server, short(error))),
             (None, None) => None,
         };
-        let doubt = answers.iter().find_map(doubt_of).filter(|_| !is_enough);
+        let doubt = answers.iter().find_map(doubt_of);
+        let later = if answers.iter().any(|answer| answer.busy.is_some()) { " Try again later." } else { "" };
         let encoding =
             |answer: &RelayAnswer| answer.encoding.as_deref().and_then(Encoding::from_name).unwrap_or_default();
         let results: Vec<(Value, Encoding)> = answers
@@ -103,7 +109,7 @@ impl<'a> Servers<'a> {
             .map(|(encoding, answer)| (answer.result.unwrap_or_default(), encoding))
             .collect();
         match doubt {
-            Some(doubt) if results.is_empty() => Err(format!("No answer: {doubt}. Try again later. {INSTEAD}")),
+            Some(doubt) if results.is_empty() => Err(format!("No answer: {doubt}.{later} {INSTEAD}")),
             doubt => Ok(Answers { results, doubt }),
         }
     }
