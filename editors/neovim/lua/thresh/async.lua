@@ -1,6 +1,8 @@
 ---Lets code that waits for the server read from top to bottom.
 local M = {}
 
+local POLL_MS = 10
+
 ---@param thread thread
 local function resume(thread, ...)
   local ok, failure = coroutine.resume(thread, ...)
@@ -41,6 +43,23 @@ function M.await(start)
   end
   waiting = true
   return coroutine.yield()
+end
+
+---@async
+---@param limit number In milliseconds.
+---@param condition fun(): boolean
+---@return boolean met
+function M.wait_until(limit, condition)
+  local deadline = vim.uv.now() + limit
+  while not condition() do
+    if vim.uv.now() >= deadline then
+      return false
+    end
+    M.await(function(done)
+      vim.defer_fn(done, POLL_MS)
+    end)
+  end
+  return true
 end
 
 ---Makes a function that runs the tasks given to it one at a time, in order.

@@ -139,6 +139,8 @@ function M.start(listeners)
   if vim.fn.executable(config.cmd[1]) == 0 then
     async.fail(("cannot find `%s`. See :help thresh-install"):format(config.cmd[1]))
   end
+  require("thresh.peers").track()
+  require("thresh.peers.reports").track()
   local failure, client = spawn(config, listeners)
   if failure then
     async.fail(failure.message)

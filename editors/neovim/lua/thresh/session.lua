@@ -5,6 +5,7 @@ local messages = require("thresh.messages")
 local notify = require("thresh.notify")
 local permission = require("thresh.permission")
 local preview = require("thresh.views.preview")
+local relay = require("thresh.peers.relay")
 local server = require("thresh.server")
 local state = require("thresh.state")
 local transcript = require("thresh.chat.transcript")
@@ -56,6 +57,7 @@ end
 local function on_exit(crash)
   is_open, state.usage = false, nil
   permission.withdraw_all()
+  relay.cancel_all()
   transcript.abandon_turns()
   state.changed()
   if not crash then
@@ -73,20 +75,31 @@ local function on_exit(crash)
   end
 end
 
+---@param lapsed { sessionId?: string, callId?: string }
+local function on_cancel(lapsed)
+  if lapsed.callId then
+    permission.withdraw(lapsed)
+  else
+    relay.cancel_all()
+  end
+end
+
 ---@type thresh.Listeners
 local listeners = {
   notifications = {
     ["thresh/event"] = for_this_session(on_event),
     ["thresh/usage"] = for_this_session(on_usage),
     ["thresh/messages"] = for_this_session(messages.update),
+    ["thresh/filesChanged"] = require("thresh.peers.files").announce,
     -- Not for this session only: leaving one lapses its question.
-    ["$/cancelRequest"] = permission.withdraw,
+    ["$/cancelRequest"] = on_cancel,
   },
   requests = {
     ["thresh/applyEdit"] = require("thresh.editor.edits").handle,
     ["thresh/saveVariant"] = require("thresh.editor.edits").save_variant,
     ["thresh/editorState"] = require("thresh.editor.snapshot").handle,
     ["thresh/permission"] = permission.ask,
+    ["thresh/relay"] = relay.handle,
   },
   on_exit = on_exit,
 }

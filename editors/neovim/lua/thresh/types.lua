@@ -118,3 +118,16 @@
 ---@field edits lsp.TextEdit[]
 ---@field reload boolean
 ---@field save boolean
+
+---@class thresh.Relay
+---@field method string
+---@field uri? string
+---@field params table
+---@field positions? table<string, lsp.Position> By encoding.
+
+---@class thresh.RelayAnswer
+---@field server string
+---@field encoding? string
+---@field result? any
+---@field error? string
+---@field busy? string

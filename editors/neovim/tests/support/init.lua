@@ -2,7 +2,13 @@
 dofile(vim.env.THRESH_TEST_PLUGIN .. "/load.lua")
 vim.g.thresh = vim.json.decode(vim.env.THRESH_TEST_OPTIONS)
 
-local seen = { notices = {}, turns = {} }
+if vim.env.THRESH_TEST_LANGUAGE_SERVER then
+  local config = vim.json.decode(vim.env.THRESH_TEST_LANGUAGE_SERVER)
+  vim.lsp.config(config.name, vim.tbl_extend("error", config, { filetypes = { "python" }, root_dir = vim.fn.getcwd() }))
+  vim.lsp.enable(config.name)
+end
+
+local seen = { notices = {}, turns = {}, results = {} }
 package.loaded.seen = seen
 
 vim.notify = function(message)
@@ -18,6 +24,8 @@ vim.api.nvim_create_autocmd("User", {
   callback = function(event)
     if event.data.kind == "turnEnded" then
       table.insert(seen.turns, event.data.outcome)
+    elseif event.data.kind == "toolResult" then
+      table.insert(seen.results, event.data.text)
     end
   end,
 })

@@ -3,6 +3,16 @@ local Editor = require("support.editor")
 local Model = require("support.model")
 local expect = require("support.expect")
 
+local LANGUAGE_SERVERS = {
+  pyright = { name = "pyright", cmd = { vim.env.THRESH_TEST_PYRIGHT, "--stdio" } },
+  -- It takes the first encoding that it is offered, so this one differs from Pyright's UTF-16.
+  jedi = {
+    name = "jedi",
+    cmd = { vim.env.THRESH_TEST_JEDI },
+    capabilities = { general = { positionEncodings = { "utf-32" } } },
+  },
+}
+
 local World = {}
 World.__index = World
 
@@ -32,7 +42,8 @@ function World:model_settings(name)
   return { provider = "openai-compatible", base_url = self.model.url, name = name, context_window = 100000 }
 end
 
--- Starts Neovim. `setup` may have `files`, a file to `open`, `settings`, other `options`, and `no_model`.
+-- Starts Neovim. `setup` may have `files`, a file to `open`, `settings`, other `options`, `no_model`, and the
+-- name of a real `language_server` for Python.
 function World:start(setup)
   setup = setup or {}
   for path, bytes in pairs(setup.files or {}) do
@@ -52,6 +63,7 @@ function World:start(setup)
     HOME = self.root .. "/home",
     THRESH_HOME = self.root .. "/thresh",
     THRESH_TEST_PLUGIN = self.plugin,
+    THRESH_TEST_LANGUAGE_SERVER = setup.language_server and vim.json.encode(LANGUAGE_SERVERS[setup.language_server]),
     THRESH_TEST_OPTIONS = vim.json.encode(vim.tbl_extend("force", options, setup.options or {})),
   })
   self.turns_seen = 0
@@ -72,6 +84,15 @@ function World:signal_server(signal)
   expect.equal(#children, 1)
   vim.uv.kill(children[1], signal)
   return children[1]
+end
+
+function World:signal_language_server(signal)
+  for _, child in ipairs(self.editor:call("nvim_get_proc_children", self.editor.process.pid)) do
+    if self.editor:call("nvim_get_proc", child).name ~= vim.fs.basename(vim.env.THRESH_BIN) then
+      vim.uv.kill(child, signal)
+      self.held_process = signal == "sigstop" and child or nil
+    end
+  end
 end
 
 function World:kill_server()
@@ -255,6 +276,9 @@ end
 function World:close()
   -- Ends a paused command, which would outlive a server that was killed.
   self:write("go", "")
+  if self.held_process then
+    vim.uv.kill(self.held_process, "sigcont")
+  end
   if self.editor then
     self.editor:stop()
   end

@@ -28,7 +28,7 @@ end
 
 ---@async
 local function show_diff()
-  if state.question and state.question.newText then
+  if state.question and state.question.diff then
     require("thresh.views.compare").question(state.question)
   else
     require("thresh.views.changes").open(turn_under_cursor())

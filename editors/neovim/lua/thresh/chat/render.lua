@@ -1,5 +1,6 @@
 ---Turns one block of the transcript into lines.
 local Page = require("thresh.page")
+local diff = require("thresh.chat.diff")
 local format = require("thresh.format")
 local markdown = require("thresh.chat.markdown")
 local scratch = require("thresh.scratch")
@@ -23,18 +24,15 @@ local TRIGGERS = {
   cacheExpired = "the cache had expired",
 }
 
----@param diff string
----@return string[] lines Without the header that names the file.
-local function hunks(diff)
-  return format.lines(diff:match("^@@.*") or diff:match("\n(@@.*)") or diff)
-end
-
 ---@param page thresh.Page
 ---@param lines string[]
 ---@param language ""|"diff"|"sh"
 local function add_code(page, lines, language)
   for _, line in ipairs(lines) do
     local group = language == "diff" and DIFF_GROUPS[line:sub(1, 1)] or language == "" and "ThreshMuted" or nil
+    if language == "diff" and (vim.startswith(line, "--- a/") or vim.startswith(line, "+++ b/")) then
+      group = "ThreshHeading"
+    end
     page:add({ { "  " }, { line, group } })
   end
 end
@@ -153,15 +151,6 @@ function renderers.reasoning(page, block)
   end
 end
 
----@param lines string[]
----@param sign string
----@return integer
-local function count_starting(lines, sign)
-  return #vim.tbl_filter(function(line)
-    return vim.startswith(line, sign)
-  end, lines)
-end
-
 function renderers.toolCall(page, block)
   local result = block.result
   local title = { " " .. format.clip(block.title, 200), "ThreshTool" }
@@ -173,10 +162,11 @@ function renderers.toolCall(page, block)
     return
   end
   local header = { result.isError and { "✗", "ThreshError" } or { "✓", "ThreshOk" }, title }
-  local lines = result.diff and hunks(result.diff) or format.lines(result.text)
-  if result.diff then
-    table.insert(header, { " +" .. count_starting(lines, "+"), "ThreshAdded" })
-    table.insert(header, { " -" .. count_starting(lines, "-"), "ThreshRemoved" })
+  local change = result.diff and diff.read(result.diff)
+  local lines = change and change.lines or format.lines(result.text)
+  if change then
+    table.insert(header, { " +" .. change.added, "ThreshAdded" })
+    table.insert(header, { " -" .. change.removed, "ThreshRemoved" })
     -- The result also tells of new errors, and of a buffer that was left unsaved.
     vim.list_extend(lines, format.lines(result.text:gsub("[^\n]+", " %0") --[[@as string]]))
   elseif result.isError and block.toolKind ~= "command" then
@@ -217,7 +207,9 @@ function renderers.question(page, block)
   local question = block.question ---@type thresh.Permission
   local permission = require("thresh.permission")
   page:add({ { "? " .. format.clip(question.title, 200), "ThreshWarning" } })
-  local lines = question.command and format.lines(question.command) or question.diff and hunks(question.diff) or {}
+  local lines = question.command and format.lines(question.command)
+    or question.diff and diff.read(question.diff).lines
+    or {}
   add_code(page, lines, question.command and "sh" or "diff")
   if #lines > SCREENFUL_LINES then
     page:add({ { ("↑ %s: %d lines in all"):format(question.title, #lines), "ThreshWarning" } })
@@ -231,6 +223,8 @@ function renderers.question(page, block)
   local choices = permission.choices(question)
   if question.newText then
     table.insert(choices, { key = "gd", label = "side by side" })
+  elseif question.diff then
+    table.insert(choices, { key = "gd", label = "full screen" })
   end
   page:add(scratch.hints(choices))
 end

@@ -3,6 +3,7 @@
 ---The plugin sends the document notifications itself. Neovim's own stop for good once a buffer is changed while
 ---its only server is down, and they put a final newline on a text that has none.
 local changes = require("thresh.editor.changes")
+local unseen = require("thresh.editor.unseen")
 local api = vim.api
 
 local M = {}
@@ -106,7 +107,7 @@ end
 
 ---@param buffer integer
 local function open(buffer)
-  if not client or documents[buffer] or not api.nvim_buf_is_loaded(buffer) then
+  if not client or documents[buffer] or not api.nvim_buf_is_loaded(buffer) or unseen.holds(buffer) then
     return
   end
   local name = api.nvim_buf_get_name(buffer)

@@ -1,5 +1,7 @@
 ---Answers `thresh/editorState`: what the user sees.
 local documents = require("thresh.editor.documents")
+local reports = require("thresh.peers.reports")
+local unseen = require("thresh.editor.unseen")
 local api = vim.api
 
 local M = {}
@@ -39,6 +41,14 @@ local function active_file()
   }
 end
 
+---@param diagnostic vim.Diagnostic
+---@return integer? line Only if it is a later one than the first.
+local function end_line(diagnostic)
+  -- A range that ends at the start of a line has nothing of that line.
+  local last = (diagnostic.end_lnum or 0) - (diagnostic.end_col == 0 and 1 or 0)
+  return last > math.max(0, diagnostic.lnum) and last or nil
+end
+
 ---@param uris? string[]
 ---@return table[]
 local function diagnostics(uris)
@@ -47,7 +57,7 @@ local function diagnostics(uris)
     wanted[vim.fn.resolve(vim.uri_to_fname(uri))] = uri
   end
   local uri_of = vim.defaulttable(function(buffer)
-    if not (api.nvim_buf_is_valid(buffer) and documents.is_file(buffer)) then
+    if not (api.nvim_buf_is_valid(buffer) and documents.is_file(buffer)) or unseen.holds(buffer) then
       return false
     end
     return not uris and vim.uri_from_bufnr(buffer) or wanted[vim.fn.resolve(api.nvim_buf_get_name(buffer))] or false
@@ -58,6 +68,7 @@ local function diagnostics(uris)
       table.insert(found, {
         uri = uri_of[diagnostic.bufnr],
         line = math.max(0, diagnostic.lnum),
+        endLine = end_line(diagnostic),
         severity = diagnostic.severity,
         message = diagnostic.message,
         source = type(diagnostic.source) == "string" and diagnostic.source or nil,
@@ -71,7 +82,7 @@ end
 ---@return table
 function M.handle(params)
   documents.flush()
-  return { active = active_file(), diagnostics = diagnostics(params.uris) }
+  return { active = active_file(), diagnostics = diagnostics(params.uris), checking = reports.checking() }
 end
 
 return M

@@ -54,10 +54,33 @@ function M.open(change, keys, hints)
   return close
 end
 
+---A change to several files comes without their texts, so it is shown as its diff.
+---@param question thresh.Permission
+---@return fun() close
+local function open_unified(question)
+  local origin = api.nvim_get_current_win()
+  local buffer = scratch.buffer("proposal", { bufhidden = "wipe", filetype = "diff" })
+  local function close()
+    local was_inside = api.nvim_get_current_buf() == buffer
+    pcall(api.nvim_buf_delete, buffer, { force = true })
+    if was_inside and api.nvim_win_is_valid(origin) then
+      api.nvim_set_current_win(origin)
+    end
+  end
+  api.nvim_buf_set_lines(buffer, 0, -1, true, format.lines(question.diff))
+  vim.bo[buffer].modifiable = false
+  scratch.map(buffer, vim.list_extend(permission.keys(), { { "q", close, "Close" } }))
+  vim.cmd("tab sbuffer " .. buffer)
+  local hints = vim.list_extend(permission.choices(question), { { key = "q", label = "close" } })
+  vim.wo[0][0].winbar = scratch.winbar(question.title, hints)
+  return close
+end
+
 ---Shows a proposed edit until its question is answered.
 ---@param question thresh.Permission
 function M.question(question)
-  local close = M.open(question, permission.keys(), permission.choices(question))
+  local close = question.newText and M.open(question, permission.keys(), permission.choices(question))
+    or open_unified(question)
   state.subscribe("thresh.compare", function()
     if state.question ~= question then
       close()

@@ -1,0 +1,80 @@
+---Answers `thresh/relay`.
+local async = require("thresh.async")
+local peers = require("thresh.peers")
+local question = require("thresh.peers.question")
+local startup = require("thresh.peers.startup")
+local unseen = require("thresh.editor.unseen")
+
+local M = {}
+
+---Makes the server ask again, if it still wants the answer.
+local INTERRUPTED = { { server = "Neovim", busy = "interrupted" } }
+
+local cancellations = 0
+
+---Neovim does not tell a handler the id of its request, so a cancellation interrupts all.
+function M.cancel_all()
+  cancellations = cancellations + 1
+end
+
+---@async
+---@param relay thresh.Relay
+---@param buffer? integer
+---@param is_cancelled fun(): boolean
+---@return thresh.RelayAnswer[]
+local function ask_all(relay, buffer, is_cancelled)
+  if buffer and unseen.holds(buffer) then
+    startup.await_attached(buffer, is_cancelled)
+  end
+  startup.await_initialized(buffer, is_cancelled)
+  if is_cancelled() then
+    return INTERRUPTED
+  end
+  local questions, outcomes = {}, {}
+  for _, client in ipairs(peers.list(buffer)) do
+    questions[#questions + 1] = question.ask(client, relay, buffer)
+  end
+  -- Each question has its own time limit.
+  async.wait_until(math.huge, function()
+    if is_cancelled() then
+      return true
+    end
+    for index, asked in ipairs(questions) do
+      if outcomes[index] == nil then
+        outcomes[index] = asked.poll()
+      end
+    end
+    return vim.tbl_count(outcomes) == #questions
+  end)
+  local answers = {}
+  for index, asked in ipairs(questions) do
+    answers[#answers + 1] = outcomes[index] or nil
+    if asked.withdraw then
+      asked.withdraw()
+    end
+  end
+  return is_cancelled() and INTERRUPTED or answers
+end
+
+---@async
+---@param relay thresh.Relay
+---@return { answers: thresh.RelayAnswer[] }
+function M.handle(relay)
+  local buffer, release
+  if relay.uri then
+    buffer, release = unseen.borrow(vim.uri_to_fname(relay.uri))
+  end
+  local earlier_cancellations = cancellations
+  local ok, answers = pcall(ask_all, relay, buffer, function()
+    return cancellations > earlier_cancellations or (buffer ~= nil and not vim.api.nvim_buf_is_loaded(buffer))
+  end)
+  if release then
+    release()
+  end
+  if not ok then
+    error(answers, 0)
+  end
+  return { answers = answers }
+end
+
+return M
