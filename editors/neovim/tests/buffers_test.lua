@@ -18,6 +18,8 @@ local function undisturbed(name, keys, mode)
     function(world)
       world:start({ files = { ["a.txt"] = "one\ntwo\n" }, open = "a.txt" })
       local steps = { reply.pause(), reply.bash("echo three >> a.txt"), reply.edit("a.txt", "three", "3") }
+      world:write("closed.py", "def f(): pass\n")
+      table.insert(steps, 2, reply.call("code", { action = "outline", path = "closed.py" }))
       world:begin("go", steps)
       world:await("chat", "paused\n")
       world:type(keys)
@@ -25,7 +27,7 @@ local function undisturbed(name, keys, mode)
       world:write("go", "")
       world:await_turn()
       expect.equal({ world:read("a.txt"), world:text_of("a.txt") }, { "one\ntwo\n3\n", "one\ntwo\n3" })
-      expect.equal(world:eval("mode()"), mode)
+      expect.equal(world:eval("[mode(), bufexists('closed.py')]"), { mode, 0 })
     end,
   }
 end
@@ -137,6 +139,31 @@ return {
         world:ask("edit", { reply.edit("a.txt", "one", "BROKEN"), reply.edit("a.txt", "BROKEN", "one") })
         return world.model:last_read():find("this cannot compile")
       end)
+    end,
+  },
+  {
+    "a buffer is being checked only while a report can be expected",
+    function(world)
+      local function state_after(change)
+        return world:lua([[vim.cmd(...); return require("thresh.editor.snapshot").handle({})]], change)
+      end
+      world:start({ files = { ["a.txt"] = "one\ntwo\n" }, open = "a.txt" })
+      world:open_chat()
+      world:point_at("a.txt", "one")
+      expect.equal(state_after("normal! Ax").checking, {})
+      world:command("let g:silent = 1")
+      start_other_server(world)
+      expect.eventually("a silent server to be given up on", function()
+        return #state_after("").checking == 0
+      end)
+      expect.equal(state_after("normal! Ax").checking, {})
+
+      world:command("unlet g:silent | normal! ABROKEN")
+      local reported = expect.eventually("a report", function()
+        return state_after("").diagnostics[1]
+      end)
+      expect.equal({ reported.line, reported.endLine }, { 0, 1 })
+      expect.equal(state_after("normal! Ax").checking, { reported.uri })
     end,
   },
   {

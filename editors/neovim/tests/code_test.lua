@@ -47,7 +47,7 @@ local function start(world, server, setup)
   world:point_at(setup.open, "area")
 end
 
-local function navigates(server)
+local function navigates(server, encoding)
   return {
     server .. " answers about files that are closed or unsaved, and the editor stays as it was",
     function(world)
@@ -65,6 +65,7 @@ local function navigates(server)
       expect.contains(code(world, { action = "definition", symbol = "Circle.draw" }), 'return "circle"')
       expect.contains(code(world, { action = "hover", symbol = "area", path = "notes.txt" }), "No language server")
       expect.equal(surroundings(world), before)
+      expect.equal(world:lua("return vim.lsp.get_clients({ name = ... })[1].offset_encoding", server), encoding)
 
       world:command("edit main.py | call append('$', 'unsaved = \"é😀😀😀😀😀😀\", area(5, 6)')")
       local references = code(world, { action = "references", symbol = "area", path = "main.py", line = 4 })
@@ -115,8 +116,8 @@ local function renames(server)
 end
 
 return {
-  navigates("pyright"),
-  navigates("jedi"),
+  navigates("pyright", "utf-16"),
+  navigates("jedi", "utf-32"),
   renames("pyright"),
   renames("jedi"),
   {
@@ -139,7 +140,7 @@ return {
       world:command("buffer main.py | 4")
       expect.eventually("the problem to come with a prompt", function()
         world:ask("fix this line")
-        return world.model:last_read():match(".*fix this line(.*)"):find('"missing" is not defined')
+        return world.model:last_read():match(".*%[The user is in(.*)"):find('"missing" is not defined')
       end)
     end,
   },
@@ -160,7 +161,10 @@ return {
       world:command("edit shapes.py | buffer main.py")
       world:signal_language_server("sigcont")
       world:await_turn()
-      expect.equal(world:eval("[bufloaded('shapes.py'), buflisted('shapes.py')]"), { 1, 1 })
+      expect.equal(
+        world:eval("[bufloaded('shapes.py'), buflisted('shapes.py'), getbufvar('shapes.py', '&swf')]"),
+        { 1, 1, 1 }
+      )
     end,
   },
 }

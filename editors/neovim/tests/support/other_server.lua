@@ -1,4 +1,5 @@
--- An ordinary language server, inside the Neovim under test. It reports an error on each line that has BROKEN.
+-- An ordinary language server, inside the Neovim under test. It reports an error on each line that has BROKEN,
+-- unless `g:silent` is set.
 local heard = {}
 require("seen").other_server = heard
 
@@ -6,11 +7,13 @@ vim.lsp.start({
   name = "other",
   cmd = function(dispatchers)
     local function check(uri)
+      if vim.g.silent then
+        return
+      end
       local diagnostics = {}
       for row, line in ipairs(vim.api.nvim_buf_get_lines(vim.uri_to_bufnr(uri), 0, -1, true)) do
         if line:find("BROKEN") then
-          local position = { line = row - 1, character = 0 }
-          local range = { start = position, ["end"] = position }
+          local range = { start = { line = row - 1, character = 0 }, ["end"] = { line = row, character = 1 } }
           table.insert(diagnostics, { range = range, severity = 1, message = "this cannot compile", source = "other" })
         end
       end

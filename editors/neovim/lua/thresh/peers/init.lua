@@ -27,7 +27,7 @@ end
 function M.busy_with(client)
   local _, title = next(client.progress.pending)
   if title then
-    return title ~= "" and title or "working"
+    return title ~= "" and tostring(title) or "working"
   elseif not client.initialized or vim.uv.now() - (started_at[client.id] or -math.huge) < WARM_UP_MS then
     return "starting"
   end

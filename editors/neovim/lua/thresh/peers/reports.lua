@@ -104,6 +104,7 @@ end
 ---@return { identifier?: string }[]
 local function pull_providers(client)
   local providers = {}
+  ---@diagnostic disable-next-line: invisible
   for _, registrations in pairs(client.registrations) do
     for _, registration in ipairs(registrations) do
       if registration.method == PULL then
@@ -197,7 +198,9 @@ local function catch_up(client)
     reporter.habit = "reliable"
   end
   for buffer in pairs(client.attached_buffers) do
-    if not client:supports_method(PULL, buffer) then
+    if client:supports_method(PULL, buffer) then
+      pull(client, buffer)
+    else
       reporter.reports[buffer] = { version = version_of(buffer), at = 0 }
     end
   end
