@@ -2,7 +2,9 @@ import * as vscode from "vscode";
 import { registerCommands, showError } from "./commands";
 import { applyEdit, saveVariant } from "./editor/applyEdit";
 import { attachmentsFor } from "./editor/attachments";
+import { Checks } from "./editor/checks";
 import { editorState } from "./editor/editorState";
+import { relay } from "./editor/relay/relay";
 import { compact, compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
 import { openDiagnosticLog } from "./features/diagnosticLog";
 import { createMeter } from "./features/meter";
@@ -24,10 +26,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Thresh", { log: true });
   const keys = new ApiKeys(context.secrets);
   const permissions = new Permissions();
+  const checks = new Checks();
   const server = new Server(log, () => currentLaunch(context, keys), {
     applyEdit,
     saveVariant,
-    editorState,
+    editorState: (params) => editorState(params, checks),
+    relay: (params, token) => relay(params, checks, token),
     permission: (params, lapse) => permissions.ask(params, lapse),
   });
   const session = new Session(server, context.workspaceState);
@@ -42,6 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     permissions,
+    checks,
     review,
     previews,
     chat,
@@ -52,6 +57,8 @@ export function activate(context: vscode.ExtensionContext): void {
     context.secrets.onDidChange(reconfigure),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => server.reportIfDirtyChanged(document)),
+    vscode.workspace.onDidChangeTextDocument(() => server.reportSeenFiles()),
+    vscode.window.tabGroups.onDidChangeTabs(() => server.reportSeenFiles()),
     vscode.workspace.onDidSaveTextDocument((document) => server.reportIfDirtyChanged(document)),
     ...registerCommands({
       openChat: () => chat.focus(),

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { ApplyEditParams, ApplyEditResult } from "../protocol";
 import { Queue } from "../shared/queue";
 import { reload, saveVerbatim } from "./disk";
-import { applyTextEdits, openDocument } from "./documents";
+import { applyTextEdits, openDocument, withLineFeeds } from "./documents";
 import { saveWithEdits } from "./saveVariant";
 
 const NOT_SAVED = "The user is typing in the file, or the editor could not write it.";
@@ -54,8 +54,4 @@ async function change(document: vscode.TextDocument, params: ApplyEditParams): P
 
 function refused(reason: string): Outcome {
   return { applied: false, saved: false, reason };
-}
-
-function withLineFeeds(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
 }

@@ -40,3 +40,7 @@ export async function applyTextEdits(document: vscode.TextDocument, edits: proto
 export function fromRange({ start, end }: protocol.Range): vscode.Range {
   return new vscode.Range(start.line, start.character, end.line, end.character);
 }
+
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}

@@ -2,9 +2,10 @@
 
 import * as vscode from "vscode";
 import type { ActiveFile, Diagnostic, EditorState, EditorStateParams } from "../protocol";
+import type { Checks } from "./checks";
 import { isSynced, toPosition, toRange, workingEditor } from "./documents";
 
-export function editorState({ uris }: EditorStateParams): EditorState {
+export function editorState({ uris }: EditorStateParams, checks: Checks): EditorState {
   const problems = uris
     ? uris.map((text) => vscode.Uri.parse(text)).map((uri) => [uri, vscode.languages.getDiagnostics(uri)] as const)
     : vscode.languages.getDiagnostics();
@@ -13,6 +14,7 @@ export function editorState({ uris }: EditorStateParams): EditorState {
     diagnostics: problems
       .filter(([uri]) => isSynced(uri))
       .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => toDiagnostic(uri, diagnostic))),
+    checking: checks.checking.map(({ uri }) => uri.toString()),
   };
 }
 
@@ -28,6 +30,8 @@ function activeFile(): ActiveFile | undefined {
 }
 
 function toDiagnostic(uri: vscode.Uri, { range, severity, message, source }: vscode.Diagnostic): Diagnostic {
+  const { start, end } = range;
+  const endLine = end.line > start.line ? end.line : undefined;
   // VS Code counts severities from 0, and LSP from 1.
-  return { uri: uri.toString(), line: range.start.line, severity: severity + 1, message, source };
+  return { uri: uri.toString(), line: start.line, endLine, severity: severity + 1, message, source };
 }

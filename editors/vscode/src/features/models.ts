@@ -9,7 +9,15 @@ import { PROVIDERS } from "../shared/providers";
 const DEFAULT_PROFILE = "default";
 const TITLE = "Set up a model";
 /** These hold for one endpoint, and are not asked for again. */
-const ENDPOINT_SETTINGS = ["apiKeyEnv", "contextWindow", "maxOutputTokens", "reasoningEffort"];
+const ENDPOINT_SETTINGS = [
+  "apiKeyEnv",
+  "apiKeyHeader",
+  "headers",
+  "extraBody",
+  "contextWindow",
+  "maxOutputTokens",
+  "reasoningEffort",
+];
 
 /** Choosing a model: among the configured ones, or a new one with its key. */
 export class Models {

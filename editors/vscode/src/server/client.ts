@@ -10,6 +10,7 @@ import {
 } from "vscode-languageclient/node";
 import { isSynced, SYNCED_DOCUMENTS } from "../editor/documents";
 import type { BufferState, Capabilities } from "../protocol";
+import { DocumentSync } from "./documentSync";
 import { type ClientRequests, PROTOCOL_VERSION } from "./methods";
 import type { ServerProcess } from "./process";
 import type { Table } from "./settingsTable";
@@ -24,11 +25,13 @@ interface ClientOptions {
 
 /** The connection to one server process. */
 export class Client extends LanguageClient {
+  readonly sync: DocumentSync;
   private readonly answered: string[];
   private readonly reportedDirty = new WeakMap<vscode.TextDocument, boolean>();
   private readonly unanswered = new Set<(error: Error) => void>();
 
   constructor({ process, settings, log, handlers, onClosed }: ClientOptions) {
+    const sync = new DocumentSync((document) => this.sendBufferState(document));
     super("thresh", "Thresh", () => process.spawned, {
       documentSelector: SYNCED_DOCUMENTS,
       initializationOptions: settings,
@@ -42,15 +45,13 @@ export class Client extends LanguageClient {
           return { action: CloseAction.DoNotRestart, handled: true, message: "The server stopped." };
         },
       },
-      middleware: {
-        didOpen: async (document, next) => {
-          await Promise.all([next(document), this.sendBufferState(document)]);
-        },
-      },
+      middleware: sync.middleware,
     });
+    this.sync = sync;
     this.answered = Object.keys(handlers).map((name) => `thresh/${name}`);
     this.onRequest("thresh/permission", handlers.permission);
     this.onRequest("thresh/editorState", handlers.editorState);
+    this.onRequest("thresh/relay", handlers.relay);
     this.onRequest("thresh/applyEdit", handlers.applyEdit);
     this.onRequest("thresh/saveVariant", handlers.saveVariant);
     void process.ended.then(() => {

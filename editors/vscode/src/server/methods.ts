@@ -46,4 +46,5 @@ export interface ClientRequests {
   saveVariant: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
   permission: (params: protocol.PermissionParams, lapse: CancellationToken) => Promise<protocol.PermissionResult>;
   editorState: (params: protocol.EditorStateParams) => protocol.EditorState;
+  relay: (params: protocol.RelayParams, token: CancellationToken) => Promise<protocol.RelayResult>;
 }

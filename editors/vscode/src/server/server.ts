@@ -53,6 +53,10 @@ export class Server {
     this.running?.client.reportIfDirtyChanged(document).catch((error: unknown) => this.log.warn(errorMessage(error)));
   }
 
+  reportSeenFiles(): void {
+    this.running?.client.sync.releaseSeen().catch((error: unknown) => this.log.warn(errorMessage(error)));
+  }
+
   restart(): Promise<void> {
     this.crashTimes = [];
     return this.interruptFor(() => this.replaceProcess());

@@ -11,19 +11,21 @@ import { eventually } from "../support/wait.mjs";
 
 const KEY = "sk-test-0123456789abcdef";
 
-/** Another endpoint for the scripted model, which notes the `Authorization` header of each request. */
+/** Another endpoint for the scripted model, which notes the headers of each request. */
 async function startRelay(model) {
   const authorizations = [];
+  const allHeaders = [];
   const server = http.createServer((request, response) => {
     const { method, headers } = request;
     authorizations.push(headers.authorization);
+    allHeaders.push(headers);
     const onward = http.request(new URL(request.url, model.url), { method, headers }, (answer) => {
       answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     });
     request.pipe(onward.on("error", () => response.destroy()));
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations };
+  return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations, allHeaders };
 }
 
 editorTest("the first run", { model: false, config: 'permissions.bash = "allow"' }, async (editor, step) => {
@@ -105,12 +107,34 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     assert.deepEqual([keysSeenBy(first), keysSeenBy(ofProfile)], [[`Bearer ${KEY}`], [undefined]]);
   });
 
-  await step("a new URL gets neither the old key nor the old model's name and window", async () => {
+  await step("the endpoint gets its headers and extra body, and no header that has been removed", async () => {
+    await editor.button("profiled").click();
+    await editor.pick(/old-name/);
+    await editor.changeSettings({
+      "thresh.model.apiKeyHeader": "api-key",
+      "thresh.model.headers": { "X-Team": "mill", "X-Trace": "on" },
+      "thresh.model.extraBody": { topK: 7 },
+      "thresh.model.contextWindow": 20_000,
+    });
+    await editor.meter.getByText("/ 20k").waitFor();
+    await editor.turn("Hello, headers");
+    assert.partialDeepStrictEqual(first.allHeaders.at(-1), { "api-key": KEY, "x-team": "mill", "x-trace": "on" });
+    assert.equal((await editor.model.requests()).at(-1).body.topK, 7);
+
+    await editor.changeSettings({ "thresh.model.headers": { "X-Team": "mill" }, "thresh.model.contextWindow": 24_000 });
+    await editor.meter.getByText("/ 24k").waitFor();
+    await editor.turn("Hello, fewer headers");
+    assert.deepEqual([first.allHeaders.at(-1)["x-team"], first.allHeaders.at(-1)["x-trace"]], ["mill", undefined]);
+  });
+
+  await step("a new URL gets nothing that was set for the old one", async () => {
     await setUp(second.url, "", "");
     await editor.meter.getByText("/ 32k").waitFor();
     await editor.turn("Hello, second");
     assert.deepEqual(keysSeenBy(second), [undefined]);
     assert.equal(await editor.button("old-name").count(), 0);
+    assert.ok(second.allHeaders.every((headers) => !("x-team" in headers)));
+    assert.equal((await editor.model.requests()).at(-1).body.topK, undefined);
   });
 
   await step("the first URL still has its key", async () => {

@@ -1,32 +1,33 @@
-const LINE_CLASSES: Partial<Record<string, string>> = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
-const MOST_LINES = 500;
+import { useState } from "preact/hooks";
+import { type DiffLine, diffLines } from "./diffLines";
+
+const LINES_AT_ONCE = 500;
 
 export function Diff({ diff }: { diff: string }) {
-  const lines = hunkLines(diff);
+  const [shown, setShown] = useState(LINES_AT_ONCE);
+  const lines = diffLines(diff);
   return (
     <pre class="output diff" tabIndex={0}>
-      {lines.slice(0, MOST_LINES).map((line, index) => (
-        <div key={index} class={LINE_CLASSES[line.charAt(0)]}>
-          {line}
+      {lines.slice(0, shown).map(({ kind, text }, index) => (
+        <div key={index} class={kind}>
+          {text}
         </div>
       ))}
-      {lines.length > MOST_LINES && <div class="hunk">{lines.length - MOST_LINES} more lines</div>}
+      {lines.length > shown && (
+        <button class="secondary" onClick={() => setShown(shown + LINES_AT_ONCE)}>
+          {lines.length - shown} more lines
+        </button>
+      )}
     </pre>
   );
 }
 
 export function DiffStat({ diff }: { diff: string }) {
-  const lines = hunkLines(diff);
-  const count = (sign: string) => lines.filter((line) => line.startsWith(sign)).length;
+  const lines = diffLines(diff);
+  const count = (wanted: DiffLine["kind"]) => lines.filter(({ kind }) => kind === wanted).length;
   return (
     <span class="diff-stat">
-      <span class="added">+{count("+")}</span> <span class="removed">−{count("-")}</span>
+      <span class="added">+{count("added")}</span> <span class="removed">−{count("removed")}</span>
     </span>
   );
-}
-
-function hunkLines(diff: string): string[] {
-  const lines = diff.replace(/\r?\n$/, "").split(/\r?\n/);
-  const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
-  return lines.slice(Math.max(0, firstHunk));
 }
