@@ -119,7 +119,8 @@ return {
       end)
       world:await("screen", "^C stop")
       world:point_at("thresh://chat", "thanks")
-      world:type("<C-c>")
+      -- Typed just as the window changes, this key can interrupt Neovim instead of reaching its mapping.
+      world:lua([[vim.api.nvim_feedkeys(vim.keycode("<C-c>"), "t", false)]])
       world:await("screen", "^S send")
       world:ask("go on")
       expect.equal(world:eval("bufexists('thresh://summary')"), 0)
