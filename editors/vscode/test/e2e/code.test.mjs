@@ -50,7 +50,7 @@ editorTest("code by symbol", { files, settings }, async (editor, step) => {
       code("hover", { symbol: "weigh" }),
       code("symbols", { symbol: "stor" }),
       code("diagnostics", { path: "broken.ts" }),
-      code("diagnostics", { path: "barn.ts" }),
+      code("diagnostics", { path: "main.ts" }),
       code("outline", { path: "style.css" }),
     );
     assert.match(seen, /class Mill[^]*method run/);
@@ -147,6 +147,6 @@ editorTest("code by symbol", { files, settings }, async (editor, step) => {
     await page.keyboard.press("Control+Home");
     await page.keyboard.press("ArrowDown");
     await page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
-    assertIncludes(await ask(), "Argument of type 'string'");
+    assertIncludes((await editor.turn("Fix this")).split("End of turn").at(-1), "Argument of type 'string'");
   });
 });

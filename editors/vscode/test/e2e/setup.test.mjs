@@ -113,13 +113,13 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     await editor.changeSettings({
       "thresh.model.apiKeyHeader": "api-key",
       "thresh.model.headers": { "X-Team": "mill", "X-Trace": "on" },
-      "thresh.model.extraBody": { topK: 7 },
+      "thresh.model.extraBody": { temperature: 0.25 },
       "thresh.model.contextWindow": 20_000,
     });
     await editor.meter.getByText("/ 20k").waitFor();
     await editor.turn("Hello, headers");
     assert.partialDeepStrictEqual(first.allHeaders.at(-1), { "api-key": KEY, "x-team": "mill", "x-trace": "on" });
-    assert.equal((await editor.model.requests()).at(-1).body.topK, 7);
+    assert.equal((await editor.model.requests()).at(-1).body.temperature, 0.25);
 
     await editor.changeSettings({ "thresh.model.headers": { "X-Team": "mill" }, "thresh.model.contextWindow": 24_000 });
     await editor.meter.getByText("/ 24k").waitFor();
@@ -128,13 +128,16 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
   });
 
   await step("a new URL gets nothing that was set for the old one", async () => {
+    await editor.button("old-name").click();
+    await editor.pick(/profiled/);
+    await editor.meter.getByText("/ 16k").waitFor();
     await setUp(second.url, "", "");
     await editor.meter.getByText("/ 32k").waitFor();
     await editor.turn("Hello, second");
     assert.deepEqual(keysSeenBy(second), [undefined]);
     assert.equal(await editor.button("old-name").count(), 0);
     assert.ok(second.allHeaders.every((headers) => !("x-team" in headers)));
-    assert.equal((await editor.model.requests()).at(-1).body.topK, undefined);
+    assert.equal((await editor.model.requests()).at(-1).body.temperature, undefined);
   });
 
   await step("the first URL still has its key", async () => {
