@@ -11,21 +11,23 @@ import { eventually } from "../support/wait.mjs";
 
 const KEY = "sk-test-0123456789abcdef";
 
-/** Another endpoint for the scripted model, which notes the headers of each request. */
+/** Another endpoint for the scripted model, which notes the headers and the body of each request. */
 async function startRelay(model) {
   const authorizations = [];
   const allHeaders = [];
+  const bodies = [];
   const server = http.createServer((request, response) => {
     const { method, headers } = request;
     authorizations.push(headers.authorization);
     allHeaders.push(headers);
+    request.on("data", (chunk) => bodies.push(chunk));
     const onward = http.request(new URL(request.url, model.url), { method, headers }, (answer) => {
       answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     });
     request.pipe(onward.on("error", () => response.destroy()));
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations, allHeaders };
+  return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations, allHeaders, bodies };
 }
 
 editorTest("the first run", { model: false, config: 'permissions.bash = "allow"' }, async (editor, step) => {
@@ -119,7 +121,7 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     await editor.meter.getByText("/ 20k").waitFor();
     await editor.turn("Hello, headers");
     assert.partialDeepStrictEqual(first.allHeaders.at(-1), { "api-key": KEY, "x-team": "mill", "x-trace": "on" });
-    assert.equal((await editor.model.requests()).at(-1).body.temperature, 0.25);
+    assertIncludes(first.bodies.join(""), '"temperature":0.25');
 
     await editor.changeSettings({ "thresh.model.headers": { "X-Team": "mill" }, "thresh.model.contextWindow": 24_000 });
     await editor.meter.getByText("/ 24k").waitFor();
@@ -137,7 +139,7 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     assert.deepEqual(keysSeenBy(second), [undefined]);
     assert.equal(await editor.button("old-name").count(), 0);
     assert.ok(second.allHeaders.every((headers) => !("x-team" in headers)));
-    assert.equal((await editor.model.requests()).at(-1).body.temperature, undefined);
+    assertLacks(second.bodies.join(""), '"temperature":0.25');
   });
 
   await step("the first URL still has its key", async () => {
