@@ -111,7 +111,7 @@ impl Run {
         let printed = block_in_place(|| Printed::before(&self.bench, &self.command));
         let started = Instant::now();
         let output = self.execute().await;
-        let seen = block_in_place(|| printed.seen_in(&self.command, &output.text));
+        let seen = block_in_place(|| printed.seen_in(&self.command, &output));
         Output { seen, short: short(&output.text), has_waited: has_waited(&self.command, started.elapsed()), ..output }
     }
 

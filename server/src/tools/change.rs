@@ -48,7 +48,7 @@ pub fn prepare(bench: Workbench, spelling: String, rewriter: impl Rewriter) -> P
             let diff = Diff { old: plan.old().cloned(), new: plan.new.clone() };
             Prepared::new(Effect::Change(place, Some(diff)), change.carry_out(plan))
         }
-        Err(refusal) => Prepared::new(Effect::Change(place, None), async { Ok(refusal) }),
+        Err(refusal) => Prepared::new(Effect::Change(place, None), async { Ok(*refusal) }),
     }
 }
 
@@ -81,23 +81,25 @@ impl Plan {
 
 impl<R: Rewriter> FileChange<R> {
     /// The error is the call's result.
-    fn plan(&self) -> Result<Plan, Output> {
+    fn plan(&self) -> Result<Plan, Box<Output>> {
         let workspace = &self.bench.workspace;
         let current = match workspace.document(&self.place) {
             Ok(document) => Some(document),
             Err(ReadError::Missing) if R::CREATES => None,
-            Err(error) => return Err(Output::error(read::explain(workspace, &self.place, &error))),
+            Err(error) => return Err(Output::error(read::explain(workspace, &self.place, &error)).into()),
         };
         let old = current.as_ref().map(|document| &document.text);
         let new = match self.rewriter.new_text(&self.bench, &self.place, old.map(Arc::as_ref)) {
             Ok(text) => Arc::new(Snapshot::new(without_second_bom(text, current.as_ref()))),
-            Err(refusal) => return Err(self.refusal(refusal, old)),
+            Err(refusal) => return Err(self.refusal(refusal, old).into()),
         };
         let hunks = hunk::between(old.map_or(&Snapshot::new(""), Arc::as_ref), &new);
         if let Some(old) = old {
             let checked =
                 refuse_elision(old, &hunks).and_then(|()| self.rewriter.check(&self.bench, &self.place, old, &hunks));
-            checked.map_err(|refusal| self.refusal(refusal, Some(old)))?;
+            if let Err(refusal) = checked {
+                return Err(self.refusal(refusal, Some(old)).into());
+            }
         }
         Ok(Plan { current, new, hunks })
     }
@@ -135,7 +137,7 @@ impl<R: Rewriter> FileChange<R> {
         for _ in 0..APPLY_ATTEMPTS {
             let plan = match ready.take().map_or_else(|| block_in_place(|| self.plan()), Ok) {
                 Ok(plan) => plan,
-                Err(refusal) => return Ok(Err(refusal)),
+                Err(refusal) => return Ok(Err(*refusal)),
             };
             match self.attempt(&lock, plan).await? {
                 Attempt::Outdated => {}

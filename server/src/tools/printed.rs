@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Seen, Workbench,
+    Output, Seen, Workbench,
     quotes::{Evidence, Quotes},
 };
 use crate::{log::record::SightKind, text::Snapshot, workspace::Place};
@@ -47,14 +47,16 @@ impl<'a> Printed<'a> {
         printed
     }
 
-    pub fn seen_in(mut self, command: &str, result: &str) -> Vec<Seen> {
-        let quotes = Quotes::new(result);
+    pub fn seen_in(mut self, command: &str, output: &Output) -> Vec<Seen> {
+        let quotes = Quotes::new(&output.text);
         if quotes.is_empty() {
             return Vec::new();
         }
         // The command may have made a file that it names.
         let words = words_of(command);
-        for place in self.files_among(words.iter().map(String::as_str).chain(names_in(result))) {
+        // A clip may have taken a file's name and left its lines.
+        let named = names_in(&output.text).chain(output.full.iter().flat_map(|full| names_in(full)));
+        for place in self.files_among(words.iter().map(String::as_str).chain(named)) {
             let new = Candidate { place: place.clone(), before: None, evidence: Evidence::Named };
             self.candidates.entry(place.name).or_insert(new);
         }
