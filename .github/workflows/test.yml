@@ -21,6 +21,11 @@ jobs:
         shell: bash
     steps:
       - uses: actions/checkout@v5
+      - name: Install the sandbox, and let it make namespaces
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Test the server
         run: |
           rustup toolchain install 1.95 --profile minimal

@@ -9,6 +9,7 @@ pub mod diagnostics;
 pub mod fs;
 pub mod log;
 pub mod lsp;
+pub mod process;
 pub mod protocol;
 pub mod provider;
 pub mod signals;

@@ -46,7 +46,8 @@ impl Tool for Camera {
         arguments.required(&["of"])?;
         let image = NewImage { bytes: b"ABC".to_vec(), mime: "image/png".into(), size: [1, 1] };
         let taking = async { Ok(Output { images: vec![image], ..Output::text("Click.") }) };
-        Ok(Prepared::new(Effect::Look, taking).and(Effect::Run("snap".into())))
+        Ok(Prepared::new(Effect::Look, taking)
+            .and(Effect::Run(thresh::tools::ShellCommand { line: "snap".into(), ..Default::default() })))
     }
 }
 

@@ -11,6 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["lsp"],
     &["agent"],
     &["tools", "provider"],
+    &["process"],
     &["workspace", "context"],
     &["protocol", "log", "diagnostics"],
     &["config", "chat"],
@@ -21,6 +22,7 @@ const LAYERS: &[&[&str]] = &[
 const MUST_NOT_KNOW: &[(&str, &[&str])] = &[
     ("context", &["protocol", "fs"]),
     ("provider", &["protocol", "log", "context", "workspace"]),
+    ("process", &["protocol", "log", "context", "chat"]),
     ("workspace", &["log", "chat"]),
     ("protocol", &["config", "chat"]),
 ];

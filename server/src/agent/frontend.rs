@@ -33,6 +33,11 @@ pub trait Frontend: Send + Sync {
     /// `None` when there is nobody to ask, which means no. The future is dropped when the question has lapsed.
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>>;
 
+    /// Whether it can ask what is no permission. An older client would word it as one, or wait for ever.
+    fn shows_choices(&self) -> bool {
+        false
+    }
+
     fn editor_state(&self, _uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
         Box::pin(async { None })
     }

@@ -13,11 +13,12 @@ use parking_lot::Mutex;
 use super::{Frontend, Session, meter, outbox::Outbox, session::model, wire::events::Narrator};
 use crate::{
     config::{Config, DEFAULT_PROFILE, DiscoverySettings, ModelSettings, Settings},
-    log::{Store, UnknownSession},
+    log::{Copies, Store, UnknownSession},
+    process::Processes,
     protocol::{ModelChoice, ModelList},
     provider::{self, Model, ModelInfo, WindowSource},
-    tools::{ProcessGroups, Toolbox},
-    workspace::Workspace,
+    tools::Toolbox,
+    workspace::{Workspace, tree::Tracker},
 };
 
 /// How long turns get to log their end when the process is about to exit.
@@ -33,7 +34,9 @@ pub struct Host {
     pub outbox: Outbox,
     pub(super) tools: Arc<Toolbox>,
     pub(super) frontend: Arc<dyn Frontend>,
-    pub(super) processes: Arc<ProcessGroups>,
+    pub(super) processes: Arc<Processes>,
+    pub(super) tracker: Tracker,
+    pub(super) copies: Copies,
     sessions: Mutex<HashMap<String, Arc<Session>>>,
     /// Held while a log is being opened, so that two requests for one session get the same one.
     opening: Mutex<()>,
@@ -47,10 +50,13 @@ impl Host {
     }
 
     pub fn with_tools(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>, tools: Toolbox) -> Arc<Self> {
-        let processes = Arc::new(ProcessGroups::default());
+        let workspace = Arc::new(Workspace::new(root, &config.paths.config_folder));
+        let processes = Arc::new(Processes::new(workspace.clone(), &config.paths));
         tokio::spawn(keep_forgetting_ended(Arc::downgrade(&processes)));
         Arc::new(Self {
-            workspace: Arc::new(Workspace::new(root, &config.paths.config_folder)),
+            workspace,
+            tracker: Tracker::new(config.paths.own(), config.paths.sessions.clone()),
+            copies: Copies::new(config.paths.copies()),
             store: Store::new(config.paths.sessions.clone()),
             config,
             outbox: Outbox::start(),
@@ -166,10 +172,10 @@ impl Host {
     }
 }
 
-async fn keep_forgetting_ended(processes: Weak<ProcessGroups>) {
+async fn keep_forgetting_ended(processes: Weak<Processes>) {
     loop {
         tokio::time::sleep(Duration::from_secs(2)).await;
         let Some(processes) = processes.upgrade() else { return };
-        processes.forget_ended();
+        processes.groups.forget_ended();
     }
 }

@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 
 use super::{Host, Session, session::model::Step};
 use crate::{
+    config::CommandPolicy,
     context::{Budget, View},
     log::record::{Body, Mode, Note, Setup, Topic},
     text::{Hash, clip, endings, tokens},
@@ -26,6 +27,8 @@ const LARGEST_FILE_BYTES: usize = 128 << 10;
 const WORKSPACE: &str = "the workspace";
 
 const PLAN_MODE: &str = "[Plan mode is on. Changes and commands are refused. Read, search, and answer with a plan.]";
+const PLAN_MODE_IN_SANDBOX: &str =
+    "[Plan mode is on. Changes are refused, and commands can only read. Read, search, and answer with a plan.]";
 const ACT_MODE: &str = "[Plan mode is off. You may change files and run commands again.]";
 
 struct Instructions {
@@ -39,7 +42,13 @@ pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Resul
         let mut news = changed_instructions(&session.host, &conversation.view, step, at_prompt)?;
         let mode = conversation.mode;
         if mode != conversation.view.told_mode() {
-            let text = if mode == Mode::Plan { PLAN_MODE } else { ACT_MODE };
+            let text = match mode {
+                Mode::Plan if session.grants.lock().policy(&step.settings) == CommandPolicy::Sandbox => {
+                    PLAN_MODE_IN_SANDBOX
+                }
+                Mode::Plan => PLAN_MODE,
+                Mode::Act => ACT_MODE,
+            };
             news.push(Note::new(Topic::Mode { mode }, text, Vec::new()).into());
         }
         news

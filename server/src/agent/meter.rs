@@ -92,6 +92,7 @@ impl<'a> Reading<'a> {
             reclaimable: Plan::new(view, Policy::manual(&budget)).gain(),
             stale_copies: view.ledger.survey().all().filter(|held| held.state == CopyState::Stale).count() as u64,
             todos: view.focus.todos.iter().map(Into::into).collect(),
+            jobs: conversation.jobs.running().map(Into::into).collect(),
             estimated: !view.meter.anchored,
             pressure: match tokens.saturating_mul(100).checked_div(budget.threshold) {
                 Some(90..) => Pressure::Critical,

@@ -3,6 +3,7 @@
 mod frontend;
 mod host;
 mod instructions;
+pub mod jobs;
 mod message;
 pub mod meter;
 mod outbox;

@@ -181,6 +181,9 @@ pub struct RunArgs {
     /// Run commands without asking
     #[arg(long)]
     pub allow_bash: bool,
+    /// Run commands without asking, in the sandbox
+    #[arg(long, conflicts_with = "allow_bash")]
+    pub sandbox: bool,
     /// Stop after this many requests
     #[arg(long, value_name = "N")]
     pub max_steps: Option<u64>,
@@ -229,8 +232,8 @@ impl ModelFlags {
 impl RunArgs {
     pub fn overrides(&self) -> Value {
         let mut overrides = self.model.overrides();
-        overrides["permissions"] =
-            json!({ "edit": self.allow_edits.then_some("allow"), "bash": self.allow_bash.then_some("allow") });
+        let bash = self.allow_bash.then_some("allow").or(self.sandbox.then_some("sandbox"));
+        overrides["permissions"] = json!({ "edit": self.allow_edits.then_some("allow"), "bash": bash });
         overrides["limits"] = json!({ "max_steps": self.max_steps, "max_cost": self.max_cost });
         overrides
     }

@@ -10,8 +10,10 @@ use url::Url;
 
 use super::say;
 use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec, has_stray_call, text_of};
-use crate::config::{Config, Settings};
+use crate::config::{CommandPolicy, Config, Settings};
+use crate::process::sandbox::Sandbox;
 use crate::provider::{self, Model, Progress, WindowSource};
+use crate::workspace::Workspace;
 
 const TOOL: &str = "read";
 /// Enough for a model that reasons before it calls.
@@ -36,6 +38,8 @@ async fn examine(config: &Config) -> anyhow::Result<()> {
     show_settings(&settings, &config.layers()?);
     config.warnings().iter().for_each(|warning| row("warning", warning));
 
+    show_sandbox(config, &settings)?;
+
     let profile = settings.starting_profile();
     say(&format!("\nModel of the profile {profile:?}\n"));
     let model = provider::resolve(settings.model_for(profile)?, &settings.discovery).await?;
@@ -51,6 +55,19 @@ fn show_files(config: &Config) {
     row("settings", &format!("{}{}", settings.display(), if settings.exists() { "" } else { " (not there)" }));
     row("logs", &config.paths.sessions.join("<session>").join("session.jsonl").display().to_string());
     row("diagnostics", &format!("{} (`log.level` sets its detail)", config.paths.diagnostic_log().display()));
+}
+
+fn show_sandbox(config: &Config, settings: &Settings) -> anyhow::Result<()> {
+    say("\nSandbox\n");
+    let workspace = Workspace::new(&super::current_folder()?, &config.paths.config_folder);
+    let is_wanted = settings.permissions.bash == CommandPolicy::Sandbox;
+    match Sandbox::new(workspace.into(), &config.paths).check(&settings.sandbox) {
+        Ok(()) if is_wanted => row("ok", "It confines commands."),
+        Ok(()) => row("ok", "It works here, and is off. `permissions.bash = \"sandbox\"` turns it on."),
+        Err(why) if is_wanted => row("warning", &format!("It does not work, so commands ask instead: {why}.")),
+        Err(why) => row("none", &format!("It would not work here: {why}.")),
+    }
+    Ok(())
 }
 
 fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2]) {

@@ -19,7 +19,7 @@ use crate::{
     },
     config::Config,
     context::Conversation,
-    log::{Store, Versions},
+    log::{Copies, Store, Versions},
     protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
     tools::{Insight, Toolbox},
@@ -123,8 +123,10 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
 
 pub fn diff(changes: Changes) -> Result<()> {
     let (_, conversation, workspace, _) = load(&changes.session.which())?;
+    let copies = Copies::new(config(Value::Null)?.paths.copies());
     let files =
-        review::diff_of(&conversation.changes, &workspace, changes.turn, absolute(changes.path)?.as_deref()).files;
+        review::diff_of(&conversation.changes, &workspace, &copies, changes.turn, absolute(changes.path)?.as_deref())
+            .files;
     files.iter().for_each(|file| say(&file.diff));
     if files.is_empty() {
         tell("No file was changed.\n");

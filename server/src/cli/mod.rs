@@ -25,6 +25,9 @@ use crate::{
 };
 
 pub fn main() -> ExitCode {
+    if let Some(code) = crate::process::sandbox::run_if_asked() {
+        return code;
+    }
     let cli = Cli::parse();
     // Tools and the tokenizer block a thread now and then, which must not stall the other sessions.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(4).enable_all().build();

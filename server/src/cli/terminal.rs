@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use super::{render, say, say_json, tell};
 use crate::{
     agent::Frontend,
-    protocol::{Decision, Event, EventBody, PermissionParams, PermissionResult, Usage},
+    protocol::{Choice, Decision, Event, EventBody, PermissionParams, PermissionResult, Usage},
     text::clip,
 };
 
@@ -126,29 +126,44 @@ impl Frontend for Terminal {
         let caution = question.caution.as_ref().map(|caution| format!(" ({caution})")).unwrap_or_default();
         if state.listening {
             state.question = Some(sender);
-            let rule =
-                question.rule.as_ref().map(|rule| format!(" `{}`", clip::one_line(rule, 40))).unwrap_or_default();
-            let always = if question.options.contains(&Decision::Always) { ", [a]lways" } else { "" };
             let detail = question.command.as_deref().or(question.diff.as_deref()).unwrap_or_default();
-            let asked = format!("{}{}{caution}?", render::indented(detail, "  "), question.title);
-            tell(&format!(
-                "{} [y]es,{rule} for this [s]ession{always}, [n]o, or say why not: ",
-                clip::show_controls(&asked)
-            ));
+            let asked = format!("{}{}{caution}?\n{}", render::indented(detail, "  "), question.title, offer(&question));
+            tell(&clip::show_controls(&asked));
         } else if question.caution.is_none() {
             let flag = if question.command.is_some() { "--allow-bash" } else { "--allow-edits" };
             tell(&format!("! There is no terminal to ask on. {flag} allows this.\n"));
         }
         Box::pin(async move {
             let line = answer.await.ok()?;
-            let (decision, reason) = match line.trim().to_lowercase().as_str() {
-                "y" | "yes" => (Decision::Once, None),
-                "s" | "session" => (Decision::Session, None),
-                "a" | "always" if question.options.contains(&Decision::Always) => (Decision::Always, None),
-                "" | "n" | "no" => (Decision::Deny, None),
-                _ => (Decision::Deny, Some(line)),
-            };
-            Some(PermissionResult { decision, reason })
+            let answer = line.trim().to_lowercase();
+            let is_meant = |decision: &Decision| answer == word(*decision) || answer == word(*decision)[..1];
+            Some(match question.choices.iter().map(|choice| choice.decision).find(is_meant) {
+                Some(decision) => PermissionResult { decision, reason: None },
+                None => PermissionResult { decision: Decision::Deny, reason: (!answer.is_empty()).then_some(line) },
+            })
         })
     }
+}
+
+/// What to type for it. Its first letter is enough.
+fn word(decision: Decision) -> &'static str {
+    match decision {
+        Decision::Once => "yes",
+        Decision::Session => "session",
+        Decision::Always => "always",
+        Decision::Sandbox => "confined",
+        Decision::SandboxAlways => "keep confined",
+        Decision::Deny | Decision::Never => "no",
+    }
+}
+
+fn offer(question: &PermissionParams) -> String {
+    let marked = |decision: Decision| format!("[{}]{}", &word(decision)[..1], &word(decision)[1..]);
+    let explained = |choice: &Choice| Some(format!("  {}: {}\n", marked(choice.decision), choice.detail.as_ref()?));
+    let words: Vec<String> = question.choices.iter().map(|choice| marked(choice.decision)).collect();
+    format!(
+        "{}{}, or say why not: ",
+        question.choices.iter().filter_map(explained).collect::<String>(),
+        words.join(", ")
+    )
 }

@@ -1,7 +1,9 @@
 //! Settings: where they are stored, how the sources merge, and what is refused.
 
+mod chain;
 mod layering;
 mod paths;
+mod routine;
 mod rule;
 mod secrets;
 mod settings;

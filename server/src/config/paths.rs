@@ -25,6 +25,23 @@ impl Paths {
         self.config_folder.join("config.toml")
     }
 
+    /// Holds the sessions, the diagnostic log and the copies.
+    pub fn data_folder(&self) -> PathBuf {
+        self.sessions.parent().unwrap_or(&self.sessions).to_owned()
+    }
+
+    /// Of files as they were before and after commands.
+    pub fn copies(&self) -> PathBuf {
+        self.sessions.with_file_name("copies")
+    }
+
+    /// All that Thresh keeps. Its folders may be one with a workspace, or hold it.
+    pub fn own(&self) -> Vec<PathBuf> {
+        let folders = [self.config_folder.clone(), self.data_folder(), self.sessions.clone(), self.copies()];
+        let files = [self.config_file(), self.diagnostic_log()];
+        folders.iter().chain(&files).map(|path| crate::fs::resolve_links(path)).collect()
+    }
+
     pub fn diagnostic_log(&self) -> PathBuf {
         self.sessions.with_file_name("thresh.log")
     }

@@ -1,28 +1,23 @@
 //! Rules that let a command run without asking.
 
+use std::path::{Component, Path, PathBuf};
+
+use super::{
+    chain::{self, PlainCommand, plain_words},
+    routine,
+};
+
 /// Ends a rule that covers only the very command that it spells out.
 const EXACT: &str = " $";
 
-/// Programs and subcommands that people run all day with varying arguments, and so mean to allow with any.
-/// Those whose purpose is to run something else, such as `npm run`, are not among them.
-const ROUTINE: &[(&str, &[&str])] = &[
-    ("cargo", &["build", "check", "test", "clippy", "fmt", "doc", "bench", "nextest", "tree"]),
-    ("git", &["status", "diff", "log", "show", "blame", "add"]),
-    ("go", &["build", "test", "vet", "fmt"]),
-    ("npm", &["test", "ls"]),
-    ("pnpm", &["test"]),
-    ("yarn", &["test"]),
-    ("dotnet", &["build", "test"]),
-    ("ls", &[]),
-    ("pytest", &[]),
-    ("tsc", &[]),
-];
+/// Each may or may not have happened, so each doubles the folders that a later command may run in.
+const MOST_FOLDER_CHANGES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Rule {
-    /// One plain command that starts with these words.
+    /// A plain command that starts with these words.
     Prefix(Vec<String>),
-    /// This command and no other.
+    /// This command and no other, in the workspace's root.
     Exact(String),
 }
 
@@ -35,23 +30,43 @@ impl Rule {
         }
     }
 
-    /// What allowing this command from now on should mean.
-    pub fn suggested_for(command: &str) -> Self {
-        let words = plain_words(command).unwrap_or_default();
-        let length = ROUTINE.iter().find(|(program, _)| words.first().is_some_and(|first| first == program)).and_then(
-            |(_, subcommands)| {
-                let is_known = words.get(1).is_some_and(|word| subcommands.contains(&word.as_str()));
-                if subcommands.is_empty() { Some(1) } else { is_known.then_some(2) }
-            },
-        );
-        length.map_or_else(|| Self::Exact(command.trim().to_owned()), |length| Self::Prefix(words[..length].to_vec()))
+    /// What would have to be added to `rules` for this line to run unasked: nothing, if they cover it.
+    /// A `cd` needs no rule if it leads to where `is_inside` holds.
+    pub fn missing(rules: &[Self], line: &str, is_inside: impl Fn(&Path) -> bool) -> Vec<Self> {
+        let whole = Self::Exact(line.trim().to_owned());
+        if rules.contains(&whole) {
+            return Vec::new();
+        }
+        let Some(commands) = chain::commands(line) else { return vec![whole] };
+        let (mut missing, mut folders, mut has_moved) = (Vec::new(), vec![PathBuf::new()], false);
+        for command in &commands {
+            let is_covered = |rule: &Self| rule.covers(command) && !(has_moved && rule.is_exact());
+            if !enters_folder(command, &mut folders, &is_inside) && !rules.iter().chain(&missing).any(is_covered) {
+                missing.push(Self::suggested_for(command));
+            }
+            has_moved |= matches!(command.words[0].as_str(), "cd" | "pushd");
+        }
+        if has_moved && missing.iter().any(Self::is_exact) { vec![whole] } else { missing }
     }
 
-    pub fn covers(&self, command: &str) -> bool {
-        match self {
-            Self::Prefix(start) => plain_words(command).is_some_and(|words| words.starts_with(start)),
-            Self::Exact(only) => command.trim() == only,
+    /// What allowing this command from now on should mean.
+    fn suggested_for(command: &PlainCommand) -> Self {
+        let needs_no_quotes = |word: &String| plain_words(word).is_some_and(|words| words == [word.as_str()]);
+        match routine::leading_words(&command.words).map(|length| &command.words[..length]) {
+            Some(words) if words.iter().all(needs_no_quotes) => Self::Prefix(words.to_vec()),
+            _ => Self::Exact(command.text.to_owned()),
         }
+    }
+
+    fn covers(&self, command: &PlainCommand) -> bool {
+        match self {
+            Self::Prefix(start) => command.words.starts_with(start),
+            Self::Exact(only) => command.text == only,
+        }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        matches!(self, Self::Exact(_))
     }
 
     /// For the user to read.
@@ -64,67 +79,118 @@ impl Rule {
 
     /// As written in `permissions.allow`.
     pub fn stored(&self) -> String {
-        self.commands() + if matches!(self, Self::Exact(_)) { EXACT } else { "" }
+        self.commands() + if self.is_exact() { EXACT } else { "" }
     }
 }
 
-/// The words of one command with no chain, pipe, redirection, substitution or expansion. When in doubt, `None`.
-fn plain_words(command: &str) -> Option<Vec<String>> {
-    let mut quote = None;
-    for char in command.trim().chars() {
-        match (quote, char) {
-            (_, char) if char.is_control() && char != '\t' => return None,
-            (Some(open), char) if char == open => quote = None,
-            (Some('\''), _) => {}
-            (_, '$' | '`' | '\\') | (None, ';' | '&' | '|' | '<' | '>' | '(' | ')' | '{' | '}' | '#' | '!') => {
-                return None;
-            }
-            (None, '\'' | '"') => quote = Some(char),
-            _ => {}
-        }
+/// Whether it is a `cd` that stays inside, from whichever of `folders` it starts. Adds those that it leads to.
+fn enters_folder(command: &PlainCommand, folders: &mut Vec<PathBuf>, is_inside: impl Fn(&Path) -> bool) -> bool {
+    let [program, target] = &command.words[..] else { return false };
+    let is_literal = !target.starts_with(['-', '~']) && !target.contains(['*', '?', '[']);
+    let goes_up = Path::new(target).components().any(|part| part == Component::ParentDir);
+    if program != "cd" || !is_literal || goes_up || folders.len() >= 1 << MOST_FOLDER_CHANGES {
+        return false;
     }
-    shlex::split(command).filter(|words| !words.is_empty())
+    let entered: Vec<PathBuf> = folders.iter().map(|folder| folder.join(target)).collect();
+    let stays_inside = entered.iter().all(|folder| is_inside(folder));
+    folders.extend(entered);
+    stays_inside
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn missing(rules: &[&str], line: &str) -> Vec<String> {
+        let rules: Vec<Rule> = rules.iter().map(|rule| Rule::parse(rule).unwrap()).collect();
+        let is_inside = |path: &Path| path.is_relative() && !path.ends_with("link");
+        Rule::missing(&rules, line, is_inside).iter().map(Rule::stored).collect()
+    }
+
     #[test]
-    fn a_rule_covers_more_arguments_but_no_other_command() {
-        let rule = Rule::suggested_for("cargo test --lib");
-        for command in ["cargo test", " cargo  test -p x 'a;b $(c)' \"d | e\"", "'cargo' test"] {
-            assert!(rule.covers(command), "{command}");
+    fn a_pipe_or_a_chain_is_covered_if_each_of_its_commands_is() {
+        let lines = [
+            " cargo  test -p x 'a;b $(c)' \"d | e\" \"f\\|g\"",
+            "'cargo' test",
+            "cargo test 2>&1 | tail -20",
+            "cargo test > /dev/null && make lint || tail log; cargo test\n",
+            "# first\ncargo test # then\ncargo test |& tail",
+            "cd web && cd 'a b' && cargo test",
+        ];
+        for line in lines {
+            assert_eq!(missing(&["cargo test", "tail", "make lint $"], line), [""; 0], "{line}");
         }
+    }
+
+    #[test]
+    fn nothing_else_rides_along() {
         let tails = [
             "; x",
             " && x",
             " | x",
             " & x",
+            " &",
             "\nx",
+            "\rx",
             " $(x)",
             " `x`",
             " \"$(x)\"",
+            " $X",
             " > f",
-            " 2>&1",
+            " 2>f",
+            " >&f",
+            " >/dev/null/../../f",
+            " >/dev/null f",
+            " 2>&1 f",
+            " < f",
             " <(x)",
+            " <<E\n$(x)\nE",
             " \\'; x \\'",
+            " \"\\\"\"; x \"",
             " # '\nx'",
+            "#; x",
+            " \\\n#; x",
             "s",
             " 'open",
+            "; (x)",
+            "; { x; }",
+            "; PATH=. ; cargo test",
+            "; export A=b",
+            "; ! x",
+            "; f() { x; }",
+            "; cd /etc",
+            "; cd ..",
+            "; cd",
+            "; cd -",
+            "; cd ~",
+            "; cd link",
+            "; cd a; make lint",
+            "; make lint -B",
         ];
-        for command in
-            tails.map(|tail| format!("cargo test{tail}")).iter().map(String::as_str).chain(["X=1 cargo test", "cargo"])
-        {
-            assert!(!rule.covers(command), "{command}");
+        let lines = tails.map(|tail| format!("cargo test{tail}"));
+        for line in lines.iter().map(String::as_str).chain(["X=1 cargo test", "cargo", "", "> f"]) {
+            assert_ne!(missing(&["cargo test", "make lint $"], line), [""; 0], "{line}");
         }
     }
 
     #[test]
-    fn any_other_command_is_allowed_only_as_it_stands() {
-        for command in ["rm notes.txt", "npm run build", "cargo test | tail"] {
-            let rule = Rule::parse(&Rule::suggested_for(command).stored()).unwrap();
-            assert!(rule.covers(command) && !rule.covers(&format!("{command} -rf /")), "{command}");
+    fn the_rules_on_offer_are_useful_tomorrow_and_cover_the_line() {
+        let cases: &[(&str, &[&str])] = &[
+            ("python -m pytest tests/a.py -k 'one or two'", &["python -m pytest"]),
+            (".venv/bin/python -m pytest -x", &[".venv/bin/python -m pytest"]),
+            ("uv run pytest -q 2>&1 | tail -5", &["uv run pytest", "tail"]),
+            ("cd web && CI=1 npm run build -- --watch", &["CI=1 npm run build"]),
+            ("git status && git diff a && git diff b && rm a", &["git status", "git diff", "rm a $"]),
+            ("./scripts/check fast", &["./scripts/check"]),
+            ("python -c 'print(1)'", &["python -c 'print(1)' $"]),
+            ("uv run rm a", &["uv run rm a $"]),
+            ("git push origin", &["git push origin $"]),
+            ("cd web && rm -r build", &["cd web && rm -r build $"]),
+            ("ls $(pwd)", &["ls $(pwd) $"]),
+        ];
+        for (line, offered) in cases {
+            assert_eq!(missing(&[], line), *offered);
+            assert_eq!(missing(offered, line), [""; 0]);
         }
     }
 }

@@ -17,6 +17,7 @@ pub struct Settings {
     pub discovery: DiscoverySettings,
     pub compaction: CompactionSettings,
     pub permissions: PermissionSettings,
+    pub sandbox: SandboxSettings,
     pub limits: LimitSettings,
     pub log: LogSettings,
     /// The keys and headers that the file names. They stay hidden even where another layer has put them out of use.
@@ -152,9 +153,32 @@ pub enum PruneMode {
 #[serde(default)]
 pub struct PermissionSettings {
     pub edit: Policy,
-    pub bash: Policy,
+    pub bash: CommandPolicy,
+    /// Whether a buffer is saved before a command, where unsaved typing keeps the agent's edit off the disk.
+    pub save: Policy,
     /// Commands that run without asking, by their leading words.
     pub allow: Vec<String>,
+    /// The same, for commands that ask to leave the sandbox.
+    pub unsandboxed: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CommandPolicy {
+    #[default]
+    Ask,
+    /// Unasked and confined.
+    Sandbox,
+    Allow,
+    Deny,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SandboxSettings {
+    /// Beside the workspace and the temporary folder.
+    pub writable: Vec<String>,
+    pub network: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

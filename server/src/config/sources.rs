@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
-use super::{LogLevel, Paths, Secrets, Settings, layering, validate};
+use super::{LogLevel, Paths, Rule, Secrets, Settings, layering, validate};
 use crate::{fs, text::encoding};
 
 pub struct Config {
@@ -88,19 +88,48 @@ impl Config {
         Ok([self.parse(&self.read_file()?)?, self.state.lock().overrides.clone()])
     }
 
-    /// Adds to `permissions.allow`, keeping the file's comments, encoding and line endings.
-    pub fn save_allow_rule(&self, rule: &str) -> Result<()> {
+    /// Adds to one of the lists of rules in `[permissions]`.
+    pub fn save_rules(&self, list: &str, new_rules: &[Rule]) -> Result<()> {
+        self.change_permissions(|table| {
+            let rules = table.entry(list).or_insert(toml_edit::value(toml_edit::Array::new()));
+            let rules = rules.as_array_mut().with_context(|| format!("`permissions.{list}` is not a list"))?;
+            for rule in new_rules.iter().map(Rule::stored) {
+                if !rules.iter().any(|known| known.as_str() == Some(&rule)) {
+                    rules.push(rule);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Sets a key of `[permissions]`. Fails if the file cannot have the last word on it.
+    pub fn save_policy(&self, key: &str, policy: &str) -> Result<()> {
+        self.change_permissions(|table| {
+            let (slot, mut new) =
+                (table.entry(key).or_insert(toml_edit::value(policy)), toml_edit::Value::from(policy));
+            if let Some(old) = slot.as_value() {
+                *new.decor_mut() = old.decor().clone();
+            }
+            *slot = new.into();
+            Ok(())
+        })?;
+        let overriding = self.state.lock().overrides.get("permissions").and_then(|table| table.get(key)).cloned();
+        match overriding {
+            Some(other) if other != policy => {
+                bail!("the editor or the command line sets `permissions.{key}` to {other}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps the file's comments, encoding and line endings.
+    fn change_permissions(&self, change: impl FnOnce(&mut dyn toml_edit::TableLike) -> Result<()>) -> Result<()> {
         let path = fs::resolve_links(&self.paths.config_file());
         let stamp = fs::Stamp::of(&path);
         let (text, format) = encoding::decode(self.read_file()?).context("it is not text")?;
         let mut document: toml_edit::DocumentMut = text.parse()?;
         let table = document.entry("permissions").or_insert(toml_edit::table());
-        let table = table.as_table_like_mut().context("`permissions` is not a table")?;
-        let rules = table.entry("allow").or_insert(toml_edit::value(toml_edit::Array::new()));
-        let rules = rules.as_array_mut().context("`permissions.allow` is not a list")?;
-        if !rules.iter().any(|known| known.as_str() == Some(rule)) {
-            rules.push(rule);
-        }
+        change(table.as_table_like_mut().context("`permissions` is not a table")?)?;
         let ending = crate::text::endings::ending_near(&text, 0);
         let updated = crate::text::endings::restore(&text, &document.to_string(), ending);
         fs::replace(&path, &format.encode(&updated)?, stamp)
@@ -127,14 +156,16 @@ impl Config {
 
     fn load(&self, file: &[u8], overrides: &Map<String, Value>, unknown: &mut Vec<String>) -> Result<Settings> {
         let mut merged = self.parse(file)?;
-        let saved_rules = merged.get("permissions").and_then(|table| table.get("allow")?.as_array()).cloned();
+        let saved_permissions = merged.get("permissions").cloned().unwrap_or_default();
         let file_credentials = layering::credentials(&merged);
         layering::over_file(&mut merged, overrides.clone(), unknown);
         let mut merged = Value::Object(merged);
         // A rule that "always" saved must hold even where the editor has a list of its own.
-        if let Some(Value::Array(rules)) = merged.pointer_mut("/permissions/allow") {
-            let missing: Vec<Value> = saved_rules.into_iter().flatten().filter(|rule| !rules.contains(rule)).collect();
-            rules.extend(missing);
+        for list in ["allow", "unsandboxed"] {
+            if let Some(Value::Array(rules)) = merged.pointer_mut(&format!("/permissions/{list}")) {
+                let saved = saved_permissions[list].as_array().into_iter().flatten();
+                rules.extend(saved.filter(|rule| !rules.contains(rule)).cloned().collect::<Vec<_>>());
+            }
         }
         match validate::settings(merged, unknown) {
             Ok(settings) => Ok(Settings { file_credentials, ..settings }),

@@ -41,9 +41,19 @@ pub fn settings(merged: Value, unknown: &mut Vec<String>) -> Result<Settings, In
     require((trigger > 0.0 && trigger <= 1.0) || trigger >= 1000.0, "compaction.trigger", fix)?;
     require(settings.limits.max_steps != Some(0), "limits.max_steps", "use 1 or more, or leave it out")?;
     require(settings.limits.max_cost.is_none_or(|cost| cost > 0.0), "limits.max_cost", "use dollars above 0")?;
-    for rule in &settings.permissions.allow {
-        let fix = format!("{rule:?} must be the leading words of one command, without chains, pipes or redirections");
-        require(Rule::parse(rule).is_some(), "permissions.allow", &fix)?;
+    let permissions = &settings.permissions;
+    for (key, rules) in
+        [("permissions.allow", &permissions.allow), ("permissions.unsandboxed", &permissions.unsandboxed)]
+    {
+        for rule in rules {
+            let fix =
+                format!("{rule:?} must be the leading words of one command, without chains, pipes or redirections");
+            require(Rule::parse(rule).is_some(), key, &fix)?;
+        }
+    }
+    for folder in &settings.sandbox.writable {
+        let is_absolute = folder == "~" || folder.starts_with("~/") || std::path::Path::new(folder).has_root();
+        require(is_absolute, "sandbox.writable", &format!("{folder:?} must be an absolute path, or start with ~/"))?;
     }
     Ok(settings)
 }

@@ -7,7 +7,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{View, messages::Messages};
+use super::{FileChange, View, jobs::Jobs, messages::Messages};
 use crate::{
     chat::{Part, TokenUsage},
     log::record::{Body, Change, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
@@ -27,6 +27,7 @@ pub struct Conversation {
     pub open_turns: BTreeSet<u64>,
     pub messages: Messages,
     pub changes: Vec<FileChange>,
+    pub jobs: Jobs,
     pub call_ids: HashSet<Arc<str>>,
     pub totals: Totals,
     pub cost: Option<f64>,
@@ -55,29 +56,6 @@ pub enum SizeMark {
     Pruned,
     Compacted,
     Undone,
-}
-
-#[derive(Clone)]
-pub struct FileChange {
-    record: Arc<Record>,
-    pub reverted: bool,
-}
-
-impl FileChange {
-    pub fn id(&self) -> u64 {
-        self.record.id
-    }
-
-    pub fn turn(&self) -> u64 {
-        self.record.turn
-    }
-
-    pub fn change(&self) -> &Change {
-        match &self.record.body {
-            Body::Change(change) => change,
-            _ => unreachable!("only change records are kept"),
-        }
-    }
 }
 
 impl Conversation {
@@ -122,7 +100,7 @@ impl Conversation {
         if let Body::Queued(queued) = &record.body { Some((record.turn, queued)) } else { None }
     }
 
-    /// What the call that this result answers has changed.
+    /// What the call that this result answers has edited.
     pub fn changes_of(&self, result: &Record) -> &[FileChange] {
         let Body::ToolResult(ToolResult { call_id, .. }) = &result.body else { return &[] };
         last_of_call(&self.changes[..self.changes.partition_point(|change| change.id() < result.id)], call_id)
@@ -136,7 +114,7 @@ impl Conversation {
     pub fn changed_paths(&self, turn: u64) -> Vec<String> {
         let of_turn =
             self.changes.iter().rev().take_while(|change| change.turn() >= turn).filter(|change| change.turn() == turn);
-        let mut paths: Vec<String> = of_turn.map(|change| change.change().path.clone()).collect();
+        let mut paths: Vec<String> = of_turn.map(|change| change.path().to_owned()).collect();
         paths.sort();
         paths.dedup();
         paths
@@ -155,6 +133,7 @@ impl Conversation {
     fn account(&mut self, record: Arc<Record>) {
         self.last_turn = self.last_turn.max(record.turn);
         self.messages.apply(&record);
+        self.jobs.apply(&record);
         match &record.body {
             Body::ModelChosen(model) => self.model = Some(model.clone()),
             Body::ModeChosen(chosen) => self.mode = chosen.mode,
@@ -176,18 +155,11 @@ impl Conversation {
             Body::SummaryAttempt(attempt) => self.bill(attempt.usage, attempt.cost),
             Body::Change(change) => {
                 self.void_changes(&change.call_id, |earlier| earlier.path == change.path);
-                if change.created || !change.hunks.is_empty() {
-                    self.changes.push(FileChange { record: record.clone(), reverted: false });
-                }
+                self.changes.extend(FileChange::all_of(&record));
             }
+            Body::CommandChanges(_) => self.changes.extend(FileChange::all_of(&record)),
             Body::ToolResult(result) if result.is_error => self.void_changes(&result.call_id, |_| true),
-            Body::Revert(revert) => {
-                let is_meant =
-                    |change: &&mut FileChange| change.turn() == revert.of_turn && change.change().path == revert.path;
-                for change in self.changes.iter_mut().filter(is_meant) {
-                    change.reverted = true;
-                }
-            }
+            Body::Revert(revert) => FileChange::mark_reverted(&mut self.changes, revert.of_turn, &revert.path),
             Body::Prune(prune) => self.plot_rewrite(prune.before, prune.after, SizeMark::Pruned),
             Body::Compaction(done) => self.plot_rewrite(done.before, done.after, SizeMark::Compacted),
             Body::Undo(undo) => self.plot_rewrite(undo.before, undo.after, SizeMark::Undone),
@@ -205,7 +177,7 @@ impl Conversation {
 
     fn void_changes(&mut self, call_id: &str, is_void: impl Fn(&Change) -> bool) {
         let first = self.changes.len() - self.open_changes(call_id).len();
-        self.changes.extract_if(first.., |each| is_void(each.change())).for_each(drop);
+        self.changes.extract_if(first.., |each| each.edit().is_some_and(&is_void)).for_each(drop);
     }
 
     fn bill(&mut self, usage: Option<TokenUsage>, cost: Option<f64>) {
@@ -235,7 +207,8 @@ impl Conversation {
 }
 
 fn last_of_call<'a>(changes: &'a [FileChange], call_id: &str) -> &'a [FileChange] {
-    let count = changes.iter().rev().take_while(|each| &*each.change().call_id == call_id).count();
+    let count =
+        changes.iter().rev().take_while(|each| each.edit().is_some_and(|edit| &*edit.call_id == call_id)).count();
     &changes[changes.len() - count..]
 }
 

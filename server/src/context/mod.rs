@@ -4,11 +4,13 @@
 pub mod align;
 pub mod brief;
 mod budget;
+mod change;
 pub mod checkpoint;
 mod conversation;
 pub mod dropping;
 mod entry;
 mod focus;
+mod jobs;
 pub mod ledger;
 pub mod messages;
 mod meter;
@@ -27,7 +29,8 @@ pub mod timing;
 mod view;
 
 pub use budget::Budget;
-pub use conversation::{Conversation, FileChange, SizeMark, SizePoint, Totals};
+pub use change::{FileChange, Made};
+pub use conversation::{Conversation, SizeMark, SizePoint, Totals};
 pub use entry::{Entry, EntryKind, Source};
 pub use ledger::{CopyState, FileKnowledge};
 pub use policy::Policy;

@@ -2,6 +2,7 @@
 
 mod draft;
 mod folder;
+mod kind;
 mod links;
 mod private;
 mod replace;
@@ -9,6 +10,7 @@ mod stamp;
 
 pub use draft::sweep_drafts;
 pub use folder::{folder_id, lock_folder};
+pub use kind::{create_link, link_target, mode_of, set_mode};
 pub use links::resolve_links;
 pub use private::{create_private_folder, private_file};
 pub use replace::{ChangedMeanwhile, replace};

@@ -1,6 +1,7 @@
 //! `session.jsonl`: its records, reading and appending them, and the folder of sessions.
 
 mod blobs;
+mod copies;
 mod journal;
 mod reader;
 pub mod record;
@@ -11,6 +12,7 @@ mod words;
 mod writer;
 
 pub use blobs::BlobStore;
+pub use copies::Copies;
 pub use journal::{Journal, Partial};
 pub use reader::Contents;
 pub use store::{Listing, Store, UnknownSession};

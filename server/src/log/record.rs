@@ -72,6 +72,8 @@ bodies! {
     "dismissed" => Dismissed,
     "reply" => Reply,
     "change" => Change,
+    "commandChanges" => CommandChanges,
+    "job" => Job,
     "toolResult" => ToolResult,
     "note" => Note,
     "notice" => Notice,
@@ -236,6 +238,43 @@ stored! {
         /// Of the file afterwards.
         pub hash: Hash,
         pub hunks: Vec<Hunk>,
+        /// How many of the folders above it are new too.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub new_folders: usize,
+    }
+
+    /// What a command did to the files, whatever its result.
+    pub struct CommandChanges {
+        pub call_id: Arc<str>,
+        pub files: Vec<Touched>,
+    }
+
+    pub struct Touched {
+        pub path: String,
+        /// Absent where there was no file.
+        pub old: Option<FileVersion>,
+        pub new: Option<FileVersion>,
+        /// How many of the folders above it are new too.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub new_folders: usize,
+    }
+
+    #[derive(Copy)]
+    pub struct FileVersion {
+        /// Of its bytes, or of a link's target. It names their copy.
+        pub hash: Hash,
+        pub mode: u32,
+        pub link: bool,
+    }
+
+    /// A command in the background has begun, or has ended.
+    pub struct Job {
+        /// Counts up from 1 in a session.
+        pub number: u64,
+        pub command: String,
+        pub sandboxed: bool,
+        /// How, such as `exit 0`.
+        pub ended: Option<String>,
     }
 
     pub struct ToolResult {
@@ -301,6 +340,7 @@ stored! {
         /// Without a hash, the file is gone.
         Instructions { path: String, hash: Option<Hash> },
         Mode { mode: Mode },
+        Jobs,
         #[serde(other)]
         Other,
     }

@@ -101,6 +101,7 @@ impl LanguageServer for Backend {
         let own = protocol::Capabilities {
             version: protocol::VERSION,
             requests: methods::REQUESTS.iter().map(|&name| name.to_owned()).collect(),
+            features: None,
             diagnostic_log: Some(host.config.paths.diagnostic_log().display().to_string()),
         };
         let result = json!({

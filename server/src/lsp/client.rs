@@ -34,6 +34,7 @@ const EDIT_PATIENCE: Duration = Duration::from_secs(30);
 pub(super) struct Abilities {
     pub has_plugin: bool,
     requests: Vec<String>,
+    shows_choices: bool,
     applies_edits: bool,
     versions_edits: bool,
     pub shows_progress: bool,
@@ -46,6 +47,9 @@ impl Abilities {
         Self {
             has_plugin: own.is_some(),
             requests: own.and_then(|own| serde_json::from_value(own["requests"].clone()).ok()).unwrap_or_default(),
+            shows_choices: own
+                .and_then(|own| own["features"].as_array())
+                .is_some_and(|all| all.contains(&json!("choices"))),
             applies_edits: workspace.and_then(|workspace| workspace.apply_edit) == Some(true),
             versions_edits: workspace.and_then(|workspace| workspace.workspace_edit.as_ref()?.document_changes)
                 == Some(true),
@@ -132,12 +136,6 @@ impl Editor {
 
     /// Without a plugin there are only buttons, and no way to give a reason.
     async fn ask_with_buttons(&self, question: PermissionParams) -> Option<PermissionResult> {
-        let label = |decision: &Decision| match decision {
-            Decision::Once => "Allow",
-            Decision::Session => "Allow for this session",
-            Decision::Always => "Always allow",
-            Decision::Deny => "Deny",
-        };
         let caution = question.caution.as_ref().map(|caution| format!(" ({caution})")).unwrap_or_default();
         // A command is shown whole: what is left out would be allowed unseen.
         let detail = question
@@ -145,18 +143,18 @@ impl Editor {
             .clone()
             .or(question.diff.as_ref().map(|diff| clip::middle(diff, 1_500)))
             .unwrap_or_default();
-        let message = format!("Thresh: {}{caution}?\n{}", question.title, clip::show_controls(&detail));
-        let actions: Vec<Value> = question.options.iter().map(|option| json!({ "title": label(option) })).collect();
+        let always = question.choices.iter().find(|choice| choice.decision == Decision::Always);
+        let rule = always.and_then(|choice| Some(format!("\n{}: {}", choice.label, choice.detail.as_ref()?)));
+        let text = format!("Thresh: {}{caution}?\n{detail}{}", question.title, rule.unwrap_or_default());
+        let message = clip::show_controls(&text);
+        let actions: Vec<Value> = question.choices.iter().map(|choice| json!({ "title": choice.label })).collect();
         let params = json!({ "type": MessageType::INFO, "message": message.trim_end(), "actions": actions });
         let Ok(chosen) = self.ask_user::<Value>("window/showMessageRequest", params, &question).await else {
             self.cannot_ask.store(true, Ordering::Relaxed);
             return None;
         };
-        question
-            .options
-            .into_iter()
-            .find(|option| chosen["title"] == label(option))
-            .map(|decision| PermissionResult { decision, reason: None })
+        let choice = question.choices.into_iter().find(|choice| chosen["title"] == choice.label)?;
+        Some(PermissionResult { decision: choice.decision, reason: None })
     }
 }
 
@@ -201,8 +199,12 @@ impl Frontend for Editor {
                 return self.ask_with_buttons(question).await;
             }
             let answer: PermissionResult = self.ask_user("thresh/permission", json!(question), &question).await.ok()?;
-            question.options.contains(&answer.decision).then_some(answer)
+            question.choices.iter().any(|choice| choice.decision == answer.decision).then_some(answer)
         })
+    }
+
+    fn shows_choices(&self) -> bool {
+        self.abilities().shows_choices && self.abilities().answers("thresh/permission")
     }
 
     fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {

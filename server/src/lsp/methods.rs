@@ -10,7 +10,7 @@ use tower_lsp_server::{LspServiceBuilder, jsonrpc};
 use super::backend::{Backend, refusal};
 use crate::{
     agent::{
-        Session, Typed, meter, review,
+        Session, Typed, jobs, meter, review,
         room::{self, controls, preview},
     },
     protocol::*,
@@ -43,6 +43,8 @@ requests! {
     "thresh/listMessages" => list_messages(SessionParams) -> MessageList,
     "thresh/dismiss" => dismiss(DismissParams) -> (),
     "thresh/cancel" => cancel(CancelParams) -> (),
+    "thresh/jobOutput" => job_output(JobParams) -> JobOutput,
+    "thresh/stopJob" => stop_job(JobParams) -> (),
     "thresh/setMode" => set_mode(ModeParams) -> (),
     "thresh/listModels" => list_models(ListModelsParams) -> ModelList,
     "thresh/setModel" => set_model(SetModelParams) -> (),
@@ -128,6 +130,14 @@ impl Backend {
     async fn cancel(&self, params: CancelParams) -> Result<()> {
         self.session(&params.session_id)?.cancel(params.turn_id);
         Ok(())
+    }
+
+    async fn job_output(&self, params: JobParams) -> Result<JobOutput> {
+        jobs::output(&*self.session(&params.session_id)?, params.job)
+    }
+
+    async fn stop_job(&self, params: JobParams) -> Result<()> {
+        jobs::stop(&*self.session(&params.session_id)?, params.job).await
     }
 
     async fn set_mode(&self, params: ModeParams) -> Result<()> {

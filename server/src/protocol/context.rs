@@ -60,6 +60,8 @@ wire_structs! {
         pub stale_copies: u64,
         /// The model's list of tasks as it stands.
         pub todos: Vec<super::Todo>,
+        /// The commands that run in the background.
+        pub jobs: Vec<super::Job>,
         /// Whether `tokens` lacks a provider's report to rest on.
         pub estimated: bool,
         pub pressure: Pressure,

@@ -8,6 +8,11 @@ wire_words! {
         Session,
         Always,
         Deny,
+        /// Run it in the sandbox, and so all commands of this session.
+        Sandbox,
+        SandboxAlways,
+        /// No, and do not ask again.
+        Never,
     }
 }
 
@@ -73,10 +78,22 @@ wire_structs! {
         pub new_text: Option<String>,
         /// The same change as a unified diff.
         pub diff: Option<String>,
-        /// The answers to offer.
+        /// Says more of a question that has no command and no diff.
+        pub detail: Option<String>,
+        /// The answers to offer, with their words.
+        pub choices: Vec<Choice>,
+        /// Those of them that every client has words of its own for.
         pub options: Vec<Decision>,
         /// The commands that `session` and `always` would allow, such as `cargo test`.
         pub rule: Option<String>,
+    }
+
+    pub struct Choice {
+        pub decision: Decision,
+        /// For a button.
+        pub label: String,
+        /// What follows from it, such as the rule that is saved.
+        pub detail: Option<String>,
     }
 
     pub struct PermissionResult {

@@ -183,7 +183,7 @@ pub enum EventBody {
         /// The ids of the prompts and replies that have left the conversation with them.
         #[serde(default)]
         withdrawn: Vec<u64>,
-        /// The files that the turn changed through the file tools.
+        /// The files that the turn changed, through the file tools or by commands.
         changed: Vec<String>,
     },
 }

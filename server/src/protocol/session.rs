@@ -18,6 +18,8 @@ wire_structs! {
         pub version: u32,
         #[serde(default)]
         pub requests: Vec<String>,
+        /// From a client: `choices`, if it shows those of a question.
+        pub features: Option<Vec<String>>,
         /// From the server: the path of its diagnostic log.
         pub diagnostic_log: Option<String>,
     }
@@ -113,6 +115,24 @@ wire_structs! {
         pub turn_id: Option<u64>,
     }
 
+    pub struct Job {
+        pub job: u64,
+        pub command: String,
+        pub sandboxed: bool,
+    }
+
+    pub struct JobParams {
+        pub session_id: String,
+        pub job: u64,
+    }
+
+    pub struct JobOutput {
+        /// Its last 64 KB.
+        pub text: String,
+        /// How, such as `exit 0`.
+        pub ended: Option<String>,
+    }
+
     pub struct ModeParams {
         pub session_id: String,
         pub mode: Mode,
@@ -168,10 +188,13 @@ wire_structs! {
         pub path: String,
         pub uri: String,
         pub created: bool,
+        pub deleted: bool,
+        /// What `diff` has no lines for, such as `binary` or `mode 644 to 755`.
+        pub remark: Option<String>,
         pub reverted: bool,
         /// A unified diff.
         pub diff: String,
-        /// The file without and with the turn's changes. Both are absent when later changes overlap them.
+        /// The file without and with the turn's changes. Both are absent when later changes overlap them, and for what is no text.
         pub old_text: Option<String>,
         pub new_text: Option<String>,
     }

@@ -4,7 +4,6 @@
 
 mod arguments;
 mod bash;
-mod capture;
 mod change;
 mod code;
 mod edit;
@@ -16,13 +15,10 @@ mod limits;
 mod many_changes;
 mod output;
 mod placeholders;
-mod printed;
-mod process;
 mod quotes;
 pub mod read;
 mod recall;
 mod recalled;
-mod shell;
 mod todo;
 mod tool;
 mod walk;
@@ -30,11 +26,11 @@ mod workbench;
 mod write;
 
 pub use arguments::Arguments;
+pub use bash::Jobs;
 pub use code::{Insight, problems};
 pub use limits::Limits;
 pub use output::{NewImage, Output, Seen};
-pub use process::ProcessGroups;
-pub use tool::{Diff, Effect, Prepared, Tool};
+pub use tool::{Diff, Effect, Prepared, ShellCommand, Tool};
 pub use workbench::{InContext, KnownToReply, Services, Workbench};
 
 use std::sync::Arc;

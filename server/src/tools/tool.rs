@@ -10,6 +10,7 @@ use super::{Arguments, Output, Workbench};
 use crate::{
     chat::{ToolCall, ToolSpec},
     log::record::ToolKind,
+    process::sandbox::Confinement,
     text::Snapshot,
     workspace::Place,
 };
@@ -41,7 +42,26 @@ pub enum Effect {
     Read(Place),
     /// Without a diff the call is going to fail, and its error may show the file's text.
     Change(Place, Option<Diff>),
-    Run(String),
+    Run(ShellCommand),
+    /// Reads or stops one of the session's jobs.
+    Job,
+}
+
+#[derive(Clone, Default)]
+pub struct ShellCommand {
+    pub line: String,
+    /// Where it runs, if not in the workspace's root.
+    pub folder: Option<Place>,
+    /// Why the model wants it to run outside the sandbox.
+    pub unsandboxed: Option<String>,
+}
+
+impl ShellCommand {
+    /// With its folder, as the user is asked about it and as rules judge it.
+    pub fn shown(&self) -> String {
+        let Some(folder) = &self.folder else { return self.line.clone() };
+        format!("cd {} && {}", shlex::try_quote(&folder.name).unwrap_or_default(), self.line)
+    }
 }
 
 #[derive(Clone)]
@@ -53,8 +73,10 @@ pub struct Diff {
 
 pub struct Prepared {
     effects: Vec<Effect>,
-    run: BoxFuture<'static, Result<Output>>,
+    run: Run,
 }
+
+type Run = Box<dyn FnOnce(Option<Confinement>) -> BoxFuture<'static, Result<Output>> + Send>;
 
 impl Effect {
     pub fn only_reads(&self) -> bool {
@@ -66,7 +88,15 @@ impl Prepared {
     /// There is no call without an effect, so that no tool escapes permissions by saying nothing.
     /// `run` must end soon after a cancel. Its error ends the turn; one for the model is an [`Output::error`].
     pub fn new(effect: Effect, run: impl Future<Output = Result<Output>> + Send + 'static) -> Self {
-        Self { effects: vec![effect], run: Box::pin(run) }
+        Self { effects: vec![effect], run: Box::new(|_| Box::pin(run)) }
+    }
+
+    /// `run` is told how the command must be confined.
+    pub fn command<Running: Future<Output = Result<Output>> + Send + 'static>(
+        command: ShellCommand,
+        run: impl FnOnce(Option<Confinement>) -> Running + Send + 'static,
+    ) -> Self {
+        Self { effects: vec![Effect::Run(command)], run: Box::new(|confinement| Box::pin(run(confinement))) }
     }
 
     /// For work that blocks its thread. The error is for the model.
@@ -81,12 +111,12 @@ impl Prepared {
 
     /// A last line for the result.
     pub(super) fn with_remark(self, remark: String) -> Self {
-        let run = async move {
-            let mut output = self.run.await?;
+        let run = |confinement| async move {
+            let mut output = (self.run)(confinement).await?;
             output.text += &format!("{}{remark}", if output.text.ends_with('\n') { "" } else { "\n" });
             Ok(output)
         };
-        Self { effects: self.effects, run: Box::pin(run) }
+        Self { effects: self.effects, run: Box::new(|confinement| Box::pin(run(confinement))) }
     }
 
     pub fn effects(&self) -> &[Effect] {
@@ -97,8 +127,12 @@ impl Prepared {
         self.effects.iter().all(Effect::only_reads)
     }
 
-    pub fn run(self) -> BoxFuture<'static, Result<Output>> {
-        self.run
+    pub fn runs_a_command(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Run(_)))
+    }
+
+    pub fn run(self, confinement: Option<Confinement>) -> BoxFuture<'static, Result<Output>> {
+        (self.run)(confinement)
     }
 }
 

@@ -6,11 +6,12 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 
-use super::{Limits, ProcessGroups};
+use super::{Jobs, Limits};
 use crate::{
     config::Secrets,
     context::FileKnowledge,
-    log::record::Record,
+    log::record::{Job, Record},
+    process::Processes,
     protocol::{EditorState, RelayParams, RelayResult},
     text::{Hash, Snapshot, hunk::Hunk},
     workspace::{BufferEditor, Place, Workspace},
@@ -19,7 +20,8 @@ use crate::{
 #[derive(Clone)]
 pub struct Workbench {
     pub workspace: Arc<Workspace>,
-    pub processes: Arc<ProcessGroups>,
+    pub processes: Arc<Processes>,
+    pub jobs: Arc<Jobs>,
     pub secrets: Arc<Secrets>,
     pub limits: Limits,
     pub cancel: CancellationToken,
@@ -46,6 +48,14 @@ pub trait Services: Send + Sync {
     /// Comes before a file is touched, so that a change can be reverted whatever happens next. One without
     /// hunks takes back the call's earlier one for that file.
     fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()>;
+
+    fn next_job_number(&self) -> u64;
+
+    /// It may be called after the call has ended, like [`Self::warn`].
+    fn log_job(&self, job: Job) -> Result<()>;
+
+    /// Tells the user.
+    fn warn(&self, message: &str) -> Result<()>;
 
     /// Shows the user a piece of the output while the call runs.
     fn stream(&self, text: &str);

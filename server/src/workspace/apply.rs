@@ -107,12 +107,14 @@ impl Workspace {
         let bytes = format.encode(new.text()).map_err(|error| ApplyError::Failed(error.to_string()))?;
         let Some(current) = current else {
             write(place, &bytes, None)?;
+            self.note_save(place, || new.text().into());
             editor.changed_on_disk(self.uri(place), DiskChange::Created);
             return Ok(Applied::OnDisk);
         };
         let change = match &current.origin {
             Origin::Disk { stamp } => {
                 self.write_closed(place, &bytes, DiskFile::just_written(new.clone(), format, *stamp))?;
+                self.note_save(place, || new.text().into());
                 editor.changed_on_disk(self.uri(place), DiskChange::Changed);
                 return Ok(Applied::OnDisk);
             }
@@ -177,7 +179,7 @@ impl Workspace {
     }
 
     /// A write would bring the folder back, beside the one that the user now works in.
-    fn refuse_if_root_is_gone(&self, place: &Place) -> Result<(), ApplyError> {
+    pub fn refuse_if_root_is_gone(&self, place: &Place) -> Result<(), ApplyError> {
         let holds_it = |root: &&PathBuf| place.path.as_ref().is_some_and(|path| path.starts_with(root));
         match self.roots().iter().filter(holds_it).find(|root| !root.exists()) {
             Some(root) => Err(ApplyError::Failed(format!(
@@ -255,7 +257,7 @@ impl Workspace {
         Ok(Applied::InBuffer((!change.unsaved).then(|| "this editor cannot be asked to save".to_owned())))
     }
 
-    async fn wait_for_buffer(&self, uri: &str, wanted: impl Fn(&Arc<Snapshot>) -> bool) -> bool {
+    pub(super) async fn wait_for_buffer(&self, uri: &str, wanted: impl Fn(&Arc<Snapshot>) -> bool) -> bool {
         let mut changes = self.subscribe();
         let waiting = async {
             while let Some(text) = self.buffer_text(uri) {

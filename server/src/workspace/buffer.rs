@@ -134,6 +134,7 @@ impl Workspace {
 
     pub fn saved(&self, uri: &str) {
         self.update(uri, |buffer| {
+            self.note_save(&buffer.place, || buffer.rope.clone());
             buffer.mark_saved(buffer.stamp());
             buffer.reported_dirty = buffer.reported_dirty.map(|_| false);
         });
@@ -147,8 +148,10 @@ impl Workspace {
     }
 
     pub(super) fn reloaded(&self, uri: &str) {
-        self.saved(uri);
-        self.update(uri, |buffer| buffer.reloaded = true);
+        self.update(uri, |buffer| {
+            buffer.mark_saved(buffer.stamp());
+            (buffer.reported_dirty, buffer.reloaded) = (buffer.reported_dirty.map(|_| false), true);
+        });
     }
 
     pub fn report_dirty(&self, uri: &str, dirty: bool) {

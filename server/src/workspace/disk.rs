@@ -103,6 +103,18 @@ pub fn read(path: &Path, cached: Option<DiskFile>) -> Result<DiskFile, ReadError
     Ok(DiskFile { text: unchanged.unwrap_or_else(|| Arc::new(Snapshot::new(text))), format, stamp, settled })
 }
 
+/// Of an ordinary file that is not too large.
+pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
+    let file = open_without_waiting(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(std::io::Error::other("it is no ordinary file"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len().min(LARGEST_FILE) as usize + 1);
+    file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE { Err(ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+}
+
 /// The file may have become a FIFO since it was looked at, and some files of the kernel wait for data.
 fn open_without_waiting(path: &Path) -> std::io::Result<File> {
     let mut options = File::options();

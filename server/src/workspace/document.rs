@@ -228,7 +228,7 @@ impl Workspace {
 }
 
 /// Equal but for line endings, the final newline and a BOM that an editor left in the text.
-pub(super) fn same_lines(a: &Snapshot, b: &Snapshot) -> bool {
+pub fn same_lines(a: &Snapshot, b: &Snapshot) -> bool {
     let without_bom =
         |text: &Snapshot| text.text().strip_prefix('\u{feff}').map_or(text.hash(), |rest| Snapshot::new(rest).hash());
     let is_blank = |text: &Snapshot| matches!(text.text(), "" | "\n" | "\r\n");

@@ -1,22 +1,25 @@
 //! The little that is read of a git repository, without running git.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The root of the repository that holds the folder.
 pub fn root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+    folder.ancestors().find(|folder| folder.join(".git/HEAD").exists() || folder.join(".git").is_file())
+}
+
+/// Where the repository at `root` keeps its data: its own folder, then the one that it shares with other worktrees.
+pub fn data_folders(root: &Path) -> Vec<PathBuf> {
+    let dot_git = root.join(".git");
+    // In a worktree or a submodule, `.git` is a file that names the real folder.
+    let linked = read_line(&dot_git).and_then(|link| Some(root.join(link.strip_prefix("gitdir: ")?)));
+    let own = linked.unwrap_or(dot_git);
+    let shared = read_line(&own.join("commondir")).map(|folder| own.join(folder));
+    [own].into_iter().chain(shared).filter(|folder| folder.is_dir()).collect()
 }
 
 /// The branch's name, or words that stand for it where there is none.
 pub fn branch(folder: &Path) -> Option<String> {
-    let root = root(folder)?;
-    let dot_git = root.join(".git");
-    // In a worktree or a submodule, `.git` is a file that names the real folder.
-    let git_folder = match read_line(&dot_git) {
-        Some(link) => root.join(link.strip_prefix("gitdir: ")?),
-        None => dot_git,
-    };
-    let head = read_line(&git_folder.join("HEAD"))?;
+    let head = read_line(&data_folders(root(folder)?).first()?.join("HEAD"))?;
     match head.strip_prefix("ref: refs/heads/") {
         // A repository that keeps its refs in a table has this name in HEAD, whatever the branch.
         Some(".invalid") => None,

@@ -5,18 +5,23 @@ mod buffer;
 mod disk;
 mod document;
 pub mod git;
+mod level;
 mod place;
 pub mod position;
+mod saves;
 mod text_edits;
+pub mod tree;
 
 pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, DiskChange, EditLock};
 pub use buffer::TextChange;
-pub use document::{Document, Origin, ReadError};
-pub use place::Place;
+pub use disk::read_bytes;
+pub use document::{Document, Origin, ReadError, same_lines};
+pub use place::{Place, is_secret, is_secret_folder};
+pub use saves::Saves;
 
 use std::{
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{OnceLock, Weak},
 };
 
 use parking_lot::{Mutex, RwLock};
@@ -37,6 +42,7 @@ pub struct Workspace {
     encoding: OnceLock<Encoding>,
     /// Ticks whenever a buffer changes.
     changes: watch::Sender<()>,
+    save_watchers: Mutex<Vec<Weak<saves::Saved>>>,
     /// Two sessions must not interleave the check and the write of an edit.
     editing: tokio::sync::Mutex<()>,
 }
@@ -51,6 +57,7 @@ impl Workspace {
             disk_cache: Mutex::default(),
             encoding: OnceLock::new(),
             changes: watch::Sender::new(()),
+            save_watchers: Mutex::default(),
             editing: tokio::sync::Mutex::new(()),
         }
     }

@@ -1,6 +1,9 @@
 //! One name for each file, however it is spelled, and whether the agent may touch it unasked.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
 
 use url::Url;
 
@@ -97,8 +100,11 @@ impl Workspace {
     }
 }
 
-fn is_secret(relative: &Path) -> bool {
-    const FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".docker"];
+pub fn is_secret_folder(name: &OsStr) -> bool {
+    [".ssh", ".aws", ".gnupg", ".kube", ".docker"].iter().any(|folder| name.eq_ignore_ascii_case(folder))
+}
+
+pub fn is_secret(relative: &Path) -> bool {
     const NAMES: &[&str] = &[
         ".env",
         ".envrc",
@@ -119,6 +125,5 @@ fn is_secret(relative: &Path) -> bool {
         || name.starts_with(".env.")
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
         || KEYS.iter().any(|key| name.starts_with(key));
-    (is_secret_name && !TEMPLATES.iter().any(|ending| name.ends_with(ending)))
-        || relative.iter().any(|part| FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
+    (is_secret_name && !TEMPLATES.iter().any(|ending| name.ends_with(ending))) || relative.iter().any(is_secret_folder)
 }

@@ -90,7 +90,8 @@ impl Editor {
         if self.client == Client::Plugin {
             let requests =
                 ["thresh/applyEdit", "thresh/saveVariant", "thresh/permission", "thresh/editorState", "thresh/relay"];
-            capabilities["experimental"] = json!({ "thresh": { "version": 1, "requests": requests } });
+            capabilities["experimental"] =
+                json!({ "thresh": { "version": 1, "requests": requests, "features": project.features } });
         }
         let params =
             json!({ "rootUri": self.uri(""), "capabilities": capabilities, "initializationOptions": project.settings });

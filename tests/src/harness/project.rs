@@ -29,6 +29,8 @@ pub struct Project {
     pub settings: Value,
     /// For the server, which otherwise inherits only `PATH`.
     pub env: Vec<(String, String)>,
+    /// What the editor announces. At first none, like the first release's.
+    pub features: Vec<&'static str>,
     _folder: TempDir,
 }
 
@@ -43,7 +45,7 @@ impl Project {
             "permissions": { "edit": "allow", "bash": "allow" },
             "discovery": { "local_urls": [] },
         });
-        Self { root, home, model, settings, env: Vec::new(), _folder: folder }
+        Self { root, home, model, settings, env: Vec::new(), features: Vec::new(), _folder: folder }
     }
 
     /// Sets a dotted key such as `compaction.auto`.

@@ -127,3 +127,16 @@ fn dropping_a_file_removes_its_hits_from_a_grep_of_two_files() {
 fn dropping_a_file_removes_its_read_its_hits_and_what_a_command_showed() {
     assert_every_copy_is_dropped([read("a.txt"), grep("-30 "), bash("cat a.txt b.txt")]);
 }
+
+#[test]
+fn a_file_is_followed_although_a_clip_has_cut_its_name_from_the_output() {
+    let project = Project::new(200_000);
+    project.write("a.txt", "");
+    project.init_git();
+    project.write("a.txt", lines("a", 3_000));
+    let mut editor = project.editor();
+    let turn = run_calls(&project, &mut editor, [bash("seq 1000; git diff")]);
+    assert_lacks(turn.results()[0], "a.txt");
+    change_on_disk(&project, "a.txt", "a-2990 ", "mine ");
+    assert_has(news(&project, &mut editor).concat(), "\n-let the new map get all a-2990 done;");
+}

@@ -63,3 +63,42 @@ fn long_output_keeps_both_ends_and_the_middle_can_be_recalled() {
     assert!(flood.len() < 52_000 && flood.contains("yEND"));
     assert!(std::fs::metadata(&editor.log_path).unwrap().len() < 2 << 20);
 }
+
+#[test]
+fn a_command_runs_in_its_folder_even_one_that_was_made_anew() {
+    let (project, mut editor) = project_with("build/a", "");
+    project.write("web/build/a", "");
+    let in_folder = |command: &str, cwd: &str| Reply::call("bash", json!({ "command": command, "cwd": cwd }));
+    result_of(&project, &mut editor, in_folder("rm -r build", "web"));
+    assert!(project.path("build/a").exists() && !project.path("web/build").exists());
+    std::fs::remove_dir(project.path("web")).unwrap();
+    assert_eq!(result_of(&project, &mut editor, in_folder("ls", "web")), "Not run: web is no folder.");
+    project.write("web/new", "");
+    assert_eq!(result_of(&project, &mut editor, in_folder("ls", "web")), "exit 0\nnew");
+}
+
+#[test]
+fn a_line_that_is_redrawn_costs_its_last_frame() {
+    let (project, mut editor) = project_with("a", "");
+    let bar = r"printf 'start\r\n'; for i in $(seq 3000); do printf '\r\033[Kstep %d of 3000' $i; done; printf '\r\033[K\nend'";
+    assert_eq!(result_of(&project, &mut editor, bash(bar)), "exit 0\nstart\nstep 3000 of 3000\nend");
+}
+
+#[test]
+fn a_long_command_with_odd_characters_arrives_whole() {
+    let (project, mut editor) = project_with("a", "");
+    let text = "é $x `y` \\ ' \" #.\n".repeat(3_000);
+    results_of(&project, &mut editor, [bash("true"), bash(&format!("cat > b <<'E'\n{text}E\n\n"))]);
+    assert_eq!(project.read("b"), text);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_cannot_ask_on_the_terminal_that_thresh_has() {
+    let project = Project::new(200_000);
+    project.save_settings();
+    project.model.push(bash("read answer < /dev/tty"));
+    let on_terminal = format!("true < /dev/tty && {} run go", binary().display());
+    assert!(project.command_of("script").args(["-qec", &on_terminal, "/dev/null"]).output().unwrap().status.success());
+    assert_has(project.last_request(), "/dev/tty: No such device or address");
+}

@@ -5,6 +5,10 @@ mod boundaries;
 mod brief;
 mod cli;
 mod code;
+#[cfg(unix)]
+mod command_changes;
+#[cfg(unix)]
+mod command_histories;
 mod commands;
 mod compaction;
 mod controls;
@@ -12,6 +16,8 @@ mod crashes;
 mod diagnostics;
 mod edits;
 mod histories;
+#[cfg(unix)]
+mod jobs;
 mod keeping;
 mod lsp;
 mod message_histories;
@@ -24,6 +30,9 @@ mod pruning;
 mod releases;
 mod restarts;
 mod review;
+#[cfg(target_os = "linux")]
+mod sandbox;
+mod saving;
 mod searching;
 mod slips;
 mod staleness;
@@ -66,6 +75,40 @@ fn read_lines(path: &str, offset: u64, limit: u64) -> Reply {
 
 fn grep(pattern: &str) -> Reply {
     Reply::call("grep", json!({ "pattern": pattern }))
+}
+
+#[cfg(unix)]
+fn in_background(command: &str) -> Reply {
+    Reply::call("bash", json!({ "command": command, "background": true }))
+}
+
+/// Runs a turn of one call that asks. Gives the question and the call's result.
+#[track_caller]
+fn answered(project: &Project, editor: &mut Editor, reply: Reply, decision: &str) -> (Value, String) {
+    project.model.push(reply);
+    let turn = editor.start_turn("go");
+    let question = editor.decide(decision);
+    (question, editor.finish(turn).completed().results()[0].to_owned())
+}
+
+/// Each file, link and folder under the root, with its mode and its bytes.
+#[cfg(unix)]
+fn tree(root: &std::path::Path) -> std::collections::BTreeMap<std::path::PathBuf, String> {
+    use std::os::unix::fs::MetadataExt;
+    let mut all = std::collections::BTreeMap::new();
+    for path in std::fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()) {
+        let metadata = path.symlink_metadata().unwrap();
+        let content = match std::fs::read_link(&path) {
+            Ok(target) => format!("link to {}", target.display()),
+            Err(_) if metadata.is_file() => std::fs::read(&path).unwrap().escape_ascii().to_string(),
+            Err(_) => "no file".to_owned(),
+        };
+        if metadata.is_dir() {
+            all.extend(tree(&path));
+        }
+        all.insert(path, format!("{:o} {content}", metadata.mode()));
+    }
+    all
 }
 
 /// Steps that touch no file.

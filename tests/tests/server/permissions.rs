@@ -108,3 +108,28 @@ fn a_question_that_has_lapsed_is_cancelled_before_its_call_ends() {
         assert!(!project.path("ran").exists());
     }
 }
+
+#[test]
+fn a_pipe_asks_only_for_the_commands_that_lack_a_rule_and_shows_what_it_saves() {
+    let project = asking().with("permissions.allow", json!(["echo"]));
+    project.write("web/a", "");
+    let mut editor = project.editor();
+    let (question, result) = answered(&project, &mut editor, bash("echo a b 2>&1 | wc -w && ls web"), "always");
+    assert_eq!((&question["rule"], result.replace(' ', "").as_str()), (&json!("wc, ls"), "exit0\n2\na"));
+    assert_eq!(question["options"], json!(["once", "session", "always", "deny"]));
+    assert_eq!(question["choices"][2]["detail"], "saves a rule for any `wc`, any `ls`");
+    assert_has(std::fs::read_to_string(project.home.join("config.toml")).unwrap(), r#"allow = ["wc", "ls"]"#);
+    assert_has(result_of(&project, &mut project.editor(), bash("cd web && ls | wc -l; echo done")), "done");
+}
+
+#[test]
+fn a_rule_does_not_follow_a_command_into_another_folder_unless_that_is_harmless() {
+    let project = asking().with("permissions.allow", json!(["ls", "rm -r build $"]));
+    project.write("web/build/a", "");
+    let mut editor = project.editor();
+    let in_folder = |command: &str, cwd: &str| Reply::call("bash", json!({ "command": command, "cwd": cwd }));
+    assert_eq!(result_of(&project, &mut editor, in_folder("ls", "web")), "exit 0\nbuild");
+    let (question, _) = answered(&project, &mut editor, in_folder("rm -r build", "web"), "deny");
+    assert_eq!(question["command"], "cd web && rm -r build");
+    assert_has(answered(&project, &mut editor, in_folder("ls", ".."), "deny").1, "Denied");
+}

@@ -1,15 +1,21 @@
 //! What a turn has changed.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use anyhow::{Result, anyhow};
-
+use super::state::{State, place_of, without};
 use crate::{
-    context::FileChange,
+    context::{FileChange, Made},
+    log::{Copies, record::FileVersion},
     protocol::{FileDiff, TurnDiff},
     text::{Snapshot, hunk},
     workspace::Workspace,
 };
+
+/// Beyond this, the files of a turn are only listed: a command may have changed thousands.
+const MOST_SHOWN_BYTES: usize = 64 << 20;
 
 /// A turn and its files. Without a turn, the last one that has changes in force.
 pub fn changed_files(
@@ -18,45 +24,121 @@ pub fn changed_files(
     turn: Option<u64>,
     path: Option<&str>,
 ) -> (Option<u64>, BTreeSet<String>) {
-    let name = path.map(|path| workspace.locate(path).name);
-    let of_file = || all.iter().filter(|each| name.as_ref().is_none_or(|name| *name == each.change().path));
+    let name = path.map(|path| name_among(all, workspace, path));
+    let of_file = || all.iter().filter(|each| name.as_ref().is_none_or(|name| name == each.path()));
     let turn = turn.or_else(|| of_file().rfind(|each| !each.reverted).or(of_file().next_back()).map(FileChange::turn));
-    (turn, of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.change().path.clone()).collect())
+    (turn, of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.path().to_owned()).collect())
 }
 
-pub fn diff_of(all: &[FileChange], workspace: &Workspace, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
+/// A link stands for itself if that has been changed, and else for its target.
+fn name_among(all: &[FileChange], workspace: &Workspace, path: &str) -> String {
+    let own = workspace.place_of_resolved(workspace.root().join(path)).name;
+    if all.iter().any(|each| each.path() == own) { own } else { workspace.locate(path).name }
+}
+
+pub fn by_path(all: &[FileChange]) -> BTreeMap<&str, Vec<&FileChange>> {
+    let mut by_path = BTreeMap::<_, Vec<_>>::new();
+    for change in all {
+        by_path.entry(change.path()).or_default().push(change);
+    }
+    by_path
+}
+
+pub fn diff_of(
+    all: &[FileChange],
+    workspace: &Workspace,
+    copies: &Copies,
+    turn: Option<u64>,
+    path: Option<&str>,
+) -> TurnDiff {
     let (turn_id, paths) = changed_files(all, workspace, turn, path);
-    let describe = |path: String| {
-        let of_file = || all.iter().filter(|each| each.change().path == path);
+    let (by_path, mut files, mut bytes) = (by_path(all), Vec::new(), 0);
+    for path in paths {
+        let of_file = || by_path[path.as_str()].iter().copied();
         let own: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) == turn_id).collect();
         let later: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) > turn_id && !each.reverted).collect();
-        let (place, reverted) = (workspace.locate(&path), own.iter().all(|each| each.reverted));
-        let texts = workspace.document(&place).ok().filter(|_| !reverted).and_then(|document| {
-            let new = without(&document.text, &later).ok()?;
-            Some((without(&new, &own).ok()?, new)).filter(|(old, new)| old.text() != new.text())
-        });
-        let diff = match &texts {
-            Some((old, new)) => hunk::unified(&path, &hunk::between(old, new)),
-            None => own.iter().map(|each| hunk::unified(&path, &each.change().hunks)).collect(),
-        };
-        let (old_text, new_text) = texts.map(|(old, new)| (old.text().to_owned(), new.text().to_owned())).unzip();
-        FileDiff {
-            uri: workspace.uri(&place),
-            created: own[0].change().created,
-            reverted,
-            diff,
-            old_text,
-            new_text,
-            path,
+        let mut file = listed(workspace, &path, &own);
+        if bytes > MOST_SHOWN_BYTES {
+            file.remark = Some("not shown: the turn changed too much".to_owned());
+        } else if let Some((old, new)) = texts(workspace, copies, &own, &later).filter(|_| !file.reverted) {
+            file.diff = hunk::unified(&path, &hunk::between(&old, &new));
+            (file.old_text, file.new_text) = (Some(old.text().to_owned()), Some(new.text().to_owned()));
+            bytes += old.text().len() + new.text().len();
+        } else {
+            let diffs: Vec<Option<String>> = own.iter().map(|change| as_it_was_made(change, copies)).collect();
+            file.diff = diffs.iter().flatten().map(String::as_str).collect();
+            if diffs.contains(&None) {
+                file.remark.get_or_insert_with(|| "binary".to_owned());
+            }
         }
-    };
-    TurnDiff { turn_id, files: paths.into_iter().map(describe).collect() }
+        if let Some(remark) = &file.remark {
+            let verb = if file.deleted {
+                "deleted"
+            } else if file.created {
+                "created"
+            } else {
+                "changed"
+            };
+            file.diff.insert_str(0, &format!("{path} was {verb} ({remark})\n"));
+        }
+        files.push(file);
+    }
+    TurnDiff { turn_id, files }
 }
 
-pub fn without(text: &Snapshot, changes: &[&FileChange]) -> Result<Snapshot> {
-    changes.iter().rev().try_fold(Snapshot::new(text.text()), |text, each| {
-        let old = hunk::revert(&text, &each.change().hunks)
-            .map_err(|line| anyhow!("the lines near {line} have been changed since"))?;
-        Ok(Snapshot::new(old))
-    })
+/// Without its lines.
+fn listed(workspace: &Workspace, path: &str, own: &[&FileChange]) -> FileDiff {
+    let mut of_commands =
+        own.iter().filter_map(|each| if let Made::ByCommand(it) = each.made() { Some(it) } else { None });
+    let (first, last) = (of_commands.clone().next(), of_commands.next_back());
+    let remark = match (first.and_then(|first| first.old), last.and_then(|last| last.new)) {
+        (Some(FileVersion { link: true, .. }), _) | (_, Some(FileVersion { link: true, .. })) => {
+            Some("a link".to_owned())
+        }
+        (Some(old), Some(new)) if old.mode != new.mode => Some(format!("mode {:o} to {:o}", old.mode, new.mode)),
+        _ => None,
+    };
+    FileDiff {
+        path: path.to_owned(),
+        uri: workspace.uri(&place_of(workspace, path).unwrap_or_else(|| workspace.locate(path))),
+        created: own[0].created(),
+        deleted: matches!(own[own.len() - 1].made(), Made::ByCommand(touched) if touched.new.is_none()),
+        remark,
+        reverted: own.iter().all(|each| each.reverted),
+        diff: String::new(),
+        old_text: None,
+        new_text: None,
+    }
+}
+
+/// The file as it is now but for later turns, without and with the turn's own changes.
+fn texts(
+    workspace: &Workspace,
+    copies: &Copies,
+    own: &[&FileChange],
+    later: &[&FileChange],
+) -> Option<(Arc<Snapshot>, Arc<Snapshot>)> {
+    let now = State::current(workspace, &place_of(workspace, own[0].path())?).ok()?;
+    let new = without(now, later, copies).ok()?;
+    let old = without(new.clone(), own, copies).ok()?;
+    text_of(old).zip(text_of(new)).filter(|(old, new)| old.text() != new.text())
+}
+
+/// Where there is no file, it is empty.
+fn text_of(state: Option<State>) -> Option<Arc<Snapshot>> {
+    state.map_or(Some(Arc::new(Snapshot::new(""))), |state| state.text().cloned())
+}
+
+/// `None` for what is no text.
+fn as_it_was_made(change: &FileChange, copies: &Copies) -> Option<String> {
+    let touched = match change.made() {
+        Made::ByEdit(edit) => return Some(hunk::unified(&edit.path, &edit.hunks)),
+        Made::ByCommand(touched) => touched,
+    };
+    let text = |version: Option<FileVersion>| match version {
+        Some(version) => text_of(Some(State::of_version(version, copies)?)),
+        None => text_of(None),
+    };
+    let (old, new) = (text(touched.old)?, text(touched.new)?);
+    Some(hunk::unified(&touched.path, &hunk::between(&old, &new)))
 }

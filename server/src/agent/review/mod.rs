@@ -2,6 +2,7 @@
 
 mod diff;
 mod revert_file;
+mod state;
 
 pub use diff::diff_of;
 
@@ -9,13 +10,16 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 
-use self::diff::changed_files;
+use self::{
+    diff::{by_path, changed_files},
+    state::{State, place_of},
+};
 use super::{NO_TURN, Session, room::ahead};
 use crate::{
     context::{Conversation, FileChange},
     log::record::{Body, Note, Revert, Reverting, Rewind, Topic},
     protocol::{Conflict, Reverted, Rewound, TurnDiff},
-    text::hunk,
+    text::{hunk, plural},
 };
 
 fn changes_of(session: &Session, turn: Option<u64>, path: Option<&str>) -> (Option<u64>, BTreeSet<String>) {
@@ -23,7 +27,7 @@ fn changes_of(session: &Session, turn: Option<u64>, path: Option<&str>) -> (Opti
 }
 
 pub fn turn_diff(session: &Session, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
-    diff_of(&session.log.conversation().changes, &session.host.workspace, turn, path)
+    diff_of(&session.log.conversation().changes, &session.host.workspace, &session.host.copies, turn, path)
 }
 
 pub async fn revert(session: &Session, turn: Option<u64>, path: Option<&str>) -> Result<Reverted> {
@@ -43,7 +47,11 @@ pub async fn revert(session: &Session, turn: Option<u64>, path: Option<&str>) ->
 }
 
 fn note_on(reverted: &[String]) -> Note {
-    let paths = reverted.join(", ");
+    const MOST_NAMED: usize = 30;
+    let mut paths = reverted[..reverted.len().min(MOST_NAMED)].join(", ");
+    if reverted.len() > MOST_NAMED {
+        paths += &format!(" and {}", plural(reverted.len() - MOST_NAMED, "more file"));
+    }
     let text = format!("[The user reverted your changes to {paths}. Do not make them again unless asked.]");
     Note::new(Topic::Other, text, Vec::new())
 }
@@ -52,14 +60,15 @@ fn note_on(reverted: &[String]) -> Note {
 pub(super) fn finish_interrupted(session: &Session) -> Result<()> {
     let (conversation, workspace) = (session.log.conversation(), &session.host.workspace);
     let is_of_revert = |body: &&Body| matches!(body, Body::Reverting(_) | Body::Revert(_));
-    let last: Vec<&Body> =
-        conversation.records.iter().rev().map(|record| &record.body).take_while(is_of_revert).collect();
+    let bodies = conversation.records.iter().rev().map(|record| &record.body);
+    let last: Vec<&Body> = bodies.filter(|body| !matches!(body, Body::Job(_))).take_while(is_of_revert).collect();
     let mut paths: BTreeSet<String> = last
         .iter()
         .filter_map(|body| if let Body::Revert(done) = body { Some(done.path.clone()) } else { None })
         .collect();
     if let Some(Body::Reverting(Reverting { path, of_turn, hash })) = last.first()
-        && workspace.file(path).map(|file| file.hash()) == *hash
+        && let Some(Ok(now)) = place_of(workspace, path).map(|place| State::current(workspace, &place))
+        && now.map(|now| now.hash()) == *hash
     {
         session.log.append(NO_TURN, Revert { path: path.clone(), of_turn: *of_turn, hunks: Vec::new() })?;
         paths.insert(path.clone());
@@ -121,24 +130,40 @@ async fn while_idle(session: &Session) -> Result<tokio::sync::MutexGuard<'_, ()>
 }
 
 async fn revert_files(session: &Session, turn: u64, paths: BTreeSet<String>, outcome: &mut Reverted) -> Result<()> {
-    let all = session.log.conversation().changes.clone();
-    for path in paths {
-        let own: Vec<&FileChange> =
-            all.iter().filter(|each| each.turn() == turn && each.change().path == path && !each.reverted).collect();
-        if own.is_empty() {
-            continue;
+    let mut in_force = session.log.conversation().changes.clone();
+    in_force.retain(|each| each.turn() == turn && !each.reverted && paths.contains(each.path()));
+    let (created, others): (Vec<_>, Vec<_>) = by_path(&in_force).into_iter().partition(|(_, own)| own[0].created());
+    // New files and folders go first: they may stand where an old one belongs.
+    for (path, own) in &created {
+        revert_one(session, path, own, outcome).await?;
+    }
+    for (_, own) in &created {
+        remove_new_folders(session, own[0]);
+    }
+    for (path, own) in &others {
+        revert_one(session, path, own, outcome).await?;
+    }
+    outcome.reverted.sort();
+    outcome.reverted.dedup();
+    Ok(())
+}
+
+async fn revert_one(session: &Session, path: &str, own: &[&FileChange], outcome: &mut Reverted) -> Result<()> {
+    match revert_file::revert(session, path, own).await {
+        Ok(hunks) => {
+            let revert = Revert { path: path.to_owned(), of_turn: own[0].turn(), hunks: hunk::abridge(hunks) };
+            session.log.append(NO_TURN, revert)?;
+            outcome.reverted.push(path.to_owned());
         }
-        match revert_file::revert(session, &path, &own).await {
-            Ok(hunks) => {
-                session
-                    .log
-                    .append(NO_TURN, Revert { path: path.clone(), of_turn: turn, hunks: hunk::abridge(hunks) })?;
-                if !outcome.reverted.contains(&path) {
-                    outcome.reverted.push(path);
-                }
-            }
-            Err(reason) => outcome.conflicts.push(Conflict { path, reason: format!("{reason:#}") }),
-        }
+        Err(reason) => outcome.conflicts.push(Conflict { path: path.to_owned(), reason: format!("{reason:#}") }),
     }
     Ok(())
+}
+
+/// Those that were made with the file, as far as they are empty.
+fn remove_new_folders(session: &Session, creation: &FileChange) {
+    let path = place_of(&session.host.workspace, creation.path()).and_then(|place| place.path).unwrap_or_default();
+    for folder in path.ancestors().skip(1).take(creation.new_folders()) {
+        _ = std::fs::remove_dir(folder);
+    }
 }

@@ -1,20 +1,22 @@
 //! Takes a turn's changes out of one file: out of its buffer, and off the disk.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
+use tokio::task::block_in_place;
 
-use super::diff::without;
+use super::state::{State, place_of, without};
 use crate::{
     agent::{NO_TURN, Session},
     config::MASK_START,
     context::FileChange,
+    fs::{self, Stamp},
     log::record::Reverting,
     text::{
-        Snapshot,
+        Hash, Snapshot,
         hunk::{self, Hunk},
     },
-    workspace::{APPLY_ATTEMPTS, ApplyError, DiskChange, Document, EditLock, Place, ReadError},
+    workspace::{APPLY_ATTEMPTS, ApplyError, DiskChange, Document, EditLock, Origin, Place},
 };
 
 struct Reversal<'a> {
@@ -27,9 +29,10 @@ struct Reversal<'a> {
 /// Gives what the revert changed.
 pub async fn revert(session: &Session, path: &str, changes: &[&FileChange]) -> Result<Vec<Hunk>> {
     let workspace = &session.host.workspace;
-    let place =
-        Some(workspace.locate(path)).filter(|place| place.name == path).context("it now leads to another file")?;
-    if changes.iter().flat_map(|each| &each.change().hunks).any(|hunk| hunk.old.contains(MASK_START)) {
+    let place = place_of(workspace, path).context("it now leads to another file")?;
+    has_landed(workspace.refuse_if_root_is_gone(&place))?;
+    let mut hunks = changes.iter().filter_map(|each| each.edit()).flat_map(|edit| &edit.hunks);
+    if hunks.any(|hunk| hunk.old.contains(MASK_START)) {
         bail!("the old text held an API key, which the log does not keep");
     }
     let reversal =
@@ -45,58 +48,140 @@ pub async fn revert(session: &Session, path: &str, changes: &[&FileChange]) -> R
 impl Reversal<'_> {
     /// `None` if the file has changed meanwhile.
     async fn attempt(&self) -> Result<Option<Vec<Hunk>>> {
-        let (host, created) = (&self.session.host, self.changes[0].change().created);
-        let document = match host.workspace.document(&self.place) {
-            Err(ReadError::Missing) if created => return Ok(Some(Vec::new())),
-            document => document.map_err(|error| anyhow!(error.describe("it").trim_end_matches('.').to_owned()))?,
-        };
-        let old = Arc::new(without(&document.text, self.changes)?);
-        let hunks = hunk::between(&document.text, &old);
-        if created {
-            return self.delete(&document, &old).map(|()| Some(hunks));
+        let is_link = self.place.path.as_ref().is_some_and(|path| path.is_symlink());
+        let document = self.session.host.workspace.document(&self.place).ok().filter(|_| !is_link);
+        // Each change goes back the way that it came: an edit through the editor, a command's on disk.
+        let has_only_edits = self.changes.iter().all(|each| each.edit().is_some() && !each.created());
+        match document {
+            Some(document) if document.is_unsaved() || has_only_edits => self.in_document(&document).await,
+            _ => self.on_disk().await,
         }
+    }
+
+    async fn in_document(&self, document: &Document) -> Result<Option<Vec<Hunk>>> {
+        let host = &self.session.host;
+        let old = self.text_without_changes(document)?;
+        let hunks = hunk::between(&document.text, &old);
         // The disk goes first: should that fail, the revert can be run again.
-        if let Some((on_disk, reverted)) = self.beneath_unsaved(&document) {
-            self.announce(Some(&reverted))?;
-            let editor = host.frontend.editor();
-            let saving = host.workspace.save_beneath(&self.lock, editor, &self.place, (&document, &on_disk), &reverted);
-            if !has_landed(saving.await)? {
-                return Ok(None);
-            }
+        if document.is_unsaved() && !self.beneath_unsaved(document).await? {
+            return Ok(None);
         }
         if hunks.is_empty() {
             return Ok(Some(hunks));
         }
-        self.announce(Some(&old))?;
-        let applying = host.workspace.apply(&self.lock, host.frontend.editor(), &self.place, Some(&document), &old);
+        self.announce(Some(old.hash()))?;
+        let applying = host.workspace.apply(&self.lock, host.frontend.editor(), &self.place, Some(document), &old);
         Ok(has_landed(applying.await)?.then_some(hunks))
     }
 
-    /// The file under a buffer with unsaved changes, with and without those of the changes that were saved to it.
-    fn beneath_unsaved(&self, document: &Document) -> Option<(Arc<Snapshot>, Arc<Snapshot>)> {
-        let on_disk = self.session.host.workspace.on_disk(&self.place).filter(|_| document.is_unsaved())?;
-        let mut reverted = on_disk.clone();
-        for change in self.changes.iter().rev() {
-            reverted = without(&reverted, &[change]).map_or(reverted, Arc::new);
-        }
-        (reverted.text() != on_disk.text()).then_some((on_disk, reverted))
-    }
-
-    /// Removes a file that the agent created, if nothing of anyone else's is in it.
-    fn delete(&self, document: &Document, rest: &Snapshot) -> Result<()> {
-        if !rest.text().is_empty() || document.is_unsaved() {
+    fn text_without_changes(&self, document: &Document) -> Result<Arc<Snapshot>> {
+        if self.changes[0].created() {
             bail!("it has been changed since it was created");
         }
-        self.announce(None)?;
-        std::fs::remove_file(self.place.path.as_ref().context("it is no file")?)?;
-        let host = &self.session.host;
-        host.frontend.editor().changed_on_disk(host.workspace.uri(&self.place), DiskChange::Deleted);
-        Ok(())
+        // Such a buffer was being typed in when a command changed the file, and never got that change.
+        let has_missed_commands = matches!(document.origin, Origin::Buffer { disk_changed_too: true, .. });
+        let in_buffer: Vec<&FileChange> =
+            self.changes.iter().copied().filter(|each| each.edit().is_some() || !has_missed_commands).collect();
+        let old = without(Some(State::of_document(document)), &in_buffer, &self.session.host.copies)?;
+        old.and_then(|old| old.text().cloned()).context("it has unsaved changes")
     }
 
-    fn announce(&self, new: Option<&Snapshot>) -> Result<()> {
+    /// Takes those of the changes that were saved off the disk. False if the file has changed meanwhile.
+    async fn beneath_unsaved(&self, document: &Document) -> Result<bool> {
+        let (host, Some(path)) = (&self.session.host, &self.place.path) else { return Ok(true) };
+        let (stamp, on_disk) = (Stamp::of(path), State::on_disk(path)?);
+        let mut reverted = on_disk.clone();
+        for &change in self.changes.iter().rev() {
+            reverted = match without(reverted.clone(), &[change], &host.copies) {
+                Err(_) if change.edit().is_some() => reverted,
+                outcome => outcome?,
+            };
+        }
+        let Some(reverted) = reverted else { return Ok(true) };
+        match on_disk.as_ref().and_then(State::text).zip(reverted.text()) {
+            Some((old, new)) if old.text() != new.text() => {
+                self.announce(Some(new.hash()))?;
+                let saving =
+                    host.workspace.save_beneath(&self.lock, host.frontend.editor(), &self.place, (document, old), new);
+                let has_saved = has_landed(saving.await)?;
+                restore_mode(path, &reverted).map(|()| has_saved)
+            }
+            _ => self.put(path, on_disk.as_ref(), Some(&reverted), stamp),
+        }
+    }
+
+    async fn on_disk(&self) -> Result<Option<Vec<Hunk>>> {
+        let (host, path) = (&self.session.host, self.place.path.as_deref().context("it is no file")?);
+        let (stamp, now) = (Stamp::of(path), State::on_disk(path)?);
+        let old = without(now.clone(), self.changes, &host.copies)?;
+        if self.changes[0].created() && old.is_some() {
+            bail!("it has been changed since it was created");
+        }
+        if !block_in_place(|| self.put(path, now.as_ref(), old.as_ref(), stamp))? {
+            return Ok(None);
+        }
+        host.workspace.reload(host.frontend.editor(), &self.place).await;
+        // The log keeps no text of what a command changed.
+        let text =
+            |state: Option<State>| state.and_then(|state| state.text().cloned()).unwrap_or(Snapshot::new("").into());
+        let has_only_edits = self.changes.iter().all(|each| each.edit().is_some());
+        Ok(Some(if has_only_edits { hunk::between(&text(now), &text(old)) } else { Vec::new() }))
+    }
+
+    /// Makes the disk hold `new` where it holds `now`. False if the file has changed meanwhile.
+    fn put(&self, path: &Path, now: Option<&State>, new: Option<&State>, stamp: Option<Stamp>) -> Result<bool> {
+        let content =
+            |state: Option<&State>| state.map(|state| anyhow::Ok((state.bytes()?, state.is_link()))).transpose();
+        let (old_content, new_content) = (content(now)?, content(new)?);
+        self.announce(new.map(State::hash))?;
+        if old_content != new_content {
+            if Stamp::of(path) != stamp {
+                return Ok(false);
+            }
+            write(path, now, new_content)?;
+            let how = match (now, new) {
+                (_, None) => DiskChange::Deleted,
+                (None, _) => DiskChange::Created,
+                _ => DiskChange::Changed,
+            };
+            let host = &self.session.host;
+            host.frontend.editor().changed_on_disk(host.workspace.uri(&self.place), how);
+        }
+        new.map_or(Ok(()), |new| restore_mode(path, new)).map(|()| true)
+    }
+
+    fn announce(&self, hash: Option<Hash>) -> Result<()> {
         let (path, of_turn) = (self.place.name.clone(), self.changes[0].turn());
-        self.session.log.append(NO_TURN, Reverting { path, of_turn, hash: new.map(Snapshot::hash) })
+        self.session.log.append(NO_TURN, Reverting { path, of_turn, hash })
+    }
+}
+
+/// `content` has the bytes, and whether they are a link's target.
+fn write(path: &Path, now: Option<&State>, content: Option<(Vec<u8>, bool)>) -> Result<()> {
+    const OWNER_WRITES: u32 = 0o200;
+    match (now, &content) {
+        (None, _) => {}
+        (Some(now), Some((_, false))) if !now.is_link() => {
+            if let Some(mode) = now.mode.filter(|mode| mode & OWNER_WRITES == 0) {
+                fs::set_mode(path, mode | OWNER_WRITES)?;
+            }
+        }
+        (Some(_), _) => std::fs::remove_file(path)?,
+    }
+    match content {
+        Some((target, true)) => {
+            std::fs::create_dir_all(path.parent().context("it has no folder")?)?;
+            Ok(fs::create_link(path, &target)?)
+        }
+        Some((bytes, false)) => fs::replace(path, &bytes, Stamp::of(path)),
+        None => Ok(()),
+    }
+}
+
+fn restore_mode(path: &Path, state: &State) -> Result<()> {
+    match state.mode.filter(|_| !state.is_link()) {
+        Some(mode) if fs::mode_of(&path.metadata()?) != mode => Ok(fs::set_mode(path, mode)?),
+        _ => Ok(()),
     }
 }
 

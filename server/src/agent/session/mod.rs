@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::{model::ModelState, queue::Queue};
 use super::{
-    Host, NO_TURN,
+    Host, NO_TURN, jobs,
     message::{Typed, UserMessage},
     meter::MeterState,
     room::{KeptPreviews, RoomState, ahead, preview},
@@ -36,6 +36,7 @@ use crate::{
         record::{Dismissed, FORMAT, Header, Mode, ModeChosen},
     },
     protocol::{History, MessageList, SessionInfo, UnsentMessage},
+    tools::Jobs,
 };
 
 /// Each part has a lock of its own, which is held only for a moment.
@@ -52,6 +53,7 @@ pub struct Session {
     pub(super) closed: CancellationToken,
     pub(super) model: Mutex<ModelState>,
     pub(super) grants: Mutex<Grants>,
+    pub(super) jobs: Arc<Jobs>,
     errors: Mutex<Option<errors::Watch>>,
     pub(super) room: Mutex<RoomState>,
     pub(super) previews: Mutex<KeptPreviews>,
@@ -108,6 +110,7 @@ impl Session {
             closed: CancellationToken::new(),
             model: Mutex::default(),
             grants: Mutex::default(),
+            jobs: Arc::default(),
             errors: Mutex::default(),
             room: Mutex::default(),
             last_followed: Mutex::default(),
@@ -188,6 +191,7 @@ impl Session {
         self.closed.cancel();
         self.cancel(None);
         self.wait_until_idle().await;
+        self.jobs.stop_all(jobs::CLOSED).await;
         ahead::abandon(self).await;
         self.versions.save();
         self.log.close();

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Recorder, Session, results};
 use crate::{
-    agent::{NO_TURN, review},
+    agent::{NO_TURN, jobs, review},
     chat::{ToolCall, text_of},
     context::{Conversation, messages, stub},
     log::record::{Body, Change, Notice, Outcome, Reply, Reverting, TurnEnd},
@@ -15,6 +15,7 @@ use crate::{
 pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
     sweep_drafts(session);
     review::finish_interrupted(session)?;
+    jobs::recover(session)?;
     for message in warnings {
         if !ends_with_notice(&session.log.conversation(), &message) {
             session.log.warn(NO_TURN, &message)?;
@@ -69,7 +70,7 @@ pub fn settle_unfinished_step(session: &Session, turn: u64) -> Result<()> {
 /// The result of a call that has logged changes, if any file has its new text. The others are made void.
 fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Option<Output>> {
     let changes: Vec<Change> =
-        session.log.conversation().open_changes(&call.id).iter().map(|each| each.change().clone()).collect();
+        session.log.conversation().open_changes(&call.id).iter().filter_map(|each| each.edit().cloned()).collect();
     let has_landed =
         |change: &Change| session.host.workspace.file(&change.path).is_some_and(|file| file.hash() == change.hash);
     let (landed, missing): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(has_landed);

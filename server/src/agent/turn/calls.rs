@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Instant};
 use anyhow::Result;
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::{Turn, question, services::CallServices};
+use super::{Turn, aftermath, question, services::CallServices};
 use crate::{
     agent::{
         Cancelled,
@@ -14,6 +14,7 @@ use crate::{
     },
     chat::ToolCall,
     context::stub,
+    process::sandbox::Confinement,
     text::Hash,
     tools::{Output, Prepared, Workbench},
 };
@@ -64,8 +65,14 @@ impl<'a> Batch<'a> {
         for call in calls {
             let started = Started::new(call);
             match self.prepare_and_ask(call).await? {
-                Ok(prepared) if prepared.only_reads() => self.reading.push((started, tokio::spawn(prepared.run()))),
-                Ok(prepared) => self.finish(started, prepared.run().await?).await?,
+                Ok((prepared, _)) if prepared.only_reads() => {
+                    self.reading.push((started, tokio::spawn(prepared.run(None))))
+                }
+                Ok((prepared, confinement)) if prepared.runs_a_command() => {
+                    let output = aftermath::watch(self.turn, call, prepared.run(confinement)).await?;
+                    self.finish(started, output).await?;
+                }
+                Ok((prepared, _)) => self.finish(started, prepared.run(None).await?).await?,
                 Err(refusal) => {
                     self.finish_reading().await?;
                     self.finish(started, refusal).await?;
@@ -77,7 +84,7 @@ impl<'a> Batch<'a> {
     }
 
     /// The inner error is the call's result.
-    async fn prepare_and_ask(&mut self, call: &ToolCall) -> Result<Result<Prepared, Output>> {
+    async fn prepare_and_ask(&mut self, call: &ToolCall) -> Result<Result<(Prepared, Option<Confinement>), Output>> {
         let mut prepared = self.prepare(call).await?;
         let changes_things = prepared.as_ref().is_ok_and(|prepared| !prepared.only_reads());
         if changes_things && !self.reading.is_empty() {
@@ -90,7 +97,9 @@ impl<'a> Batch<'a> {
             Err(problem) => return Ok(Err(Output::error(problem))),
         };
         let verdict = question::settle(self.turn, self.step, call, prepared.effects().to_vec()).await?;
-        Ok(verdict.map(|()| prepared).map_err(|denial| Output { denied: true, ..Output::error(denial) }))
+        Ok(verdict
+            .map(|confinement| (prepared, confinement))
+            .map_err(|denial| Output { denied: true, ..Output::error(denial) }))
     }
 
     async fn prepare(&self, call: &ToolCall) -> Result<Result<Prepared, String>> {
@@ -98,6 +107,7 @@ impl<'a> Batch<'a> {
         let bench = Workbench {
             workspace: session.host.workspace.clone(),
             processes: session.host.processes.clone(),
+            jobs: session.jobs.clone(),
             secrets: session.host.config.secrets(),
             limits: self.step.limits(&session.log.conversation().view),
             cancel: cancel.clone(),

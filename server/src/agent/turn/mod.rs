@@ -1,5 +1,6 @@
 //! The loop of one turn: tell the model the news, make room, ask it, run its calls.
 
+mod aftermath;
 mod calls;
 mod delivery;
 mod glance;
@@ -7,8 +8,10 @@ mod limits;
 mod permission;
 mod question;
 mod reply;
+mod saving;
 mod services;
 mod slips;
+mod wording;
 
 pub use permission::Grants;
 
@@ -19,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::{limits::Tally, reply::Answer, slips::Slips};
 use super::{
-    Session, instructions,
+    Session, instructions, jobs,
     message::UserMessage,
     room::{ahead, controls},
     session::{errors, files, model::Step, recovery},
@@ -128,6 +131,7 @@ impl Turn {
         let session = &self.session;
         instructions::tell(session, self.id, step, prompt.is_some())?;
         unless_cancelled(&self.cancel, errors::tell(session, self.id, prompt.is_some())).await??;
+        jobs::tell(session, self.id)?;
         let mut files = files::tell(session, self.id)?;
         if files::restore_pins(session, self.id, step, &files)? {
             files = files::tell(session, self.id)?;

@@ -3,70 +3,119 @@
 use std::collections::HashSet;
 
 use crate::{
-    config::{PermissionSettings, Policy, Rule},
+    config::{CommandPolicy, Policy, Rule, Settings},
     log::record::Mode,
-    tools::Effect,
+    tools::{Effect, ShellCommand},
     workspace::{Place, Workspace},
 };
 
 pub const PLAN_MODE_REFUSAL: &str = "Refused: plan mode is on, so nothing can be changed and no command can run.";
+const PLAN_MODE_REFUSAL_IN_SANDBOX: &str =
+    "Refused: plan mode is on, so nothing can be changed. Commands can only read.";
 
 /// What the user has allowed for this session.
 #[derive(Default)]
 pub struct Grants {
     edits: bool,
+    /// The user has answered a question by turning the sandbox on.
+    sandbox: bool,
     commands: Vec<Rule>,
+    unsandboxed: Vec<Rule>,
     /// Guarded places, by name.
     readable: HashSet<String>,
     changeable: HashSet<String>,
+    /// The answer for the session to whether buffers are saved before a command.
+    pub saves: Option<Policy>,
+    /// The edits over which the user has declined to save.
+    pub left_unsaved: HashSet<u64>,
 }
 
-/// What to tell the model if the effect is ruled out, whatever the user might answer.
-pub fn refusal(effect: &Effect, mode: Mode, settings: &PermissionSettings) -> Option<String> {
-    let (policy, setting) = match effect {
-        Effect::Look | Effect::Read(_) => return None,
-        Effect::Change(..) => (settings.edit, "edit"),
-        Effect::Run(_) => (settings.bash, "bash"),
-    };
-    if mode == Mode::Plan {
-        return Some(PLAN_MODE_REFUSAL.to_owned());
+/// All that a verdict goes by, beside the user's answers.
+pub struct Situation<'a> {
+    pub settings: &'a Settings,
+    pub workspace: &'a Workspace,
+    /// The sandbox is on, and works.
+    pub has_sandbox: bool,
+}
+
+impl Situation<'_> {
+    pub fn confines(&self, command: &ShellCommand) -> bool {
+        self.has_sandbox && command.unsandboxed.is_none()
     }
-    (policy == Policy::Deny).then(|| format!("Refused: the user's settings forbid this (`permissions.{setting}`)."))
+
+    /// What to tell the model if the effect is ruled out, whatever the user might answer.
+    pub fn refusal(&self, effect: &Effect, mode: Mode) -> Option<String> {
+        let permissions = &self.settings.permissions;
+        let (is_denied, setting, suits_plan) = match effect {
+            Effect::Look | Effect::Read(_) | Effect::Job => return None,
+            Effect::Change(..) => (permissions.edit == Policy::Deny, "edit", false),
+            Effect::Run(command) => (permissions.bash == CommandPolicy::Deny, "bash", self.confines(command)),
+        };
+        if mode == Mode::Plan && !suits_plan {
+            return Some(if self.has_sandbox { PLAN_MODE_REFUSAL_IN_SANDBOX } else { PLAN_MODE_REFUSAL }.to_owned());
+        }
+        is_denied.then(|| format!("Refused: the user's settings forbid this (`permissions.{setting}`)."))
+    }
 }
 
 impl Grants {
+    pub fn policy(&self, settings: &Settings) -> CommandPolicy {
+        match settings.permissions.bash {
+            CommandPolicy::Ask if self.sandbox => CommandPolicy::Sandbox,
+            policy => policy,
+        }
+    }
+
+    pub fn turn_sandbox_on(&mut self) {
+        self.sandbox = true;
+    }
+
     /// Whether the effect needs no question.
-    pub fn cover(&self, effect: &Effect, settings: &PermissionSettings, workspace: &Workspace) -> bool {
-        let is_guarded = |place: &Place| workspace.caution(place).is_some();
+    pub fn cover(&self, effect: &Effect, situation: &Situation) -> bool {
+        let permissions = &situation.settings.permissions;
+        let is_guarded = |place: &Place| situation.workspace.caution(place).is_some();
         match effect {
-            Effect::Look => true,
+            Effect::Look | Effect::Job => true,
             Effect::Read(place) | Effect::Change(place, None) => {
                 !is_guarded(place) || self.readable.contains(&place.name)
             }
             Effect::Change(place, Some(_)) if is_guarded(place) => self.changeable.contains(&place.name),
-            Effect::Change(_, Some(_)) => self.edits || settings.edit == Policy::Allow,
+            Effect::Change(_, Some(_)) => self.edits || permissions.edit == Policy::Allow,
             Effect::Run(command) => {
-                let mut saved = settings.allow.iter().filter_map(|rule| Rule::parse(rule));
-                settings.bash == Policy::Allow
-                    || saved.any(|rule| rule.covers(command))
-                    || self.commands.iter().any(|rule| rule.covers(command))
+                permissions.bash == CommandPolicy::Allow
+                    || situation.confines(command)
+                    || self.missing_rules(command, situation).is_empty()
             }
         }
     }
 
+    /// Leaving the sandbox has rules of its own: `cargo test` runs whatever the agent has put in the tests.
+    pub fn missing_rules(&self, command: &ShellCommand, situation: &Situation) -> Vec<Rule> {
+        let (permissions, workspace) = (&situation.settings.permissions, situation.workspace);
+        let (saved, granted) = match situation.has_sandbox {
+            true => (&permissions.unsandboxed, &self.unsandboxed),
+            false => (&permissions.allow, &self.commands),
+        };
+        let rules: Vec<Rule> = saved.iter().filter_map(|rule| Rule::parse(rule)).chain(granted.clone()).collect();
+        Rule::missing(&rules, &command.shown(), |folder| workspace.caution(&workspace.locate_path(folder)).is_none())
+    }
+
     /// Allows the like of this effect for the rest of the session.
-    pub fn add(&mut self, effect: &Effect, workspace: &Workspace) {
+    pub fn add(&mut self, effect: &Effect, situation: &Situation) {
         match effect {
-            Effect::Look => {}
+            Effect::Look | Effect::Job => {}
             Effect::Read(place) | Effect::Change(place, None) => {
                 self.readable.insert(place.name.clone());
             }
-            Effect::Change(place, Some(_)) if workspace.caution(place).is_some() => {
+            Effect::Change(place, Some(_)) if situation.workspace.caution(place).is_some() => {
                 self.readable.insert(place.name.clone());
                 self.changeable.insert(place.name.clone());
             }
             Effect::Change(_, Some(_)) => self.edits = true,
-            Effect::Run(command) => self.commands.push(Rule::suggested_for(command)),
+            Effect::Run(command) => {
+                let rules = self.missing_rules(command, situation);
+                if situation.has_sandbox { &mut self.unsandboxed } else { &mut self.commands }.extend(rules);
+            }
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Asks the user about those effects of a call that nothing has settled.
 
 use anyhow::Result;
+use tokio::task::spawn_blocking;
 
 use super::{
     Turn,
-    permission::{self, PLAN_MODE_REFUSAL},
+    permission::{PLAN_MODE_REFUSAL, Situation},
+    saving,
+    wording::{self, Sandbox},
 };
 use crate::{
     agent::{
@@ -13,40 +16,86 @@ use crate::{
         unless_cancelled,
     },
     chat::ToolCall,
-    config::Rule,
+    config::CommandPolicy,
     log::record::{DENIED_BY_USER, Mode},
+    process::sandbox::Confinement,
     protocol::{Decision, PermissionParams},
-    text::{Snapshot, hunk},
-    tools::{Diff, Effect},
-    workspace::Place,
+    tools::{Effect, ShellCommand},
 };
 
-/// The inner error tells the model why the call may not run.
-pub async fn settle(turn: &Turn, step: &Step, call: &ToolCall, effects: Vec<Effect>) -> Result<Result<(), String>> {
-    let (session, settings) = (&turn.session, &step.settings.permissions);
-    let refusal = || {
-        let mode = session.log.conversation().mode;
-        effects.iter().find_map(|effect| permission::refusal(effect, mode, settings))
-    };
-    if let Some(refusal) = refusal() {
+/// Gives how the call's command must be confined, if at all. The inner error tells the model why the call may not run.
+pub async fn settle(
+    turn: &Turn,
+    step: &Step,
+    call: &ToolCall,
+    effects: Vec<Effect>,
+) -> Result<Result<Option<Confinement>, String>> {
+    let (session, settings) = (&turn.session, &*step.settings);
+    let command =
+        effects.iter().find_map(|effect| if let Effect::Run(command) = effect { Some(command) } else { None });
+    let is_sandbox_on = session.grants.lock().policy(settings) == CommandPolicy::Sandbox;
+    let problem = if is_sandbox_on && command.is_some() { sandbox_problem(turn, step).await? } else { None };
+    if let Some(why) = &problem {
+        session
+            .log
+            .warn_once(turn.id, &format!("The sandbox does not work, so commands ask, and are not confined: {why}."))?;
+    }
+    let mut situation =
+        Situation { settings, workspace: &session.host.workspace, has_sandbox: is_sandbox_on && problem.is_none() };
+    let refusal = |situation: &Situation, mode| effects.iter().find_map(|effect| situation.refusal(effect, mode));
+    if let Some(refusal) = refusal(&situation, session.log.conversation().mode) {
         return Ok(Err(refusal));
     }
-    let is_settled = |effect: &Effect| session.grants.lock().cover(effect, settings, &session.host.workspace);
+
     for group in asked_together(turn, &effects) {
-        if group.iter().all(|effect| is_settled(effect)) {
+        if group.iter().all(|effect| session.grants.lock().cover(effect, &situation)) {
             continue;
         }
-        let Some(question) = about_all(turn, call, &group) else { continue };
+        let question = match group[0] {
+            Effect::Run(command) => Some(about_command(turn, step, call, command, &situation, problem.clone()).await?),
+            _ => wording::about_files(turn, call, &group),
+        };
+        let Some(question) = question else { continue };
         match unless_cancelled(&turn.cancel, ask(turn, question, group[0])).await? {
-            Ok(decision) => remember(turn, group[0], decision)?,
+            Ok(decision) => remember(turn, group[0], decision, &mut situation)?,
             Err(denial) => return Ok(Err(denial)),
         }
+    }
+    if command.is_some() {
+        saving::before_command(turn, step, call).await?;
     }
     if turn.cancel.is_cancelled() {
         return Err(Cancelled.into());
     }
     // Plan mode may have been turned on just as the answer came.
-    Ok(refusal().map_or(Ok(()), Err))
+    let mode = session.log.conversation().mode;
+    let confinement = || Confinement { settings: settings.sandbox.clone(), only_looks: mode == Mode::Plan };
+    let is_confined = command.is_some_and(|command| situation.confines(command));
+    Ok(refusal(&situation, mode).map_or(Ok(is_confined.then(confinement)), Err))
+}
+
+async fn sandbox_problem(turn: &Turn, step: &Step) -> Result<Option<String>> {
+    let (processes, settings) = (turn.session.host.processes.clone(), step.settings.clone());
+    Ok(unless_cancelled(&turn.cancel, spawn_blocking(move || processes.sandbox.check(&settings.sandbox).err()))
+        .await??)
+}
+
+async fn about_command(
+    turn: &Turn,
+    step: &Step,
+    call: &ToolCall,
+    command: &ShellCommand,
+    situation: &Situation<'_>,
+    problem: Option<String>,
+) -> Result<PermissionParams> {
+    let sandbox = match problem {
+        Some(why) => Sandbox::Broken(why),
+        None if situation.has_sandbox => Sandbox::On,
+        None if command.unsandboxed.is_none() && sandbox_problem(turn, step).await?.is_none() => Sandbox::OnOffer,
+        None => Sandbox::Absent,
+    };
+    let rules = turn.session.grants.lock().missing_rules(command, situation);
+    Ok(wording::about_command(turn, call, command, &rules, sandbox))
 }
 
 /// The changes to ordinary files are one question, which comes last. Each other effect has its own.
@@ -56,16 +105,6 @@ fn asked_together<'a>(turn: &Turn, effects: &'a [Effect]) -> Vec<Vec<&'a Effect>
         |effect: &&Effect| matches!(effect, Effect::Change(place, Some(_)) if workspace.caution(place).is_none());
     let (changes, others): (Vec<&Effect>, Vec<&Effect>) = effects.iter().partition(is_ordinary_change);
     others.into_iter().map(|effect| vec![effect]).chain([changes]).collect()
-}
-
-fn about_all(turn: &Turn, call: &ToolCall, effects: &[&Effect]) -> Option<PermissionParams> {
-    let mut questions: Vec<PermissionParams> = effects.iter().filter_map(|effect| about(turn, call, effect)).collect();
-    if questions.len() <= 1 {
-        return questions.pop();
-    }
-    let title = format!("Edit {} files", questions.len());
-    let diff = questions.into_iter().filter_map(|question| question.diff).collect();
-    Some(PermissionParams { diff: Some(diff), ..titled(turn, call, title) })
 }
 
 async fn ask(turn: &Turn, question: PermissionParams, effect: &Effect) -> Result<Decision, String> {
@@ -97,68 +136,29 @@ async fn plan_mode_begins(log: &Recorder) {
     }
 }
 
-fn remember(turn: &Turn, effect: &Effect, decision: Decision) -> Result<()> {
-    let (session, config) = (&turn.session, &turn.session.host.config);
-    if decision != Decision::Once {
-        session.grants.lock().add(effect, &session.host.workspace);
-    }
-    if let (Decision::Always, Effect::Run(command)) = (decision, effect)
-        && let Err(error) = config.save_allow_rule(&Rule::suggested_for(command).stored())
-    {
-        let file = config.paths.config_file();
-        turn.warn(&format!("The rule holds for this session only. Cannot save {}: {error:#}", file.display()))?;
-    }
-    Ok(())
-}
-
-fn about(turn: &Turn, call: &ToolCall, effect: &Effect) -> Option<PermissionParams> {
-    Some(match effect {
-        Effect::Look => return None,
-        Effect::Read(place) | Effect::Change(place, None) => about_place(turn, call, "Read", place),
-        Effect::Change(place, Some(Diff { old, new })) => {
-            let verb = if old.is_some() { "Edit" } else { "Create" };
-            let old = old.clone().unwrap_or_else(|| Snapshot::new("").into());
-            PermissionParams {
-                old_text: Some(old.text().to_owned()),
-                new_text: Some(new.text().to_owned()),
-                diff: Some(hunk::unified(&place.name, &hunk::between(&old, new))),
-                ..about_place(turn, call, verb, place)
-            }
+fn remember(turn: &Turn, effect: &Effect, decision: Decision, situation: &mut Situation) -> Result<()> {
+    let (grants, config) = (&turn.session.grants, &turn.session.host.config);
+    let saved = match (decision, effect) {
+        (Decision::Always, Effect::Run(command)) => {
+            let rules = grants.lock().missing_rules(command, situation);
+            config.save_rules(if situation.has_sandbox { "unsandboxed" } else { "allow" }, &rules)
         }
-        Effect::Run(command) => PermissionParams {
-            command: Some(command.clone()),
-            rule: Some(Rule::suggested_for(command).commands()),
-            options: vec![Decision::Once, Decision::Session, Decision::Always, Decision::Deny],
-            ..titled(turn, call, "Run a command".to_owned())
-        },
-    })
+        (Decision::SandboxAlways, _) => config.save_policy("bash", "sandbox"),
+        _ => Ok(()),
+    };
+    match decision {
+        Decision::Session | Decision::Always => grants.lock().add(effect, situation),
+        Decision::Sandbox | Decision::SandboxAlways => {
+            grants.lock().turn_sandbox_on();
+            situation.has_sandbox = true;
+        }
+        Decision::Once | Decision::Deny | Decision::Never => {}
+    }
+    warn_unless_saved(turn, saved)
 }
 
-fn about_place(turn: &Turn, call: &ToolCall, verb: &str, place: &Place) -> PermissionParams {
-    let workspace = &turn.session.host.workspace;
-    PermissionParams {
-        caution: workspace.caution(place).map(str::to_owned),
-        path: Some(place.name.clone()),
-        uri: Some(workspace.uri(place)),
-        ..titled(turn, call, format!("{verb} {}", place.name))
-    }
-}
-
-fn titled(turn: &Turn, call: &ToolCall, title: String) -> PermissionParams {
-    PermissionParams {
-        session_id: turn.session.id.clone(),
-        turn_id: turn.id,
-        call_id: call.id.to_string(),
-        tool: call.name.to_string(),
-        title,
-        caution: None,
-        command: None,
-        path: None,
-        uri: None,
-        old_text: None,
-        new_text: None,
-        diff: None,
-        options: vec![Decision::Once, Decision::Session, Decision::Deny],
-        rule: None,
-    }
+pub(super) fn warn_unless_saved(turn: &Turn, saved: Result<()>) -> Result<()> {
+    let Err(error) = saved else { return Ok(()) };
+    let file = turn.session.host.config.paths.config_file();
+    turn.warn(&format!("That holds for this session only. Cannot save it in {}: {error:#}", file.display()))
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 
 use crate::{
-    agent::{Session, session::errors},
+    agent::{NO_TURN, Session, session::errors},
     chat::reasoning_of,
     context::{Entry, FileKnowledge, Source},
-    log::record::{Body, Change, Record},
+    log::record::{Body, Change, Job, Record},
     protocol::{EditorState, EventBody, RelayParams, RelayResult},
     text::{Hash, Snapshot, hunk::Hunk},
     tools::{InContext, KnownToReply, Services},
@@ -77,8 +77,25 @@ impl Services for CallServices {
     }
 
     fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()> {
-        let change = Change { call_id: self.call_id.clone(), path: path.to_owned(), created, hash, hunks };
+        let file = created.then(|| self.session.host.workspace.locate(path).path).flatten().unwrap_or_default();
+        let new_folders = file.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
+        let change = Change { call_id: self.call_id.clone(), path: path.to_owned(), created, hash, hunks, new_folders };
         self.session.log.append(self.turn, change)
+    }
+
+    fn next_job_number(&self) -> u64 {
+        self.session.log.conversation().jobs.next_number()
+    }
+
+    fn log_job(&self, job: Job) -> Result<()> {
+        if job.ended.is_none() {
+            self.session.log.warn_once(self.turn, "What a job changes in the background cannot be reverted.")?;
+        }
+        self.session.log.append(NO_TURN, job)
+    }
+
+    fn warn(&self, message: &str) -> Result<()> {
+        self.session.log.warn(self.session.queue.running_turn().unwrap_or(NO_TURN), message)
     }
 
     fn stream(&self, text: &str) {

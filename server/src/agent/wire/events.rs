@@ -116,6 +116,8 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, changes:
         Body::Header(_)
         | Body::Setup(_)
         | Body::Change(_)
+        | Body::CommandChanges(_)
+        | Body::Job(_)
         | Body::Note(_)
         | Body::SummaryAttempt(_)
         | Body::Pin(_)
@@ -147,7 +149,7 @@ fn of_part(part: &Part, reply_id: u64, tools: &Toolbox) -> Option<EventBody> {
 
 fn of_result(id: u64, result: &ToolResult, changes: &[FileChange], workspace: &Workspace) -> EventBody {
     let location = result.files.first().filter(|sight| sight.kind != SightKind::Glimpse).map(|sight| {
-        let changed_line = changes.first().and_then(|first| first.change().hunks.first()).map(|hunk| hunk.new_line);
+        let changed_line = changes.first().and_then(|first| first.edit()?.hunks.first()).map(|hunk| hunk.new_line);
         let line = changed_line.or(sight.spans.first().map(|span| span.line)).unwrap_or(0);
         Location { path: sight.path.clone(), uri: workspace.uri(&workspace.locate(&sight.path)), line: line as u32 + 1 }
     });
@@ -160,7 +162,7 @@ fn of_result(id: u64, result: &ToolResult, changes: &[FileChange], workspace: &W
         text: result.parts.text().to_string(),
         is_error: result.is_error,
         location,
-        diff: (!changes.is_empty()).then(|| changes.iter().map(FileChange::change).map(unified).collect()),
+        diff: (!changes.is_empty()).then(|| changes.iter().filter_map(FileChange::edit).map(unified).collect()),
         todos: result.todos.as_ref().map(|todos| todos.iter().map(Into::into).collect()),
     }
 }

@@ -87,3 +87,9 @@ pub fn thinned(timeline: &[context::SizePoint]) -> Vec<SizePoint> {
     };
     (0..timeline.len()).filter(|&index| stays(index)).map(|index| timeline[index].into()).collect()
 }
+
+impl From<&crate::log::record::Job> for crate::protocol::Job {
+    fn from(job: &crate::log::record::Job) -> Self {
+        Self { job: job.number, command: job.command.clone(), sandboxed: job.sandboxed }
+    }
+}

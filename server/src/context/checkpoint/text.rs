@@ -199,10 +199,9 @@ impl<'a> Past<'a> {
     fn file_lists(&self) -> String {
         let Checkpoint { conversation, budget, missing, .. } = self.checkpoint;
         let view = &conversation.view;
-        let in_force = || conversation.changes.iter().filter(|change| !change.reverted).map(|change| change.change());
-        let changed: HashSet<&str> = in_force().map(|change| change.path.as_str()).collect();
-        let created: HashSet<&str> =
-            in_force().filter(|change| change.created).map(|change| change.path.as_str()).collect();
+        let in_force = || conversation.changes.iter().filter(|change| !change.reverted);
+        let changed: HashSet<&str> = in_force().map(|change| change.path()).collect();
+        let created: HashSet<&str> = in_force().filter(|change| change.created()).map(|change| change.path()).collect();
 
         let mut used: Vec<_> =
             view.ledger.files().filter(|(path, file)| file.last_used.is_some() && !missing.contains(*path)).collect();

@@ -2,8 +2,11 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{Limits, limits::MAX_BYTES};
-use crate::{config::Secrets, text::clip};
+use crate::{
+    config::Secrets,
+    text::clip,
+    tools::{Limits, limits::MAX_BYTES},
+};
 
 const KEPT_AT_EACH_END: usize = 512 << 10;
 const STREAMED_AT_ONCE: usize = 16 << 10;
@@ -26,13 +29,24 @@ impl Capture {
         Self { secrets, ..Self::default() }
     }
 
-    /// Keys are masked here, before anything can cut one in two.
-    pub fn push(&mut self, bytes: &[u8]) {
+    /// Keys are masked here, before anything can cut one in two. Gives the bytes as they are kept.
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut piece = std::mem::take(&mut self.held_back);
         piece.extend(bytes);
         let waiting = self.secrets.mask_piece(&mut piece);
         self.held_back = piece.split_off(piece.len() - waiting);
         self.keep(&piece);
+        piece
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.total == 0
+    }
+
+    /// What has come so far, of output that goes on.
+    pub fn take(&mut self) -> Self {
+        let rest = Self { held_back: std::mem::take(&mut self.held_back), ..Self::new(self.secrets.clone()) };
+        std::mem::replace(self, rest)
     }
 
     /// No more output is coming.
@@ -54,7 +68,11 @@ impl Capture {
         let bytes = self.unstreamed.make_contiguous();
         let incomplete = bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
         let complete = bytes.len() - incomplete;
-        let piece = plain(&bytes[..complete]);
+        let mut piece = plain(&bytes[..complete]);
+        // A frame cannot be taken back once it is sent, so the next one gets a line of its own.
+        if bytes[..complete].iter().rev().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b'\r') {
+            piece.push('\n');
+        }
         self.unstreamed.drain(..complete);
         let gap = if std::mem::take(&mut self.skipped_streaming) { "\n[...]\n" } else { "" };
         self.has_streamed |= !piece.is_empty();
@@ -99,13 +117,17 @@ impl Capture {
 }
 
 /// Whether anything was dropped.
-fn keep_last(kept: &mut VecDeque<u8>, bytes: &[u8], limit: usize) -> bool {
+pub fn keep_last(kept: &mut VecDeque<u8>, bytes: &[u8], limit: usize) -> bool {
     let excess = (kept.len() + bytes.len()).saturating_sub(limit);
     kept.drain(..excess.min(kept.len()));
     kept.extend(&bytes[bytes.len().saturating_sub(limit)..]);
     excess > 0
 }
 
-fn plain(bytes: &[u8]) -> String {
-    clip::strip_escapes(&crate::text::endings::to_lf(&String::from_utf8_lossy(bytes)))
+/// Without escapes, and with only the last frame of a line that is redrawn.
+pub fn plain(bytes: &[u8]) -> String {
+    let last_frame = |line: &str| line.rsplit('\r').map(clip::strip_escapes).find(|frame| !frame.trim().is_empty());
+    let text = String::from_utf8_lossy(bytes);
+    let lines = text.split('\n').map(|line| last_frame(line).unwrap_or_else(|| clip::strip_escapes(line)));
+    lines.collect::<Vec<String>>().join("\n")
 }

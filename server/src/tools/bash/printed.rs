@@ -6,11 +6,15 @@ use std::{
     sync::Arc,
 };
 
-use super::{
-    Output, Seen, Workbench,
-    quotes::{Evidence, Quotes},
+use crate::{
+    log::record::SightKind,
+    text::Snapshot,
+    tools::{
+        Output, Seen, Workbench,
+        quotes::{Evidence, Quotes},
+    },
+    workspace::Place,
 };
-use crate::{log::record::SightKind, text::Snapshot, workspace::Place};
 
 const MOST_NAMES: usize = 300;
 

@@ -5,6 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// The first of that name on the `PATH` that lies where `is_trusted` holds.
+pub fn find_trusted(name: &str, is_trusted: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut programs = std::env::split_paths(&path).filter(|folder| folder.has_root()).map(|folder| folder.join(name));
+    programs.find(|program| program.is_file() && is_trusted(program) && is_trusted(&crate::fs::resolve_links(program)))
+}
+
 pub fn find(name: &str) -> io::Result<PathBuf> {
     if !cfg!(windows) {
         return Ok(name.into());

@@ -1,0 +1,143 @@
+//! The questions that the user is asked, with their answers.
+
+use super::Turn;
+use crate::{
+    chat::ToolCall,
+    config::Rule,
+    protocol::{Choice, Decision, PermissionParams},
+    text::{Snapshot, clip, hunk},
+    tools::{Diff, Effect, ShellCommand},
+    workspace::Place,
+};
+
+/// How the sandbox stands to a command that is asked about.
+pub enum Sandbox {
+    Absent,
+    /// It is off, and would work.
+    OnOffer,
+    /// The command wants to leave it.
+    On,
+    /// It is on, and does not work, for this reason.
+    Broken(String),
+}
+
+pub fn about_files(turn: &Turn, call: &ToolCall, effects: &[&Effect]) -> Option<PermissionParams> {
+    let mut questions: Vec<PermissionParams> =
+        effects.iter().filter_map(|effect| about_file(turn, call, effect)).collect();
+    if questions.len() <= 1 {
+        return questions.pop();
+    }
+    let title = format!("Edit {} files", questions.len());
+    let diff = questions.into_iter().filter_map(|question| question.diff).collect();
+    Some(PermissionParams { diff: Some(diff), ..titled(turn, call, title, usual_choices()) })
+}
+
+fn about_file(turn: &Turn, call: &ToolCall, effect: &Effect) -> Option<PermissionParams> {
+    match effect {
+        Effect::Read(place) | Effect::Change(place, None) => Some(about_place(turn, call, "Read", place)),
+        Effect::Change(place, Some(Diff { old, new })) => {
+            let verb = if old.is_some() { "Edit" } else { "Create" };
+            let old = old.clone().unwrap_or_else(|| Snapshot::new("").into());
+            Some(PermissionParams {
+                old_text: Some(old.text().to_owned()),
+                new_text: Some(new.text().to_owned()),
+                diff: Some(hunk::unified(&place.name, &hunk::between(&old, new))),
+                ..about_place(turn, call, verb, place)
+            })
+        }
+        _ => None,
+    }
+}
+
+fn about_place(turn: &Turn, call: &ToolCall, verb: &str, place: &Place) -> PermissionParams {
+    let workspace = &turn.session.host.workspace;
+    PermissionParams {
+        caution: workspace.caution(place).map(str::to_owned),
+        path: Some(place.name.clone()),
+        uri: Some(workspace.uri(place)),
+        ..titled(turn, call, format!("{verb} {}", place.name), usual_choices())
+    }
+}
+
+pub fn about_command(
+    turn: &Turn,
+    call: &ToolCall,
+    command: &ShellCommand,
+    rules: &[Rule],
+    sandbox: Sandbox,
+) -> PermissionParams {
+    let explained = |rule: &Rule| {
+        let verb = if rule.is_exact() { "exactly" } else { "any" };
+        format!("{verb} `{}`", clip::one_line(&rule.commands(), 80))
+    };
+    let allowed = rules.iter().map(explained).collect::<Vec<_>>().join(", ");
+    let mut choices = vec![
+        choice(Decision::Once, "Allow", None),
+        choice(Decision::Session, "Allow for this session", Some(&allowed)),
+        choice(Decision::Always, "Always allow", Some(&format!("saves a rule for {allowed}"))),
+    ];
+    if let Sandbox::OnOffer = sandbox {
+        let meaning = "commands run unasked, but write only to the workspace and reach no network";
+        choices.push(choice(Decision::Sandbox, "Sandbox for this session", Some(meaning)));
+        choices.push(choice(Decision::SandboxAlways, "Always sandbox", Some("the same, saved in config.toml")));
+    }
+    choices.push(choice(Decision::Deny, "Deny", None));
+
+    let reason = command.unsandboxed.as_ref().map(|reason| format!("the model says: {}", clip::one_line(reason, 300)));
+    let (title, caution) = match sandbox {
+        Sandbox::On => ("Run a command outside the sandbox", reason),
+        Sandbox::Broken(why) => ("Run a command", Some(format!("it will not be confined: {why}"))),
+        Sandbox::Absent | Sandbox::OnOffer => ("Run a command", reason),
+    };
+    PermissionParams {
+        caution,
+        command: Some(command.shown()),
+        rule: Some(rules.iter().map(Rule::commands).collect::<Vec<_>>().join(", ")),
+        ..titled(turn, call, title.to_owned(), choices)
+    }
+}
+
+pub fn about_saving(turn: &Turn, call: &ToolCall, names: &[&str]) -> PermissionParams {
+    let choices = vec![
+        choice(Decision::Once, "Save", None),
+        choice(Decision::Always, "Always save", Some("sets `permissions.save` to \"allow\"")),
+        choice(Decision::Deny, "Run without saving", None),
+        choice(Decision::Never, "Never save", Some("sets `permissions.save` to \"deny\"")),
+    ];
+    let detail = "Your unsaved changes keep the agent's edits off the disk, so the command would run the old code.";
+    let title = format!("Save {} before the command", names.join(", "));
+    PermissionParams { detail: Some(detail.to_owned()), ..titled(turn, call, title, choices) }
+}
+
+fn usual_choices() -> Vec<Choice> {
+    let labels = [(Decision::Once, "Allow"), (Decision::Session, "Allow for this session"), (Decision::Deny, "Deny")];
+    labels.map(|(decision, label)| choice(decision, label, None)).into()
+}
+
+fn choice(decision: Decision, label: &str, detail: Option<&str>) -> Choice {
+    Choice { decision, label: label.to_owned(), detail: detail.map(str::to_owned) }
+}
+
+fn titled(turn: &Turn, call: &ToolCall, title: String, choices: Vec<Choice>) -> PermissionParams {
+    let is_known_to_all = |decision: &Decision| {
+        matches!(decision, Decision::Once | Decision::Session | Decision::Always | Decision::Deny)
+    };
+    PermissionParams {
+        session_id: turn.session.id.clone(),
+        turn_id: turn.id,
+        call_id: call.id.to_string(),
+        tool: call.name.to_string(),
+        title,
+        caution: None,
+        command: None,
+        path: None,
+        uri: None,
+        old_text: None,
+        new_text: None,
+        diff: None,
+        detail: None,
+        options: choices.iter().map(|choice| choice.decision).filter(is_known_to_all).collect(),
+        choices,
+        rule: None,
+    }
+}

@@ -1,0 +1,165 @@
+//! The walls as mounts in a namespace, by the system's bubblewrap.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result};
+
+use super::{fence, git_index::Indexes, home, network::Network, walls::Walls};
+use crate::{fs::resolve_links, process::shell::find_trusted, workspace::git};
+
+/// Other programs keep their sockets here.
+const EMPTIED: [&str; 3] = ["/run", "/var/run", "/var/tmp"];
+
+pub struct Backend {
+    bwrap: PathBuf,
+    thresh: PathBuf,
+    network: Network,
+    indexes: Indexes,
+}
+
+/// Of two at one path, the later counts.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Mount {
+    /// Another folder or file stands in its place.
+    Swapped {
+        source: PathBuf,
+        is_writable: bool,
+    },
+    Empty,
+    Revealed,
+    Writable,
+    ReadOnly,
+    Hidden,
+}
+
+impl Backend {
+    pub const SHARES_LOOPBACK: bool = false;
+
+    pub fn find(is_trusted: &dyn Fn(&Path) -> bool) -> Result<Self> {
+        let bwrap = find_trusted("bwrap", is_trusted).context("bubblewrap is not installed: no `bwrap` is on PATH")?;
+        let thresh = std::env::current_exe().context("Thresh cannot find its own program")?;
+        let indexes = Indexes::new(bwrap.clone(), find_trusted("git", is_trusted));
+        Ok(Self { network: Network::create(&bwrap)?, indexes, bwrap, thresh })
+    }
+
+    pub fn command(&mut self, walls: &Walls, script: &str, folder: &Path) -> Result<Command> {
+        let mut command = Command::new(&self.bwrap);
+        command.args(["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]);
+        if walls.only_looks {
+            command.arg("--unshare-net");
+        } else if !walls.network {
+            self.network.join(&mut command);
+        }
+        command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
+        command.args(arguments(self.mounts(walls, folder)));
+        let temporary = if walls.only_looks { Path::new("/tmp") } else { &walls.temporary };
+        command.env("TMPDIR", temporary).arg("--chdir").arg(folder);
+        command.arg("--").arg(&self.thresh).arg(fence::ARGUMENT).arg(script);
+        Ok(command)
+    }
+
+    fn mounts(&mut self, walls: &Walls, folder: &Path) -> Vec<(PathBuf, Mount)> {
+        let tmp = resolve_links(Path::new("/tmp"));
+        let emptied = EMPTIED.iter().map(PathBuf::from).chain(std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from));
+        let emptied: Vec<PathBuf> =
+            emptied.filter_map(|folder| folder.canonicalize().ok()).chain([tmp.clone()]).collect();
+        let mut mounts: Vec<_> = emptied.iter().map(|folder| (folder.clone(), Mount::Empty)).collect();
+        if !walls.only_looks {
+            mounts.retain(|(path, _)| *path != tmp);
+            mounts.push((tmp, Mount::Swapped { source: walls.temporary.clone(), is_writable: true }));
+            mounts.push((walls.temporary.clone(), Mount::Writable));
+        }
+        for needed in self.needed(walls, folder) {
+            mounts.extend(top_within(&emptied, &needed).map(|top| (top, Mount::Revealed)));
+        }
+        mounts.extend(walls.writable.iter().map(|path| (path.clone(), Mount::Writable)));
+        mounts.extend(pinned_folders(walls).map(|path| (path, Mount::Writable)));
+        mounts.extend(walls.read_only.iter().map(|path| (path.clone(), Mount::ReadOnly)));
+        mounts.extend(walls.hidden.iter().cloned().chain(sockets()).map(|path| (path, Mount::Hidden)));
+        for (index, source) in self.indexes.overlooking(&walls.hidden_in_roots) {
+            mounts.push((index, Mount::Swapped { source, is_writable: false }));
+        }
+        mounts
+    }
+
+    /// What commands need, wherever it lies.
+    fn needed(&self, walls: &Walls, folder: &Path) -> Vec<PathBuf> {
+        let mut needed = vec![self.thresh.clone(), folder.to_owned()];
+        needed.extend(walls.roots.iter().cloned().chain(home()));
+        needed.extend(walls.roots.iter().filter_map(|root| git::root(root)).flat_map(git::data_folders));
+        needed.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+        needed.extend(walls.network.then(|| "/etc/resolv.conf".into()));
+        let resolved: Vec<PathBuf> = needed.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        needed.into_iter().filter(|path| path.exists()).chain(resolved).collect()
+    }
+}
+
+/// The entry of an emptied folder that leads to `path`. In `/run`, where that would be a user's whole folder of
+/// sockets, only the path itself.
+fn top_within(emptied: &[PathBuf], path: &Path) -> Option<PathBuf> {
+    let folder = emptied.iter().filter(|folder| path.starts_with(folder)).max()?;
+    let top = folder.join(path.strip_prefix(folder).ok()?.iter().next().unwrap_or_default());
+    Some(if folder.starts_with("/run") { path.to_owned() } else { top })
+}
+
+/// A mount point cannot be renamed. So the way to what is protected outside the workspace cannot be swapped for another.
+fn pinned_folders(walls: &Walls) -> impl Iterator<Item = PathBuf> {
+    let home = home();
+    let is_at_home = move |path: &&PathBuf| {
+        let holds_home = |root: &PathBuf| home.as_ref().is_some_and(|home| home.starts_with(root));
+        walls.roots.iter().all(|root| !path.starts_with(root) || holds_home(root))
+    };
+    let is_writable = |folder: &&Path| {
+        let is_in = |list: &[PathBuf]| list.iter().any(|listed| folder.starts_with(listed));
+        is_in(&walls.writable) && !is_in(&walls.read_only) && !is_in(&walls.hidden)
+    };
+    let protected = walls.hidden.iter().chain(&walls.read_only).filter(is_at_home);
+    protected.flat_map(|path| path.ancestors().skip(1)).filter(is_writable).map(Path::to_owned)
+}
+
+/// The socket files that any program listens on now.
+fn sockets() -> Vec<PathBuf> {
+    use std::os::unix::fs::FileTypeExt;
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let table = String::from_utf8_lossy(&table);
+    let mut paths: Vec<&str> = table.lines().filter_map(|line| Some(&line[line.find(" /")? + 1..])).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    let paths = paths.into_iter().filter_map(|path| Path::new(path).canonicalize().ok());
+    let is_socket = |path: &PathBuf| path.metadata().is_ok_and(|file| file.file_type().is_socket());
+    paths.filter(|path| is_socket(path) && !path.starts_with("/dev")).collect()
+}
+
+/// Folders are mounted before what lies in them.
+fn arguments(mut mounts: Vec<(PathBuf, Mount)>) -> Vec<OsString> {
+    mounts.sort();
+    mounts.dedup();
+    let (mut arguments, mut last): (Vec<OsString>, Vec<OsString>) = (Vec::new(), Vec::new());
+    let mut around: Vec<&(PathBuf, Mount)> = Vec::new();
+    for mount @ (path, kind) in &mounts {
+        around.retain(|(folder, _)| path.starts_with(folder));
+        let is_visible = !matches!(around.last(), Some((_, Mount::Empty | Mount::Hidden | Mount::Swapped { .. })));
+        let mut bind = |flag: &str, source: &Path| arguments.extend([flag.into(), source.into(), path.into()]);
+        match kind {
+            Mount::Hidden | Mount::ReadOnly if !is_visible => continue,
+            Mount::Revealed if is_visible => continue,
+            Mount::Swapped { source, is_writable } => bind(if *is_writable { "--bind" } else { "--ro-bind" }, source),
+            Mount::Writable => bind("--bind", path),
+            Mount::Revealed | Mount::ReadOnly => bind("--ro-bind", path),
+            // Bubblewrap mounts it so that no device can be opened.
+            Mount::Hidden if !path.is_dir() => bind("--ro-bind", Path::new("/dev/null")),
+            Mount::Hidden => {
+                arguments.extend(["--tmpfs".into(), path.into()]);
+                last.extend(["--remount-ro".into(), path.into()]);
+            }
+            Mount::Empty => arguments.extend(["--tmpfs".into(), path.into()]),
+        }
+        around.push(mount);
+    }
+    arguments.append(&mut last);
+    arguments
+}

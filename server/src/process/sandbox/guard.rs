@@ -1,0 +1,116 @@
+//! Protects the names in a workspace's root that do not exist yet, which no mount can do by itself.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+
+use super::{Confinement, survey::is_run_from};
+use crate::{
+    fs::{mode_of, set_mode},
+    workspace::{Saves, Workspace},
+};
+
+/// An editor acts on these as soon as they appear, so an empty folder holds their place. The others would only
+/// clutter the project: they are read at a start, and are set aside before that.
+const HELD: [&str; 2] = [".git", ".vscode"];
+
+/// By the sticky bit, a placeholder that a kill has left is told from a folder of the user's.
+const PLACEHOLDER_MODE: u32 = 0o1755;
+
+pub struct Guard {
+    workspace: Arc<Workspace>,
+    roots: Vec<PathBuf>,
+    /// Each is locked, so that no other command or process removes it while this one runs.
+    placeholders: Vec<(PathBuf, File)>,
+    /// With its target, where it is a link: a mount protects only that.
+    known: BTreeMap<PathBuf, Option<PathBuf>>,
+    saves: Saves,
+}
+
+impl Guard {
+    pub(super) fn set_up(workspace: &Arc<Workspace>, confinement: &Confinement) -> Result<Self> {
+        let roots = if confinement.only_looks { Vec::new() } else { workspace.roots() };
+        let (saves, known) = (workspace.watch_saves(), BTreeMap::new());
+        let mut guard = Self { workspace: workspace.clone(), roots, placeholders: Vec::new(), known, saves };
+        for path in guard.roots.iter().flat_map(|root| HELD.map(|name| root.join(name))) {
+            let held = hold(&path).with_context(|| format!("{} cannot be protected", path.display()))?;
+            guard.placeholders.extend(held.map(|lock| (path, lock)));
+        }
+        guard.known = guard.present();
+        Ok(guard)
+    }
+
+    fn present(&self) -> BTreeMap<PathBuf, Option<PathBuf>> {
+        let entries = self.roots.iter().filter_map(|root| std::fs::read_dir(root).ok()).flatten().flatten();
+        let paths = entries.filter(|entry| is_run_from(&entry.file_name())).map(|entry| entry.path());
+        paths.map(|path| (path.clone(), std::fs::read_link(path).ok())).collect()
+    }
+
+    /// Renames what has appeared, unless the editor has saved it. Gives a sentence for each.
+    pub fn sweep(&mut self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for (path, target) in self.present() {
+            let place = self.workspace.place_of_resolved(path.clone());
+            if self.known.get(&path) == Some(&target) || self.saves.has_any_in(&place) {
+                continue;
+            }
+            let numbered = (2..).map(|number| format!("blocked-{number}"));
+            let mut names =
+                ["blocked".to_owned()].into_iter().chain(numbered).map(|end| path.with_added_extension(end));
+            let aside = names.find(|name| name.symlink_metadata().is_err()).expect("there is no end of names");
+            let outcome = match std::fs::rename(&path, &aside) {
+                Ok(()) => format!("It was renamed to {}", self.workspace.place_of_resolved(aside).name),
+                Err(error) => {
+                    self.known.insert(path, target);
+                    format!("Check it: it could not be set aside ({error})")
+                }
+            };
+            sentences.push(format!(
+                "{} appeared while a sandboxed command ran, and editors or agents run what it says. {outcome}.",
+                place.name
+            ));
+        }
+        sentences
+    }
+}
+
+/// `None` if the user has something of that name, or if nothing can be made there anyway.
+fn hold(path: &Path) -> std::io::Result<Option<File>> {
+    loop {
+        if std::fs::create_dir(path).is_ok() {
+            set_mode(path, PLACEHOLDER_MODE)?;
+        } else if !is_placeholder(path) {
+            return Ok(None);
+        }
+        // Whoever made it may be removing it.
+        if let Ok(folder) = File::open(path) {
+            let opened = crate::fs::folder_id(path);
+            folder.lock_shared()?;
+            if path.exists() && crate::fs::folder_id(path) == opened {
+                return Ok(Some(folder));
+            }
+        } else if path.exists() {
+            return Err(std::io::ErrorKind::PermissionDenied.into());
+        }
+    }
+}
+
+fn is_placeholder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|folder| folder.is_dir() && mode_of(&folder) & 0o1777 == PLACEHOLDER_MODE)
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        for (path, lock) in &self.placeholders {
+            // One that the user has filled meanwhile is theirs.
+            if lock.try_lock().is_ok() && std::fs::remove_dir(path).is_err() {
+                _ = set_mode(path, 0o755);
+            }
+        }
+    }
+}

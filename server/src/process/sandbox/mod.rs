@@ -1,0 +1,129 @@
+//! Confines a command: bubblewrap on Linux, Seatbelt on macOS. `docs/safety.md` says what that stops.
+
+#[cfg(target_os = "linux")]
+mod bubblewrap;
+#[cfg(target_os = "linux")]
+mod fence;
+#[cfg(target_os = "linux")]
+mod git_index;
+mod guard;
+#[cfg(target_os = "linux")]
+mod network;
+mod probe;
+#[cfg(any(not(target_os = "linux"), test))]
+mod seatbelt;
+mod survey;
+mod walls;
+
+#[cfg(target_os = "linux")]
+pub use fence::run_if_asked;
+pub use guard::Guard;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tempfile::TempDir;
+
+#[cfg(target_os = "linux")]
+use self::bubblewrap::Backend;
+#[cfg(not(target_os = "linux"))]
+use self::seatbelt::Backend;
+use self::{survey::Survey, walls::Walls};
+use crate::{
+    config::{Paths, SandboxSettings},
+    fs::resolve_links,
+    workspace::Workspace,
+};
+
+/// After this, a sandbox that has failed is tried again: the user may have installed what it lacked.
+const RETRY_AFTER: Duration = Duration::from_secs(30);
+
+/// What a confined command may do.
+#[derive(Clone, Default)]
+pub struct Confinement {
+    pub settings: SandboxSettings,
+    /// Nothing that it writes lasts, and it reaches no job.
+    pub only_looks: bool,
+}
+
+pub struct Sandbox {
+    workspace: Arc<Workspace>,
+    own: Paths,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    proven: Option<Proven>,
+    failure: Option<(Instant, String)>,
+}
+
+struct Proven {
+    backend: Backend,
+    /// Lasts from one command to the next.
+    temporary: TempDir,
+    survey: Survey,
+}
+
+impl Sandbox {
+    pub fn new(workspace: Arc<Workspace>, own: &Paths) -> Self {
+        Self { workspace, own: own.clone(), state: Mutex::default() }
+    }
+
+    /// Whether a command that was tried in it has really been confined. The error says why not. It blocks.
+    pub fn check(&self, settings: &SandboxSettings) -> Result<(), String> {
+        let mut state = self.state.lock();
+        match &state.failure {
+            _ if state.proven.is_some() => return Ok(()),
+            Some((time, why)) if time.elapsed() < RETRY_AFTER => return Err(why.clone()),
+            _ => {}
+        }
+        match self.prove(settings) {
+            Ok(proven) => state.proven = Some(proven),
+            Err(error) => {
+                tracing::info!("there is no sandbox: {error:#}");
+                return Err(state.failure.insert((Instant::now(), format!("{error:#}"))).1.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn prove(&self, settings: &SandboxSettings) -> Result<Proven> {
+        // A confined command must not be able to plant the program that confines the next one.
+        let writable = walls::writable(&self.workspace, settings);
+        let mut backend = Backend::find(&|program: &Path| !writable.iter().any(|folder| program.starts_with(folder)))?;
+        probe::run(&mut backend)?;
+        let temporary = tempfile::Builder::new().prefix("thresh-").tempdir().context("there is no temporary folder")?;
+        Ok(Proven { backend, temporary, survey: Survey::default() })
+    }
+
+    /// The guard must be kept for as long as the command runs.
+    pub(super) fn wrap(&self, script: &str, folder: &Path, confinement: &Confinement) -> Result<(Command, Guard)> {
+        let mut state = self.state.lock();
+        let Proven { backend, temporary, survey } = state.proven.as_mut().context("the sandbox is not ready")?;
+        let guard = Guard::set_up(&self.workspace, confinement)?;
+        let temporary = resolve_links(temporary.path());
+        let walls = Walls::around(&self.workspace, &self.own, confinement, survey, temporary)?;
+        Ok((backend.command(&walls, script, folder)?, guard))
+    }
+
+    pub(super) fn clean_up(&self) {
+        self.state.lock().proven = None;
+    }
+}
+
+/// Only Linux needs a helper inside the sandbox.
+#[cfg(not(target_os = "linux"))]
+pub fn run_if_asked() -> Option<std::process::ExitCode> {
+    None
+}
+
+fn home() -> Option<PathBuf> {
+    std::env::home_dir().map(|home| resolve_links(&home))
+}
