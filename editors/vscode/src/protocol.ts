@@ -59,6 +59,10 @@ turnId?: number, };
  */
 export type Capabilities = { version: number, requests: Array<string>,
 /**
+ * From a client: `choices`, if it shows those of a question.
+ */
+features?: Array<string>,
+/**
  * From the server: the path of its diagnostic log.
  */
 diagnosticLog?: string, };
@@ -72,6 +76,16 @@ turnId?: number,
  * When absent, every file of the turn.
  */
 path?: string, };
+
+export type Choice = { decision: Decision,
+/**
+ * For a button.
+ */
+label: string,
+/**
+ * What follows from it, such as the rule that is saved.
+ */
+detail?: string, };
 
 export type CompactParams = { sessionId: string, focus?: string, };
 
@@ -111,6 +125,10 @@ staleCopies: number,
  */
 todos: Array<Todo>,
 /**
+ * The commands that run in the background.
+ */
+jobs: Array<Job>,
+/**
  * Whether `tokens` lacks a provider's report to rest on.
  */
 estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSize>, model?: string,
@@ -131,7 +149,7 @@ firstLine: number, lastLine: number, };
 
 export type CopyState = "fresh" | "stale" | "superseded";
 
-export type Decision = "once" | "session" | "always" | "deny";
+export type Decision = "once" | "session" | "always" | "deny" | "sandbox" | "sandboxAlways" | "never";
 
 export type Diagnostic = { uri: string,
 /**
@@ -204,7 +222,7 @@ prompt?: string,
  */
 withdrawn: Array<number>,
 /**
- * The files that the turn changed through the file tools.
+ * The files that the turn changed, through the file tools or by commands.
  */
 changed: Array<string>, });
 
@@ -234,17 +252,21 @@ prompt?: string,
  */
 withdrawn: Array<number>,
 /**
- * The files that the turn changed through the file tools.
+ * The files that the turn changed, through the file tools or by commands.
  */
 changed: Array<string>, };
 
-export type FileDiff = { path: string, uri: string, created: boolean, reverted: boolean,
+export type FileDiff = { path: string, uri: string, created: boolean, deleted: boolean,
+/**
+ * What `diff` has no lines for, such as `binary` or `mode 644 to 755`.
+ */
+remark?: string, reverted: boolean,
 /**
  * A unified diff.
  */
 diff: string,
 /**
- * The file without and with the turn's changes. Both are absent when later changes overlap them.
+ * The file without and with the turn's changes. Both are absent when later changes overlap them, and for what is no text.
  */
 oldText?: string, newText?: string, };
 
@@ -277,6 +299,20 @@ export type HistoryParams = { sessionId: string,
  * Only events whose `seq` is lower.
  */
 before?: number, limit?: number, };
+
+export type Job = { job: number, command: string, sandboxed: boolean, };
+
+export type JobOutput = {
+/**
+ * Its last 64 KB.
+ */
+text: string,
+/**
+ * How, such as `exit 0`.
+ */
+ended?: string, };
+
+export type JobParams = { sessionId: string, job: number, };
 
 export type KindSize = { kind: EntryKind, tokens: number, };
 
@@ -335,7 +371,15 @@ oldText?: string, newText?: string,
  */
 diff?: string,
 /**
- * The answers to offer.
+ * Says more of a question that has no command and no diff.
+ */
+detail?: string,
+/**
+ * The answers to offer, with their words.
+ */
+choices: Array<Choice>,
+/**
+ * Those of them that every client has words of its own for.
  */
 options: Array<Decision>,
 /**
@@ -541,6 +585,10 @@ staleCopies: number,
  * The model's list of tasks as it stands.
  */
 todos: Array<Todo>,
+/**
+ * The commands that run in the background.
+ */
+jobs: Array<Job>,
 /**
  * Whether `tokens` lacks a provider's report to rest on.
  */

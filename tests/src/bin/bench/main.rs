@@ -2,6 +2,7 @@
 //! The start of a name, such as `growth`, stands for all that begin with it.
 //! `docs/performance.md` has the figures. Memory is read from `/proc`, so it needs Linux.
 
+mod commands;
 mod growth;
 mod load;
 mod session;
@@ -18,6 +19,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("buffers", load::buffers),
     ("grep", load::grep),
     ("output", load::output),
+    ("commands", commands::overhead),
     ("growth-replace-all", growth::replace_all),
     ("growth-formatter", growth::formatter),
     ("growth-ledger", growth::ledger),
