@@ -41,8 +41,9 @@ fn with_bwrap(project: Project, folder: &str, script: &str) -> Project {
 fn it_writes_to_the_workspace_its_temporary_folder_and_the_listed_folders() {
     let project = confined().with("sandbox.writable", json!(["~/cache"]));
     let mut editor = project.editor();
-    let writing =
-        bash("mkdir d && echo a > d/a && mv d/a a && echo b > ~/cache/b && echo c > $TMPDIR/c && echo d > /tmp/d");
+    let writing = bash(
+        "mkdir d && echo a > d/a && mv d/a a && rmdir d && echo b > ~/cache/b && echo c > $TMPDIR/c && echo d > /tmp/d",
+    );
     let results = results_of(&project, &mut editor, [writing, bash("cat a ~/cache/b /tmp/c $TMPDIR/d ~/notes")]);
     assert_eq!(results, ["exit 0", "exit 0\na\nb\nc\nd\nplain"]);
     assert_eq!(editor.request("thresh/revert", json!({}))["reverted"], json!(["a"]));

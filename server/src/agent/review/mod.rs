@@ -145,6 +145,7 @@ async fn revert_files(session: &Session, turn: u64, paths: BTreeSet<String>, out
     }
     outcome.reverted.sort();
     outcome.reverted.dedup();
+    outcome.conflicts.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(())
 }
 
