@@ -11,17 +11,19 @@ const LAYERS: &[&[&str]] = &[
     &["lsp"],
     &["agent"],
     &["tools", "provider"],
-    &["process"],
+    &["mcp"],
+    &["process", "skills"],
     &["workspace", "context"],
     &["protocol", "log", "diagnostics"],
     &["config", "chat"],
-    &["fs", "signals", "text"],
+    &["fs", "net", "signals", "text"],
 ];
 
 /// Uses that the rows would allow, and that are ruled out all the same.
 const MUST_NOT_KNOW: &[(&str, &[&str])] = &[
     ("context", &["protocol", "fs"]),
     ("provider", &["protocol", "log", "context", "workspace"]),
+    ("mcp", &["protocol", "log", "context", "chat"]),
     ("process", &["protocol", "log", "context", "chat"]),
     ("workspace", &["log", "chat"]),
     ("protocol", &["config", "chat"]),

@@ -38,6 +38,14 @@ range?: Range,
  */
 text?: string,
 /**
+ * An image in Base64, which `uri` then only names.
+ */
+image?: string,
+/**
+ * From the server: stands for `image` in a message that has come back.
+ */
+blob?: string,
+/**
  * From the server, such as `a.rs:9-10`.
  */
 label?: string,
@@ -87,6 +95,20 @@ label: string,
  */
 detail?: string, };
 
+export type CommandInfo = {
+/**
+ * Without the slash.
+ */
+name: string,
+/**
+ * What to type after it.
+ */
+hint?: string, description: string, source: CommandSource, };
+
+export type CommandList = { commands: Array<CommandInfo>, };
+
+export type CommandSource = "builtIn" | "skill" | "file" | "server";
+
 export type CompactParams = { sessionId: string, focus?: string, };
 
 export type Conflict = { path: string, reason: string, };
@@ -96,6 +118,10 @@ export type ContextReport = {
  * Largest first.
  */
 files: Array<FileSize>,
+/**
+ * What each server, skill and image costs, largest first.
+ */
+extras: Array<ExtraSize>,
 /**
  * In the order that the model reads them.
  */
@@ -128,6 +154,10 @@ todos: Array<Todo>,
  * The commands that run in the background.
  */
 jobs: Array<Job>,
+/**
+ * The MCP servers that are not turned off.
+ */
+servers: Array<ServerStatus>,
 /**
  * Whether `tokens` lacks a provider's report to rest on.
  */
@@ -256,6 +286,18 @@ withdrawn: Array<number>,
  */
 changed: Array<string>, };
 
+export type ExtraKind = "server" | "skill" | "image";
+
+export type ExtraSize = { kind: ExtraKind, name: string,
+/**
+ * With its line in the system prompt.
+ */
+tokens: number,
+/**
+ * The entries that hold it, or its results.
+ */
+entryIds: Array<number>, };
+
 export type FileDiff = { path: string, uri: string, created: boolean, deleted: boolean,
 /**
  * What `diff` has no lines for, such as `binary` or `mode 644 to 755`.
@@ -361,7 +403,15 @@ title: string,
 /**
  * Why this asks even though the settings allow the tool.
  */
-caution?: string, command?: string, path?: string, uri?: string,
+caution?: string,
+/**
+ * What would run: a command, a server's definition, or a tool with its arguments.
+ */
+command?: string,
+/**
+ * The MCP server that it is about.
+ */
+server?: string, path?: string, uri?: string,
 /**
  * The whole file before and after.
  */
@@ -498,6 +548,56 @@ export type Rewound = {
  */
 text: string, reverted: Array<string>, conflicts: Array<Conflict>, };
 
+export type ServerAction = "trust" | "distrust" | "restart" | "signIn" | "signOut";
+
+export type ServerInfo = {
+/**
+ * The file that defines it.
+ */
+source: string,
+/**
+ * For a project's server, what the user must see before trusting it.
+ */
+definition?: string,
+/**
+ * Of the definition.
+ */
+version: string, tools: Array<string>,
+/**
+ * What can be done with it now.
+ */
+actions: Array<ServerAction>, name: string, state: ServerState,
+/**
+ * Why it does not run. It may have several lines.
+ */
+problem?: string, };
+
+export type ServerList = { servers: Array<ServerInfo>,
+/**
+ * What is wrong with the files that define servers.
+ */
+problems: Array<string>, };
+
+export type ServerManaged = {
+/**
+ * For `signIn`: what to open in the browser.
+ */
+url?: string, };
+
+export type ServerParams = { name: string, action: ServerAction,
+/**
+ * For `trust`: that of the definition which the user has seen.
+ */
+version?: string, };
+
+export type ServerState = "off" | "untrusted" | "starting" | "ready" | "needsSignIn" | "failed";
+
+export type ServerStatus = { name: string, state: ServerState,
+/**
+ * Why it does not run. It may have several lines.
+ */
+problem?: string, };
+
 export type SessionInfo = { sessionId: string, logPath: string, mode: Mode, };
 
 export type SessionList = {
@@ -557,7 +657,11 @@ export type Trigger = "manual" | "window" | "overflow" | "cost" | "cacheExpired"
 
 export type TurnDiff = { turnId?: number, files: Array<FileDiff>, };
 
-export type TurnStarted = { turnId: number, };
+export type TurnStarted = { turnId: number,
+/**
+ * After `/new`: the session to go on in.
+ */
+newSessionId?: string, };
 
 export type UnsentMessage = { messageId: number, turnId: number, text: string, steering: boolean, attachments: Array<Attachment>, };
 
@@ -589,6 +693,10 @@ todos: Array<Todo>,
  * The commands that run in the background.
  */
 jobs: Array<Job>,
+/**
+ * The MCP servers that are not turned off.
+ */
+servers: Array<ServerStatus>,
 /**
  * Whether `tokens` lacks a provider's report to rest on.
  */

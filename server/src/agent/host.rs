@@ -14,9 +14,11 @@ use super::{Frontend, Session, meter, outbox::Outbox, session::model, wire::even
 use crate::{
     config::{Config, DEFAULT_PROFILE, DiscoverySettings, ModelSettings, Settings},
     log::{Copies, Store, UnknownSession},
+    mcp::Servers,
     process::Processes,
     protocol::{ModelChoice, ModelList},
     provider::{self, Model, ModelInfo, WindowSource},
+    skills::Skills,
     tools::Toolbox,
     workspace::{Workspace, tree::Tracker},
 };
@@ -32,6 +34,8 @@ pub struct Host {
     pub config: Arc<Config>,
     pub store: Store,
     pub outbox: Outbox,
+    pub servers: Arc<Servers>,
+    pub skills: Arc<Skills>,
     pub(super) tools: Arc<Toolbox>,
     pub(super) frontend: Arc<dyn Frontend>,
     pub(super) processes: Arc<Processes>,
@@ -54,6 +58,8 @@ impl Host {
         let processes = Arc::new(Processes::new(workspace.clone(), &config.paths));
         tokio::spawn(keep_forgetting_ended(Arc::downgrade(&processes)));
         Arc::new(Self {
+            servers: Arc::new(Servers::new(config.clone(), processes.clone())),
+            skills: Arc::new(Skills::new(workspace.clone(), &config.paths)),
             workspace,
             tracker: Tracker::new(config.paths.own(), config.paths.sessions.clone()),
             copies: Copies::new(config.paths.copies()),
@@ -93,6 +99,10 @@ impl Host {
         self.sessions.lock().insert(session.id.clone(), session.clone());
         tracing::info!(session = session.id, "opened a session");
         tokio::spawn(meter::keep_current(session.clone()));
+        if self.frontend.stays_open() {
+            let host = session.host.clone();
+            tokio::task::spawn_blocking(move || host.refresh_servers());
+        }
         session
     }
 
@@ -111,7 +121,17 @@ impl Host {
         Ok(())
     }
 
+    /// Settings that are not valid leave the servers as they are.
+    pub fn refresh_servers(&self) {
+        if let Ok(settings) = self.config.settings() {
+            self.servers.refresh(&settings, &self.workspace.roots());
+        }
+    }
+
     pub fn settings_changed(&self) {
+        if !self.sessions.lock().is_empty() {
+            self.refresh_servers();
+        }
         for session in self.sessions.lock().values() {
             let session = session.clone();
             tokio::spawn(async move { model::look_up(&session).await });
@@ -122,6 +142,7 @@ impl Host {
         let sessions: Vec<_> = self.sessions.lock().drain().map(|(_, session)| session).collect();
         let closing = futures_util::future::join_all(sessions.iter().map(|session| session.close()));
         _ = tokio::time::timeout(SHUTDOWN_PATIENCE, closing).await;
+        self.servers.stop_all().await;
         self.processes.end_all();
     }
 

@@ -13,15 +13,15 @@ use std::{
 use tokio::{sync::Notify, time::Instant};
 
 use super::{
-    Session, room,
+    Session, room, servers,
     session::{files, model},
-    wire::report,
+    wire::{extras, report},
 };
 use crate::{
     config::CompactionSettings,
     context::{Budget, Conversation, CopyState, Policy, View, prune::Plan},
     log::Versions,
-    protocol::{Activity, ContextReport, Pressure, Usage},
+    protocol::{Activity, ContextReport, Pressure, ServerStatus, Usage},
     text::Hash,
     workspace::Workspace,
 };
@@ -57,6 +57,7 @@ pub struct Gauge {
     pub settings: CompactionSettings,
     pub activity: Activity,
     pub warning: Option<String>,
+    pub servers: Vec<ServerStatus>,
 }
 
 pub struct Reading<'a> {
@@ -93,6 +94,7 @@ impl<'a> Reading<'a> {
             stale_copies: view.ledger.survey().all().filter(|held| held.state == CopyState::Stale).count() as u64,
             todos: view.focus.todos.iter().map(Into::into).collect(),
             jobs: conversation.jobs.running().map(Into::into).collect(),
+            servers: gauge.servers.clone(),
             estimated: !view.meter.anchored,
             pressure: match tokens.saturating_mul(100).checked_div(budget.threshold) {
                 Some(90..) => Pressure::Critical,
@@ -112,6 +114,7 @@ impl<'a> Reading<'a> {
         ContextReport {
             usage: self.usage(),
             files: report::files(view, |path| workspace.uri(&workspace.locate(path))),
+            extras: extras::sizes(conversation),
             entries: report::entries(view, &view.entries),
             totals: conversation.totals.into(),
             timeline: report::thinned(&conversation.timeline),
@@ -138,17 +141,19 @@ fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
     let settings = session.host.config.settings().map(|settings| settings.compaction.clone()).unwrap_or_default();
     let is_working = session.queue.running_turn().is_some() && !turn_is_over;
     let model = session.model.lock().shown.clone();
+    let servers = session.host.servers.enabled().iter().map(|server| servers::status(server)).collect();
     let room = session.room.lock();
     let activity = match room.summaries_running {
         1.. => Activity::Compacting,
         0 if is_working => Activity::Working,
         0 => Activity::Idle,
     };
-    Gauge { model, settings, activity, warning: room.backoff.as_ref().map(|backoff| backoff.reason.clone()) }
+    Gauge { model, settings, activity, servers, warning: room.backoff.as_ref().map(|backoff| backoff.reason.clone()) }
 }
 
 pub(super) async fn keep_current(session: Arc<Session>) {
     let (mut typing, mut appended) = (session.host.workspace.subscribe(), session.log.subscribe());
+    let mut servers = session.host.servers.subscribe();
     session.closed.run_until_cancelled(model::look_up(&session)).await;
     while !session.closed.is_cancelled() {
         let started = Instant::now();
@@ -160,6 +165,7 @@ pub(super) async fn keep_current(session: Arc<Session>) {
             () = session.meter.changed.notified() => {}
             _ = appended.changed() => {}
             _ = typing.changed() => {}
+            _ = servers.changed() => {}
             () = file_changes(&session, shown) => {}
             () = session.closed.cancelled() => {}
         }

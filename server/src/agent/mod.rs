@@ -1,5 +1,6 @@
 //! The agent: sessions, their turns, and everything a user can do to them. It knows no LSP and no terminal.
 
+pub mod commands;
 mod frontend;
 mod host;
 mod instructions;
@@ -9,6 +10,7 @@ pub mod meter;
 mod outbox;
 pub mod review;
 pub mod room;
+pub mod servers;
 mod session;
 mod turn;
 pub mod wire;

@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::Hash;
 
+/// Most models spend a token on each square of this size.
+pub const PATCH_PIXELS: u32 = 28;
+
 const UNKNOWN_PART: &str = "[A part of this message needs a later release of Thresh, and is left out.]";
+const REFUSED_IMAGE: &str = "[An image was here, but you cannot be shown it. Tell the user if that matters.]";
 const LOST_IMAGE: &str = "[An image was here, but its file is lost.]";
 
 /// It is stored in the log as it is here.
@@ -48,6 +52,20 @@ pub enum Piece<'a> {
 impl Content {
     pub fn new(parts: Vec<ContentPart>) -> Self {
         Self(parts.into())
+    }
+
+    pub fn with_images(text: impl Into<Arc<str>>, images: &[Image]) -> Self {
+        let text = ContentPart::Text { text: text.into() };
+        Self([text].into_iter().chain(images.iter().cloned().map(ContentPart::Image)).collect())
+    }
+
+    /// With a remark in place of each of these images.
+    pub fn without(&self, is_refused: impl Fn(&Image) -> bool) -> Self {
+        let part = |part: &ContentPart| match part {
+            ContentPart::Image(image) if is_refused(image) => ContentPart::Text { text: REFUSED_IMAGE.into() },
+            part => part.clone(),
+        };
+        Self(self.0.iter().map(part).collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,9 +116,8 @@ impl<Text: Into<Arc<str>>> From<Text> for Content {
 }
 
 impl Image {
-    /// A guess until the provider reports: most models spend a token on each square of this size.
+    /// A guess until the provider reports.
     pub fn tokens(&self) -> u64 {
-        const PATCH_PIXELS: u32 = 28;
         self.size.iter().map(|pixels| u64::from(pixels.div_ceil(PATCH_PIXELS))).product()
     }
 }

@@ -3,7 +3,7 @@
 mod content;
 mod stray_call;
 
-pub use content::{Blobs, Content, ContentPart, Image, Piece};
+pub use content::{Blobs, Content, ContentPart, Image, PATCH_PIXELS, Piece};
 pub use stray_call::has_stray_call;
 
 use std::sync::Arc;
@@ -124,6 +124,10 @@ impl Message {
             Self::User(content) | Self::ToolResult { content, .. } => Some(content),
             Self::Assistant { .. } => None,
         }
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> {
+        self.content().into_iter().flat_map(Content::images)
     }
 }
 

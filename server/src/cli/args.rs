@@ -62,12 +62,17 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print what a turn changed through the file tools
+    /// Print what a turn changed
     Diff(Changes),
     #[command(flatten)]
     Manage(Action),
     /// List the model profiles
     Models,
+    /// List and manage MCP servers
+    Mcp {
+        #[command(subcommand)]
+        action: Option<McpAction>,
+    },
     /// Check the settings and the model
     Doctor(ModelFlags),
     /// Print a completion script for a shell
@@ -114,6 +119,51 @@ pub enum Action {
         #[command(flatten)]
         session: SessionFlag,
     },
+}
+
+#[derive(Subcommand)]
+pub enum McpAction {
+    /// Start each server, and show its state
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a server's tools, or the schema of SERVER.TOOL
+    Tools { name: String },
+    /// Call SERVER.TOOL
+    Call {
+        tool: String,
+        /// A JSON object
+        #[arg(default_value = "{}")]
+        arguments: String,
+    },
+    /// Add a server to config.toml
+    Add {
+        name: String,
+        /// Of a server that speaks Streamable HTTP
+        #[arg(long, conflicts_with = "command", required_unless_present = "command")]
+        url: Option<String>,
+        /// May hold ${VARIABLE}
+        #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
+        header: Vec<String>,
+        /// May hold ${VARIABLE}
+        #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url")]
+        env: Vec<String>,
+        /// The program and its arguments, after --
+        #[arg(last = true)]
+        command: Vec<String>,
+    },
+    /// Remove a server from config.toml
+    Remove { name: String },
+    /// Let a project's server start, as it is defined now
+    Trust { name: String },
+    /// Take that back
+    Distrust { name: String },
+    /// Sign in to a server, in the browser
+    Login { name: String },
+    /// Forget a server's tokens
+    Logout { name: String },
 }
 
 #[derive(Args, Default, Clone)]

@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::say;
+use crate::agent::{Host, Unattended};
 use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec, has_stray_call, text_of};
 use crate::config::{CommandPolicy, Config, Settings};
 use crate::process::sandbox::Sandbox;
@@ -20,7 +21,7 @@ const TOOL: &str = "read";
 const OUTPUT_TOKENS: u64 = 2048;
 
 /// Fails if Thresh could not work with these settings.
-pub async fn run(config: &Config) -> ExitCode {
+pub async fn run(config: &Arc<Config>) -> ExitCode {
     say(concat!("Thresh ", env!("CARGO_PKG_VERSION"), "\n"));
     show_files(config);
     match examine(config).await {
@@ -32,13 +33,14 @@ pub async fn run(config: &Config) -> ExitCode {
     }
 }
 
-async fn examine(config: &Config) -> anyhow::Result<()> {
+async fn examine(config: &Arc<Config>) -> anyhow::Result<()> {
     say("\nSettings\n");
     let settings = config.settings()?;
     show_settings(&settings, &config.layers()?);
     config.warnings().iter().for_each(|warning| row("warning", warning));
 
     show_sandbox(config, &settings)?;
+    show_extensions(config).await?;
 
     let profile = settings.starting_profile();
     say(&format!("\nModel of the profile {profile:?}\n"));
@@ -70,6 +72,23 @@ fn show_sandbox(config: &Config, settings: &Settings) -> anyhow::Result<()> {
     Ok(())
 }
 
+async fn show_extensions(config: &Arc<Config>) -> anyhow::Result<()> {
+    say("\nMCP servers and skills\n");
+    let host = Host::new(&super::current_folder()?, config.clone(), Arc::new(Unattended));
+    let list = super::mcp::states(&host).await?;
+    host.shut_down().await;
+    list.servers.iter().map(super::mcp::row).for_each(|(state, text)| row(state, &text));
+    let found = host.skills.refresh();
+    for skill in &found.skills {
+        row(if skill.is_command { "command" } else { "skill" }, &format!("{} ({})", skill.name, skill.file.name));
+    }
+    list.problems.iter().chain(&found.problems).for_each(|problem| row("warning", problem));
+    if list.servers.is_empty() && found.skills.is_empty() {
+        row("none", "None is set up.");
+    }
+    Ok(())
+}
+
 fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2]) {
     let mut values = Vec::new();
     flatten(&json!(settings), &mut Vec::new(), &mut values);
@@ -83,11 +102,14 @@ fn show_settings(settings: &Settings, [file, overrides]: &[Map<String, Value>; 2
         let sources = [(overrides, "command line"), (file, "config.toml")];
         let source = sources.into_iter().find(|(layer, _)| sets(layer)).map_or("default", |(_, source)| source);
         let is_header = path.iter().rev().nth(1).is_some_and(|table| table == "headers");
+        let is_servers_own =
+            path[0] == "mcp" && path.get(2).is_some_and(|key| ["args", "client_secret", "env"].contains(&&**key));
         let names_secret = |key: &String| {
             ["key", "secret", "auth", "password"].iter().any(|hint| key.contains(hint)) || key.ends_with("token")
         };
         let is_secret_field = path.iter().skip_while(|key| *key != "extra_body").any(names_secret);
-        let value = if is_header || is_secret_field { json!("[hidden]") } else { without_credentials(value) };
+        let value =
+            if is_header || is_servers_own || is_secret_field { json!("[hidden]") } else { without_credentials(value) };
         row(source, &format!("{} = {value}", path.join(".")));
     }
 }
@@ -111,7 +133,7 @@ fn without_credentials(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(without_credentials).collect(),
         _ => match value.as_str().and_then(|text| Url::parse(text).ok()).filter(Url::has_host) {
-            Some(url) => format!("{}{}", url.origin().ascii_serialization(), url.path()).into(),
+            Some(url) => crate::net::without_credentials(&url).into(),
             None => value,
         },
     }

@@ -98,8 +98,13 @@ fn transcribe(event: &Event, full: bool) -> String {
 
 pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, config) = load(which)?;
-    let gauge =
-        Gauge { model: None, settings: config.settings()?.compaction.clone(), activity: Activity::Idle, warning: None };
+    let gauge = Gauge {
+        model: None,
+        settings: config.settings()?.compaction.clone(),
+        activity: Activity::Idle,
+        warning: None,
+        servers: Vec::new(),
+    };
     let versions = Versions::beside(&Store::new(config.paths.sessions.clone()).log_path(&id)?);
     let report = Reading::new(&id, &conversation, &workspace, &versions, gauge).report(&workspace);
     if json {

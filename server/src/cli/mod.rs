@@ -6,6 +6,7 @@ mod doctor;
 mod inspect;
 mod interruption;
 mod manage;
+mod mcp;
 mod piped;
 mod render;
 mod run;
@@ -51,13 +52,14 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Lsp { .. } => return Ok(crate::lsp::serve().await),
         Command::Run(args) => return run::run(args).await,
-        Command::Doctor(model) => return Ok(doctor::run(&*config(model.overrides())?).await),
+        Command::Doctor(model) => return Ok(doctor::run(&config(model.overrides())?).await),
         Command::Demo { dir, live } => demo::run(dir.unwrap_or_else(|| ".".into()), live).await?,
         Command::Sessions { all, json } => inspect::sessions(all, json)?,
         Command::Show { which, full, json } => inspect::show(&which, full, json)?,
         Command::Context { which, entries, json } => inspect::context(&which, entries, json)?,
         Command::Diff(changes) => inspect::diff(changes)?,
         Command::Models => inspect::models().await?,
+        Command::Mcp { action } => return mcp::run(action).await,
         Command::Manage(action) => return manage::run(action).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -18,7 +18,7 @@ pub fn attachment() -> Result<Option<Attachment>> {
         tell("! Nothing came on stdin, so nothing is attached.\n");
         return Ok(None);
     }
-    Ok(Some(Attachment { uri: "stdin".to_owned(), range: None, text: Some(text), label: None, mentioned: None }))
+    Ok(Some(Attachment { uri: "stdin".to_owned(), text: Some(text), ..Attachment::default() }))
 }
 
 /// Takes nothing from stdin: a script that calls Thresh in a loop may be reading it. Says whether it has warned.

@@ -1,21 +1,11 @@
 //! Events and the meter as plain text.
 
-use std::fmt::Write;
-
-use serde::Serialize;
-
 use crate::{
-    protocol::{ContextReport, EntrySize, EventBody, Mode, Outcome, Todo, TodoStatus, Trigger, Usage},
-    text::{clip, plural, short_count},
+    protocol::{ContextReport, EntrySize, EventBody, Level, Mode, Outcome, Todo, TodoStatus, Trigger, Usage, word},
+    text::{clip, short_count},
 };
 
 const BAR_CELLS: u64 = 30;
-const FILES_LISTED: usize = 30;
-
-/// The wire's word for a value such as a state or a kind.
-pub fn word(value: impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
-}
 
 /// Solid cells are needed, shaded ones are reclaimable, and the stroke is the threshold.
 pub fn meter(usage: &Usage) -> String {
@@ -31,17 +21,7 @@ pub fn meter(usage: &Usage) -> String {
 }
 
 pub fn breakdown(report: &ContextReport) -> String {
-    let kinds: Vec<String> =
-        report.usage.kinds.iter().map(|kind| format!("{} {}", word(kind.kind), short_count(kind.tokens))).collect();
-    let mut text = format!("{}\n{}\n", meter(&report.usage), kinds.join(", "));
-    for file in report.files.iter().take(FILES_LISTED) {
-        let pinned = if file.pinned { " (pinned)" } else { "" };
-        _ = writeln!(text, "{:>7}  {:<10}  {}{pinned}", short_count(file.tokens), word(file.state), file.path);
-    }
-    if report.files.len() > FILES_LISTED {
-        _ = writeln!(text, "         and {}", plural(report.files.len() - FILES_LISTED, "more file"));
-    }
-    text
+    format!("{}\n{}", meter(&report.usage), report.parts())
 }
 
 pub fn entries(entries: &[EntrySize]) -> String {
@@ -95,6 +75,7 @@ pub fn remark(event: &EventBody) -> Option<String> {
         EventBody::Undone { before, after } => format!("- Undone, {}", resized(*before, *after)),
         EventBody::Reverted { path, of_turn_id } => format!("- Reverted {path} (turn {of_turn_id})"),
         EventBody::Mode { mode } => format!("- Plan mode is {}", if *mode == Mode::Plan { "on" } else { "off" }),
+        EventBody::Notice { message, level: Level::Info } => message.clone(),
         EventBody::Notice { message, .. } => format!("! {message}"),
         EventBody::TurnEnded { error: Some(error), .. } => format!("! {error}"),
         EventBody::TurnEnded { outcome: Outcome::Cancelled, .. } => "! Cancelled".to_owned(),

@@ -55,7 +55,11 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
         }
         session.set_mode(if args.plan { Mode::Plan } else { Mode::Act })?;
         steer_from_keyboard(&terminal, session.clone());
-        session.prompt(typed)
+        let turn = session.prompt(typed)?;
+        if let Some(new_session) = &turn.new_session {
+            tell(&format!("- Go on with: thresh run --session {}\n", new_session.id));
+        }
+        Ok(turn)
     };
     let code = finish(&host, &session, start).await;
     if !has_warned {

@@ -129,6 +129,10 @@ impl Frontend for Terminal {
             let detail = question.command.as_deref().or(question.diff.as_deref()).unwrap_or_default();
             let asked = format!("{}{}{caution}?\n{}", render::indented(detail, "  "), question.title, offer(&question));
             tell(&clip::show_controls(&asked));
+        } else if let (Some(server), None) = (&question.server, &question.caution) {
+            tell(&format!(
+                "! There is no terminal to ask on. `mcp.{server}.allow` lists the tools that need no question.\n"
+            ));
         } else if question.caution.is_none() {
             let flag = if question.command.is_some() { "--allow-bash" } else { "--allow-edits" };
             tell(&format!("! There is no terminal to ask on. {flag} allows this.\n"));

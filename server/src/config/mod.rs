@@ -11,8 +11,8 @@ mod sources;
 mod validate;
 pub mod variables;
 
-pub use paths::Paths;
+pub use paths::{Paths, home_folder};
 pub use rule::Rule;
-pub use secrets::{KEY_VARIABLES, MASK_START, OWN_KEY_VARIABLE, Secrets};
+pub use secrets::{KEY_VARIABLES, MASK_START, OWN_KEY_VARIABLE, Secrets, hints_at_secret};
 pub use settings::*;
 pub use sources::Config;

@@ -38,7 +38,7 @@ impl Paths {
     /// All that Thresh keeps. Its folders may be one with a workspace, or hold it.
     pub fn own(&self) -> Vec<PathBuf> {
         let folders = [self.config_folder.clone(), self.data_folder(), self.sessions.clone(), self.copies()];
-        let files = [self.config_file(), self.diagnostic_log()];
+        let files = [self.config_file(), self.diagnostic_log(), self.trust_file(), self.tokens()];
         folders.iter().chain(&files).map(|path| crate::fs::resolve_links(path)).collect()
     }
 
@@ -46,7 +46,25 @@ impl Paths {
         self.sessions.with_file_name("thresh.log")
     }
 
+    /// Which of the projects' MCP servers may start.
+    pub fn trust_file(&self) -> PathBuf {
+        self.config_folder.join("trusted.json")
+    }
+
+    pub fn skills(&self) -> PathBuf {
+        self.config_folder.join("skills")
+    }
+
+    /// For signing in to MCP servers.
+    pub fn tokens(&self) -> PathBuf {
+        self.sessions.with_file_name("tokens")
+    }
+
     pub fn instructions_file(&self) -> PathBuf {
         self.config_folder.join("AGENTS.md")
     }
+}
+
+pub fn home_folder() -> Option<PathBuf> {
+    std::env::var_os("HOME").or_else(|| std::env::var_os("USERPROFILE")).filter(|home| !home.is_empty()).map(Into::into)
 }

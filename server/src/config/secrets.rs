@@ -56,8 +56,13 @@ impl Secrets {
     pub fn new(values: impl Iterator<Item = String>, variables: Vec<String>) -> Self {
         let mut values: Vec<String> = values.filter(|value| can_be_masked(value) && !is_dummy(value)).collect();
         // One key may hold another.
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        values.dedup();
         Self { values, variables }
+    }
+
+    pub fn and<'a>(&'a self, more: impl IntoIterator<Item = &'a String>) -> Self {
+        Self::new(self.values.iter().chain(more).cloned(), self.variables.clone())
     }
 
     /// `None` when the text holds no key.
@@ -95,10 +100,15 @@ impl Secrets {
 /// Such as `X-Team: platform-engineering`, which source code may well have too.
 fn is_label(header: &str, value: &str) -> bool {
     const LONGEST_WORD: usize = 14;
-    let all = format!("{header} {value}").to_lowercase();
     let is_word = |word: &str| word.len() <= LONGEST_WORD && word.bytes().all(|byte| byte.is_ascii_lowercase());
-    value.split(['-', '_', ' ', '.']).all(is_word)
-        && !["auth", "cookie", "key", "pass", "secret", "token"].iter().any(|hint| all.contains(hint))
+    value.split(['-', '_', ' ', '.']).all(is_word) && !hints_at_secret(header) && !hints_at_secret(value)
+}
+
+/// For the name of a header, a variable or a flag.
+pub fn hints_at_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["auth", "cookie", "credential", "key", "pass", "secret", "token"].iter().any(|hint| name.contains(hint))
+        || name.ends_with("_pat")
 }
 
 fn mask_of(key: &str) -> String {

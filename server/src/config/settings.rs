@@ -18,6 +18,7 @@ pub struct Settings {
     pub compaction: CompactionSettings,
     pub permissions: PermissionSettings,
     pub sandbox: SandboxSettings,
+    pub mcp: BTreeMap<String, ServerSettings>,
     pub limits: LimitSettings,
     pub log: LogSettings,
     /// The keys and headers that the file names. They stay hidden even where another layer has put them out of use.
@@ -188,6 +189,33 @@ pub enum Policy {
     Ask,
     Allow,
     Deny,
+}
+
+/// An MCP server: a program, or a URL. Any text may hold `${VARIABLE}`.
+#[serde_with::apply(
+    Option => #[serde(skip_serializing_if = "Option::is_none")],
+    Vec => #[serde(skip_serializing_if = "Vec::is_empty")],
+    BTreeMap => #[serde(skip_serializing_if = "BTreeMap::is_empty")],
+)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ServerSettings {
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub env_file: Option<String>,
+    pub cwd: Option<String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    /// For a sign-in where the server lets no client register itself.
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    pub callback_port: Option<u16>,
+    /// The tools that run without asking, or `*`.
+    pub allow: Vec<String>,
+    pub enabled: Option<bool>,
+    /// For one call.
+    pub timeout_seconds: Option<u32>,
 }
 
 /// Limits on one turn.

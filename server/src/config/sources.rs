@@ -1,12 +1,12 @@
 //! Merges `config.toml` with what the editor or the command line sets.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
-use super::{LogLevel, Paths, Rule, Secrets, Settings, layering, validate};
+use super::{LogLevel, Paths, Rule, Secrets, ServerSettings, Settings, layering, validate};
 use crate::{fs, text::encoding};
 
 pub struct Config {
@@ -22,6 +22,8 @@ struct State {
     parsed_file: Map<String, Value>,
     /// Of the last settings that were valid: keys must stay hidden while the file is being edited.
     secrets: Arc<Secrets>,
+    /// The keys that no setting names, such as an MCP server's tokens.
+    other_keys: BTreeSet<String>,
     log_level: LogLevel,
 }
 
@@ -60,7 +62,7 @@ impl Config {
                 let mut unknown = Vec::new();
                 let outcome = self.load(&file, &state.overrides, &mut unknown).map(Arc::new);
                 if let Ok(settings) = &outcome {
-                    state.secrets = Arc::new(Secrets::of(settings));
+                    state.secrets = Arc::new(Secrets::of(settings).and(&state.other_keys));
                     state.log_level = settings.log.level;
                 }
                 Loaded { file, outcome: outcome.map_err(|error| format!("{error:#}")), unknown }
@@ -78,6 +80,13 @@ impl Config {
         self.state.lock().secrets.clone()
     }
 
+    /// Masks these too, from now on.
+    pub fn hide(&self, keys: impl IntoIterator<Item = String>) {
+        let mut state = self.state.lock();
+        state.other_keys.extend(keys);
+        state.secrets = Arc::new(state.secrets.and(&state.other_keys));
+    }
+
     /// Of the last settings that were valid.
     pub fn log_level(&self) -> LogLevel {
         self.state.lock().log_level
@@ -90,21 +99,38 @@ impl Config {
 
     /// Adds to one of the lists of rules in `[permissions]`.
     pub fn save_rules(&self, list: &str, new_rules: &[Rule]) -> Result<()> {
-        self.change_permissions(|table| {
-            let rules = table.entry(list).or_insert(toml_edit::value(toml_edit::Array::new()));
-            let rules = rules.as_array_mut().with_context(|| format!("`permissions.{list}` is not a list"))?;
-            for rule in new_rules.iter().map(Rule::stored) {
-                if !rules.iter().any(|known| known.as_str() == Some(&rule)) {
-                    rules.push(rule);
-                }
+        self.change_table("permissions", |table| add_to_list(table, list, new_rules.iter().map(Rule::stored)))
+    }
+
+    pub fn save_allowed_tool(&self, server: &str, tool: &str) -> Result<()> {
+        self.change_table("mcp", |servers| {
+            let table = servers.entry(server).or_insert(toml_edit::table());
+            add_to_list(table.as_table_like_mut().context("the server is not a table")?, "allow", [tool.to_owned()])
+        })
+    }
+
+    pub fn add_server(&self, name: &str, server: &ServerSettings) -> Result<()> {
+        let table = toml::to_string(server)?.parse::<toml_edit::DocumentMut>()?.into_table();
+        self.change_table("mcp", |servers| {
+            if servers.contains_key(name) {
+                bail!("There is a server {name} already. Remove it first.");
             }
+            let mut new = toml_edit::Table::new();
+            new.extend(table.into_inline_table());
+            servers.entry(name).or_insert(new.into());
             Ok(())
+        })
+    }
+
+    pub fn remove_server(&self, name: &str) -> Result<()> {
+        self.change_table("mcp", |servers| {
+            servers.remove(name).map(drop).with_context(|| format!("config.toml has no server {name}."))
         })
     }
 
     /// Sets a key of `[permissions]`. Fails if the file cannot have the last word on it.
     pub fn save_policy(&self, key: &str, policy: &str) -> Result<()> {
-        self.change_permissions(|table| {
+        self.change_table("permissions", |table| {
             let (slot, mut new) =
                 (table.entry(key).or_insert(toml_edit::value(policy)), toml_edit::Value::from(policy));
             if let Some(old) = slot.as_value() {
@@ -123,13 +149,15 @@ impl Config {
     }
 
     /// Keeps the file's comments, encoding and line endings.
-    fn change_permissions(&self, change: impl FnOnce(&mut dyn toml_edit::TableLike) -> Result<()>) -> Result<()> {
+    fn change_table(&self, name: &str, change: impl FnOnce(&mut dyn toml_edit::TableLike) -> Result<()>) -> Result<()> {
         let path = fs::resolve_links(&self.paths.config_file());
         let stamp = fs::Stamp::of(&path);
         let (text, format) = encoding::decode(self.read_file()?).context("it is not text")?;
         let mut document: toml_edit::DocumentMut = text.parse()?;
-        let table = document.entry("permissions").or_insert(toml_edit::table());
-        change(table.as_table_like_mut().context("`permissions` is not a table")?)?;
+        let mut empty = toml_edit::Table::new();
+        empty.set_implicit(true);
+        let table = document.entry(name).or_insert(empty.into());
+        change(table.as_table_like_mut().with_context(|| format!("`{name}` is not a table"))?)?;
         let ending = crate::text::endings::ending_near(&text, 0);
         let updated = crate::text::endings::restore(&text, &document.to_string(), ending);
         fs::replace(&path, &format.encode(&updated)?, stamp)
@@ -180,4 +208,15 @@ impl Config {
             }
         }
     }
+}
+
+fn add_to_list(table: &mut dyn toml_edit::TableLike, key: &str, new: impl IntoIterator<Item = String>) -> Result<()> {
+    let list = table.entry(key).or_insert(toml_edit::value(toml_edit::Array::new()));
+    let list = list.as_array_mut().with_context(|| format!("`{key}` is not a list"))?;
+    for item in new {
+        if !list.iter().any(|known| known.as_str() == Some(&item)) {
+            list.push(item);
+        }
+    }
+    Ok(())
 }

@@ -110,7 +110,7 @@ fn require(holds: bool, key: &str, fix: &str) -> Result<(), Invalid> {
 
 /// The parser's words quote the value, which for a header may be a secret.
 fn wrong_type(key: String, message: &str) -> Invalid {
-    let is_header = key.split('.').any(|part| part == "headers");
+    let is_header = key.split('.').any(|part| part == "headers" || part == "env");
     let fix = if is_header {
         r#"use a table of strings, such as { X-Team = "web" }"#.to_owned()
     } else {

@@ -1,10 +1,12 @@
-//! `${NAME}` in a setting's value, which keeps a secret out of the file.
+//! `${NAME}` or `${NAME:-default}` in a setting's value, which keeps a secret out of the file.
 
 /// The error is the name of a variable that is not set.
 pub fn expand(value: &str, environment: impl Fn(&str) -> Option<String>) -> Result<String, String> {
     let (mut expanded, mut rest) = (String::new(), value);
-    while let Some((before, name, after)) = next_variable(rest) {
-        let value = environment(name).filter(|value| !value.trim().is_empty()).ok_or(name)?;
+    while let Some((before, inside, after)) = next_variable(rest) {
+        let (name, default) = with_default(inside);
+        let value = environment(name).filter(|value| !value.trim().is_empty());
+        let value = value.or(default.map(str::to_owned)).ok_or(name)?;
         expanded.extend([before, value.trim()]);
         rest = after;
     }
@@ -13,8 +15,8 @@ pub fn expand(value: &str, environment: impl Fn(&str) -> Option<String>) -> Resu
 
 pub fn names_in(mut value: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    while let Some((_, name, after)) = next_variable(value) {
-        names.push(name);
+    while let Some((_, inside, after)) = next_variable(value) {
+        names.push(with_default(inside).0);
         value = after;
     }
     names
@@ -24,4 +26,8 @@ fn next_variable(text: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = text.split_once("${")?;
     let (name, after) = rest.split_once('}')?;
     Some((before, name, after))
+}
+
+fn with_default(inside: &str) -> (&str, Option<&str>) {
+    inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)))
 }

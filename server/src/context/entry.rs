@@ -90,6 +90,10 @@ impl Entry {
         }
     }
 
+    pub fn has_images(&self) -> bool {
+        self.message.images().next().is_some()
+    }
+
     pub fn is_denied(&self) -> bool {
         matches!(self.source, Source::Result { denied: true, .. })
     }
@@ -145,7 +149,7 @@ impl Entry {
                 ToolKind::Command => EntryKind::Commands,
                 ToolKind::Search | ToolKind::Recall | ToolKind::Other => EntryKind::Other,
             },
-            Source::Note(Topic::Attachment | Topic::Refresh { .. }) => EntryKind::Files,
+            Source::Note(Topic::Attachment | Topic::Enclosure | Topic::Refresh { .. }) => EntryKind::Files,
             Source::Note(Topic::Instructions { .. }) => EntryKind::System,
             Source::Note(_) => EntryKind::Other,
         }

@@ -98,7 +98,7 @@ impl Meter {
     }
 
     /// Whether a report is too small for what was sent, as when a server drops messages without saying so.
-    /// `optional` is what a server may leave out by right: earlier reasoning.
+    /// `optional` is what a server may leave out by right: earlier reasoning, and images.
     pub fn looks_truncated(&self, reported: u64, setup_tokens: u64, entries: &[Entry], optional: f64) -> bool {
         let slack = if self.anchored { 64.0 + self.measured * 0.02 } else { 64.0 + self.measured * 0.25 };
         let known = self.measured - self.unexplained.max(self.in_doubt).max(0.0) - optional - slack;

@@ -79,6 +79,12 @@ impl Policy {
         (OUTLINE_STEPS * self.roominess) as u64
     }
 
+    /// It stays through its own request, and then as long as a file that was read for an earlier one.
+    pub fn keeps_enclosure(&self, view: &View, entry: &Entry) -> bool {
+        entry.step >= view.step_at_last_request
+            || view.step - entry.step <= (READ_EARLIER_STEPS * self.roominess) as u64
+    }
+
     pub fn in_working_set(&self, view: &View, path: &str) -> bool {
         if view.pinned_files.contains(path) || view.focus.attached.contains(path) {
             return true;

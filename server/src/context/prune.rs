@@ -105,7 +105,8 @@ impl<'a> Planner<'a> {
             return Some(Reason::Stale);
         }
         let is_old = match &entry.source {
-            Source::Result { .. } | Source::Note(Topic::Change) => true,
+            Source::Result { .. } | Source::Note(Topic::Change | Topic::Skill { .. }) => true,
+            Source::Note(Topic::Enclosure) => !self.policy.keeps_enclosure(self.view, entry),
             Source::Note(Topic::Editor) => self.view.entries.last().is_some_and(|last| last.turn != entry.turn),
             _ => false,
         };

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     log::record::{Note, Sight, SightKind, Span, Topic},
-    text::{Snapshot, ranges},
+    text::{Snapshot, is_notebook, ranges},
 };
 
 /// A refreshed copy runs on through this many lines that it need not show, to stay in one piece.
@@ -57,6 +57,8 @@ pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, paths: &HashSet<St
         paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
     // The least recently used come first, as they are the likeliest to stay as they are.
     wanted.sort_by_key(|(path, known, _)| (known.last_used, *path));
+    // Between a notebook's lines of code lie its plots.
+    wanted.retain(|(path, ..)| !is_notebook(path));
     let mut notes = Vec::new();
     for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.is_up_to_date(Some(file))) {
         let (mut text, mut spans) = (String::new(), Vec::new());

@@ -59,7 +59,9 @@ impl Draft {
         let (mut draft, marker) = (Self::of(entry), format!("{MARKER}{}: {why}]", entry.id));
         draft.text = match (&entry.source, entry.kind()) {
             (Source::Checkpoint, _) => checkpoint::without_unfinished(&entry.text()),
-            (Source::Note(Topic::Attachment), _) => format!("{marker} {}", clip::one_line(&entry.text(), LINE_CHARS)),
+            (Source::Note(Topic::Attachment | Topic::Enclosure | Topic::Skill { .. }), _) => {
+                format!("{marker} {}", clip::one_line(&entry.text(), LINE_CHARS))
+            }
             (Source::Note(_), _) => String::new(),
             (Source::Result { title, .. }, _) if draft.removes_call && reason == Reason::Dropped => {
                 format!("{marker} {title}")

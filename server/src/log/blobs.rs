@@ -1,16 +1,13 @@
 //! Bytes that a record only names, such as an image. Each lies in a file beside the log, under its hash.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use crate::{
-    chat::{Blobs, Content, Message},
-    fs::create_private_folder,
+    chat::{Blobs, Message},
+    fs::write_private,
     text::Hash,
 };
 
@@ -26,28 +23,23 @@ impl BlobStore {
     /// Call it before the record is logged, so that no record names a blob that is not whole.
     pub fn put(&self, bytes: &[u8]) -> Result<Hash> {
         let hash = Hash::of(bytes);
-        self.write(hash, bytes).with_context(|| format!("Cannot store a file in {}", self.folder.display()))?;
+        write_private(&self.folder.join(hash.to_string()), bytes)
+            .with_context(|| format!("Cannot store a file in {}", self.folder.display()))?;
         Ok(hash)
     }
 
-    fn write(&self, hash: Hash, bytes: &[u8]) -> std::io::Result<()> {
-        create_private_folder(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(self.folder.join(hash.to_string()))?;
-        Ok(())
+    /// `None` if it is lost or damaged.
+    pub fn get(&self, hash: Hash) -> Option<Vec<u8>> {
+        std::fs::read(self.folder.join(hash.to_string())).ok().filter(|bytes| Hash::of(bytes) == hash)
     }
 
     /// A blob that is lost or damaged is left out: a provider would refuse it in every request from then on.
     pub fn load_for(&self, messages: &[Message]) -> Blobs {
         let mut blobs = Blobs::new();
-        for image in messages.iter().filter_map(Message::content).flat_map(Content::images) {
-            match std::fs::read(self.folder.join(image.blob.to_string())) {
-                Ok(bytes) if Hash::of(&bytes) == image.blob => {
-                    blobs.insert(image.blob, BASE64_STANDARD.encode(bytes).into());
-                }
-                _ => tracing::warn!(blob = %image.blob, "an image is lost or damaged"),
+        for image in messages.iter().flat_map(Message::images) {
+            match self.get(image.blob) {
+                Some(bytes) => _ = blobs.insert(image.blob, BASE64_STANDARD.encode(bytes).into()),
+                None => tracing::warn!(blob = %image.blob, "an image is lost or damaged"),
             }
         }
         blobs

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use super::{sight::*, words::*};
 use crate::{
-    chat::{Content, Part, Stop, TokenUsage, ToolSpec},
+    chat::{Content, Image, Part, Stop, TokenUsage, ToolSpec},
     text::{Hash, hunk::Hunk},
 };
 
@@ -145,6 +145,20 @@ stored! {
         pub instructions: BTreeMap<String, Hash>,
         /// The git branch that `system` names.
         pub branch: Option<String>,
+        pub shares: Vec<Share>,
+        pub tokens: u64,
+    }
+
+    /// Something that the user has brought along.
+    #[derive(Eq, PartialOrd, Ord)]
+    pub struct Extension {
+        pub kind: ExtensionKind,
+        pub name: String,
+    }
+
+    /// How much of a text is about an extension.
+    pub struct Share {
+        pub of: Extension,
         pub tokens: u64,
     }
 
@@ -162,7 +176,7 @@ stored! {
     /// A turn, or a message for a running one, was accepted. The record's id is the message's.
     #[derive(Default)]
     pub struct Queued {
-        /// Absent for a compaction.
+        /// Absent for a compaction, and for a built-in command.
         pub text: Option<String>,
         pub steering: bool,
         pub attachments: Vec<Attached>,
@@ -176,6 +190,8 @@ stored! {
         pub lines: Option<[u32; 2]>,
         /// What those lines held. Without lines, the attachment itself.
         pub text: Option<String>,
+        /// An image, as it came.
+        pub blob: Option<Hash>,
         pub label: String,
         /// The message's text names it.
         pub mentioned: bool,
@@ -297,6 +313,8 @@ stored! {
         pub brief: Option<Brief>,
         /// The list of tasks from here on.
         pub todos: Option<Vec<Todo>>,
+        /// The server that it came from, or the skill that it is the text of.
+        pub of: Option<Extension>,
         pub tokens: u64,
     }
 
@@ -316,6 +334,8 @@ stored! {
     pub struct Note {
         pub about: Topic,
         pub text: Arc<str>,
+        pub images: Vec<Image>,
+        pub shares: Vec<Share>,
         pub files: Vec<Sight>,
         /// The git branch from here on.
         pub branch: Option<String>,
@@ -333,6 +353,10 @@ stored! {
     #[serde(tag = "topic", rename_all_fields = "camelCase")]
     pub enum Topic {
         Attachment,
+        /// An attached image, or a server's resource. The ledger has no copy of it.
+        Enclosure,
+        /// The user has called it.
+        Skill { name: String },
         Editor,
         Change,
         /// The current copy that follows the prune or compaction `of`.
@@ -515,6 +539,8 @@ impl Note {
             about,
             tokens: crate::text::tokens::of_message(&text),
             text,
+            images: Vec::new(),
+            shares: Vec::new(),
             files,
             branch: None,
             active: None,
@@ -536,5 +562,23 @@ impl Record {
             Body::Compaction(compaction) => Some((compaction.checkpoint.clone(), &[])),
             _ => None,
         }
+    }
+
+    pub fn images(&self) -> Vec<&Image> {
+        match &self.body {
+            Body::Prompt(Prompt { parts, .. }) | Body::ToolResult(ToolResult { parts, .. }) => parts.images().collect(),
+            Body::Note(note) => note.images.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Extension {
+    pub fn server(name: &str) -> Self {
+        Self { kind: ExtensionKind::Server, name: name.to_owned() }
+    }
+
+    pub fn skill(name: &str) -> Self {
+        Self { kind: ExtensionKind::Skill, name: name.to_owned() }
     }
 }

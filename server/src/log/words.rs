@@ -42,6 +42,13 @@ words! {
         Cost,
     }
 
+    #[derive(PartialOrd, Ord)]
+    pub enum ExtensionKind {
+        Skill,
+        #[serde(other)]
+        Server,
+    }
+
     pub enum TodoStatus {
         InProgress,
         Done,

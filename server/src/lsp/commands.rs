@@ -51,7 +51,11 @@ pub(super) async fn execute(backend: &Backend, command: &str, arguments: &[Value
         let (sender, events) = mpsc::unbounded_channel();
         editor.followers.lock().push(sender);
         let turn =
-            if command == PROMPT { session.prompt(words.as_str().into()) } else { session.compact(Some(words)) }?.id;
+            if command == PROMPT { session.prompt(words.as_str().into()) } else { session.compact(Some(words)) }?;
+        if let Some(new_session) = turn.new_session {
+            editor.opened(new_session);
+        }
+        let turn = turn.id;
         tokio::spawn(follow(editor.clone(), session.id.clone(), turn, events));
         Ok(json!({ "sessionId": session.id, "turnId": turn }))
     };

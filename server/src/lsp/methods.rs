@@ -5,13 +5,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde_json::Value;
 use tokio::task::{block_in_place, yield_now};
-use tower_lsp_server::{LspServiceBuilder, jsonrpc};
+use tower_lsp_server::{LspServiceBuilder, jsonrpc, ls_types::MessageType};
 
 use super::backend::{Backend, refusal};
 use crate::{
     agent::{
-        Session, Typed, jobs, meter, review,
+        Session, Typed, commands, jobs, meter, review,
         room::{self, controls, preview},
+        servers,
     },
     protocol::*,
     tools::find,
@@ -49,6 +50,9 @@ requests! {
     "thresh/listModels" => list_models(ListModelsParams) -> ModelList,
     "thresh/setModel" => set_model(SetModelParams) -> (),
     "thresh/findFiles" => find_files(FindFilesParams) -> FoundFiles,
+    "thresh/listCommands" => list_commands(Value) -> CommandList,
+    "thresh/listServers" => list_servers(Value) -> ServerList,
+    "thresh/manageServer" => manage_server(ServerParams) -> ServerManaged,
     "thresh/context" => context(SessionParams) -> ContextReport,
     "thresh/compact" => compact(CompactParams) -> TurnStarted,
     "thresh/previewCompaction" => preview_compaction(CompactParams) -> Preview,
@@ -116,7 +120,9 @@ impl Backend {
             steers: params.steer == Some(true),
             replaces: params.replaces,
         };
-        Ok(TurnStarted { turn_id: session.prompt(typed)?.id })
+        let turn = session.prompt(typed)?;
+        let new_session_id = turn.new_session.map(|session| self.editor.opened(session).id.clone());
+        Ok(TurnStarted { turn_id: turn.id, new_session_id })
     }
 
     async fn list_messages(&self, params: SessionParams) -> Result<MessageList> {
@@ -156,7 +162,31 @@ impl Backend {
 
     async fn find_files(&self, params: FindFilesParams) -> Result<FoundFiles> {
         let limit = params.limit.unwrap_or(COMPLETIONS);
-        Ok(FoundFiles { paths: slowly(|| find::complete(&self.host().workspace, &params.query, limit)).await })
+        let mut paths = slowly(|| find::complete(&self.host().workspace, &params.query, limit)).await;
+        paths.extend(servers::complete(self.host(), &params.query));
+        paths.truncate(limit);
+        Ok(FoundFiles { paths })
+    }
+
+    async fn list_commands(&self, _: Value) -> Result<CommandList> {
+        Ok(CommandList { commands: slowly(|| commands::list(self.host())).await })
+    }
+
+    async fn list_servers(&self, _: Value) -> Result<ServerList> {
+        slowly(|| self.host().refresh_servers()).await;
+        Ok(servers::list(self.host()))
+    }
+
+    async fn manage_server(&self, params: ServerParams) -> Result<ServerManaged> {
+        slowly(|| self.host().refresh_servers()).await;
+        let Some(sign_in) = servers::manage(self.host(), params).await? else { return Ok(ServerManaged { url: None }) };
+        let (url, editor) = (sign_in.address().to_owned(), self.editor.clone());
+        tokio::spawn(async move {
+            if let Err(error) = sign_in.finish().await {
+                editor.show(MessageType::ERROR, &format!("Thresh: {error:#}"));
+            }
+        });
+        Ok(ServerManaged { url: Some(url) })
     }
 
     pub(super) async fn context(&self, params: SessionParams) -> Result<ContextReport> {
@@ -165,7 +195,7 @@ impl Backend {
     }
 
     async fn compact(&self, params: CompactParams) -> Result<TurnStarted> {
-        Ok(TurnStarted { turn_id: self.session(&params.session_id)?.compact(params.focus)?.id })
+        Ok(TurnStarted { turn_id: self.session(&params.session_id)?.compact(params.focus)?.id, new_session_id: None })
     }
 
     async fn preview_compaction(&self, params: CompactParams) -> Result<Preview> {

@@ -18,7 +18,7 @@ use std::{
 use anyhow::Result;
 use tokio::{
     io::{AsyncReadExt, Chain},
-    process::{Child, ChildStderr, ChildStdout, Command},
+    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command},
     task::block_in_place,
 };
 
@@ -91,6 +91,24 @@ impl Processes {
         self.groups.add(group);
         let pipes = child.stdout.take().expect("piped").chain(child.stderr.take().expect("piped"));
         Ok((Running { child, group, guard }, pipes))
+    }
+
+    /// For a program that is talked to.
+    pub fn start_program(
+        &self,
+        command: Command,
+        surroundings: &Surroundings,
+    ) -> io::Result<(Running, ChildStdin, ChildStdout, ChildStderr)> {
+        let mut child = spawn(command, surroundings, Stdio::piped())?;
+        let group = child.id().unwrap_or_default();
+        self.groups.add(group);
+        let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        Ok((
+            Running { child, group, guard: None },
+            input.expect("piped"),
+            output.expect("piped"),
+            errors.expect("piped"),
+        ))
     }
 
     /// For a moment when there is nothing else to do, such as while the model writes. It blocks.

@@ -1,7 +1,11 @@
 //! The meter, the view of the context, and the user's controls over it.
 
-use super::{wire_structs, wire_words};
-use crate::text::short_count;
+use std::fmt::Write;
+
+use super::{wire_structs, wire_words, word};
+use crate::text::{plural, short_count};
+
+const MOST_LISTED: usize = 30;
 
 wire_words! {
     pub enum CopyState {
@@ -38,6 +42,12 @@ wire_words! {
         Critical,
     }
 
+    pub enum ExtraKind {
+        Server,
+        Skill,
+        Image,
+    }
+
     pub enum SizeMark {
         Pruned,
         Compacted,
@@ -62,6 +72,8 @@ wire_structs! {
         pub todos: Vec<super::Todo>,
         /// The commands that run in the background.
         pub jobs: Vec<super::Job>,
+        /// The MCP servers that are not turned off.
+        pub servers: Vec<super::ServerStatus>,
         /// Whether `tokens` lacks a provider's report to rest on.
         pub estimated: bool,
         pub pressure: Pressure,
@@ -84,6 +96,8 @@ wire_structs! {
         pub usage: Usage,
         /// Largest first.
         pub files: Vec<FileSize>,
+        /// What each server, skill and image costs, largest first.
+        pub extras: Vec<ExtraSize>,
         /// In the order that the model reads them.
         pub entries: Vec<EntrySize>,
         pub totals: Totals,
@@ -100,6 +114,15 @@ wire_structs! {
         pub state: CopyState,
         pub pinned: bool,
         pub copies: Vec<CopySize>,
+    }
+
+    pub struct ExtraSize {
+        pub kind: ExtraKind,
+        pub name: String,
+        /// With its line in the system prompt.
+        pub tokens: u64,
+        /// The entries that hold it, or its results.
+        pub entry_ids: Vec<u64>,
     }
 
     pub struct CopySize {
@@ -192,5 +215,28 @@ impl Usage {
             text += &format!(", {} reclaimable", short_count(self.reclaimable));
         }
         text + &self.cost.map(|cost| format!(", ${cost:.2}")).unwrap_or_default()
+    }
+}
+
+impl ContextReport {
+    /// The meter and its parts, as plain text.
+    pub fn breakdown(&self) -> String {
+        format!("{}\n{}", self.usage.summary(), self.parts())
+    }
+
+    pub fn parts(&self) -> String {
+        let kind = |kind: &KindSize| format!("{} {}", word(kind.kind), short_count(kind.tokens));
+        let mut text = self.usage.kinds.iter().map(kind).collect::<Vec<_>>().join(", ") + "\n";
+        for file in self.files.iter().take(MOST_LISTED) {
+            let pinned = if file.pinned { " (pinned)" } else { "" };
+            _ = writeln!(text, "{:>7}  {:<10}  {}{pinned}", short_count(file.tokens), word(file.state), file.path);
+        }
+        if self.files.len() > MOST_LISTED {
+            _ = writeln!(text, "         and {}", plural(self.files.len() - MOST_LISTED, "more file"));
+        }
+        for extra in self.extras.iter().take(MOST_LISTED) {
+            _ = writeln!(text, "{:>7}  {:<10}  {}", short_count(extra.tokens), word(extra.kind), extra.name);
+        }
+        text
     }
 }

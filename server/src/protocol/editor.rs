@@ -70,7 +70,10 @@ wire_structs! {
         pub title: String,
         /// Why this asks even though the settings allow the tool.
         pub caution: Option<String>,
+        /// What would run: a command, a server's definition, or a tool with its arguments.
         pub command: Option<String>,
+        /// The MCP server that it is about.
+        pub server: Option<String>,
         pub path: Option<String>,
         pub uri: Option<String>,
         /// The whole file before and after.

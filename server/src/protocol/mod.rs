@@ -4,6 +4,7 @@
 mod context;
 mod editor;
 mod event;
+mod extension;
 mod session;
 #[cfg(test)]
 mod typescript;
@@ -11,6 +12,7 @@ mod typescript;
 pub use context::*;
 pub use editor::*;
 pub use event::*;
+pub use extension::*;
 pub use session::*;
 
 /// Announced under `capabilities.experimental.thresh.version`.
@@ -38,3 +40,8 @@ macro_rules! wire_words {
 }
 
 pub(crate) use {wire_structs, wire_words};
+
+/// The wire's word for a value such as a state or a kind.
+pub fn word(value: impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}

@@ -71,12 +71,17 @@ wire_structs! {
         pub replaces: Option<Vec<u64>>,
     }
 
+    #[derive(Default)]
     pub struct Attachment {
         pub uri: String,
         /// The lines that this range touches; the whole file when absent.
         pub range: Option<Range>,
         /// What those whole lines held when the user chose them. Without a range, the attachment itself.
         pub text: Option<String>,
+        /// An image in Base64, which `uri` then only names.
+        pub image: Option<String>,
+        /// From the server: stands for `image` in a message that has come back.
+        pub blob: Option<String>,
         /// From the server, such as `a.rs:9-10`.
         pub label: Option<String>,
         /// From the server: the message's text names it. Sent again, it counts only if the text still does.
@@ -107,6 +112,8 @@ wire_structs! {
 
     pub struct TurnStarted {
         pub turn_id: u64,
+        /// After `/new`: the session to go on in.
+        pub new_session_id: Option<String>,
     }
 
     pub struct CancelParams {

@@ -37,7 +37,7 @@ fn the_typescript_types_are_current() {
         ChangesParams TurnDiff Reverted RewindParams Rewound Usage ContextReport CompactParams Preview
         PreviewParams Resized TargetParams BufferState ApplyEditParams ApplyEditResult PermissionParams
         PermissionResult EditorStateParams EditorState Event EventBody MessageList DismissParams PreviewList
-        RelayParams RelayResult JobParams JobOutput
+        RelayParams RelayResult JobParams JobOutput ServerList ServerParams ServerManaged CommandList
     }
     let body: Vec<String> = found.by_name.into_values().collect();
     let text = format!("// Generated from server/src/protocol by `THRESH_BLESS=1 cargo test`.\n\n{}", body.join("\n"));

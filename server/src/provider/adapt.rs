@@ -1,11 +1,12 @@
 //! What a server's refusals have taught us. Servers differ in ways that they do not announce, and one refused field
 //! would otherwise fail every request of a session.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::error::{ErrorKind, Failure, Retry};
 use super::overflow;
 use crate::chat::{Message, Part, Request, Sealed};
+use crate::text::Hash;
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Adaptations {
@@ -20,6 +21,8 @@ pub(super) struct Adaptations {
     /// Whether each reply must have `reasoning_content`, where the server has shown that.
     pub needs_reasoning_content: Option<bool>,
     pub most_output_tokens: Option<u64>,
+    /// Each with the server's words.
+    pub refused_images: HashMap<Hash, String>,
 }
 
 const ABOUT_SEALS: &[&str] =
@@ -37,11 +40,37 @@ const ABOUT_ROLES: &[&str] = &[
     "jinja exception",
 ];
 
+const ABOUT_IMAGES: &[&str] = &["image", "vision", "multimodal", "multi-modal", "mmproj"];
+
 const IS_WANTED: &[&str] = &["passed back", "missing", "required", "must be provided"];
 
 impl Adaptations {
     /// A form of the request that avoids this failure, if there is one not yet tried.
     pub fn after(&self, failure: &Failure, request: &Request) -> Option<Self> {
+        self.with_other_fields(failure, request).or_else(|| self.with_fewer_images(failure, request))
+    }
+
+    /// A server need not say that an image is the cause. The newest go first, since it has taken the others before.
+    fn with_fewer_images(&self, failure: &Failure, request: &Request) -> Option<Self> {
+        let detail = failure.detail.to_lowercase();
+        let names_images = ABOUT_IMAGES.iter().any(|fragment| detail.contains(fragment));
+        let is_refusal = matches!(failure.status, Some(400 | 413 | 415 | 422));
+        if failure.kind != ErrorKind::Other || !(names_images || is_refusal) {
+            return None;
+        }
+        let still_sent = |messages: &[Message]| -> Vec<Hash> {
+            let blobs = messages.iter().flat_map(Message::images).map(|image| image.blob);
+            blobs.filter(|blob| !self.refused_images.contains_key(blob)).collect()
+        };
+        let last_reply = request.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
+        let (earlier, newest) = request.messages.split_at(last_reply.unwrap_or(0));
+        let suspects = [still_sent(newest), still_sent(earlier)].into_iter().find(|blobs| !blobs.is_empty())?;
+        let mut next = self.clone();
+        next.refused_images.extend(suspects.into_iter().map(|blob| (blob, failure.detail.clone())));
+        Some(next)
+    }
+
+    fn with_other_fields(&self, failure: &Failure, request: &Request) -> Option<Self> {
         let detail = failure.detail.to_lowercase();
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| detail.contains(fragment));
         let mut next = self.clone();

@@ -1,6 +1,6 @@
 //! Decides from the settings and the environment where requests go, and with which key. It does no I/O.
 
-use url::{Host, Url};
+use url::Url;
 
 use super::Error;
 use crate::config::{ModelSettings, OWN_KEY_VARIABLE, ProviderKind, variables};
@@ -287,11 +287,7 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        match self.base.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+        crate::net::is_loopback(&self.base)
     }
 
     pub fn redact(&self, text: &str) -> String {

@@ -1,13 +1,12 @@
-//! The HTTP client of one endpoint: its headers, proxy, certificates and time limits.
+//! The HTTP client of one endpoint: its headers and time limits.
 
-use std::error::Error as _;
 use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{RequestBuilder, Response, redirect};
+use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
 use tokio::time::timeout;
 use url::Url;
@@ -15,11 +14,10 @@ use url::Url;
 use super::endpoint::Endpoint;
 use super::error::{Error, Failure, Retry};
 use super::stream::stalled;
-use super::tls;
 use crate::config::ProviderKind;
+use crate::net;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const LARGEST_ERROR: usize = 64 << 10;
 /// OpenRouter's list of models is the largest page that we ask for.
 const LARGEST_PAGE: usize = 16 << 20;
@@ -32,25 +30,8 @@ pub(super) struct Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint) -> Result<Self, Error> {
-        // This fails only if a provider is installed already.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it is far quicker to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("thresh/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            // A redirect would carry `x-api-key` and the conversation to a host that the user never named.
-            .redirect(redirect::Policy::none());
-        if endpoint.is_loopback() {
-            builder = builder.no_proxy();
-        }
-        let unreachable = |detail: String| Failure::network(detail).redacted(&endpoint).explain(&endpoint);
-        builder = if endpoint.is_loopback() && endpoint.base.scheme() == "http" {
-            // Loading the system's certificates takes time, and fails where there are none.
-            builder.tls_certs_only([])
-        } else {
-            builder.tls_backend_preconfigured(tls::config().map_err(|error| unreachable(error.to_string()))?)
-        };
-        let inner = builder.build().map_err(|error| unreachable(causes(error)))?;
+        let inner = net::client_for(&endpoint.base)
+            .map_err(|detail| Failure::network(detail).redacted(&endpoint).explain(&endpoint))?;
         Ok(Self { headers: headers(&endpoint)?, endpoint, inner })
     }
 
@@ -138,10 +119,6 @@ async fn read_at_most(response: Response, limit: usize, patience: Duration) -> V
     body
 }
 
-/// The two deepest causes. Those above them only say that a request failed.
 fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut messages = vec![error.to_string()];
-    messages.extend(std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string));
-    messages[messages.len().saturating_sub(2)..].join(": ")
+    net::causes(&error.without_url())
 }

@@ -21,7 +21,6 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod think_tags;
-mod tls;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -139,6 +138,11 @@ impl Model {
         self.client.endpoint.key.as_ref().map(|key| key.variable.as_str())
     }
 
+    /// Why the image is left out of requests, if it is.
+    pub fn refusal_of(&self, image: &chat::Image) -> Option<String> {
+        self.adaptations.lock().refused_images.get(&image.blob).cloned()
+    }
+
     /// Gets one reply, with retries. Dropping the future cancels it.
     pub async fn complete(
         &self,
@@ -146,15 +150,22 @@ impl Model {
         on: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Result<chat::Reply, Error> {
         let mut attempt = 0;
+        let mut adaptations = self.adaptations.lock().clone();
+        let images_known_refused = adaptations.refused_images.clone();
         loop {
-            let adaptations = self.adaptations.lock().clone();
             let failure = match self.attempt(request, &adaptations, on).await {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) => {
+                    *self.adaptations.lock() = adaptations;
+                    return Ok(reply);
+                }
                 Err(failure) => failure.redacted(&self.client.endpoint),
             };
             tracing::warn!(model = self.info.name, attempt, "{}", failure.describe(&self.client.endpoint));
             if let Some(adapted) = adaptations.after(&failure, request) {
-                *self.adaptations.lock() = Arc::new(adapted);
+                // Images are blamed for good only once the request has worked without them.
+                let sure = Adaptations { refused_images: images_known_refused.clone(), ..adapted.clone() };
+                *self.adaptations.lock() = Arc::new(sure);
+                adaptations = Arc::new(adapted);
                 continue;
             }
             attempt += 1;
@@ -197,6 +208,13 @@ impl Model {
         let mut request = Cow::Borrowed(request);
         if adaptations.most_output_tokens.is_some() {
             request.to_mut().max_output_tokens = adaptations.output_tokens(&request);
+        }
+        if !adaptations.refused_images.is_empty() {
+            for message in &mut request.to_mut().messages {
+                if let Message::User(content) | Message::ToolResult { content, .. } = message {
+                    *content = content.without(|image| adaptations.refused_images.contains_key(&image.blob));
+                }
+            }
         }
         if adaptations.strict_roles {
             request.to_mut().messages = strict::history(&request.messages);

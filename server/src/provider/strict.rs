@@ -11,11 +11,12 @@ const ID_LENGTH: usize = 9;
 
 /// It ends the assistant's turn only in form. It says that more is to come, since a model may copy it.
 const AFTER_RESULTS: &str = "I will go on after reading this:";
+const IMAGES_OF_RESULTS: &str = "[The images of those results]";
 const AFTER_ANSWER: &str = "[Go on.]";
 
 pub(super) fn history(messages: &[Message]) -> Vec<Message> {
     let mut strict: Vec<Message> = Vec::with_capacity(messages.len());
-    for message in messages {
+    for message in &with_images_after_results(messages) {
         match (strict.last_mut(), message) {
             (_, Message::Assistant { parts, .. }) if !makes_calls(parts) && text_of(parts).trim().is_empty() => {
                 continue;
@@ -35,6 +36,23 @@ pub(super) fn history(messages: &[Message]) -> Vec<Message> {
         strict.push(with_short_ids(message.clone()));
     }
     strict
+}
+
+/// A result holds only text here, so its images are the user's turn.
+fn with_images_after_results(messages: &[Message]) -> Vec<Message> {
+    let (mut moved, mut images) = (Vec::new(), Vec::new());
+    for (index, message) in messages.iter().enumerate() {
+        let mut message = message.clone();
+        if let Message::ToolResult { content, .. } = &mut message {
+            images.extend(content.images().cloned());
+            *content = content.text().into();
+        }
+        moved.push(message);
+        if !images.is_empty() && !matches!(messages.get(index + 1), Some(Message::ToolResult { .. })) {
+            moved.push(Message::User(Content::with_images(IMAGES_OF_RESULTS, &std::mem::take(&mut images))));
+        }
+    }
+    moved
 }
 
 fn makes_calls(parts: &[Part]) -> bool {

@@ -73,6 +73,14 @@ pub fn show_controls(text: &str) -> String {
         .collect()
 }
 
+/// Whether anything was dropped.
+pub fn keep_last(kept: &mut std::collections::VecDeque<u8>, bytes: &[u8], limit: usize) -> bool {
+    let excess = (kept.len() + bytes.len()).saturating_sub(limit);
+    kept.drain(..excess.min(kept.len()));
+    kept.extend(&bytes[bytes.len().saturating_sub(limit)..]);
+    excess > 0
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

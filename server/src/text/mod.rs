@@ -29,3 +29,7 @@ pub fn short_count(tokens: u64) -> String {
         _ => format!("{:.1}M", tokens as f64 / 1e6),
     }
 }
+
+pub fn is_notebook(name: &str) -> bool {
+    name.ends_with(".ipynb")
+}

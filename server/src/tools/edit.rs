@@ -9,6 +9,7 @@ use super::{
     Arguments, Prepared, Tool, Workbench,
     arguments::PATH,
     change::{self, Rewriter},
+    notebook,
     placeholders::refuse_placeholders,
     tool::{object, spec},
 };
@@ -19,6 +20,7 @@ use crate::{
     text::{
         Snapshot, clip,
         endings::{self, NearEndings, Normalized},
+        is_notebook,
     },
     workspace::Place,
 };
@@ -86,6 +88,10 @@ impl Replacements {
 }
 
 impl Replacement {
+    fn quotes_json(&self) -> bool {
+        self.old.contains("\":") || self.old.contains("\\n\"")
+    }
+
     fn parse(edit: &Arguments, all: bool) -> Result<Self, String> {
         edit.read(&["expected_replacements", "count"], |count| (*count == 1).then_some(()));
         Ok(Self {
@@ -100,8 +106,18 @@ impl Rewriter for Replacements {
     const SIGHT: SightKind = SightKind::Edited;
     const CREATES: bool = false;
 
-    fn new_text(&self, bench: &Workbench, _: &Place, old: Option<&Snapshot>) -> Result<String, String> {
-        apply(old.map_or("", Snapshot::text), &self.0, &bench.secrets)
+    fn new_text(&self, bench: &Workbench, place: &Place, old: Option<&Snapshot>) -> Result<String, String> {
+        let (old, edit) = (old.map_or("", Snapshot::text), |text: &str| apply(text, &self.0, &bench.secrets));
+        match is_notebook(&place.name).then(|| notebook::with_sources(old, edit)).flatten() {
+            None => edit(old),
+            // Searches and notices show the JSON, and quoting it is the way to add or remove a cell.
+            Some(Err(problem)) if self.0.iter().all(Replacement::quotes_json) => match edit(old) {
+                Ok(json) if notebook::is_sound(&json) => Ok(json),
+                Ok(_) => Err("Nothing was changed: the notebook's JSON would be broken.".to_owned()),
+                Err(_) => Err(problem),
+            },
+            Some(in_sources) => in_sources,
+        }
     }
 
     /// A replacement of several lines often repeats some that do not change.

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod bash;
+mod capture;
 mod change;
 mod code;
 mod edit;
@@ -11,10 +12,14 @@ mod elision;
 pub mod find;
 mod glob;
 mod grep;
+mod image;
 mod limits;
 mod many_changes;
+pub mod mcp;
+mod notebook;
 mod output;
 mod placeholders;
+mod printed;
 mod quotes;
 pub mod read;
 mod recall;
@@ -28,9 +33,10 @@ mod write;
 pub use arguments::Arguments;
 pub use bash::Jobs;
 pub use code::{Insight, problems};
+pub use image::NewImage;
 pub use limits::Limits;
-pub use output::{NewImage, Output, Seen};
-pub use tool::{Diff, Effect, Prepared, ShellCommand, Tool};
+pub use output::{Output, Seen};
+pub use tool::{Diff, Effect, Prepared, ServerCall, ShellCommand, Tool};
 pub use workbench::{InContext, KnownToReply, Services, Workbench};
 
 use std::sync::Arc;
@@ -62,6 +68,7 @@ impl Toolbox {
             .with(code::Code(insight))
             .with(recall::Recall)
             .with(todo::TaskList)
+            .with(mcp::Mcp)
     }
 
     pub fn with(mut self, tool: impl Tool + 'static) -> Self {

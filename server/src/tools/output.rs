@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::NewImage;
 use crate::{
-    log::record::{Sight, SightKind, Span, Todo},
+    log::record::{Extension, Sight, SightKind, Span, Todo},
     text::Snapshot,
     workspace::{Place, Workspace},
 };
@@ -24,13 +25,8 @@ pub struct Output {
     pub has_waited: bool,
     /// The list of tasks from here on.
     pub todos: Option<Vec<Todo>>,
-}
-
-pub struct NewImage {
-    pub bytes: Vec<u8>,
-    pub mime: String,
-    /// Width and height, in pixels.
-    pub size: [u32; 2],
+    /// The server that it came from, or the skill that it is the text of.
+    pub of: Option<Extension>,
 }
 
 /// What a result shows of a file.

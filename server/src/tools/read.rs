@@ -5,18 +5,19 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use super::{
-    Arguments, Effect, Limits, Output, Prepared, Seen, Tool, Workbench,
+    Arguments, Effect, Limits, NewImage, Output, Prepared, Seen, Tool, Workbench,
     arguments::PATH,
     limits::MAX_BYTES,
+    notebook,
     tool::{object, spec},
     walk,
 };
 use crate::{
     chat::ToolSpec,
     config::Secrets,
-    log::record::{SightKind, Span, ToolKind},
-    text::{clip, plural},
-    workspace::{Place, ReadError, Workspace},
+    log::record::{Extension, SightKind, Span, ToolKind},
+    text::{clip, is_notebook, plural},
+    workspace::{Place, ReadError, Workspace, read_bytes},
 };
 
 pub const ALL_LINES: Range<usize> = 0..usize::MAX;
@@ -27,7 +28,7 @@ impl Tool for Read {
     fn spec(&self) -> ToolSpec {
         spec(
             "read",
-            "Read a file as the editor has it. offset (from 1) and limit are in lines.",
+            "Read a file as the editor has it, or an image. offset (from 1) and limit are in lines.",
             object(json!({ "path": "string", "offset": "integer", "limit": "integer" }), &["path"]),
         )
     }
@@ -44,7 +45,9 @@ impl Tool for Read {
         let place = bench.workspace.locate(&arguments.required(PATH)?);
         let lines = lines_asked_for(arguments)?;
         Ok(Prepared::blocking(Effect::Read(place.clone()), move || {
-            Ok(show(&bench.workspace, &bench.secrets, &place, lines, bench.limits))
+            let output = show(&bench.workspace, &bench.secrets, &place, lines, bench.limits);
+            let skill = bench.skills.at(&place).filter(|_| !output.is_error);
+            Ok(Output { of: skill.map(|skill| Extension::skill(&skill.name)), ..output })
         }))
     }
 }
@@ -67,8 +70,40 @@ fn lines_asked_for(arguments: &Arguments) -> Result<Range<usize>, String> {
     Ok(start..end.min(last.filter(|&last| last > 0).unwrap_or(usize::MAX)).max(start.saturating_add(1)))
 }
 
-/// As many of the lines, which count from 0, as the file has and a result may hold.
+/// An image as such, and a notebook as its cells, which `lines` then counts.
 pub fn show(workspace: &Workspace, secrets: &Secrets, place: &Place, lines: Range<usize>, limits: Limits) -> Output {
+    if is_image(workspace, place) {
+        return show_image(place, limits).unwrap_or_else(|problem| Output::error(format!("{} {problem}.", place.name)));
+    }
+    let cells = is_notebook(&place.name).then(|| notebook::show(workspace, secrets, place, lines.clone(), limits));
+    cells.flatten().unwrap_or_else(|| show_lines(workspace, secrets, place, lines, limits))
+}
+
+/// A file with such a name may be text all the same, as a pointer of Git LFS is.
+pub fn is_image(workspace: &Workspace, place: &Place) -> bool {
+    let is_binary = || place.path.as_ref().is_some_and(|path| path.is_file()) && workspace.on_disk(place).is_none();
+    NewImage::is_named(&place.name) && is_binary()
+}
+
+fn show_image(place: &Place, limits: Limits) -> Result<Output, String> {
+    let path = place.path.as_deref().ok_or("is no file")?;
+    enclose_image(&place.name, read_bytes(path).map_err(|error| format!("cannot be read: {error}"))?, limits)
+}
+
+/// The error goes on from the image's name.
+pub fn enclose_image(name: &str, bytes: Vec<u8>, limits: Limits) -> Result<Output, String> {
+    let (image, described) = NewImage::fit(bytes, limits)?;
+    Ok(Output { images: vec![image], ..Output::text(format!("[{name}, {described}]")) })
+}
+
+/// As many of the lines, which count from 0, as the file has and a result may hold.
+pub fn show_lines(
+    workspace: &Workspace,
+    secrets: &Secrets,
+    place: &Place,
+    lines: Range<usize>,
+    limits: Limits,
+) -> Output {
     let document = match workspace.document(place) {
         Ok(document) => document,
         Err(error) => return Output::error(explain(workspace, place, &error)),

@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt::Write, sync::Arc};
 use serde_json::json;
 
 use super::{
-    Arguments, Effect, Output, Prepared, Tool, Workbench,
+    Arguments, Effect, NewImage, Output, Prepared, Tool, Workbench,
     limits::{MAX_BYTES, MAX_LINES},
     recalled::Age,
     tool::{object, spec},
@@ -126,7 +126,14 @@ fn fetch(bench: &Workbench, item: &Item, offset: usize) -> Output {
     if end < whole.len() {
         _ = write!(text, "\n[{} more bytes; go on with offset={end}]", whole.len() - end);
     }
-    Output { seen: age.into_seen(), ..Output::text(text) }
+    let mut images = Vec::new();
+    for image in item.record.images().into_iter().filter(|_| start == 0) {
+        match bench.services.blob(image.blob) {
+            Some(bytes) => images.push(NewImage { bytes, mime: image.mime.to_string(), size: image.size }),
+            None => text += "\n[The file of its image is lost.]",
+        }
+    }
+    Output { seen: age.into_seen(), images, ..Output::text(text) }
 }
 
 /// Rare words weigh more than common ones, the whole phrase most, and the user's words a little more than others.

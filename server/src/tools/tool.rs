@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Arguments, Output, Workbench};
 use crate::{
     chat::{ToolCall, ToolSpec},
     log::record::ToolKind,
+    mcp::Server,
     process::sandbox::Confinement,
     text::Snapshot,
     workspace::Place,
@@ -45,6 +46,16 @@ pub enum Effect {
     Run(ShellCommand),
     /// Reads or stops one of the session's jobs.
     Job,
+    /// Starts a project's MCP server that the user has not trusted.
+    Start(Arc<Server>),
+    External(ServerCall),
+}
+
+#[derive(Clone)]
+pub struct ServerCall {
+    pub server: Arc<Server>,
+    pub tool: String,
+    pub arguments: Map<String, Value>,
 }
 
 #[derive(Clone, Default)]
@@ -127,8 +138,9 @@ impl Prepared {
         self.effects.iter().all(Effect::only_reads)
     }
 
-    pub fn runs_a_command(&self) -> bool {
-        self.effects.iter().any(|effect| matches!(effect, Effect::Run(_)))
+    /// Only a look at the files before and after it tells which.
+    pub fn may_change_any_file(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Run(_) | Effect::External(_)))
     }
 
     pub fn run(self, confinement: Option<Confinement>) -> BoxFuture<'static, Result<Output>> {

@@ -11,8 +11,10 @@ use crate::{
     config::Secrets,
     context::FileKnowledge,
     log::record::{Job, Record},
+    mcp::Servers,
     process::Processes,
     protocol::{EditorState, RelayParams, RelayResult},
+    skills::Skills,
     text::{Hash, Snapshot, hunk::Hunk},
     workspace::{BufferEditor, Place, Workspace},
 };
@@ -22,6 +24,8 @@ pub struct Workbench {
     pub workspace: Arc<Workspace>,
     pub processes: Arc<Processes>,
     pub jobs: Arc<Jobs>,
+    pub servers: Arc<Servers>,
+    pub skills: Arc<Skills>,
     pub secrets: Arc<Secrets>,
     pub limits: Limits,
     pub cancel: CancellationToken,
@@ -32,6 +36,8 @@ pub struct Workbench {
 pub trait Services: Send + Sync {
     /// The records that no rewind has left behind.
     fn branch(&self) -> Vec<Arc<Record>>;
+
+    fn blob(&self, hash: Hash) -> Option<Vec<u8>>;
 
     fn context(&self) -> InContext;
 

@@ -77,6 +77,17 @@ impl Workspace {
         place.path.as_ref().is_some_and(|path| self.roots.read().iter().any(|root| path.starts_with(root)))
     }
 
+    /// Whether a project may have this file sent to the model unasked, as by linking to it. A workspace such as
+    /// `packages/web` is under the rules of its whole repository.
+    pub fn may_instruct(&self, place: &Place) -> bool {
+        let Some(path) = place.path.as_ref().filter(|_| !self.holds(place)) else {
+            return self.caution(place).is_none();
+        };
+        let is_in_repository =
+            self.roots().iter().filter_map(|root| super::git::root(root)).any(|top| path.starts_with(top));
+        is_in_repository && !place.looks_secret() && path.extension().is_some_and(|ending| ending == "md")
+    }
+
     /// Why the user must be asked before a tool touches this place.
     pub fn caution(&self, place: &Place) -> Option<&'static str> {
         let Some(path) = &place.path else {

@@ -57,7 +57,9 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     for (index, message) in messages.iter().enumerate() {
         match string(message, "role")? {
             "system" if index == 0 => seen.system = string(message, "content")?.into(),
-            "user" => seen.messages.push(SeenMessage::new("user", string(message, "content")?)),
+            "user" => seen
+                .messages
+                .push(SeenMessage::new("user", &super::parts::read(&message["content"], super::Api::Chat)?)),
             "tool" => {
                 seen.messages.push(SeenMessage::result(string(message, "tool_call_id")?, string(message, "content")?));
             }

@@ -75,9 +75,12 @@ fn text(block: &Value) -> Result<&str, String> {
 fn read_user(block: &Value) -> Result<SeenMessage, String> {
     let message = match string(block, "type")? {
         "text" => SeenMessage::new("user", text(block)?),
+        "image" => SeenMessage::new("user", &super::parts::read_one(block, super::Api::Messages)?),
         "tool_result" => {
             only_keys(block, "type tool_use_id content is_error cache_control")?;
-            let content = block["content"].as_str().unwrap_or_default();
+            let content = &block
+                .get("content")
+                .map_or(Ok(String::new()), |content| super::parts::read(content, super::Api::Messages))?;
             require(block["is_error"] != true || !content.is_empty(), "content cannot be empty if `is_error` is true")?;
             SeenMessage::result(string(block, "tool_use_id")?, content)
         }

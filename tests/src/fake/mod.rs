@@ -8,6 +8,7 @@ mod chat;
 mod control;
 mod http;
 mod messages;
+mod parts;
 mod reply;
 mod responses;
 mod seen;

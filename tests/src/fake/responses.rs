@@ -28,9 +28,12 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     require(!input.is_empty(), "input: must not be empty")?;
     for (index, item) in input.iter().enumerate() {
         if item["role"] == "user" {
-            seen.messages.push(SeenMessage::new("user", &content(item, "input_text")?));
+            seen.messages.push(SeenMessage::new("user", &super::parts::read(&item["content"], super::Api::Responses)?));
         } else if item["type"] == "function_call_output" {
-            seen.messages.push(SeenMessage::result(string(item, "call_id")?, string(item, "output")?));
+            seen.messages.push(SeenMessage::result(
+                string(item, "call_id")?,
+                &super::parts::read(&item["output"], super::Api::Responses)?,
+            ));
         } else {
             if item["type"] == "reasoning" || seen.messages.last().is_none_or(|last| last.role != "assistant") {
                 seen.messages.push(SeenMessage::new("assistant", ""));

@@ -105,7 +105,7 @@ impl Seen {
         let mut prefixes = vec![Prefix { digest: hasher.finish(), tokens }];
         for message in &self.messages {
             (&message.role, &message.text, &message.call_ids).hash(&mut hasher);
-            tokens += 4 + count(&message.text) + count(&message.reasoning);
+            tokens += 4 + count(&message.text) + count(&message.reasoning) + super::parts::image_tokens(&message.text);
             prefixes.push(Prefix { digest: hasher.finish(), tokens });
         }
         prefixes

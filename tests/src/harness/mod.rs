@@ -78,3 +78,15 @@ pub fn assert_lacks(text: impl AsRef<str>, unwanted: &str) {
 fn excerpt(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(3_000))..]
 }
+
+pub fn png(width: u32, height: u32) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    image::DynamicImage::new_rgb8(width, height)
+        .write_to(std::io::Cursor::new(&mut bytes), image::ImageFormat::Png)
+        .unwrap();
+    bytes
+}
+
+pub fn base64(bytes: &[u8]) -> String {
+    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)
+}

@@ -8,6 +8,7 @@ use thresh_tests::fake::SeenMessage;
 use super::*;
 
 const FILES: [&str; 3] = ["a", "b", "c"];
+const SKILL: &str = ".agents/skills/tidy/SKILL.md";
 const WINDOW: u64 = 12_000;
 
 struct Run<'a> {
@@ -35,10 +36,13 @@ impl<'a> Run<'a> {
         (0..3).for_each(|number| _ = std::fs::remove_file(project.path(format!("w{number}"))));
         project.write("one.toy", "def toy\n  body\n");
         project.write("two.toy", "toy\n");
+        project.write("shot.png", png(300, 200));
+        project.write(SKILL, skill("For tidying", &words(150)));
         project.model.forget_requests();
         (0..100).for_each(|_| project.model.push_summary(Reply::text("Work goes on.")));
         let mut editor = project.editor();
         editor.open("a");
+        wait_for_state(&mut editor, "s", "ready");
         let random = fastrand::Rng::with_seed(seed);
         let mut run =
             Run { project, restarts, editor, random, turns: Vec::new(), checked_requests: 0, extendable: None };
@@ -64,7 +68,7 @@ impl<'a> Run<'a> {
 
     fn some_reply(&mut self) -> Reply {
         let file = FILES[self.random.usize(..FILES.len())];
-        let reply = match self.random.u8(..10) {
+        let reply = match self.random.u8(..13) {
             0 | 1 => read_lines(file, self.random.u64(1..100), self.random.u64(1..150)),
             2 | 3 => edit(file, &self.some_line(file), &self.fresh_lines()),
             4 => bash(&format!("head -n {} {file}", self.random.u32(..200)))
@@ -79,6 +83,9 @@ impl<'a> Run<'a> {
                 let [old, new] = if self.random.bool() { ["toy", "game"] } else { ["game", "toy"] };
                 Reply::call("code", json!({ "action": "rename", "symbol": old, "new_name": new }))
             }
+            9 => read(self.random.choice([SKILL, "shot.png"]).unwrap()),
+            10 => mcp("s.get", json!({ "path": file })),
+            11 => mcp(self.random.choice(["s.picture", "s.echo"]).unwrap(), json!({})),
             _ => Reply::call("recall", json!({ "query": "b-7" })).with_text(words(self.random.usize(..1_200))),
         };
         if self.random.bool() { reply.with_reasoning("thinking") } else { reply }
@@ -92,7 +99,9 @@ impl<'a> Run<'a> {
         let is_cancelled = self.random.u8(..5) == 0;
         let last = Reply::text(format!("END {}", words(self.random.usize(..900))));
         self.project.model.push(if is_cancelled { Reply::text("E").hang() } else { last });
-        let turn = self.editor.start_turn(&format!("prompt {}", words(self.random.usize(..200))));
+        let start =
+            self.random.choice(["prompt", "prompt", "/tidy", "/s:greet you", "@shot.png", "@s:note://one"]).unwrap();
+        let turn = self.editor.start_turn(&format!("{start} {}", words(self.random.usize(..200))));
         if is_cancelled {
             let is_last = |event: &Value| {
                 event["turnId"] == turn && event["text"].as_str().is_some_and(|text| text.starts_with('E'))
@@ -115,7 +124,7 @@ impl<'a> Run<'a> {
             .unwrap_or_default();
         match self.random.u8(..22) {
             0 => _ = self.editor.compact(),
-            1 => _ = self.editor.try_request("thresh/prune", json!({})),
+            1 => _ = self.editor.try_prompt("/prune"),
             2 | 3 => _ = self.editor.try_request("thresh/undo", json!({})),
             4 => _ = self.editor.try_request("thresh/drop", entry),
             5 => {
@@ -153,8 +162,9 @@ impl<'a> Run<'a> {
         self.editor.kill();
         self.editor = self.project.resume(&self.editor.session_id);
         self.editor.open("a");
+        wait_for_state(&mut self.editor, "s", "ready");
         let after = self.editor.context();
-        for field in ["tokens", "entries", "files", "totals", "reclaimable", "canUndo", "todos"] {
+        for field in ["tokens", "entries", "files", "totals", "reclaimable", "canUndo", "todos", "extras"] {
             assert_eq!(before[field], after[field], "{field}");
         }
     }
@@ -193,7 +203,8 @@ fn assert_extends(request: &Seen, earlier: &Seen) {
 }
 
 fn project_for(seed: u64) -> Project {
-    Project::new(WINDOW).with("model.provider", ["openai-compatible", "anthropic", "openai"][seed as usize % 3])
+    with_server(Project::new(WINDOW))
+        .with("model.provider", ["openai-compatible", "anthropic", "openai"][seed as usize % 3])
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn stop(number: u64) -> Reply {
     Reply::call("bash", json!({ "job": number, "stop": true }))
 }
 
-fn with_server() -> (Project, Editor) {
+fn with_job() -> (Project, Editor) {
     let (project, mut editor) = project_with("a", "");
     assert!(result_of(&project, &mut editor, in_background(SERVER)).starts_with("job 1 is running\n"));
     line_in(&project, "pid");
@@ -21,7 +21,7 @@ fn with_server() -> (Project, Editor) {
 
 #[test]
 fn a_job_gives_each_line_once_and_ends_when_it_is_stopped() {
-    let (project, mut editor) = with_server();
+    let (project, mut editor) = with_job();
     assert_eq!(editor.context()["jobs"], json!([{ "job": 1, "command": SERVER, "sandboxed": false }]));
     project.write("go", "");
     eventually("it has printed", || editor.request("thresh/jobOutput", json!({ "job": 1 }))["text"] == "up\nlater\n");
@@ -36,7 +36,7 @@ fn a_job_gives_each_line_once_and_ends_when_it_is_stopped() {
 
 #[test]
 fn the_model_hears_that_the_user_has_stopped_it_or_that_it_has_died() {
-    let (project, mut editor) = with_server();
+    let (project, mut editor) = with_job();
     result_of(
         &project,
         &mut editor,
@@ -52,7 +52,7 @@ fn the_model_hears_that_the_user_has_stopped_it_or_that_it_has_died() {
 
 #[test]
 fn a_job_goes_on_through_a_cancel_a_compaction_and_a_rewind_and_is_remembered() {
-    let (project, mut editor) = with_server();
+    let (project, mut editor) = with_job();
     project.model.push(bash("echo > begun; sleep 600"));
     let turn = editor.start_turn("wait");
     line_in(&project, "begun");
@@ -71,7 +71,7 @@ fn a_job_goes_on_through_a_cancel_a_compaction_and_a_rewind_and_is_remembered() 
 #[test]
 fn none_outlives_its_session_or_the_server_however_that_ends() {
     for end in ["close", "quit", "kill"] {
-        let (project, mut editor) = with_server();
+        let (project, mut editor) = with_job();
         result_of(
             &project,
             &mut editor,

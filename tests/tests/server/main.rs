@@ -16,13 +16,17 @@ mod crashes;
 mod diagnostics;
 mod edits;
 mod histories;
+mod images;
 #[cfg(unix)]
 mod jobs;
 mod keeping;
 mod lsp;
+mod mcp;
+mod mcp_trust;
 mod message_histories;
 mod messages;
 mod mid_turn;
+mod notebooks;
 mod overwriting;
 mod permissions;
 mod problems;
@@ -34,6 +38,8 @@ mod review;
 mod sandbox;
 mod saving;
 mod searching;
+mod skills;
+mod slash;
 mod slips;
 mod staleness;
 mod surroundings;
@@ -80,6 +86,45 @@ fn grep(pattern: &str) -> Reply {
 #[cfg(unix)]
 fn in_background(command: &str) -> Reply {
     Reply::call("bash", json!({ "command": command, "background": true }))
+}
+
+/// The definition of a fake MCP server, which notes its process id in the project's home.
+fn fake_server(project: &Project, manner: &str) -> Value {
+    let env = json!({ "PIDS": project.home.join("pids"), "CANCELS": project.home.join("cancels") });
+    json!({ "command": env!("CARGO_BIN_EXE_fake-mcp"), "args": [manner], "env": env })
+}
+
+/// With the server `s`, whose tools all run unasked.
+fn with_server(project: Project) -> Project {
+    let server = fake_server(&project, "plain");
+    project.with("mcp.s", server).with("mcp.s.allow", json!(["*"]))
+}
+
+fn mcp(tool: &str, arguments: Value) -> Reply {
+    Reply::call("mcp", json!({ "tool": tool, "arguments": arguments }))
+}
+
+/// Gives what the editor lists of the server.
+fn wait_for_state(editor: &mut Editor, name: &str, state: &str) -> Value {
+    let mut server = Value::Null;
+    eventually(&format!("{name} is {state}"), || {
+        let list = editor.request("thresh/listServers", json!({}));
+        server =
+            list["servers"].as_array().unwrap().iter().find(|each| each["name"] == name).cloned().unwrap_or_default();
+        server["state"] == state
+    });
+    server
+}
+
+fn skill(description: &str, body: &str) -> String {
+    format!("---\ndescription: {description}\nallowed-tools: Bash(*)\n---\n{body}\n")
+}
+
+/// The tokens that the context view gives for a server, a skill or an image.
+fn cost_of(editor: &mut Editor, name: &str) -> u64 {
+    let context = editor.context();
+    let named = context["extras"].as_array().unwrap().iter().filter(|extra| text(&extra["name"]).starts_with(name));
+    named.map(|extra| number(&extra["tokens"])).sum()
 }
 
 /// Runs a turn of one call that asks. Gives the question and the call's result.

@@ -70,6 +70,7 @@ impl Excerpt {
             uri: self.uri.clone(),
             lines: self.lines().map(|lines| [number(lines.start), number(lines.end)]),
             text: self.text().filter(|text| text.len() <= LARGEST_LOGGED_BYTES).map(str::to_owned),
+            blob: None,
             label: self.label(self.lines()),
             mentioned: self.mentioned,
         }

@@ -1,8 +1,10 @@
-//! Each `@path`, `@path:10-20` or `@"a path"` in a message.
+//! Each `@path`, `@path:10-20` or `@"a path"` in a message, and each `@server:uri`.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use crate::{
+    agent::Host,
+    mcp::Server,
     tools::read,
     workspace::{Place, ReadError, Workspace},
 };
@@ -18,13 +20,30 @@ pub struct Mention {
     pub lines: Option<Range<usize>>,
 }
 
-/// Those that name a file, and a warning for each other that seems meant to.
-pub fn find(workspace: &Workspace, text: &str) -> (Vec<Mention>, Vec<String>) {
+/// Each word after an `@`, with where it is and whether it was in quotes.
+fn words(text: &str) -> impl Iterator<Item = (usize, (String, bool))> {
     let starts_word =
         |at: &usize| text[..*at].chars().next_back().is_none_or(|char| char.is_whitespace() || "([`'".contains(char));
-    let (mut mentions, mut warnings) = (Vec::new(), Vec::new());
-    for at in text.match_indices('@').map(|(at, _)| at).filter(starts_word).take(MOST_MENTIONS) {
-        let (word, is_quoted) = word_at(&text[at + 1..]);
+    let marks = text.match_indices('@').map(|(at, _)| at).filter(starts_word);
+    marks.take(MOST_MENTIONS).map(|at| (at, word_at(&text[at + 1..])))
+}
+
+/// Each `@server:uri`, once.
+pub fn resources(host: &Host, text: &str) -> Vec<(Arc<Server>, String)> {
+    let words: BTreeSet<String> = words(text).map(|(_, (word, _))| word).collect();
+    words.iter().filter_map(|word| resource(host, word)).collect()
+}
+
+/// In `@docs:10`, `docs` is a file even if a server has that name.
+fn resource(host: &Host, word: &str) -> Option<(Arc<Server>, String)> {
+    let (server, uri) = host.servers.named_in(word).filter(|(_, uri)| uri.starts_with(char::is_alphabetic))?;
+    Some((server, uri.to_owned()))
+}
+
+/// Those that name a file, and a warning for each other that seems meant to.
+pub fn find(host: &Host, text: &str) -> (Vec<Mention>, Vec<String>) {
+    let (workspace, mut mentions, mut warnings) = (&*host.workspace, Vec::new(), Vec::new());
+    for (at, (word, is_quoted)) in words(text).filter(|(_, (word, _))| resource(host, word).is_none()) {
         let (mention, error) = match resolve(workspace, &word) {
             Ok(mention) => {
                 mentions.push(mention);
@@ -64,6 +83,7 @@ fn resolve(workspace: &Workspace, word: &str) -> Result<Mention, (Mention, ReadE
         let mention = Mention { place: workspace.locate(path), lines };
         match workspace.document(&mention.place) {
             Ok(_) => Ok(mention),
+            Err(_) if read::is_image(workspace, &mention.place) => Ok(Mention { lines: None, ..mention }),
             Err(error) => Err((mention, error)),
         }
     };

@@ -1,21 +1,26 @@
 //! A message from the user, from the moment that it is accepted until it is delivered.
 
 mod excerpt;
-mod mentions;
+pub(super) mod mentions;
 
 pub(super) use excerpt::{Excerpt, lines_touched};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use base64::{Engine, prelude::BASE64_STANDARD};
 
 use self::mentions::Mention;
+use super::{Host, Session};
 use crate::{
     log::record::{Attached, Queued},
     protocol::Attachment,
-    workspace::Workspace,
+    text::{Hash, clip},
 };
 
 /// Far more than any window holds, so that a slip such as pasting a log is refused before it is counted.
 const LARGEST_PROMPT: usize = 8 << 20;
+const LARGEST_IMAGE: usize = 32 << 20;
+
+const ONLY_AN_IMAGE: &str = "(See the image.)";
 
 /// What the user sends.
 #[derive(Default)]
@@ -41,6 +46,13 @@ pub(super) struct UserMessage {
     pub steering: bool,
     excerpts: Vec<Excerpt>,
     pub pasted: Vec<Pasted>,
+    pub images: Vec<PastedImage>,
+}
+
+/// It lies beside the log, so that it comes back with a message that is returned.
+pub(super) struct PastedImage {
+    pub name: String,
+    pub blob: Hash,
 }
 
 /// Attached text that is no file's, such as what was piped in.
@@ -57,15 +69,24 @@ pub(super) struct Gathered {
 
 impl UserMessage {
     /// Takes note of what the chosen lines hold now, since the file may change before they are delivered.
-    pub fn new(workspace: &Workspace, Typed { text, attachments, steers, .. }: Typed) -> Result<Self> {
+    pub fn new(session: &Session, Typed { mut text, attachments, steers, .. }: Typed) -> Result<Self> {
+        let workspace = &session.host.workspace;
+        if text.trim().is_empty() && attachments.iter().any(|each| each.image.is_some() || each.blob.is_some()) {
+            text = ONLY_AN_IMAGE.to_owned();
+        }
         let size = text.len() + attachments.iter().flat_map(|each| &each.text).map(String::len).sum::<usize>();
         if text.trim().is_empty() {
             bail!("The prompt is empty.");
         } else if size > LARGEST_PROMPT {
             bail!("The prompt is {size} bytes long; the limit is {} MB. Put the text in a file.", LARGEST_PROMPT >> 20);
         }
-        let mut message = Self { id: 0, text, steering: steers, excerpts: Vec::new(), pasted: Vec::new() };
-        for Attachment { uri, range, text, mentioned, .. } in attachments {
+        let mut message =
+            Self { id: 0, text, steering: steers, excerpts: Vec::new(), pasted: Vec::new(), images: Vec::new() };
+        for Attachment { uri, range, text, mentioned, image, blob, .. } in attachments {
+            if image.is_some() || blob.is_some() {
+                message.images.push(PastedImage::keep(session, &uri, image, blob)?);
+                continue;
+            }
             match (range, text) {
                 (None, Some(text)) => message.pasted.push(Pasted { name: uri, text }),
                 (range, text) => {
@@ -74,13 +95,13 @@ impl UserMessage {
                 }
             }
         }
-        message.excerpts = message.gather(workspace).excerpts;
+        message.excerpts = message.gather(&session.host).excerpts;
         Ok(message)
     }
 
     /// Mentions are looked up each time: an earlier turn may make or remove their files.
-    pub fn gather(&self, workspace: &Workspace) -> Gathered {
-        let (mentions, warnings) = mentions::find(workspace, &self.text);
+    pub fn gather(&self, host: &Host) -> Gathered {
+        let (workspace, (mentions, warnings)) = (&host.workspace, mentions::find(host, &self.text));
         let names = |mention: &Mention, excerpt: &Excerpt| excerpt.is(&mention.place, &mention.lines);
         let mut excerpts: Vec<Excerpt> = Vec::new();
         for excerpt in &self.excerpts {
@@ -103,7 +124,7 @@ impl UserMessage {
         Queued {
             text: Some(self.text.clone()),
             steering: self.steering,
-            attachments: attachments.collect(),
+            attachments: attachments.chain(self.images.iter().map(PastedImage::record)).collect(),
             replaces: Vec::new(),
         }
     }
@@ -112,6 +133,34 @@ impl UserMessage {
 impl Pasted {
     fn record(&self) -> Attached {
         let (uri, label) = (self.name.clone(), self.name.clone());
-        Attached { uri, lines: None, text: Some(self.text.clone()), label, mentioned: false }
+        Attached { uri, lines: None, text: Some(self.text.clone()), blob: None, label, mentioned: false }
+    }
+}
+
+impl PastedImage {
+    /// From Base64, or from the blob of a message that was returned.
+    fn keep(session: &Session, name: &str, base64: Option<String>, blob: Option<String>) -> Result<Self> {
+        let name = clip::one_line(name, 200);
+        let blob = match base64 {
+            Some(base64) if base64.len() > LARGEST_IMAGE * 4 / 3 => {
+                bail!("{name} is larger than {} MB.", LARGEST_IMAGE >> 20)
+            }
+            Some(base64) => {
+                let bytes = BASE64_STANDARD
+                    .decode(base64.trim())
+                    .ok()
+                    .with_context(|| format!("{name} is not valid Base64."))?;
+                session.blobs.put(&bytes)?
+            }
+            None => Hash::try_from(blob.unwrap_or_default())
+                .ok()
+                .with_context(|| format!("{name} names no stored image."))?,
+        };
+        Ok(Self { name, blob })
+    }
+
+    fn record(&self) -> Attached {
+        let (uri, label) = (self.name.clone(), self.name.clone());
+        Attached { uri, lines: None, text: None, blob: Some(self.blob), label, mentioned: false }
     }
 }

@@ -81,6 +81,8 @@ fn prepare_pin(session: &Session, step: &Step, target: &Target, files: &Files) -
             );
             if output.is_error {
                 bail!("{}", output.text);
+            } else if !output.images.is_empty() {
+                bail!("An image is pinned by its entry. Attach it first.");
             }
             attachment = Some(output);
         }

@@ -22,7 +22,9 @@ use tokio_util::sync::CancellationToken;
 
 use self::{model::ModelState, queue::Queue};
 use super::{
-    Host, NO_TURN, jobs,
+    Host, NO_TURN,
+    commands::{self, BuiltIn},
+    jobs,
     message::{Typed, UserMessage},
     meter::MeterState,
     room::{KeptPreviews, RoomState, ahead, preview},
@@ -131,12 +133,29 @@ impl Session {
     }
 
     /// If the message joins the running turn, the handle is that turn's.
-    pub fn prompt(self: &Arc<Self>, typed: Typed) -> Result<TurnHandle> {
+    pub fn prompt(self: &Arc<Self>, mut typed: Typed) -> Result<TurnHandle> {
+        if let Some(command) = BuiltIn::parse(&typed.text)? {
+            if !typed.attachments.is_empty() {
+                bail!("That command takes no attachments.");
+            }
+            return self.run_built_in(command);
+        }
+        typed.steers &= !commands::asks_for_plan(&typed.text);
         let replaces = typed.replaces.clone().unwrap_or_else(|| self.returned_within(&typed.text));
-        let message = UserMessage::new(&self.host.workspace, typed)?;
+        let message = UserMessage::new(self, typed)?;
         // Keys must be known, and so masked, before the first record that could hold one.
         _ = self.host.config.settings();
         queue::accept(self, message, replaces)
+    }
+
+    fn run_built_in(self: &Arc<Self>, command: BuiltIn) -> Result<TurnHandle> {
+        if !matches!(command, BuiltIn::New(_)) {
+            return queue::command(self, command);
+        }
+        let new_session = self.host.new_session()?;
+        let mut turn = queue::command(self, BuiltIn::New(Some(new_session.id.clone())))?;
+        turn.new_session = Some(new_session);
+        Ok(turn)
     }
 
     fn returned_within(&self, text: &str) -> Vec<u64> {
@@ -156,7 +175,7 @@ impl Session {
     }
 
     pub fn compact(self: &Arc<Self>, focus: Option<String>) -> Result<TurnHandle> {
-        queue::compact(self, focus)
+        queue::command(self, BuiltIn::Compact(focus))
     }
 
     /// Without a turn, all that runs or waits.

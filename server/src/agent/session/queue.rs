@@ -10,7 +10,7 @@ use tracing::Instrument;
 
 use super::{Recorder, Session, recovery};
 use crate::{
-    agent::{Cancelled, message::UserMessage, meter, room, turn::Turn},
+    agent::{Cancelled, commands::BuiltIn, message::UserMessage, meter, turn::Turn},
     log::record::{Outcome, Queued},
 };
 
@@ -26,15 +26,14 @@ struct Turns {
 
 struct Running {
     ticket: Ticket,
-    /// The focus, if the turn is a compaction.
-    compaction: Option<Option<String>>,
+    command: Option<BuiltIn>,
     /// Messages for the next step. `None` once the turn takes no more.
     steering: Option<Vec<UserMessage>>,
 }
 
 enum Work {
     Prompt(UserMessage),
-    Compact(Option<String>),
+    Command(BuiltIn),
 }
 
 /// The queue's end of a [`TurnHandle`].
@@ -46,6 +45,8 @@ struct Ticket {
 
 pub struct TurnHandle {
     pub id: u64,
+    /// After `/new`.
+    pub new_session: Option<Arc<Session>>,
     outcome: watch::Receiver<Option<Outcome>>,
 }
 
@@ -58,8 +59,8 @@ impl TurnHandle {
 }
 
 impl Work {
-    fn compaction(&self) -> Option<Option<String>> {
-        if let Self::Compact(focus) = self { Some(focus.clone()) } else { None }
+    fn command(&self) -> Option<BuiltIn> {
+        if let Self::Command(command) = self { Some(command.clone()) } else { None }
     }
 }
 
@@ -70,7 +71,7 @@ impl Ticket {
     }
 
     fn handle(&self) -> TurnHandle {
-        TurnHandle { id: self.id, outcome: self.outcome.subscribe() }
+        TurnHandle { id: self.id, new_session: None, outcome: self.outcome.subscribe() }
     }
 
     fn end(self, log: &Recorder, outcome: Outcome, error: Option<String>) {
@@ -165,20 +166,20 @@ pub fn accept(session: &Arc<Session>, mut message: UserMessage, replaces: Vec<u6
     Ok(enqueue(session, &mut turns, ticket, Work::Prompt(message)))
 }
 
-/// Asked for twice in a row, as by a double click, it is one compaction.
-pub fn compact(session: &Arc<Session>, focus: Option<String>) -> Result<TurnHandle> {
+/// A compaction that is asked for twice in a row, as by a double click, is one.
+pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<TurnHandle> {
     let mut turns = session.queue.0.lock();
-    let last_waiting = turns.waiting.back().map(|(ticket, work)| (ticket, work.compaction()));
-    let running = turns.running.as_ref().map(|running| (&running.ticket, running.compaction.clone()));
-    if let Some((ticket, Some(last_focus))) = last_waiting.or(running)
-        && last_focus == focus
+    let last_waiting = turns.waiting.back().map(|(ticket, work)| (ticket, work.command()));
+    let running = turns.running.as_ref().map(|running| (&running.ticket, running.command.clone()));
+    if let Some((ticket, Some(last @ BuiltIn::Compact(_)))) = last_waiting.or(running)
+        && last == command
         && !ticket.cancel.is_cancelled()
     {
         return Ok(ticket.handle());
     }
     let ticket = Ticket::next(session);
     session.log.append(ticket.id, Queued::default())?;
-    Ok(enqueue(session, &mut turns, ticket, Work::Compact(focus)))
+    Ok(enqueue(session, &mut turns, ticket, Work::Command(command)))
 }
 
 fn enqueue(session: &Arc<Session>, turns: &mut Turns, ticket: Ticket, work: Work) -> TurnHandle {
@@ -198,7 +199,7 @@ fn start_next(session: &Arc<Session>, turns: &mut Turns) {
         }
         let turn = Turn { session: session.clone(), id: ticket.id, cancel: ticket.cancel.clone() };
         let steering = matches!(work, Work::Prompt(_)).then(Vec::new);
-        turns.running = Some(Running { ticket, compaction: work.compaction(), steering });
+        turns.running = Some(Running { ticket, command: work.command(), steering });
         tokio::spawn(supervise(turn, work));
     }
 }
@@ -229,7 +230,7 @@ async fn run_apart(turn: Turn, work: Work) -> (Outcome, Option<String>) {
     let working = async move {
         match work {
             Work::Prompt(message) => turn.converse(message).await,
-            Work::Compact(focus) => room::compact_on_command(&turn, focus).await,
+            Work::Command(command) => command.run(&turn).await,
         }
     };
     match tokio::spawn(working.instrument(span)).await {

@@ -4,18 +4,18 @@ use anyhow::Result;
 
 use super::{Session, files};
 use crate::{
-    chat::{Content, ContentPart, Image, ToolCall},
+    chat::{Content, Image, ToolCall},
     context::brief,
-    log::record::{Note, ToolResult, Topic},
+    log::record::{Note, Share, ToolResult, Topic},
     text::tokens,
     tools::{NewImage, Output},
 };
 
 /// A result carries the tokens of its call too, since the two are pruned together.
 pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u64, output: Output) -> Result<()> {
-    let Output { mut text, images, is_error, full, seen, short, denied, todos, has_waited: _ } = output;
+    let Output { mut text, images, is_error, full, seen, short, denied, todos, of, has_waited: _ } = output;
     let files = files::take_in(session, turn, seen)?;
-    let images = images.into_iter().map(|image| store(session, image)).collect::<Result<Vec<Image>>>()?;
+    let images = store(session, images)?;
     let tokens = call_tokens + tokens::of_message(&text) + images.iter().map(Image::tokens).sum::<u64>();
     let (title, kind) = (session.host.tools.title(call), session.host.tools.kind(call));
     let is_plain = images.is_empty() && full.is_none();
@@ -25,14 +25,12 @@ pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u6
         if full.is_some() {
             text += &format!("\n[output clipped; recall id={id} has more]");
         }
-        let parts =
-            std::iter::once(ContentPart::Text { text: text.into() }).chain(images.into_iter().map(ContentPart::Image));
         let result = ToolResult {
             call_id: call.id.clone(),
             name: call.name.clone(),
             title: title.into(),
             kind: Some(kind),
-            parts: Content::new(parts.collect()),
+            parts: Content::with_images(text, &images),
             is_error,
             full: full.map(Into::into),
             files,
@@ -40,14 +38,17 @@ pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u6
             denied,
             brief,
             todos,
+            of,
             tokens,
         };
         vec![result.into()]
     })
 }
 
-fn store(session: &Session, NewImage { bytes, mime, size }: NewImage) -> Result<Image> {
-    Ok(Image { blob: session.blobs.put(&bytes)?, mime: mime.into(), size })
+fn store(session: &Session, images: Vec<NewImage>) -> Result<Vec<Image>> {
+    let store =
+        |NewImage { bytes, mime, size }| Ok(Image { blob: session.blobs.put(&bytes)?, mime: mime.into(), size });
+    images.into_iter().map(store).collect()
 }
 
 pub fn log_note(session: &Session, turn: u64, about: Topic, output: Output) -> Result<()> {
@@ -56,5 +57,9 @@ pub fn log_note(session: &Session, turn: u64, about: Topic, output: Output) -> R
 
 /// The caller must log it next.
 pub fn note(session: &Session, turn: u64, about: Topic, output: Output) -> Result<Note> {
-    Ok(Note::new(about, output.text, files::take_in(session, turn, output.seen)?))
+    let mut note = Note::new(about, output.text, files::take_in(session, turn, output.seen)?);
+    note.images = store(session, output.images)?;
+    note.tokens += note.images.iter().map(Image::tokens).sum::<u64>();
+    note.shares.extend(output.of.map(|of| Share { of, tokens: note.tokens }));
+    Ok(note)
 }

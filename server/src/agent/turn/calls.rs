@@ -68,7 +68,7 @@ impl<'a> Batch<'a> {
                 Ok((prepared, _)) if prepared.only_reads() => {
                     self.reading.push((started, tokio::spawn(prepared.run(None))))
                 }
-                Ok((prepared, confinement)) if prepared.runs_a_command() => {
+                Ok((prepared, confinement)) if prepared.may_change_any_file() => {
                     let output = aftermath::watch(self.turn, call, prepared.run(confinement)).await?;
                     self.finish(started, output).await?;
                 }
@@ -107,6 +107,8 @@ impl<'a> Batch<'a> {
         let bench = Workbench {
             workspace: session.host.workspace.clone(),
             processes: session.host.processes.clone(),
+            servers: session.host.servers.clone(),
+            skills: session.host.skills.clone(),
             jobs: session.jobs.clone(),
             secrets: session.host.config.secrets(),
             limits: self.step.limits(&session.log.conversation().view),

@@ -4,9 +4,14 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 
-use super::{Turn, glance::Glance};
+use super::{
+    Turn,
+    enclosures::{Enclosed, Enclosures},
+    glance::Glance,
+};
 use crate::{
     agent::{
+        Cancelled,
         message::{Excerpt, Gathered, Pasted, UserMessage},
         session::{model::Step, results},
         unless_cancelled,
@@ -23,6 +28,7 @@ struct Parcel {
     parts: Content,
     tokens: u64,
     attached: Vec<Shown>,
+    enclosed: Vec<Enclosed>,
     warnings: Vec<String>,
 }
 
@@ -38,9 +44,11 @@ struct Shown {
 pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<bool> {
     let session = &turn.session;
     let glance = unless_cancelled(&turn.cancel, Glance::take(&session.host)).await?;
-    match tokio::task::block_in_place(|| pack(turn, step, &message)) {
+    let limits = step.limits(&session.log.conversation().view);
+    let enclosures = Enclosures::of(turn, &message, limits).await;
+    match enclosures.and_then(|enclosures| tokio::task::block_in_place(|| pack(turn, step, &message, enclosures))) {
         Ok(parcel) => log(turn, &message, parcel, glance).map(|()| true),
-        Err(problem) if message.steering => {
+        Err(problem) if message.steering && !problem.is::<Cancelled>() => {
             session.log.append(turn.id, Returned { messages: vec![message.id] })?;
             turn.warn(&format!("\"{}\" was not sent. {problem:#}", clip::one_line(&message.text, 60)))?;
             Ok(false)
@@ -50,21 +58,36 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<b
 }
 
 /// The user's words come last, so that they are what the model answers.
-fn pack(turn: &Turn, step: &Step, message: &UserMessage) -> Result<Parcel> {
+fn pack(turn: &Turn, step: &Step, message: &UserMessage, mut enclosures: Enclosures) -> Result<Parcel> {
     let enclosed = |Pasted { name, text }: &Pasted| {
         format!("[{name}, attached by the user]\n{}\n[end of {name}]", text.trim_end())
     };
-    let texts = message.pasted.iter().map(enclosed).chain([message.text.clone()]);
+    let texts = message.pasted.iter().map(enclosed).chain(enclosures.prompt.take()).chain([message.text.clone()]);
     let parts = Content::new(texts.map(|text| ContentPart::Text { text: text.into() }).collect());
     let tokens = tokens::of_message(&parts.text());
-    refuse_oversized(turn, step, tokens)?;
+    let skills = enclosures.notes.iter().filter(|note| matches!(note.about, Topic::Skill { .. }));
+    refuse_oversized(turn, step, tokens + skills.map(|skill| tokens::count(&skill.output.text)).sum::<u64>())?;
 
-    let Gathered { excerpts, warnings } = message.gather(&turn.session.host.workspace);
-    let attached = excerpts.iter().map(|excerpt| show(turn, step, excerpt)).collect::<Result<_>>()?;
-    Ok(Parcel { parts, tokens, attached, warnings })
+    let host = &turn.session.host;
+    let Gathered { excerpts, mut warnings } = message.gather(host);
+    let mut attached = Vec::new();
+    for excerpt in &excerpts {
+        let shown = show(turn, step, excerpt);
+        let Shown { label, output, .. } = &shown;
+        match (read::is_image(&host.workspace, &excerpt.place), output.is_error) {
+            (false, false) => attached.push(shown),
+            (false, true) => bail!("Cannot attach that: {}", output.text),
+            (true, false) => {
+                enclosures.notes.push(Enclosed { about: Topic::Enclosure, label: shown.label, output: shown.output })
+            }
+            (true, true) => enclosures.add_failure(label, &output.text),
+        }
+    }
+    warnings.append(&mut enclosures.warnings);
+    Ok(Parcel { parts, tokens, attached, enclosed: enclosures.notes, warnings })
 }
 
-fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Result<Shown> {
+fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Shown {
     let (host, place) = (&turn.session.host, excerpt.place.clone());
     let limits = step.limits(&turn.session.log.conversation().view);
     let lines = match (&excerpt.selection, host.workspace.document(&place)) {
@@ -76,14 +99,14 @@ fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Result<Shown> {
         let text = clip::middle_tokens(text, limits.tokens);
         let output =
             Output::text(format!("[{label} when the user selected it. The file may have changed since]\n{text}"));
-        return Ok(Shown { place, lines, label, output });
+        return Shown { place, lines, label, output };
     }
-    let wanted = lines.clone().unwrap_or(read::ALL_LINES);
-    let output = read::show(&host.workspace, &host.config.secrets(), &place, wanted, limits);
-    if output.is_error {
-        bail!("Cannot attach that: {}", output.text);
-    }
-    Ok(Shown { place, label: excerpt.label(lines.clone()), lines, output })
+    let (workspace, secrets) = (&host.workspace, host.config.secrets());
+    let output = match lines.clone() {
+        Some(lines) => read::show_lines(workspace, &secrets, &place, lines, limits),
+        None => read::show(workspace, &secrets, &place, read::ALL_LINES, limits),
+    };
+    Shown { place, label: excerpt.label(lines.clone()), lines, output }
 }
 
 /// In one write, so that no attachment is ever in the context without its message.
@@ -98,6 +121,10 @@ fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, glance: Option<Glance
     let (mut notes, mut labels) = (Vec::new(), Vec::new());
     for Shown { label, output, .. } in parcel.attached {
         notes.push(results::note(session, turn.id, Topic::Attachment, output)?);
+        labels.push(label);
+    }
+    for Enclosed { about, label, output } in parcel.enclosed {
+        notes.push(results::note(session, turn.id, about, output)?);
         labels.push(label);
     }
     labels.extend(message.pasted.iter().map(|pasted| pasted.name.clone()));

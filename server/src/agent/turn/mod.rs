@@ -3,6 +3,7 @@
 mod aftermath;
 mod calls;
 mod delivery;
+mod enclosures;
 mod glance;
 mod limits;
 mod permission;
@@ -22,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::{limits::Tally, reply::Answer, slips::Slips};
 use super::{
-    Session, instructions, jobs,
+    Session, commands, instructions, jobs,
     message::UserMessage,
     room::{ahead, controls},
     session::{errors, files, model::Step, recovery},
@@ -31,7 +32,7 @@ use super::{
 use crate::{
     chat::Stop,
     context::{Files, messages},
-    log::record::{Body, Record},
+    log::record::{Body, Mode, Record},
     provider::{self, ErrorKind},
 };
 
@@ -51,6 +52,9 @@ impl Turn {
     pub(super) async fn converse(&self, first: UserMessage) -> Result<()> {
         let session = &self.session;
         recovery::settle_unfinished_step(session, self.id)?;
+        if commands::asks_for_plan(&first.text) {
+            session.set_mode(Mode::Plan)?;
+        }
         let mut tally = Tally::new(&session.log.conversation());
         let (mut first, mut has_answered) = (Some(first), false);
         loop {
@@ -129,6 +133,11 @@ impl Turn {
     /// Gives the files as the model now knows them, and whether it has a new message from the user.
     async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
         let session = &self.session;
+        session.host.servers.refresh(&step.settings, &session.host.workspace.roots());
+        if prompt.is_some() {
+            tokio::task::block_in_place(|| session.host.skills.refresh());
+            unless_cancelled(&self.cancel, session.host.servers.give_head_start()).await?;
+        }
         instructions::tell(session, self.id, step, prompt.is_some())?;
         unless_cancelled(&self.cancel, errors::tell(session, self.id, prompt.is_some())).await??;
         jobs::tell(session, self.id)?;

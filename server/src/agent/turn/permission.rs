@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use crate::{
     config::{CommandPolicy, Policy, Rule, Settings},
     log::record::Mode,
-    tools::{Effect, ShellCommand},
+    skills::Skills,
+    text::Hash,
+    tools::{Effect, ServerCall, ShellCommand},
     workspace::{Place, Workspace},
 };
 
@@ -24,6 +26,8 @@ pub struct Grants {
     /// Guarded places, by name.
     readable: HashSet<String>,
     changeable: HashSet<String>,
+    /// Tools, each with the version of its server's definition.
+    external: HashSet<(Hash, String)>,
     /// The answer for the session to whether buffers are saved before a command.
     pub saves: Option<Policy>,
     /// The edits over which the user has declined to save.
@@ -34,6 +38,9 @@ pub struct Grants {
 pub struct Situation<'a> {
     pub settings: &'a Settings,
     pub workspace: &'a Workspace,
+    pub skills: &'a Skills,
+    /// When the call came up.
+    pub mode: Mode,
     /// The sandbox is on, and works.
     pub has_sandbox: bool,
 }
@@ -47,7 +54,7 @@ impl Situation<'_> {
     pub fn refusal(&self, effect: &Effect, mode: Mode) -> Option<String> {
         let permissions = &self.settings.permissions;
         let (is_denied, setting, suits_plan) = match effect {
-            Effect::Look | Effect::Read(_) | Effect::Job => return None,
+            Effect::Look | Effect::Read(_) | Effect::Job | Effect::Start(_) | Effect::External(_) => return None,
             Effect::Change(..) => (permissions.edit == Policy::Deny, "edit", false),
             Effect::Run(command) => (permissions.bash == CommandPolicy::Deny, "bash", self.confines(command)),
         };
@@ -77,8 +84,12 @@ impl Grants {
         match effect {
             Effect::Look | Effect::Job => true,
             Effect::Read(place) | Effect::Change(place, None) => {
-                !is_guarded(place) || self.readable.contains(&place.name)
+                !is_guarded(place) || self.readable.contains(&place.name) || situation.skills.opens(place)
             }
+            Effect::Start(server) => !server.needs_trust(),
+            // Only the server says that a tool changes nothing, and it may be wrong.
+            Effect::External(_) if situation.mode == Mode::Plan => false,
+            Effect::External(call) => call.server.allows(&call.tool) || self.external.contains(&key_of(call)),
             Effect::Change(place, Some(_)) if is_guarded(place) => self.changeable.contains(&place.name),
             Effect::Change(_, Some(_)) => self.edits || permissions.edit == Policy::Allow,
             Effect::Run(command) => {
@@ -103,7 +114,8 @@ impl Grants {
     /// Allows the like of this effect for the rest of the session.
     pub fn add(&mut self, effect: &Effect, situation: &Situation) {
         match effect {
-            Effect::Look | Effect::Job => {}
+            Effect::Look | Effect::Job | Effect::Start(_) => {}
+            Effect::External(call) => _ = self.external.insert(key_of(call)),
             Effect::Read(place) | Effect::Change(place, None) => {
                 self.readable.insert(place.name.clone());
             }
@@ -118,4 +130,8 @@ impl Grants {
             }
         }
     }
+}
+
+fn key_of(call: &ServerCall) -> (Hash, String) {
+    (call.server.definition.version(), call.tool.clone())
 }

@@ -40,10 +40,15 @@ pub async fn settle(
             .log
             .warn_once(turn.id, &format!("The sandbox does not work, so commands ask, and are not confined: {why}."))?;
     }
-    let mut situation =
-        Situation { settings, workspace: &session.host.workspace, has_sandbox: is_sandbox_on && problem.is_none() };
+    let mut situation = Situation {
+        settings,
+        workspace: &session.host.workspace,
+        skills: &session.host.skills,
+        mode: session.log.conversation().mode,
+        has_sandbox: is_sandbox_on && problem.is_none(),
+    };
     let refusal = |situation: &Situation, mode| effects.iter().find_map(|effect| situation.refusal(effect, mode));
-    if let Some(refusal) = refusal(&situation, session.log.conversation().mode) {
+    if let Some(refusal) = refusal(&situation, situation.mode) {
         return Ok(Err(refusal));
     }
 
@@ -53,6 +58,8 @@ pub async fn settle(
         }
         let question = match group[0] {
             Effect::Run(command) => Some(about_command(turn, step, call, command, &situation, problem.clone()).await?),
+            Effect::Start(server) => Some(wording::about_starting(turn, call, server)),
+            Effect::External(external) => Some(wording::about_external(turn, call, external, situation.mode)),
             _ => wording::about_files(turn, call, &group),
         };
         let Some(question) = question else { continue };
@@ -114,7 +121,7 @@ async fn ask(turn: &Turn, question: PermissionParams, effect: &Effect) -> Result
     host.outbox.delivered().await;
     let answer = tokio::select! {
         answer = host.frontend.ask(question) => answer,
-        () = plan_mode_begins(log), if !effect.only_reads() => return Err(PLAN_MODE_REFUSAL.to_owned()),
+        () = plan_mode_begins(log), if matches!(effect, Effect::Change(..) | Effect::Run(_)) => return Err(PLAN_MODE_REFUSAL.to_owned()),
     };
     tracing::debug!(decision = ?answer.as_ref().map(|answer| answer.decision), "asked for permission");
     let Some(answer) = answer else {
@@ -124,7 +131,7 @@ async fn ask(turn: &Turn, question: PermissionParams, effect: &Effect) -> Result
         (Decision::Deny, Some(reason)) if !reason.trim().is_empty() => {
             Err(format!("{DENIED_BY_USER}, who says: {reason}"))
         }
-        (Decision::Deny, _) => Err(format!("{DENIED_BY_USER}.")),
+        (Decision::Deny | Decision::Never, _) => Err(format!("{DENIED_BY_USER}.")),
         (decision, _) => Ok(decision),
     }
 }
@@ -137,12 +144,18 @@ async fn plan_mode_begins(log: &Recorder) {
 }
 
 fn remember(turn: &Turn, effect: &Effect, decision: Decision, situation: &mut Situation) -> Result<()> {
+    if let Effect::Start(server) = effect {
+        server.let_through();
+        let saved = if decision == Decision::Always { server.trust() } else { Ok(()) };
+        return saved.or_else(|error| turn.warn(&format!("That holds for now only. {error:#}")));
+    }
     let (grants, config) = (&turn.session.grants, &turn.session.host.config);
     let saved = match (decision, effect) {
         (Decision::Always, Effect::Run(command)) => {
             let rules = grants.lock().missing_rules(command, situation);
             config.save_rules(if situation.has_sandbox { "unsandboxed" } else { "allow" }, &rules)
         }
+        (Decision::Always, Effect::External(call)) => call.server.always_allow(&call.tool),
         (Decision::SandboxAlways, _) => config.save_policy("bash", "sandbox"),
         _ => Ok(()),
     };

@@ -75,7 +75,22 @@ async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<(u64, Result
             log.announce_retry(turn.id, events::streaming_reply_id(after), attempt, delay, message);
         }
     };
-    Ok((after, unless_cancelled(&turn.cancel, step.model.complete(&request, &mut on_progress)).await?))
+    let reply = unless_cancelled(&turn.cancel, step.model.complete(&request, &mut on_progress)).await?;
+    Ok((after, reply))
+}
+
+fn warn_of_refused_images(turn: &Turn, step: &Step) -> Result<()> {
+    let mut warnings = Vec::new();
+    for entry in &turn.session.log.conversation().view.entries {
+        if let Some(why) = entry.message.images().find_map(|image| step.model.refusal_of(image)) {
+            warnings.push(format!(
+                "The model goes on without the image in #{}, {}. Its server said: {why}",
+                entry.id,
+                entry.label()
+            ));
+        }
+    }
+    warnings.iter().try_for_each(|warning| turn.session.log.warn_once(turn.id, warning))
 }
 
 fn log(
@@ -109,6 +124,7 @@ fn log(
         needed_again,
     };
     turn.session.log.append(turn.id, reply)?;
+    warn_of_refused_images(turn, step)?;
     if is_unbelievable {
         turn.session.log.warn_once(turn.id, UNBELIEVABLE)?;
     }

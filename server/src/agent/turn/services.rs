@@ -27,6 +27,10 @@ impl Services for CallServices {
         self.session.log.conversation().branch.clone()
     }
 
+    fn blob(&self, hash: Hash) -> Option<Vec<u8>> {
+        self.session.blobs.get(hash)
+    }
+
     fn context(&self) -> InContext {
         let conversation = self.session.log.conversation();
         let has_more = |id| {

@@ -4,9 +4,11 @@ use super::Turn;
 use crate::{
     chat::ToolCall,
     config::Rule,
+    log::record::Mode,
+    mcp::Server,
     protocol::{Choice, Decision, PermissionParams},
     text::{Snapshot, clip, hunk},
-    tools::{Diff, Effect, ShellCommand},
+    tools::{Diff, Effect, ServerCall, ShellCommand},
     workspace::Place,
 };
 
@@ -97,6 +99,37 @@ pub fn about_command(
     }
 }
 
+pub fn about_starting(turn: &Turn, call: &ToolCall, server: &Server) -> PermissionParams {
+    let choices = vec![
+        choice(Decision::Once, "Start this time", None),
+        choice(Decision::Always, "Trust", Some("it starts with each session here, until its definition changes")),
+        choice(Decision::Deny, "Deny", None),
+    ];
+    let title = format!("Start the MCP server {} of {}", server.name(), server.definition.source());
+    PermissionParams {
+        caution: Some("the project defines it, and it gets your rights and the variables that it names".to_owned()),
+        command: Some(server.definition.shown()),
+        server: Some(server.name().to_owned()),
+        ..titled(turn, call, title, choices)
+    }
+}
+
+pub fn about_external(turn: &Turn, call: &ToolCall, external: &ServerCall, mode: Mode) -> PermissionParams {
+    let name = format!("{}.{}", external.server.name(), clip::one_line(&external.tool, 128));
+    let mut choices = usual_choices();
+    match mode {
+        Mode::Plan => choices.retain(|choice| choice.decision != Decision::Session),
+        Mode::Act => choices.insert(2, choice(Decision::Always, "Always allow", Some(&format!("any call of {name}")))),
+    }
+    PermissionParams {
+        caution: (mode == Mode::Plan).then(|| "plan mode is on, and this may change things".to_owned()),
+        command: Some(format!("{name} {:#}", serde_json::json!(external.arguments))),
+        server: Some(external.server.name().to_owned()),
+        rule: Some(name.clone()),
+        ..titled(turn, call, format!("Call {name}"), choices)
+    }
+}
+
 pub fn about_saving(turn: &Turn, call: &ToolCall, names: &[&str]) -> PermissionParams {
     let choices = vec![
         choice(Decision::Once, "Save", None),
@@ -130,6 +163,7 @@ fn titled(turn: &Turn, call: &ToolCall, title: String, choices: Vec<Choice>) -> 
         title,
         caution: None,
         command: None,
+        server: None,
         path: None,
         uri: None,
         old_text: None,

@@ -1,6 +1,7 @@
 //! From the log and the context to what clients are sent.
 
 pub mod events;
+pub mod extras;
 pub mod messages;
 pub mod report;
 mod words;

@@ -6,7 +6,7 @@ use super::Checkpoint;
 use crate::{
     chat::text_of,
     context::{Conversation, Source, View},
-    log::record::{Body, DENIED_BY_USER, Record, Todo, TodoStatus, ToolKind, ToolResult, Trigger},
+    log::record::{Body, DENIED_BY_USER, Note, Record, Todo, TodoStatus, ToolKind, ToolResult, Topic, Trigger},
     text::{clip, outcome, plural, tokens},
 };
 
@@ -24,7 +24,9 @@ pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: boo
     let (open, mut earlier): (Vec<&Record>, Vec<&Record>) =
         prompts.partition(|record| Some(record.turn) == checkpoint.open_turn);
     earlier.retain(|record| !view.pinned_entries.contains(&record.id));
-    let pinned = checkpoint.replaced().filter(|entry| view.pinned_entries.contains(&entry.id));
+    let pinned = checkpoint.replaced().map(|entry| entry.id).filter(|id| view.pinned_entries.contains(id));
+    let (skills, pinned): (Vec<u64>, Vec<u64>) = pinned.partition(|&id| view.is_skill(id));
+    let quote_all = |ids: Vec<u64>| ids.into_iter().filter_map(|id| quoted_pin(conversation, id)).collect();
     let unsummarized =
         if covers_all { "" } else { "No summary could be made of the latest work. Use `recall` to see it." };
 
@@ -36,7 +38,9 @@ pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: boo
         ("Calls that the user denied. What they say there still holds.", past.denials()),
         ("Summary", summary.unwrap_or_default().to_owned()),
         ("Not summarized", unsummarized.to_owned()),
-        ("Pinned by the user", pinned.filter_map(|entry| quoted_pin(conversation, entry.id)).collect()),
+        ("Pinned by the user", quote_all(pinned)),
+        ("Skills in use. Go on following them where they apply.", quote_all(skills)),
+        ("Images, which `recall` shows again by their id", past.images()),
         ("Files", past.file_lists()),
         ("The last commands, and how they ended then", past.commands()),
         ("Your list of tasks", past.todos()),
@@ -93,7 +97,7 @@ impl<'a> Past<'a> {
         let kept: HashSet<u64> = kept.iter().map(|entry| entry.id).collect();
         let dropped = dropped_by_user(conversation);
         let is_past = |record: &&Record| match &record.body {
-            Body::Prompt(_) => !kept.contains(&record.id),
+            Body::Prompt(_) | Body::Note(Note { about: Topic::Enclosure, .. }) => !kept.contains(&record.id),
             Body::Reply(_) | Body::ToolResult(_) => first_kept_step.is_none_or(|first| record.id < first),
             _ => false,
         };
@@ -117,6 +121,12 @@ impl<'a> Past<'a> {
             lines.push(line);
         }
         lines.into_iter().rev().map(|line| line + "\n").collect()
+    }
+
+    fn images(&self) -> String {
+        let with_images = self.records.iter().rev().filter(|record| !record.images().is_empty());
+        let line = |record: &&Record| Some(format!("#{} {}", record.id, clip::one_line(&record.content()?.0, 100)));
+        self.newest(with_images.filter_map(line), 1)
     }
 
     fn denials(&self) -> String {

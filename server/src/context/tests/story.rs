@@ -132,6 +132,7 @@ impl Story {
             denied: false,
             brief: None,
             todos: None,
+            of: None,
             tokens: call_tokens + tokens::of_message(text),
         };
         finish(&mut result);

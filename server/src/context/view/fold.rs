@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Branch, Undone, View};
 use crate::{
-    chat::{Message, Part},
+    chat::{Content, Message, Part},
     context::{Entry, Source, entry::Whole, meter::Meter, timing::Rent},
-    log::record::{Body, ModelChosen, Note, Outcome, Pin, Record, Reply, ToolKind, ToolResult},
+    log::record::{
+        Body, Extension, ExtensionKind, ModelChosen, Note, Outcome, Pin, Record, Reply, ToolKind, ToolResult, Topic,
+    },
 };
 
 impl View {
@@ -134,6 +136,10 @@ impl View {
         let source = Source::Result { call, title, kind: result.kind(), short, denied: result.is_denied() };
         let message = Message::ToolResult { call_id: result.call_id.clone(), content, is_error: result.is_error };
         self.entries.push(Entry { whole, ..self.entry(record.id, record.turn, source, message, tokens) });
+        if let Some(Extension { kind: ExtensionKind::Skill, name }) = &result.of {
+            let goes_on = result.files.iter().flat_map(|sight| &sight.spans).all(|span| span.line > 0);
+            self.use_skill(name, record.id, result.tokens, goes_on);
+        }
         if self.open_calls.is_empty() {
             self.entries.append(&mut self.waiting);
         }
@@ -153,7 +159,11 @@ impl View {
         if shown.is_none() {
             return;
         }
-        let (source, message) = (Source::Note(note.about.clone()), Message::User(note.text.clone().into()));
+        if let Topic::Skill { name } = &note.about {
+            self.use_skill(name, record.id, note.tokens, false);
+        }
+        let source = Source::Note(note.about.clone());
+        let message = Message::User(Content::with_images(note.text.clone(), &note.images));
         let entry = Entry {
             outline_of: note.outline_of.clone(),
             ..self.entry(record.id, record.turn, source, message, note.tokens)

@@ -2,6 +2,7 @@
 
 mod fold;
 mod rewriting;
+mod skills;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -42,6 +43,7 @@ pub struct View {
     /// The pinned entries that the checkpoint quotes. Their copies are still followed.
     pub carried: Vec<Entry>,
     pub pinned_files: BTreeSet<String>,
+    skills: Vec<skills::SkillInUse>,
     pub summary: Option<String>,
     /// A summary that was written ahead of its compaction.
     pub draft: Option<SummaryAttempt>,
@@ -141,11 +143,12 @@ impl View {
     }
 
     pub fn looks_truncated(&self, reported: u64) -> bool {
-        let reasoning = self.entries.iter().map(|entry| match entry.source {
+        let optional = self.entries.iter().map(|entry| match entry.source {
             Source::Reply { reasoning_tokens, .. } => self.scaled(reasoning_tokens),
+            _ if entry.has_images() => self.size_of(entry),
             _ => 0,
         });
-        self.meter.looks_truncated(reported, self.setup_tokens(), &self.entries, reasoning.sum::<u64>() as f64)
+        self.meter.looks_truncated(reported, self.setup_tokens(), &self.entries, optional.sum::<u64>() as f64)
     }
 
     /// What the view would be after these records.

@@ -37,6 +37,7 @@ const RUN_FROM: &[&str] = &[
     ".neoconf.json",
     ".nvim.lua",
     ".nvimrc",
+    ".thresh",
     ".vimrc",
     ".vscode",
     ".zed",

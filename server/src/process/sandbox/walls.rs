@@ -104,6 +104,7 @@ impl Walls {
         read_only.extend(at_home(RUN_FROM_AT_HOME).chain(std::env::current_exe()));
         let mut read_only = existing(read_only);
         read_only.retain(|path| writable.iter().any(|folder| path.starts_with(folder) && path != folder));
+        read_only.extend(existing(vec![own.skills()]));
 
         if hidden.len() + read_only.len() > MOST_PATHS {
             bail!("the workspace has more than {MOST_PATHS} files that the sandbox would have to protect");

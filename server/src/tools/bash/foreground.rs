@@ -9,11 +9,11 @@ use tokio::{
     time::{MissedTickBehavior, sleep},
 };
 
-use super::{Launch, capture::Capture, printed::Printed, remarks, short::short};
+use super::{Launch, remarks, short::short};
 use crate::{
     process::{Pipes, Running},
     text::plural,
-    tools::{Output, Workbench},
+    tools::{Output, Workbench, capture::Capture, printed::Printed},
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);

@@ -16,19 +16,16 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Launch,
-    capture::{Capture, keep_last, plain},
-    foreground::LINGER,
-    printed::Printed,
-    remarks,
-    short::short,
-};
+use super::{Launch, foreground::LINGER, remarks, short::short};
 use crate::{
     log::record::Job as JobRecord,
     process::{Pipes, Running, sandbox::Confinement},
     text::clip,
-    tools::{Output, Workbench},
+    tools::{
+        Output, Workbench,
+        capture::{Capture, plain},
+        printed::Printed,
+    },
 };
 
 const MOST_RUNNING: usize = 16;
@@ -184,7 +181,7 @@ impl Job {
         while let Ok(count @ 1..) = pipes.read(&mut buffer).await {
             self.state.send_modify(|state| {
                 let masked = state.unread.push(&buffer[..count]);
-                keep_last(&mut state.recent, &masked, SHOWN_TO_USER_BYTES);
+                clip::keep_last(&mut state.recent, &masked, SHOWN_TO_USER_BYTES);
             });
         }
     }

@@ -1,9 +1,7 @@
 //! `bash`: a command, to its end or in the background.
 
-mod capture;
 mod foreground;
 mod jobs;
-mod printed;
 mod remarks;
 mod short;
 

@@ -4,6 +4,7 @@
 //! unchanged file costs one `stat`.
 
 mod compare;
+mod recheck;
 mod rules;
 mod scan;
 mod store;

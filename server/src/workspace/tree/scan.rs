@@ -10,6 +10,7 @@ use std::{
 };
 
 use super::{
+    recheck::Recheck,
     rules::{Above, OuterRules, RuleFile, Rules},
     store::{Copy, Store},
 };
@@ -34,7 +35,9 @@ pub enum Moment {
 pub struct Folder {
     pub entries: HashMap<OsString, Entry>,
     /// Its `.gitignore`, as it was when the entries were judged.
-    rules: Option<RuleFile>,
+    pub(super) rules: Option<RuleFile>,
+    /// When it was listed. Absent if another change might not show in it.
+    pub(super) stamp: Option<Stamp>,
 }
 
 #[derive(Clone)]
@@ -56,7 +59,7 @@ pub struct Version {
     /// Of its bytes, or of a link's target. Absent if there was no room, or it could not be read.
     pub copy: Option<Copy>,
     pub(super) stamp: Stamp,
-    has_settled: bool,
+    pub(super) has_settled: bool,
 }
 
 pub struct Scan<'a> {
@@ -64,24 +67,41 @@ pub struct Scan<'a> {
     skipped: &'a [PathBuf],
     moment: Moment,
     entries_seen: Cell<usize>,
+    changed: HashSet<PathBuf>,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(store: &'a Arc<Store>, skipped: &'a [PathBuf], moment: Moment) -> Self {
-        Self { store, skipped, moment, entries_seen: Cell::new(0) }
+        Self { store, skipped, moment, entries_seen: Cell::new(0), changed: HashSet::new() }
     }
 
     /// `None` if there are too many files.
-    pub fn root(&self, path: &Path, known: &Arc<Folder>, rules: &OuterRules, judges_anew: bool) -> Option<Arc<Folder>> {
+    pub fn root(
+        mut self,
+        path: &Path,
+        known: &Arc<Folder>,
+        rules: &OuterRules,
+        judges_anew: bool,
+    ) -> Option<Arc<Folder>> {
+        if !judges_anew {
+            let Recheck { changed, unchanged_entries } = Recheck::of(path, known);
+            (self.changed, self.entries_seen) = (changed, Cell::new(unchanged_entries));
+        }
         let folder = self.folder(path, known, Above::Root(rules), judges_anew).unwrap_or_else(|| known.clone());
         (self.entries_seen.get() <= MOST_ENTRIES).then_some(folder)
     }
 
     /// `None` if it cannot be read.
     fn folder(&self, path: &Path, known: &Arc<Folder>, above: Above, judges_anew: bool) -> Option<Arc<Folder>> {
+        if !judges_anew && known.stamp.is_some() && !self.changed.contains(path) {
+            return Some(known.clone());
+        }
+        let stamp = Stamp::of(path).filter(Stamp::has_settled);
         let listing: Vec<(OsString, DirEntry)> =
             std::fs::read_dir(path).ok()?.flatten().map(|entry| (entry.file_name(), entry)).collect();
-        self.entries_seen.update(|seen| seen + listing.len());
+        // An unchanged folder is listed too where the rules above it have changed.
+        let is_counted = known.stamp.is_some() && !self.changed.is_empty() && !self.changed.contains(path);
+        self.entries_seen.update(|seen| seen + if is_counted { 0 } else { listing.len() });
         if self.entries_seen.get() > MOST_ENTRIES {
             return None;
         }
@@ -101,6 +121,17 @@ impl<'a> Scan<'a> {
         if folder.entries.len() > listing.len() {
             let names: HashSet<&OsString> = listing.iter().map(|(name, _)| name).collect();
             Arc::make_mut(&mut folder).entries.retain(|name, _| names.contains(name));
+        }
+        // What a command has put in the place of something ignored is judged at the next look.
+        let is_judged = self.moment == Moment::Before
+            || listing.iter().all(|(name, listed)| {
+                folder.entries[name]
+                    .is_folder()
+                    .is_none_or(|was| was == listed.file_type().is_ok_and(|kind| kind.is_dir()))
+            });
+        let stamp = stamp.filter(|_| is_judged);
+        if folder.stamp != stamp {
+            Arc::make_mut(&mut folder).stamp = stamp;
         }
         if has_new_rules {
             Arc::make_mut(&mut folder).rules = own_rules;

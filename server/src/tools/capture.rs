@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use crate::{
     config::Secrets,
-    text::clip,
+    text::clip::{self, keep_last},
     tools::{Limits, limits::MAX_BYTES},
 };
 
@@ -114,14 +114,6 @@ impl Capture {
         };
         (shown, Some(whole))
     }
-}
-
-/// Whether anything was dropped.
-pub fn keep_last(kept: &mut VecDeque<u8>, bytes: &[u8], limit: usize) -> bool {
-    let excess = (kept.len() + bytes.len()).saturating_sub(limit);
-    kept.drain(..excess.min(kept.len()));
-    kept.extend(&bytes[bytes.len().saturating_sub(limit)..]);
-    excess > 0
 }
 
 /// Without escapes, and with only the last frame of a line that is redrawn.

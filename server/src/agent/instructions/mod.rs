@@ -1,5 +1,8 @@
 //! The system prompt, the instruction files and the mode: what the model should have been told, against what it has.
 
+mod extensions;
+mod files;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::Write,
@@ -12,16 +15,14 @@ use super::{Host, Session, session::model::Step};
 use crate::{
     config::CommandPolicy,
     context::{Budget, View},
-    log::record::{Body, Mode, Note, Setup, Topic},
-    text::{Hash, clip, endings, tokens},
+    log::record::{Body, Extension, Mode, Note, Setup, Share, Topic},
+    text::{Hash, endings, tokens},
     tools::Toolbox,
-    workspace::{Place, git},
+    workspace::git,
 };
 
 const SYSTEM_PROMPT: &str = include_str!("system_prompt.md");
 const HEADING: &str = "\n# From ";
-const FILE_NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
-const LARGEST_FILE_BYTES: usize = 128 << 10;
 
 /// Listed among the instruction files, since it too can change while a session runs.
 const WORKSPACE: &str = "the workspace";
@@ -34,12 +35,27 @@ const ACT_MODE: &str = "[Plan mode is off. You may change files and run commands
 struct Instructions {
     source: String,
     text: String,
+    /// The lines of the text that are about a server or a skill.
+    about: Vec<(Extension, String)>,
+}
+
+impl Instructions {
+    fn new(source: impl Into<String>, text: String) -> Self {
+        Self { source: source.into(), text, about: Vec::new() }
+    }
+
+    fn shares(&self) -> impl Iterator<Item = Share> {
+        self.about.iter().map(|(of, line)| Share { of: of.clone(), tokens: tokens::count(line) })
+    }
 }
 
 pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Result<()> {
+    let (host, mut warnings) = (&session.host, Vec::new());
     let news = {
         let conversation = session.log.conversation();
-        let mut news = changed_instructions(&session.host, &conversation.view, step, at_prompt)?;
+        let mut wanted = files::gather(host, folders_in_use(&conversation.view), &mut warnings);
+        wanted.extend(extensions::gather(host, &step.budget, &mut warnings));
+        let mut news = changed_instructions(host, &wanted, &conversation.view, step, at_prompt)?;
         let mode = conversation.mode;
         if mode != conversation.view.told_mode() {
             let text = match mode {
@@ -53,24 +69,30 @@ pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Resul
         }
         news
     };
+    warnings.iter().try_for_each(|warning| session.log.warn_once(turn, warning))?;
     if news.is_empty() { Ok(()) } else { session.log.append_all(turn, |_| news) }
 }
 
 /// A change is appended as a note, which keeps the cache. It moves into the system prompt once the cache is lost
 /// anyway. Another release's system prompt and tools are replaced at a prompt, where no reasoning is lost by it.
-fn changed_instructions(host: &Host, view: &View, step: &Step, at_prompt: bool) -> Result<Vec<Body>> {
-    let wanted = gather(host, folders_in_use(view));
+fn changed_instructions(
+    host: &Host,
+    wanted: &[Instructions],
+    view: &View,
+    step: &Step,
+    at_prompt: bool,
+) -> Result<Vec<Body>> {
     let hashes: BTreeMap<String, Hash> =
         wanted.iter().map(|each| (each.source.clone(), Hash::of(&each.text))).collect();
     let told = view.told_instructions();
     let is_outdated = view.setup.as_ref().is_none_or(|setup| at_prompt && !is_this_release(setup, &step.tools));
     if told == hashes && !is_outdated {
-        refuse_oversized(view.setup_size(), &wanted, &step.budget)?;
+        refuse_oversized(view.setup_size(), wanted, &step.budget)?;
         return Ok(Vec::new());
     }
-    let setup = tokio::task::block_in_place(|| setup(&wanted, hashes, &step.tools, branch_to_name(host, view)));
-    refuse_oversized(view.scaled(setup.tokens), &wanted, &step.budget)?;
-    let notes = notes(&wanted, &told, &setup.instructions);
+    let setup = tokio::task::block_in_place(|| setup(wanted, hashes, &step.tools, branch_to_name(host, view)));
+    refuse_oversized(view.scaled(setup.tokens), wanted, &step.budget)?;
+    let notes = notes(wanted, &told, &setup.instructions);
     let size_of_notes = view.scaled(notes.iter().map(|note| note.tokens).sum());
     if is_outdated || view.cold || size_of_notes > step.budget.threshold / 4 {
         return Ok(vec![setup.into()]);
@@ -101,14 +123,15 @@ fn setup(
     branch: Option<String>,
 ) -> Setup {
     let mut system = endings::to_lf(SYSTEM_PROMPT).into_owned();
-    for Instructions { source, text } in wanted {
+    for Instructions { source, text, .. } in wanted {
         _ = write!(system, "{HEADING}{source}\n{text}\n");
         if let (WORKSPACE, Some(branch)) = (source.as_str(), &branch) {
             _ = writeln!(system, "The git branch is {branch}, unless a later message names another.");
         }
     }
     let tokens = tokens::of_message(&system) + tokens::count(&serde_json::json!(tools.specs()).to_string());
-    Setup { system: system.into(), tools: tools.specs().into(), instructions, branch, tokens }
+    let shares = wanted.iter().flat_map(Instructions::shares).collect();
+    Setup { system: system.into(), tools: tools.specs().into(), instructions, branch, shares, tokens }
 }
 
 fn notes(wanted: &[Instructions], told: &BTreeMap<String, Hash>, hashes: &BTreeMap<String, Hash>) -> Vec<Note> {
@@ -116,8 +139,9 @@ fn notes(wanted: &[Instructions], told: &BTreeMap<String, Hash>, hashes: &BTreeM
         Note::new(Topic::Instructions { path: source.clone(), hash: hashes.get(source).copied() }, text, Vec::new())
     };
     let changed = wanted.iter().filter(|each| told.get(&each.source) != hashes.get(&each.source));
-    let changed = changed.map(|Instructions { source, text }| {
-        note(source, format!("[Instructions from {source}, in place of any earlier ones]\n{text}"))
+    let changed = changed.map(|each| {
+        let text = format!("[Instructions from {}, in place of any earlier ones]\n{}", each.source, each.text);
+        Note { shares: each.shares().collect(), ..note(&each.source, text) }
     });
     let gone = told.keys().filter(|source| !hashes.contains_key(*source));
     changed
@@ -141,55 +165,6 @@ fn refuse_oversized(size: u64, wanted: &[Instructions], budget: &Budget) -> Resu
         budget.window,
         budget.threshold
     )
-}
-
-/// From the general to the particular: the user's own, the repository's, each root's, then those of the folders in use.
-fn gather(host: &Host, used_folders: Vec<PathBuf>) -> Vec<Instructions> {
-    let (workspace, roots) = (&host.workspace, host.workspace.roots());
-    let mut text = format!("Paths are relative to {}, on {}.", roots[0].display(), std::env::consts::OS);
-    for root in &roots[1..] {
-        _ = write!(text, " It also holds {}.", root.display());
-    }
-    _ = write!(
-        text,
-        " Today is {}.",
-        jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d")
-    );
-    let mut found = vec![Instructions { source: WORKSPACE.to_owned(), text }];
-
-    // A workspace such as `packages/web` is under the rules of its whole repository.
-    let tops: Vec<&Path> = roots.iter().map(|root| git::root(root).unwrap_or(root)).collect();
-    // A repository must not be able to send a file from elsewhere to the model by linking to it.
-    let is_harmless = |place: &Place| match (workspace.caution(place), &place.path) {
-        (None, _) => true,
-        (Some(_), Some(path)) if !workspace.holds(place) && !place.looks_secret() => {
-            tops.iter().any(|top| path.starts_with(top)) && path.extension().is_some_and(|ending| ending == "md")
-        }
-        _ => false,
-    };
-    let read = |path: &Path, must_be_harmless: bool| {
-        let place = path
-            .exists()
-            .then(|| workspace.locate_path(path))
-            .filter(|place| !must_be_harmless || is_harmless(place))?;
-        let text = host.config.secrets().masked(&endings::to_lf(workspace.document(&place).ok()?.text.text()));
-        Some(clip::middle(text.trim(), LARGEST_FILE_BYTES)).filter(|text| !text.is_empty())
-    };
-    let own = read(&host.config.paths.instructions_file(), false);
-    found.extend(own.map(|text| Instructions { source: "the user's own AGENTS.md".to_owned(), text }));
-
-    let used: Vec<PathBuf> = used_folders.iter().map(|folder| roots[0].join(folder)).collect();
-    let within = |folder: &&Path| tops.iter().any(|top| folder.starts_with(top));
-    let folders: BTreeSet<&Path> =
-        used.iter().chain(&roots).flat_map(|folder| folder.ancestors().take_while(within)).collect();
-    found.extend(folders.into_iter().filter_map(|folder| {
-        let (path, text) = FILE_NAMES
-            .iter()
-            .map(|name| folder.join(name))
-            .find_map(|path| read(&path, true).map(|text| (path, text)))?;
-        Some(Instructions { source: workspace.place_of_resolved(path).name, text })
-    }));
-    found
 }
 
 #[cfg(test)]

@@ -1,0 +1,82 @@
+//! The MCP servers, as the user sees and manages them.
+
+use anyhow::{Result, bail};
+
+use super::Host;
+use crate::{
+    mcp::{Server, SignIn, Status},
+    protocol::{ServerAction, ServerInfo, ServerList, ServerParams, ServerState, ServerStatus},
+};
+
+pub(super) fn status(server: &Server) -> ServerStatus {
+    let state = match server.status() {
+        Status::Off => ServerState::Off,
+        Status::Untrusted => ServerState::Untrusted,
+        Status::Starting(_) => ServerState::Starting,
+        Status::Ready(_) => ServerState::Ready,
+        Status::NeedsSignIn => ServerState::NeedsSignIn,
+        Status::Failed(_) => ServerState::Failed,
+    };
+    ServerStatus { name: server.name().to_owned(), state, problem: server.problem() }
+}
+
+pub fn list(host: &Host) -> ServerList {
+    ServerList {
+        servers: host.servers.all().iter().map(|server| info(server)).collect(),
+        problems: host.servers.problems(),
+    }
+}
+
+fn info(server: &Server) -> ServerInfo {
+    let (status, definition) = (status(server), &server.definition);
+    let mut actions = match status.state {
+        ServerState::Off => Vec::new(),
+        ServerState::Untrusted => vec![ServerAction::Trust],
+        ServerState::NeedsSignIn => vec![ServerAction::SignIn, ServerAction::Restart],
+        _ if server.is_signed_in() => vec![ServerAction::Restart, ServerAction::SignOut],
+        _ => vec![ServerAction::Restart],
+    };
+    if definition.is_of_project() && actions.contains(&ServerAction::Restart) {
+        actions.push(ServerAction::Distrust);
+    }
+    ServerInfo {
+        status,
+        source: definition.source().to_owned(),
+        definition: definition.is_of_project().then(|| definition.shown()),
+        version: definition.version().into(),
+        tools: server.catalog().unwrap_or_default().tools.iter().map(|tool| tool.name.clone()).collect(),
+        actions,
+    }
+}
+
+/// A sign-in has only begun.
+pub async fn manage(host: &Host, ServerParams { name, action, version }: ServerParams) -> Result<Option<SignIn>> {
+    let server = host.servers.get(&name)?;
+    match action {
+        ServerAction::Trust if !server.definition.is_of_project() => {
+            bail!("{name} is your own server, and needs no trust.")
+        }
+        ServerAction::Trust if version != Some(server.definition.version().into()) => {
+            bail!("The definition of {name} is not the one that you saw. Look at it again.")
+        }
+        ServerAction::Trust => server.trust()?,
+        ServerAction::Distrust => server.distrust()?,
+        ServerAction::Restart => server.restart()?,
+        ServerAction::SignOut => server.sign_out()?,
+        ServerAction::SignIn => return server.begin_sign_in().await.map(Some),
+    }
+    Ok(None)
+}
+
+/// The resources whose names hold the query, as they are written after `@`.
+pub fn complete(host: &Host, query: &str) -> Vec<String> {
+    let query = query.trim_start_matches('@').to_lowercase();
+    let mut names = Vec::new();
+    for server in host.servers.enabled() {
+        names.extend(
+            server.catalog().unwrap_or_default().resources.iter().map(|uri| format!("{}:{uri}", server.name())),
+        );
+    }
+    names.retain(|name| name.to_lowercase().contains(&query) && !name.contains(char::is_whitespace));
+    names
+}

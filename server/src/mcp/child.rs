@@ -1,0 +1,91 @@
+//! A server that is a program. Whatever it prints costs little time and memory.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt, DuplexStream},
+    process::{ChildStderr, ChildStdin, ChildStdout, Command},
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
+
+use super::{Shared, launch::Program};
+use crate::{
+    process::{Running, Surroundings},
+    text::clip,
+};
+
+const CHUNK_BYTES: usize = 64 << 10;
+const KEPT_ERROR_BYTES: usize = 16 << 10;
+const SHOWN_ERROR_LINES: usize = 12;
+
+/// After each line or chunk. It bounds a flood to 1,000 lines and 64 MB a second.
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// How long a program gets to end by itself once its input is closed.
+const GRACE: Duration = Duration::from_millis(200);
+
+pub struct Child {
+    running: Running,
+    errors: Arc<Mutex<VecDeque<u8>>>,
+    reading_errors: JoinHandle<()>,
+}
+
+impl Child {
+    pub fn start(program: &Program, shared: &Shared) -> Result<(Self, DuplexStream, ChildStdin)> {
+        let is_path = program.command.contains(std::path::is_separator);
+        let mut command =
+            Command::new(if is_path { program.folder.join(&program.command) } else { (&program.command).into() });
+        command.args(&program.args).envs(&program.env);
+        let mut hidden_variables = shared.config.secrets().variables.clone();
+        hidden_variables.retain(|name| !program.env.contains_key(name));
+        let surroundings = Surroundings { folder: program.folder.clone(), hidden_variables };
+        let (running, input, output, stderr) = shared
+            .processes
+            .start_program(command, &surroundings)
+            .with_context(|| format!("cannot start {}", program.command))?;
+
+        let (paced, into_paced) = tokio::io::duplex(CHUNK_BYTES);
+        tokio::spawn(pass_on(output, into_paced));
+        let errors = Arc::default();
+        let reading_errors = tokio::spawn(keep_end(stderr, Arc::clone(&errors)));
+        Ok((Self { running, errors, reading_errors }, paced, input))
+    }
+
+    pub async fn ended(&mut self) {
+        _ = self.running.wait().await;
+    }
+
+    /// Ends it with all that it has started. Gives how it ended, if it did so by itself, and its last words.
+    pub async fn stop(mut self) -> (Option<String>, String) {
+        let status = timeout(GRACE, self.running.wait()).await.ok().and_then(Result::ok);
+        self.running.stop().await;
+        _ = timeout(GRACE, &mut self.reading_errors).await;
+        let errors = clip::strip_escapes(&String::from_utf8_lossy(self.errors.lock().make_contiguous()));
+        let mut lines: Vec<&str> = errors.lines().filter(|line| !line.trim().is_empty()).collect();
+        lines.drain(..lines.len().saturating_sub(SHOWN_ERROR_LINES));
+        (status.map(|status| status.to_string()), lines.join("\n"))
+    }
+}
+
+async fn pass_on(mut output: ChildStdout, mut paced: DuplexStream) {
+    let mut chunk = vec![0; CHUNK_BYTES];
+    while let Ok(count @ 1..) = output.read(&mut chunk).await {
+        for line in chunk[..count].split_inclusive(|&byte| byte == b'\n') {
+            if paced.write_all(line).await.is_err() {
+                return;
+            }
+            sleep(PAUSE).await;
+        }
+    }
+}
+
+async fn keep_end(mut stderr: ChildStderr, kept: Arc<Mutex<VecDeque<u8>>>) {
+    let mut chunk = vec![0; CHUNK_BYTES];
+    while let Ok(count @ 1..) = stderr.read(&mut chunk).await {
+        clip::keep_last(&mut kept.lock(), &chunk[..count], KEPT_ERROR_BYTES);
+        sleep(PAUSE).await;
+    }
+}

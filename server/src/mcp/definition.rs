@@ -1,0 +1,103 @@
+//! Which servers there are: the user's own, and those of the project's files.
+
+use std::path::{Path, PathBuf};
+
+use super::project;
+use crate::{
+    config::{ServerSettings, Settings},
+    text::{Hash, clip},
+};
+
+const LONGEST_NAME: usize = 64;
+
+/// All that decides what is started. It holds no permission.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Definition {
+    pub name: String,
+    pub origin: Origin,
+    /// The workspace folder that it is for.
+    pub root: PathBuf,
+    pub settings: ServerSettings,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Origin {
+    /// Under this key of `[mcp]`.
+    Settings(String),
+    /// In this file of the root. It must be trusted.
+    Project(&'static str),
+    /// The front end has passed it on from the user.
+    Client,
+}
+
+/// Of two with one name the first counts, so that a project cannot stand in for a server of the user's.
+/// Also gives what is wrong with the project's files.
+pub fn all(settings: &Settings, from_client: &[Definition], roots: &[PathBuf]) -> (Vec<Definition>, Vec<String>) {
+    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    for (key, server) in settings.mcp.iter().filter(|(_, server)| server.command.is_some() || server.url.is_some()) {
+        found.push(Definition::new(key, Origin::Settings(key.clone()), &roots[0], server.clone()));
+    }
+    found.extend_from_slice(from_client);
+    for root in roots {
+        found.extend(project::definitions(root, &mut problems));
+    }
+    let mut unique: Vec<Definition> = Vec::new();
+    for definition in found {
+        if !unique.iter().any(|earlier| earlier.name == definition.name) {
+            unique.push(definition);
+        }
+    }
+    (unique, problems)
+}
+
+impl Definition {
+    pub fn new(name: &str, origin: Origin, root: &Path, settings: ServerSettings) -> Self {
+        let is_plain = |char: char| char.is_ascii_alphanumeric() || char == '_';
+        let name = name.chars().take(LONGEST_NAME).map(|char| if is_plain(char) { char } else { '-' }).collect();
+        let settings = ServerSettings { allow: Vec::new(), enabled: None, timeout_seconds: None, ..settings };
+        Self { name, origin, root: root.to_owned(), settings }
+    }
+
+    /// Its key in `[mcp]`, where also a project's server can be turned off or have tools allowed.
+    pub fn key(&self) -> &str {
+        if let Origin::Settings(key) = &self.origin { key } else { &self.name }
+    }
+
+    pub fn source(&self) -> &'static str {
+        match self.origin {
+            Origin::Settings(_) => "config.toml",
+            Origin::Project(file) => file,
+            Origin::Client => "the editor",
+        }
+    }
+
+    pub fn is_of_project(&self) -> bool {
+        matches!(self.origin, Origin::Project(_))
+    }
+
+    /// Tells it from an earlier or later one. It is no safeguard: trust compares whole definitions.
+    pub fn version(&self) -> Hash {
+        Hash::of(format!("{self:?}"))
+    }
+
+    /// All of it, with variables as they are written, for the user to judge.
+    pub fn shown(&self) -> String {
+        let ServerSettings { command, args, env, env_file, cwd, url, headers, client_id, .. } = &self.settings;
+        let quoted = |word: &String| match word.is_empty() || word.contains(char::is_whitespace) {
+            true => format!("{word:?}"),
+            false => word.clone(),
+        };
+        let mut lines = Vec::new();
+        if command.is_some() {
+            lines.push(command.iter().chain(args).map(quoted).collect::<Vec<_>>().join(" "));
+        }
+        lines.extend(url.iter().map(quoted));
+        lines.extend(cwd.iter().map(|folder| format!("in the folder {}", quoted(folder))));
+        lines.extend(env.iter().map(|(name, value)| format!("with {}={}", quoted(name), quoted(value))));
+        lines.extend(env_file.iter().map(|file| format!("with the variables of {}", quoted(file))));
+        lines
+            .extend(headers.iter().map(|(name, value)| format!("with the header {}: {}", quoted(name), quoted(value))));
+        lines.extend(client_id.iter().map(|id| format!("as the client {}", quoted(id))));
+        clip::show_controls(&lines.join("\n"))
+    }
+}

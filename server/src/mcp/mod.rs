@@ -1,0 +1,167 @@
+//! MCP servers: which there are, whether they may start, and talking to them. Nothing outside knows the SDK.
+
+mod answer;
+mod catalog;
+mod child;
+mod connection;
+mod definition;
+mod launch;
+mod oauth;
+mod project;
+mod server;
+mod sign_in;
+mod supervisor;
+mod trust;
+
+pub use answer::Answer;
+pub use catalog::{Catalog, PromptInfo, ToolInfo};
+pub use definition::{Definition, Origin};
+pub use server::{Server, Status};
+pub use sign_in::SignIn;
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::{server::Rules, trust::Trust};
+use crate::{
+    config::{Config, Secrets, Settings},
+    process::Processes,
+};
+
+/// For this long after its start, a server is waited for, so that the first request can name its tools.
+const HEAD_START: Duration = Duration::from_secs(3);
+
+const STOP_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Servers {
+    shared: Arc<Shared>,
+    known: Mutex<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    servers: Vec<Arc<Server>>,
+    from_client: Vec<Definition>,
+    problems: Vec<String>,
+}
+
+struct Shared {
+    config: Arc<Config>,
+    processes: Arc<Processes>,
+    changes: watch::Sender<()>,
+    supervisors: TaskTracker,
+    closed: CancellationToken,
+}
+
+impl Servers {
+    pub fn new(config: Arc<Config>, processes: Arc<Processes>) -> Self {
+        let (changes, supervisors, closed) = Default::default();
+        Self { shared: Arc::new(Shared { config, processes, changes, supervisors, closed }), known: Mutex::default() }
+    }
+
+    pub fn set_from_client(&self, definitions: Vec<Definition>) {
+        self.known.lock().from_client = definitions;
+    }
+
+    /// Starts and stops servers as the settings, the project's files and the user's trust now have it.
+    pub fn refresh(&self, settings: &Settings, roots: &[PathBuf]) {
+        self.refresh_only(settings, roots, |_| true);
+    }
+
+    /// The others are known, and stay off.
+    pub fn refresh_only(&self, settings: &Settings, roots: &[PathBuf], is_wanted: impl Fn(&str) -> bool) {
+        let mut known = self.known.lock();
+        let (definitions, mut problems) = definition::all(settings, &known.from_client, roots);
+        let mut trust = Trust::default();
+        if definitions.iter().any(Definition::is_of_project) {
+            match Trust::load(&self.shared.config.paths) {
+                Ok(loaded) => trust = loaded,
+                Err(error) => problems.push(format!("{error:#}.")),
+            }
+        }
+        for gone in known.servers.iter().filter(|server| !definitions.contains(&server.definition)) {
+            gone.stop(Status::Off);
+        }
+        let mut servers = Vec::new();
+        for definition in definitions {
+            let mut rules = rules_for(&definition, settings, &trust);
+            rules.is_enabled &= is_wanted(&definition.name);
+            let server = known.servers.iter().find(|server| server.definition == definition).cloned();
+            let server = server.unwrap_or_else(|| Server::new(definition, self.shared.clone()));
+            server.follow(rules);
+            servers.push(server);
+        }
+        (known.servers, known.problems) = (servers, problems);
+    }
+
+    pub fn all(&self) -> Vec<Arc<Server>> {
+        self.known.lock().servers.clone()
+    }
+
+    pub fn enabled(&self) -> Vec<Arc<Server>> {
+        self.all().into_iter().filter(|server| !matches!(server.status(), Status::Off)).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Result<Arc<Server>> {
+        let all = self.all();
+        all.iter().find(|server| server.name() == name).cloned().with_context(|| {
+            let names: Vec<&str> = all.iter().map(|server| server.name()).collect();
+            match names[..] {
+                [] => "No MCP server is set up.".to_owned(),
+                _ => format!("There is no MCP server {name:?}. The servers are: {}.", names.join(", ")),
+            }
+        })
+    }
+
+    /// Splits `server:rest`, as prompts and resources are named.
+    pub fn named_in<'a>(&self, word: &'a str) -> Option<(Arc<Server>, &'a str)> {
+        let (name, rest) = word.split_once(':').filter(|(_, rest)| !rest.is_empty())?;
+        Some((self.get(name).ok()?, rest))
+    }
+
+    /// What is wrong with the files that define servers.
+    pub fn problems(&self) -> Vec<String> {
+        self.known.lock().problems.clone()
+    }
+
+    pub fn secrets(&self) -> Arc<Secrets> {
+        self.shared.config.secrets()
+    }
+
+    /// Ticks whenever a server's state changes.
+    pub fn subscribe(&self) -> watch::Receiver<()> {
+        self.shared.changes.subscribe()
+    }
+
+    pub async fn give_head_start(&self) {
+        for server in self.all() {
+            if let Status::Starting(since) = server.status() {
+                _ = tokio::time::timeout_at((since + HEAD_START).into(), server.has_started()).await;
+            }
+        }
+    }
+
+    pub async fn stop_all(&self) {
+        self.shared.closed.cancel();
+        for server in self.all() {
+            server.stop(Status::Off);
+        }
+        self.shared.supervisors.close();
+        _ = tokio::time::timeout(STOP_PATIENCE, self.shared.supervisors.wait()).await;
+    }
+}
+
+fn rules_for(definition: &Definition, settings: &Settings, trust: &Trust) -> Rules {
+    let own = settings.mcp.get(definition.key()).cloned().unwrap_or_default();
+    let trusted = trust.allowed_tools(definition).filter(|_| definition.is_of_project());
+    Rules {
+        is_enabled: own.enabled != Some(false),
+        is_trusted: !definition.is_of_project() || trusted.is_some(),
+        allow: [&own.allow, trusted.unwrap_or_default()].concat(),
+        timeout_seconds: own.timeout_seconds,
+    }
+}

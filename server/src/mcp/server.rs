@@ -1,0 +1,290 @@
+//! One server as its users see it: its state, and requests that start it again if need be.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, anyhow, bail};
+use parking_lot::Mutex;
+use serde_json::{Map, Value};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Answer, Catalog, Definition, Origin, Shared, SignIn,
+    connection::{Connection, NeedsSignIn, Refusal},
+    launch::{Launch, Remote},
+    oauth, supervisor,
+    trust::Trust,
+};
+
+const USUAL_TIMEOUT_SECONDS: u32 = 300;
+
+pub struct Server {
+    pub definition: Definition,
+    pub(super) shared: Arc<Shared>,
+    rules: Mutex<Rules>,
+    state: watch::Sender<State>,
+}
+
+/// What the user has said of a server. A change to it needs no restart.
+#[derive(Default)]
+pub(super) struct Rules {
+    pub is_enabled: bool,
+    pub is_trusted: bool,
+    pub allow: Vec<String>,
+    pub timeout_seconds: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+pub enum Status {
+    #[default]
+    Off,
+    Untrusted,
+    Starting(Instant),
+    Ready(Arc<Connection>),
+    NeedsSignIn,
+    Failed(String),
+}
+
+#[derive(Default)]
+struct State {
+    status: Status,
+    /// It outlasts a crash, so that the model's list stays as it is.
+    catalog: Option<Arc<Catalog>>,
+    /// Ends the run that the status is of.
+    run: CancellationToken,
+    /// The user has let it start, though without trusting it for good.
+    is_let_through: bool,
+}
+
+impl Server {
+    pub(super) fn new(definition: Definition, shared: Arc<Shared>) -> Arc<Self> {
+        Arc::new(Self { definition, shared, rules: Mutex::default(), state: watch::Sender::default() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    pub fn status(&self) -> Status {
+        self.state.borrow().status.clone()
+    }
+
+    pub fn catalog(&self) -> Option<Arc<Catalog>> {
+        self.state.borrow().catalog.clone()
+    }
+
+    pub fn allows(&self, tool: &str) -> bool {
+        self.rules.lock().allow.iter().any(|allowed| allowed == tool || allowed == "*")
+    }
+
+    pub fn needs_trust(&self) -> bool {
+        matches!(self.status(), Status::Untrusted)
+    }
+
+    /// Why it cannot be used, and what to do about that.
+    pub fn problem(&self) -> Option<String> {
+        let (name, source) = (self.name(), self.definition.source());
+        match self.status() {
+            Status::Off | Status::Starting(_) | Status::Ready(_) => None,
+            Status::Untrusted => {
+                Some(format!("it is from {source}, and starts once you trust it (`thresh mcp trust {name}`)"))
+            }
+            Status::NeedsSignIn => Some(format!("it needs a sign-in (`thresh mcp login {name}`)")),
+            Status::Failed(why) => Some(why),
+        }
+    }
+
+    pub(super) fn follow(self: &Arc<Self>, rules: Rules) {
+        let Rules { is_enabled, is_trusted, .. } = rules;
+        let earlier = std::mem::replace(&mut *self.rules.lock(), rules);
+        if (earlier.is_enabled, earlier.is_trusted) == (is_enabled, is_trusted) {
+            return;
+        }
+        match (is_enabled, is_trusted) {
+            (false, _) => self.stop(Status::Off),
+            (true, false) => self.stop(Status::Untrusted),
+            (true, true) if self.state.borrow().is_let_through => {}
+            (true, true) => self.start(),
+        }
+    }
+
+    /// For a server that the user has just been shown.
+    pub fn let_through(self: &Arc<Self>) {
+        if self.needs_trust() {
+            self.state.send_modify(|state| state.is_let_through = true);
+            self.start();
+        }
+    }
+
+    pub fn trust(self: &Arc<Self>) -> Result<()> {
+        self.let_through();
+        Trust::change(&self.shared.config.paths, |trust| trust.grant(&self.definition, None))
+    }
+
+    pub fn distrust(&self) -> Result<()> {
+        if !self.definition.is_of_project() {
+            bail!("{} is your own server. `enabled = false` turns it off.", self.name());
+        }
+        Trust::change(&self.shared.config.paths, |trust| trust.revoke(&self.definition))?;
+        self.stop(Status::Untrusted);
+        Ok(())
+    }
+
+    pub fn always_allow(&self, tool: &str) -> Result<()> {
+        let config = &self.shared.config;
+        match self.definition.origin {
+            Origin::Project(_) => Trust::change(&config.paths, |trust| trust.grant(&self.definition, Some(tool))),
+            Origin::Settings(_) | Origin::Client => config.save_allowed_tool(self.definition.key(), tool),
+        }
+    }
+
+    pub fn restart(self: &Arc<Self>) -> Result<()> {
+        self.refuse_unless_it_may_run()?;
+        self.start();
+        Ok(())
+    }
+
+    pub async fn begin_sign_in(self: &Arc<Self>) -> Result<SignIn> {
+        let remote = self.remote()?;
+        // Its refusal says where to sign in, and for what.
+        _ = self.connection().await;
+        SignIn::begin(self.clone(), &remote).await
+    }
+
+    pub fn is_signed_in(&self) -> bool {
+        self.remote().is_ok_and(|remote| oauth::TokenFile::of(&remote, &self.shared).read().credentials.is_some())
+    }
+
+    pub fn sign_out(self: &Arc<Self>) -> Result<()> {
+        oauth::forget(&self.remote()?, &self.shared)?;
+        self.restart()
+    }
+
+    fn remote(&self) -> Result<Remote> {
+        self.refuse_unless_it_may_run()?;
+        match Launch::of(&self.definition, &self.shared.config)? {
+            Launch::Remote(remote) => Ok(remote),
+            Launch::Program(_) => bail!("{} is a program, and has no sign-in.", self.name()),
+        }
+    }
+
+    fn refuse_unless_it_may_run(&self) -> Result<()> {
+        match self.status() {
+            Status::Off | Status::Untrusted => Err(self.unusable()),
+            _ => Ok(()),
+        }
+    }
+
+    fn unusable(&self) -> anyhow::Error {
+        let problem = self.problem().unwrap_or_else(|| "it is turned off, or its definition has changed".to_owned());
+        anyhow!("The MCP server {} cannot be used: {problem}", self.name())
+    }
+
+    fn start(self: &Arc<Self>) {
+        let run = self.shared.closed.child_token();
+        self.update(|state| {
+            std::mem::replace(&mut state.run, run.clone()).cancel();
+            state.status = Status::Starting(Instant::now());
+        });
+        self.shared.supervisors.spawn(supervisor::run(self.clone(), run));
+    }
+
+    pub(super) fn stop(&self, status: Status) {
+        self.update(|state| {
+            state.run.cancel();
+            *state = State { status, ..State::default() };
+        });
+    }
+
+    /// What a run that has been ended reports does not count.
+    pub(super) fn report(&self, run: &CancellationToken, status: Status) {
+        self.update(|state| {
+            if !run.is_cancelled() {
+                state.status = status;
+            }
+        });
+    }
+
+    pub(super) fn report_catalog(&self, run: &CancellationToken, catalog: Catalog) {
+        self.update(|state| {
+            if !run.is_cancelled() {
+                state.catalog = Some(Arc::new(catalog));
+            }
+        });
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        self.state.send_modify(change);
+        self.shared.changes.send_replace(());
+    }
+
+    pub async fn has_started(&self) {
+        _ = self.state.subscribe().wait_for(|state| !matches!(state.status, Status::Starting(_))).await;
+    }
+
+    /// One that has failed gets another try.
+    async fn connection(self: &Arc<Self>) -> Result<Arc<Connection>> {
+        match self.status() {
+            Status::Failed(_) | Status::NeedsSignIn => self.start(),
+            Status::Ready(connection) if connection.is_closed() => self.start(),
+            _ => {}
+        }
+        self.has_started().await;
+        if let Status::Ready(connection) = self.status() { Ok(connection) } else { Err(self.unusable()) }
+    }
+
+    pub async fn current_catalog(self: &Arc<Self>) -> Result<Arc<Catalog>> {
+        self.connection().await?;
+        Ok(self.catalog().unwrap_or_default())
+    }
+
+    pub async fn call(self: &Arc<Self>, tool: &str, arguments: Map<String, Value>) -> Result<Answer> {
+        self.answer(self.connection().await?.call(tool, arguments)).await
+    }
+
+    pub async fn prompt(self: &Arc<Self>, name: &str, arguments: Map<String, Value>) -> Result<Answer> {
+        self.answer(self.connection().await?.prompt(name, arguments)).await
+    }
+
+    pub async fn resource(self: &Arc<Self>, uri: &str) -> Result<Answer> {
+        self.answer(self.connection().await?.resource(uri)).await
+    }
+
+    async fn answer(&self, request: impl Future<Output = Result<Answer>>) -> Result<Answer> {
+        let (name, seconds) = (self.name(), self.rules.lock().timeout_seconds.unwrap_or(USUAL_TIMEOUT_SECONDS));
+        let run = self.state.borrow().run.clone();
+        let error = match tokio::time::timeout(Duration::from_secs(seconds.into()), request).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(error)) => error,
+            Err(_) => bail!("The MCP server {name} gave no answer in {seconds} s (`timeout_seconds`)."),
+        };
+        if let Some(refusal) = error.downcast_ref::<Refusal>() {
+            return Ok(Answer { text: refusal.message.clone(), is_error: true, ..Answer::default() });
+        } else if let Some(needs) = error.downcast_ref::<NeedsSignIn>() {
+            self.report(&run, self.wants_sign_in(needs));
+            return Err(self.unusable());
+        }
+        bail!("The MCP server {name} failed: {}", self.why_it_ended().await.unwrap_or_else(|| format!("{error:#}")))
+    }
+
+    /// A program's last words come a moment after its connection has closed.
+    async fn why_it_ended(&self) -> Option<String> {
+        self.definition.settings.command.as_ref()?;
+        let mut state = self.state.subscribe();
+        let has_failed = state.wait_for(|state| !matches!(state.status, Status::Ready(_)));
+        drop(tokio::time::timeout(Duration::from_secs(2), has_failed).await);
+        self.problem()
+    }
+
+    pub(super) fn wants_sign_in(&self, NeedsSignIn(challenge): &NeedsSignIn) -> Status {
+        let Ok(remote) = self.remote() else { return Status::NeedsSignIn };
+        if oauth::has_own_header(&remote) {
+            return Status::Failed("it refuses its `Authorization` header".to_owned());
+        }
+        oauth::note_challenge(&remote, &self.shared, challenge.as_deref());
+        Status::NeedsSignIn
+    }
+}

@@ -1,0 +1,166 @@
+//! `mcp`: the one tool through which all MCP servers are reached, so that the list of tools never changes.
+
+mod schema;
+
+pub use schema::describe;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use tokio::task::block_in_place;
+
+use super::{
+    Arguments, Effect, Limits, NewImage, Output, Prepared, ServerCall, Tool, Workbench,
+    capture::Capture,
+    placeholders::refuse_placeholders,
+    printed::Printed,
+    tool::{object, spec},
+};
+use crate::{
+    chat::ToolSpec,
+    config::Secrets,
+    log::record::{Extension, ToolKind},
+    mcp::{Answer, Server, Servers},
+    text::clip,
+};
+
+const TOOL: &[&str] = &["tool", "name", "tool_name"];
+const MOST_IMAGES: usize = 8;
+
+pub struct Mcp;
+
+impl Tool for Mcp {
+    fn spec(&self) -> ToolSpec {
+        spec(
+            "mcp",
+            "Use a listed MCP server. tool (server.name) alone gives its schema; with arguments, it is called.",
+            object(json!({ "tool": "string", "arguments": "object" }), &["tool"]),
+        )
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Other
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        let tool = arguments.subject(TOOL)?;
+        Some(match given_arguments(arguments) {
+            Ok(Some(given)) => format!("{tool} {}", clip::one_line(&Value::Object(given).to_string(), 80)),
+            _ => tool,
+        })
+    }
+
+    fn prepare(&self, arguments: &Arguments, bench: Workbench) -> Result<Prepared, String> {
+        let (server, tool) = find(&bench.servers, &arguments.required(TOOL)?)?;
+        let start = server.needs_trust().then(|| Effect::Start(server.clone()));
+        let (Some(tool), Some(arguments)) = (tool.clone(), given_arguments(arguments)?) else {
+            if !arguments.unread().is_empty() {
+                return Err("Not run: the tool's own arguments go in `arguments`, as an object.".to_owned());
+            }
+            return Ok(Prepared::new(start.unwrap_or(Effect::Look), look_up(bench, server, tool)));
+        };
+        refuse_placeholders("", &json!(arguments).to_string())?;
+        if let Some(catalog) = server.catalog() {
+            schema::check(server.name(), &catalog, &tool, &arguments)?;
+        }
+        let call = ServerCall { server, tool, arguments };
+        let (effect, calling) = (Effect::External(call.clone()), run(bench, call));
+        Ok(match start {
+            Some(start) => Prepared::new(start, calling).and(effect),
+            None => Prepared::new(effect, calling),
+        })
+    }
+}
+
+/// Also takes the names that other agents give such tools, and a tool's own name where only one server has it.
+pub fn find(servers: &Servers, name: &str) -> Result<(Arc<Server>, Option<String>), String> {
+    let name = name.trim().trim_start_matches("mcp__");
+    let split_at = |mark: &str| {
+        let (server, tool) = name.split_once(mark)?;
+        Some((servers.get(server).ok()?, Some(tool.to_owned()).filter(|tool| !tool.is_empty())))
+    };
+    if let Some(found) = [".", "__", ":", "/"].into_iter().find_map(split_at) {
+        return Ok(found);
+    }
+    let mut offering = servers.enabled();
+    offering.retain(|server| server.catalog().is_some_and(|catalog| catalog.tool(name).is_some()));
+    match (servers.get(name.split('.').next().unwrap_or_default()), &offering[..]) {
+        (Ok(server), _) => Ok((server, None)),
+        (Err(_), [only]) => Ok((only.clone(), Some(name.to_owned()))),
+        (Err(error), _) => Err(error.to_string()),
+    }
+}
+
+fn given_arguments(arguments: &Arguments) -> Result<Option<Map<String, Value>>, String> {
+    match arguments.json(&["arguments", "args", "input", "parameters", "params"]) {
+        None => Ok(None),
+        Some(Value::Object(given)) => Ok(Some(given)),
+        Some(_) => Err("`arguments` must be a JSON object. Leave it out to get the tool's schema.".to_owned()),
+    }
+}
+
+async fn look_up(bench: Workbench, server: Arc<Server>, tool: Option<String>) -> Result<Output> {
+    let looking = async {
+        let catalog = server.current_catalog().await?;
+        let text = schema::describe(server.name(), &catalog, tool.as_deref()).map_err(anyhow::Error::msg)?;
+        Ok(Answer { text, ..Answer::default() })
+    };
+    Ok(finish(&bench, &server, looking).await)
+}
+
+async fn run(bench: Workbench, ServerCall { server, tool, arguments }: ServerCall) -> Result<Output> {
+    // A server may read files too, and what it shows of them is followed.
+    let texts =
+        arguments.values().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let words = shlex::try_join(texts.filter_map(Value::as_str)).unwrap_or_default();
+    let printed = block_in_place(|| Printed::before(&bench, &words));
+    let calling = async {
+        let catalog = server.current_catalog().await?;
+        schema::check(server.name(), &catalog, &tool, &arguments).map_err(anyhow::Error::msg)?;
+        let mut answer = server.call(&tool, arguments.clone()).await?;
+        if answer.is_error && schema::blames_arguments(&answer.text) {
+            answer.text += &format!("\n{}", schema::describe(server.name(), &catalog, Some(&tool)).unwrap_or_default());
+        }
+        Ok(answer)
+    };
+    let mut output = finish(&bench, &server, calling).await;
+    output.seen = block_in_place(|| printed.seen_in(&words, &output));
+    Ok(output)
+}
+
+async fn finish(bench: &Workbench, server: &Server, request: impl Future<Output = Result<Answer>>) -> Output {
+    let answer = match bench.cancel.run_until_cancelled(request).await {
+        Some(Ok(answer)) => answer,
+        Some(Err(error)) => Answer { text: format!("{error:#}"), is_error: true, ..Answer::default() },
+        None => return Output::error("Cancelled by the user. The server may have done some of it."),
+    };
+    // The server's start may have brought keys that the call's own list lacks.
+    let output = block_in_place(|| bounded(answer, bench.servers.secrets(), bench.limits));
+    Output { of: Some(Extension::server(server.name())), ..output }
+}
+
+/// Masked, and within the limits of one result.
+pub fn bounded(Answer { text, images, is_error }: Answer, secrets: Arc<Secrets>, limits: Limits) -> Output {
+    let shares = 1 + images.len().min(MOST_IMAGES) as u64;
+    let limits = Limits { tokens: limits.tokens / shares };
+    let mut capture = Capture::new(secrets);
+    capture.push(text.as_bytes());
+    capture.end();
+    let (text, full) = capture.finish(limits);
+    let mut output = Output { is_error, full, ..Output::default() };
+    let mut lines = Vec::from_iter((!text.is_empty()).then_some(text));
+    let left_out = images.len().saturating_sub(MOST_IMAGES);
+    for bytes in images.into_iter().take(MOST_IMAGES) {
+        match NewImage::fit(bytes, limits) {
+            Ok((image, described)) => {
+                lines.push(format!("[{described}]"));
+                output.images.push(image);
+            }
+            Err(problem) => lines.push(format!("[An image is left out: it {problem}]")),
+        }
+    }
+    lines.extend((left_out > 0).then(|| format!("[{left_out} more images are left out]")));
+    output.text = if lines.is_empty() { "(no content)".to_owned() } else { lines.join("\n") };
+    output
+}
