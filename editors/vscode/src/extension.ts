@@ -5,8 +5,10 @@ import { attachmentsFor } from "./editor/attachments";
 import { Checks } from "./editor/checks";
 import { editorState } from "./editor/editorState";
 import { relay } from "./editor/relay/relay";
+import { closeIfRemoved } from "./editor/removedFiles";
 import { compact, compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
 import { openDiagnosticLog } from "./features/diagnosticLog";
+import { Jobs } from "./features/jobs";
 import { createMeter } from "./features/meter";
 import { Models } from "./features/models";
 import { Permissions } from "./features/permissions";
@@ -36,10 +38,19 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const session = new Session(server, context.workspaceState);
   const models = new Models(server, session, keys);
+  const jobs = new Jobs(session);
   const review = new Review(session);
   const previews = new CompactionPreviews(server, session, context.workspaceState);
   const pageHost = { extensionUri: context.extensionUri, server };
-  const chat = new ChatView({ ...pageHost, memory: context.workspaceState, session, permissions, review, models });
+  const chat = new ChatView({
+    ...pageHost,
+    memory: context.workspaceState,
+    session,
+    permissions,
+    jobs,
+    review,
+    models,
+  });
   const contextPanel = new ContextPanel(pageHost, session);
   const reconfigure = () => server.reconfigure().catch(showError);
 
@@ -47,12 +58,14 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     permissions,
     checks,
+    jobs,
     review,
     previews,
     chat,
     contextPanel,
     createMeter(session),
     session.onEvent((event) => permissions.follow(event)),
+    session.onEvent((event) => event.kind === "reverted" && closeIfRemoved(event.path)),
     server.onStatus(() => permissions.withdrawAll()),
     context.secrets.onDidChange(reconfigure),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
@@ -87,6 +100,9 @@ export function activate(context: vscode.ExtensionContext): void {
       allow: () => permissions.answerCurrent("once"),
       allowForSession: () => permissions.answerCurrent("session"),
       deny: () => permissions.answerCurrent("deny"),
+      answer: () => permissions.pickAnswer(),
+      showJob: () => jobs.show(),
+      stopJob: () => jobs.stop(),
       reviewTurn: () => review.showChanges({}),
       revertTurn: () => review.revert({}),
       openSettings: () =>

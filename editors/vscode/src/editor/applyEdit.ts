@@ -44,11 +44,15 @@ async function change(document: vscode.TextDocument, params: ApplyEditParams): P
     return (await reload(document)) ? { applied: true, saved: false } : refused("The editor did not reload the file.");
   }
 
-  const versionBefore = document.version;
-  if (!(await applyTextEdits(document, params.edits))) return refused("The buffer has changed, or is read-only.");
+  // A request only to save has no edits, and VS Code counts applying none as a failure.
+  const hasEdits = params.edits.length > 0;
+  const versionAfter = document.version + (hasEdits ? 1 : 0);
+  if (hasEdits && !(await applyTextEdits(document, params.edits))) {
+    return refused("The buffer has changed, or is read-only.");
+  }
 
   if (!params.save || document.isUntitled) return { applied: true, saved: false };
-  if (document.version <= versionBefore + 1) await saveVerbatim(document);
+  if (document.version <= versionAfter) await saveVerbatim(document);
   return document.isDirty ? { applied: true, saved: false, reason: NOT_SAVED } : { applied: true, saved: true };
 }
 

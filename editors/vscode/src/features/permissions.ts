@@ -4,6 +4,7 @@ import { isSynced, sameUri } from "../editor/documents";
 import { MemoryFiles } from "../editor/memoryFiles";
 import { closeTabs, tabsWhere, tabUri } from "../editor/tabs";
 import type { Decision, Event, PermissionParams, PermissionResult } from "../protocol";
+import { choicesOf, isDenial, offers } from "../shared/choices";
 import { Cooldown } from "../shared/cooldown";
 import type { Question } from "../shared/messages";
 
@@ -47,7 +48,7 @@ export class Permissions implements vscode.Disposable {
       newText === undefined
         ? undefined
         : { before: this.files.add(name, oldText ?? ""), after: this.files.add(name, newText) };
-    const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
+    const question = { ...params, choices: choicesOf(params), id: ++this.lastId, hasProposal: proposal !== undefined };
     return new Promise((resolve) => {
       this.setPending([...this.pending, { question, proposal, lapse, resolve }]);
       lapse.onCancellationRequested(() => void this.settle(question.id, WITHDRAWN));
@@ -67,23 +68,22 @@ export class Permissions implements vscode.Disposable {
   }
 
   async answer(id: number, answer: PermissionResult): Promise<void> {
-    const isRepeat = this.afterAnswer.isActive && answer.decision !== "deny";
+    const isRepeat = this.afterAnswer.isActive && !isDenial(this.find(id)?.question.choices ?? [], answer.decision);
     this.afterAnswer.start(() => this.changed.fire(this.questions));
     if (!isRepeat) await this.settle(id, answer);
   }
 
-  /** Answers the question whose diff is in front, or else the oldest. */
   async answerCurrent(decision: Decision): Promise<void> {
-    const front = tabUri(vscode.window.tabGroups.activeTabGroup.activeTab);
-    const current = this.pending.find(({ proposal }) => proposal && sameUri(front, proposal.after)) ?? this.pending[0];
-    if (!current?.question.options.includes(decision)) return;
-    const { id, title } = current.question;
-    if (decision !== "deny") return this.answer(id, { decision });
-    const reason = await vscode.window.showInputBox(
-      { title: `Deny: ${title}`, prompt: "Tell the model why, or leave this empty." },
-      current.lapse,
-    );
-    if (reason !== undefined) await this.answer(id, { decision, reason: reason.trim() || undefined });
+    const current = this.current();
+    if (current && offers(current.question.choices, decision)) await this.decide(current, decision);
+  }
+
+  async pickAnswer(): Promise<void> {
+    const current = this.current();
+    if (!current) return;
+    const { title, choices } = current.question;
+    const choice = await vscode.window.showQuickPick(choices, { title }, current.lapse);
+    if (choice) await this.decide(current, choice.decision);
   }
 
   follow(event: Event): void {
@@ -98,6 +98,21 @@ export class Permissions implements vscode.Disposable {
   dispose(): void {
     this.typing.dispose();
     this.files.dispose();
+  }
+
+  /** The question whose diff is in front, or else the oldest. */
+  private current(): Pending | undefined {
+    const front = tabUri(vscode.window.tabGroups.activeTabGroup.activeTab);
+    return this.pending.find(({ proposal }) => proposal && sameUri(front, proposal.after)) ?? this.pending[0];
+  }
+
+  private async decide({ question: { id, title, choices }, lapse }: Pending, decision: Decision): Promise<void> {
+    if (!isDenial(choices, decision)) return this.answer(id, { decision });
+    const reason = await vscode.window.showInputBox(
+      { title: `Deny: ${title}`, prompt: "Tell the model why, or leave this empty." },
+      lapse,
+    );
+    if (reason !== undefined) await this.answer(id, { decision, reason: reason.trim() || undefined });
   }
 
   private async settle(id: number, answer: PermissionResult): Promise<void> {
@@ -125,9 +140,11 @@ export class Permissions implements vscode.Disposable {
 
   private setPending(pending: Pending[]): void {
     this.pending = pending;
-    const canAllowForSession = this.questions.some(({ options }) => options.includes("session"));
+    const canAllowForSession = this.questions.some(({ choices }) => offers(choices, "session"));
+    const canDeny = this.questions.some(({ choices }) => isDenial(choices, "deny"));
     void vscode.commands.executeCommand("setContext", "thresh.asking", pending.length > 0);
     void vscode.commands.executeCommand("setContext", "thresh.canAllowForSession", canAllowForSession);
+    void vscode.commands.executeCommand("setContext", "thresh.canDeny", canDeny);
     this.changed.fire(this.questions);
   }
 }

@@ -6,6 +6,9 @@ import type { Session } from "../session";
 import { plural } from "../shared/format";
 import type { Changes } from "../shared/messages";
 
+/** A command may change thousands of files, and a dialog does not scroll. */
+const LISTED_IN_DIALOG = 15;
+
 /** Looking back: a turn's diff, its revert, an earlier prompt, and what a compaction left. */
 export class Review implements vscode.Disposable {
   private readonly files = new MemoryFiles("thresh-review", { isReadonly: true });
@@ -14,15 +17,26 @@ export class Review implements vscode.Disposable {
 
   async showChanges(changes: Changes): Promise<void> {
     const { files } = await this.changedFiles(changes);
-    const [first] = files;
-    if (files.some((file) => file.newText === undefined)) {
-      // Later changes overlap these, so there are no two whole texts to compare.
-      await vscode.window.showTextDocument(this.files.add("Changes.diff", files.map((file) => file.diff).join("\n")));
-    } else if (first && files.length === 1) {
-      const title = `${path.basename(first.path)} (changes by Thresh)`;
+    const compared = files.filter(hasSides);
+    const others = files.filter((file) => !hasSides(file) || file.remark);
+    const addOthers = (name: string) => this.files.add(name, others.map(inWords).join("\n"));
+    const [first] = compared;
+    if (!first) {
+      await vscode.window.showTextDocument(addOthers("Changes.diff"));
+    } else if (files.length === 1) {
+      const notes = notesOn(first);
+      const title = `${path.basename(first.path)} (changes by Thresh${notes && `: ${notes}`})`;
       await vscode.commands.executeCommand("vscode.diff", ...this.sides(first), title);
     } else {
-      const resources = files.map((file) => [vscode.Uri.parse(file.uri), ...this.sides(file)]);
+      // Without one of its sides, a file is marked as added or deleted.
+      const resources = compared.map((file) => {
+        const [before, after] = this.sides(file);
+        return [vscode.Uri.parse(file.uri), file.created ? undefined : before, file.deleted ? undefined : after];
+      });
+      if (others.length > 0) {
+        const list = addOthers("Other changes.diff");
+        resources.push([list, undefined, list]);
+      }
       await vscode.commands.executeCommand("vscode.changes", "Changes by Thresh", resources);
     }
   }
@@ -31,7 +45,7 @@ export class Review implements vscode.Disposable {
     const { turnId, files } = await this.changedFiles(changes);
     const remaining = files.filter((file) => !file.reverted);
     if (remaining.length === 0) throw new Error("These changes have already been reverted.");
-    const detail = remaining.map((file) => (file.created ? `${file.path} (will be deleted)` : file.path)).join("\n");
+    const detail = listed(remaining.map(afterRevert));
     const question = `Revert this turn's changes to ${plural(remaining.length, "file")}?`;
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Revert"))) return;
     reportConflicts((await this.session.request("revert", { turnId, path: changes.path })).conflicts);
@@ -75,9 +89,34 @@ export class Review implements vscode.Disposable {
   }
 }
 
+function notesOn({ reverted, deleted, created, remark }: FileDiff): string {
+  return [reverted ? "reverted" : deleted ? "deleted" : created && "new", remark].filter(Boolean).join(", ");
+}
+
+/** For what two sides cannot show: a binary file, a mode, or lines that later changes overlap. */
+function inWords(file: FileDiff): string {
+  const notes = notesOn(file);
+  const hunks = hasSides(file) ? "" : (/^@@.*/ms.exec(file.diff)?.[0] ?? "");
+  return `${file.path}${notes && ` (${notes})`}\n${hunks}`;
+}
+
+function hasSides(file: FileDiff): boolean {
+  return file.newText !== undefined;
+}
+
+function afterRevert(file: FileDiff): string {
+  if (file.created) return `${file.path} (will be deleted)`;
+  return file.deleted ? `${file.path} (will be restored)` : file.path;
+}
+
+function listed(lines: string[]): string {
+  const rest = lines.length - LISTED_IN_DIALOG;
+  return [...lines.slice(0, LISTED_IN_DIALOG), ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
+}
+
 function reportConflicts(conflicts: Conflict[]): void {
   if (conflicts.length === 0) return;
-  const detail = conflicts.map((conflict) => `${conflict.path}: ${conflict.reason}`).join("\n");
+  const detail = listed(conflicts.map((conflict) => `${conflict.path}: ${conflict.reason}`));
   void vscode.window.showWarningMessage(`${plural(conflicts.length, "file")} could not be reverted.`, {
     modal: true,
     detail,

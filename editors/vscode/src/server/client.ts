@@ -88,7 +88,7 @@ export class Client extends LanguageClient {
 
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    const thresh: Capabilities = { version: PROTOCOL_VERSION, requests: this.answered };
+    const thresh: Capabilities = { version: PROTOCOL_VERSION, requests: this.answered, features: ["choices"] };
     params.capabilities.experimental = { thresh };
   }
 

@@ -20,6 +20,8 @@ export interface ServerRequests {
   setMode: [protocol.ModeParams, null];
   listModels: [protocol.ListModelsParams, protocol.ModelList];
   setModel: [protocol.SetModelParams, null];
+  jobOutput: [protocol.JobParams, protocol.JobOutput];
+  stopJob: [protocol.JobParams, null];
   findFiles: [protocol.FindFilesParams, protocol.FoundFiles];
   context: [protocol.SessionParams, protocol.ContextReport];
   compact: [protocol.CompactParams, protocol.TurnStarted];

@@ -66,6 +66,8 @@ export type ChatActions = {
   findFiles: (query: string) => Promise<protocol.FoundFiles>;
   answer: (questionId: number, answer: protocol.PermissionResult) => Promise<void>;
   showProposal: (questionId: number) => Promise<void>;
+  showJob: (job: number) => Promise<void>;
+  stopJob: (job: number) => Promise<void>;
   review: (changes: Changes) => Promise<void>;
   revert: (changes: Changes) => Promise<void>;
   /** Resolves to false if the user backs out. */

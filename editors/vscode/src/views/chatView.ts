@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { showError } from "../commands";
+import type { Jobs } from "../features/jobs";
 import type { Models } from "../features/models";
 import type { Permissions } from "../features/permissions";
 import type { Review } from "../features/review";
@@ -16,6 +17,7 @@ interface Services extends PageHost {
   memory: vscode.Memento;
   session: Session;
   permissions: Permissions;
+  jobs: Jobs;
   review: Review;
   models: Models;
 }
@@ -65,7 +67,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   private actions(): ChatActions {
-    const { memory, server, session, permissions, review, models } = this.services;
+    const { memory, server, session, permissions, jobs, review, models } = this.services;
     return {
       history: (before) => session.request("history", { before }),
       listMessages: () => session.request("listMessages", {}),
@@ -76,6 +78,8 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
       answer: (id, answer) => permissions.answer(id, answer),
       showProposal: (id) => permissions.showProposal(id),
+      showJob: (job) => jobs.show(job),
+      stopJob: (job) => jobs.stop(job),
       review: (changes) => review.showChanges(changes),
       revert: (changes) => review.revert(changes),
       rewind: (turnId) => review.rewind(turnId),

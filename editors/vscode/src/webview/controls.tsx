@@ -71,6 +71,6 @@ export function Failure({ message, offerLog }: { message: string; offerLog?: boo
 }
 
 /** The server's messages put settings and commands between backticks. */
-function withCodeSpans(text: string): ComponentChildren {
+export function withCodeSpans(text: string): ComponentChildren {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }

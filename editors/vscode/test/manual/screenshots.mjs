@@ -119,7 +119,7 @@ async function tour(editor, photograph) {
   await editor.meter.hover();
   await photograph("edit");
   await editor.button("Allow").click();
-  await chat.getByText("Run this command?").waitFor();
+  await chat.getByText("Run a command", { exact: true }).waitFor();
   await editor.send("Then update the manual.");
   await photograph("command");
   await editor.button("Take out of the queue").click();

@@ -163,6 +163,10 @@ export class Editor {
     await this.serverReplaces(id);
   }
 
+  config() {
+    return fs.readFile(path.join(this.root, "thresh/config.toml"), "utf8");
+  }
+
   /** The logs of all sessions. */
   async sessionLog() {
     const logs = await Array.fromAsync(fs.glob(path.join(this.root, "thresh/**/session.jsonl")));

@@ -27,5 +27,6 @@ export async function startModel(window) {
 export const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 export const read = (path) => call("read", { path });
 export const bash = (command) => call("bash", { command });
+export const job = (command) => call("bash", { command, background: true });
 export const todo = (...tasks) => call("todo", { items: tasks.map(([text, status]) => ({ text, status })) });
 export const edit = (path, before, after) => call("edit", { path, edits: [{ old_text: before, new_text: after }] });

@@ -1,69 +1,75 @@
 import { useState } from "preact/hooks";
-import type { Decision } from "../../protocol";
+import type { Choice, Decision } from "../../protocol";
+import { isDenial } from "../../shared/choices";
 import type { Question } from "../../shared/messages";
-import { Icon, IconButton, Notice } from "../controls";
+import { Icon, IconButton, Notice, withCodeSpans } from "../controls";
 import { tell } from "../host";
 import { Diff } from "./Diff";
 import { focusRequests } from "./store";
 
-const ALLOWING: [Decision, string][] = [
-  ["once", "Allow"],
-  ["session", "Allow for this session"],
-  ["always", "Always allow"],
-];
-
 /** It never takes the focus, so that an Enter meant for a prompt allows nothing. */
 export function PermissionCard({ question }: { question: Question }) {
-  const { id, title, caution, command, diff, rule, options, hasProposal, canAllow } = question;
+  const { id, title, caution, command, diff, detail, choices, hasProposal, canAllow } = question;
   const [reason, setReason] = useState("");
   const answer = (decision: Decision) => {
     tell("answer", id, { decision, reason: (decision === "deny" && reason.trim()) || undefined });
     focusRequests.value++;
   };
+  const denial = choices.find(({ decision }) => isDenial(choices, decision));
+  const others = choices.filter((choice) => choice !== denial);
+  const button = ({ decision, label, detail }: Choice) => (
+    <button
+      key={decision}
+      class={decision === "once" ? "primary" : "secondary"}
+      aria-describedby={detail && `choice-${id}-${decision}`}
+      disabled={!canAllow}
+      onClick={() => answer(decision)}
+    >
+      {label}
+    </button>
+  );
   return (
     <section class="card permission" role="alertdialog" aria-label={`Permission: ${title}`}>
       <div class="row">
-        <Icon name="shield" />
-        <strong class="fill title">{command === undefined ? visible(title) : "Run this command?"}</strong>
+        <Icon name={denial ? "shield" : "question"} />
+        <strong class="fill title">{visible(title)}</strong>
         {hasProposal && (
           <IconButton icon="diff" label="Show in the diff editor" onClick={() => tell("showProposal", id)} />
         )}
       </div>
       {caution && <Notice level="warning">{caution}</Notice>}
+      {detail && <div>{withCodeSpans(detail)}</div>}
       {command !== undefined && <pre class="output command">{visible(command)}</pre>}
       {diff && <Diff diff={diff} />}
-      <div class="buttons">
-        {ALLOWING.filter(([decision]) => options.includes(decision)).map(([decision, label]) => (
-          <button
-            key={decision}
-            class={decision === "once" ? "primary" : "secondary"}
-            disabled={!canAllow}
-            onClick={() => answer(decision)}
-          >
-            {label}
+      <div class="buttons">{others.filter((choice) => !choice.detail).map(button)}</div>
+      {others.map(
+        (choice) =>
+          choice.detail && (
+            <div key={choice.decision} class="explained">
+              {button(choice)}
+              <span id={`choice-${id}-${choice.decision}`} class="quiet">
+                {withCodeSpans(visible(choice.detail))}
+              </span>
+            </div>
+          ),
+      )}
+      {denial && (
+        <div class="row">
+          <input
+            class="fill"
+            aria-label="Reason to deny"
+            placeholder="Reason to deny (optional)"
+            value={reason}
+            onInput={(event) => setReason(event.currentTarget.value)}
+            onKeyDown={({ key, isComposing, ctrlKey, metaKey }) => {
+              if (key === "Enter" && !isComposing && !ctrlKey && !metaKey) answer("deny");
+            }}
+          />
+          <button class="secondary" onClick={() => answer("deny")}>
+            {denial.label}
           </button>
-        ))}
-      </div>
-      {rule && (
-        <div class="quiet">
-          A lasting permission covers <code>{visible(rule)}</code>
         </div>
       )}
-      <div class="row">
-        <input
-          class="fill"
-          aria-label="Reason to deny"
-          placeholder="Reason to deny (optional)"
-          value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
-          onKeyDown={({ key, isComposing, ctrlKey, metaKey }) => {
-            if (key === "Enter" && !isComposing && !ctrlKey && !metaKey) answer("deny");
-          }}
-        />
-        <button class="secondary" onClick={() => answer("deny")}>
-          Deny
-        </button>
-      </div>
     </section>
   );
 }

@@ -1,9 +1,14 @@
+import { useState } from "preact/hooks";
 import { plural } from "../../shared/format";
 import { Failure, IconButton } from "../controls";
 import { tell } from "../host";
 import { PlainMarker } from "./Marker";
 import { session } from "./store";
 import type { EndItem } from "./transcript";
+
+/** A command may change thousands. */
+const FILES_AT_FIRST = 10;
+const FILES_AT_ONCE = 200;
 
 export function TurnEnd({ item }: { item: EndItem }) {
   return (
@@ -21,7 +26,9 @@ function FailedTurn({ error }: { error?: string }) {
 }
 
 function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }) {
-  const isReverted = (path: string) => reverted.includes(path);
+  const [shown, setShown] = useState(FILES_AT_FIRST);
+  const revertedPaths = new Set(reverted);
+  const isReverted = (path: string) => revertedPaths.has(path);
   return (
     <section class="card changes" aria-label="Changed files">
       <div class="row">
@@ -33,7 +40,7 @@ function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }
           Revert
         </button>
       </div>
-      {changed.map((path) => (
+      {changed.slice(0, shown).map((path) => (
         <div key={path} class="row">
           <button class="link clipped" title={`Review ${path}`} onClick={() => tell("review", { turnId, path })}>
             {path}
@@ -46,6 +53,11 @@ function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }
           )}
         </div>
       ))}
+      {changed.length > shown && (
+        <button class="link" onClick={() => setShown(shown + FILES_AT_ONCE)}>
+          {plural(changed.length - shown, "more file")}
+        </button>
+      )}
     </section>
   );
 }

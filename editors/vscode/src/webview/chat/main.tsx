@@ -9,6 +9,8 @@ import "./composer.css";
 import { Conversation } from "./Conversation";
 import { Guidance } from "./Guidance";
 import { receiveForInput } from "./inputStore";
+import { Jobs } from "./Jobs";
+import "./jobs.css";
 import "./markdown.css";
 import { PermissionCard } from "./PermissionCard";
 import { Queue } from "./Queue";
@@ -24,6 +26,7 @@ function Chat() {
       </Conversation>
       <footer class="stack">
         <CurrentTasks key={session.value.sessionId} />
+        <Jobs />
         {questions.value.map((question) => (
           <PermissionCard key={question.id} question={question} />
         ))}

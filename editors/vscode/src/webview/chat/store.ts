@@ -34,6 +34,7 @@ export const shown = computed(() => {
 export const activity = computed(() => session.value.usage?.activity ?? "idle");
 /** An older server sends no list. */
 export const todos = computed(() => session.value.usage?.todos ?? []);
+export const jobs = computed(() => session.value.usage?.jobs ?? []);
 
 /** Live events that are not drawn yet: they wait for the next frame, or for the history. */
 let undrawn: Event[] = [];
