@@ -20,8 +20,10 @@ end, {
   end,
 })
 
-local plugs =
-  "toggle open add cancel plan allow deny context compact preview prune undo diff revert rewind new sessions model"
+local plugs = [[
+  toggle open add cancel plan allow deny answer jobs kill context compact preview prune undo diff revert rewind
+  new sessions model
+]]
 for name in plugs:gmatch("%S+") do
   vim.keymap.set("n", ("<Plug>(thresh-%s)"):format(name), ("<Cmd>Thresh %s<CR>"):format(name))
 end

@@ -77,6 +77,61 @@ return {
     end,
   },
   {
+    "what a command deleted, made or changed is listed, and its buffers follow a revert",
+    function(world)
+      local files = { ["a.txt"] = "one\n", ["gone.txt"] = "dear\n", ["logo.bin"] = "\0\1", ["run.sh"] = "true\n" }
+      world:start({ files = files, open = "a.txt" })
+      vim.uv.fs_chmod(world.project .. "/run.sh", tonumber("644", 8))
+      world:command("set noautoread | split gone.txt | split run.sh")
+      local command = "echo 1 > a.txt; rm gone.txt; echo x >> logo.bin; chmod 755 run.sh; echo fresh > new.txt"
+      world:ask("run", { reply.bash(command) })
+      world:command("split new.txt")
+      world:command("Thresh diff")
+      world:await("screen", "revert all")
+      for _, part in ipairs({ "-one\n+1", "gone.txt (deleted)", "-dear", "(binary)", "(new)", "(mode 644 to 755)" }) do
+        expect.contains(world:text_of(CHANGES), part)
+      end
+      world:point_at(CHANGES, "logo.bin")
+      world:type("gd")
+      world:await("notices", "logo.bin (binary) has no lines")
+      world:point_at(CHANGES, "-dear")
+      world:type("<CR>")
+      world:await("notices", "gone.txt no longer exists")
+
+      local windows = world:eval("winnr('$')")
+      world:command("Thresh revert")
+      world:await_value("bufexists('new.txt')", 0)
+      expect.equal({ world:exists("new.txt"), world:eval("winnr('$')") }, { false, windows })
+      expect.eventually("every file to show as reverted", function()
+        return select(2, world:text_of(CHANGES):gsub("%(reverted", "")) == 5
+      end)
+      expect.lacks(world:text_of(CHANGES), "@@")
+      for name, bytes in pairs(files) do
+        expect.equal(world:read(name), bytes)
+      end
+      expect.equal({ world:text_of("a.txt"), world:text_of("gone.txt") }, { "one", "dear" })
+      -- This would stop at a prompt if a file had changed behind its buffer.
+      world:type(":checktime<CR>")
+      world:point_at(CHANGES, "a.txt")
+      world:type("gd")
+      world:await("screen", "-one")
+    end,
+  },
+  {
+    "going back closes the turn's diff, and restores what its command deleted",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" } })
+      world:ask("remove it", { reply.bash("rm a.txt") })
+      world:command("Thresh diff")
+      world:await("screen", "a.txt (deleted)")
+      world:command("Thresh rewind")
+      world:choose("remove it")
+      world:choose("Revert the files")
+      world:await_value(("bufexists('%s')"):format(CHANGES), 0)
+      expect.equal(world:read("a.txt"), "one\n")
+    end,
+  },
+  {
     "a revert leaves what the user has changed since, and says so",
     function(world)
       change_two_files(world)

@@ -1,6 +1,7 @@
 ---The subcommands of `:Thresh`.
 local async = require("thresh.async")
 local chat = require("thresh.chat")
+local choices = require("thresh.choices")
 local draft = require("thresh.chat.draft")
 local format = require("thresh.format")
 local mentions = require("thresh.chat.mentions")
@@ -88,7 +89,31 @@ function commands.deny(call)
   if call.text or call.bang then
     permission.answer(permission.current(), "deny", call.text)
   else
-    permission.deny_with_reason()
+    permission.decide(permission.current(), "deny")
+  end
+end
+
+function commands.answer(call)
+  local question = permission.current()
+  local decision = call.text or pickers.answer(question)
+  if decision then
+    permission.decide(question, decision)
+  end
+end
+
+function commands.jobs(call)
+  local jobs = require("thresh.views.jobs")
+  local job = jobs.pick("Show a job's output", call.text)
+  if job then
+    jobs.open(job)
+  end
+end
+
+function commands.kill(call)
+  local jobs = require("thresh.views.jobs")
+  local job = jobs.pick("Stop a job", call.text)
+  if job then
+    jobs.stop(job)
   end
 end
 
@@ -216,6 +241,14 @@ end
 
 local changed_file = from_server("thresh/turnDiff", "files", "path")
 
+---@param lead string
+---@return string[]
+local function running_job(lead)
+  return one_of(vim.tbl_map(function(job)
+    return tostring(job.job)
+  end, state.jobs()))(lead)
+end
+
 ---@type table<string, fun(lead: string): string[]>
 local completers = {
   ask = mentions.complete_word,
@@ -224,7 +257,12 @@ local completers = {
     return vim.fn.getcompletion(lead, "file")
   end,
   plan = one_of({ "on", "off" }),
-  allow = one_of({ "once", "session", "always" }),
+  allow = one_of({ "once", "session", "always", "sandbox", "sandboxAlways" }),
+  answer = function(lead)
+    return one_of(state.question and choices.decisions(state.question) or {})(lead)
+  end,
+  jobs = running_job,
+  kill = running_job,
   diff = changed_file,
   revert = changed_file,
   resume = from_server("thresh/listSessions", "sessions", "sessionId"),

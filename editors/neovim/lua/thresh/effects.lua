@@ -28,6 +28,9 @@ local effects = {
       async.run(disk.reload_changed)
     end
   end,
+  reverted = function(event)
+    require("thresh.editor.reverted").follow(event.path)
+  end,
   turnEnded = function(event)
     messages.return_unlisted(event.prompt)
     if event.outcome == "failed" then

@@ -14,4 +14,10 @@ function M.usage()
   return vim.deepcopy(require("thresh.state").usage)
 end
 
+---The commands that run in the background.
+---@return thresh.Job[]
+function M.jobs()
+  return vim.deepcopy(require("thresh.state").jobs())
+end
+
 return M

@@ -38,7 +38,7 @@ function M.chunks()
   end
   local chunks = {}
   if state.question then
-    table.insert(chunks, { "? allow", "ThreshMeterWarning" })
+    table.insert(chunks, { "? " .. require("thresh.choices").of(state.question)[1].label, "ThreshMeterWarning" })
   elseif state.is_busy() then
     local frame = SPINNER[math.floor(vim.uv.now() / FRAME_MS) % #SPINNER + 1]
     table.insert(chunks, { usage.activity == "compacting" and frame .. " compacting" or frame, "ThreshMeterBusy" })
@@ -56,6 +56,9 @@ function M.chunks()
   local todos = state.todos()
   if tasks.current(todos) then
     table.insert(chunks, { ("%d/%d done"):format(tasks.count_done(todos), #todos), "ThreshMeterTasks" })
+  end
+  if #state.jobs() > 0 then
+    table.insert(chunks, { format.count(#state.jobs(), "job"), "ThreshMeterBusy" })
   end
   return chunks
 end

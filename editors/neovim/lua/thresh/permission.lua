@@ -1,5 +1,6 @@
 ---The questions that wait for the user. They never take the focus, so a key meant for something else cannot answer.
 local async = require("thresh.async")
+local choices = require("thresh.choices")
 local state = require("thresh.state")
 
 local M = {}
@@ -62,52 +63,44 @@ end
 ---@param decision thresh.Decision
 ---@param reason? string
 function M.answer(question, decision, reason)
-  if not vim.list_contains(question.options, decision) then
-    async.fail(("the answers to this question are: %s."):format(table.concat(question.options, ", ")))
+  local decisions = choices.decisions(question)
+  if not vim.list_contains(decisions, decision) then
+    async.fail(("the answers to this question are: %s."):format(table.concat(decisions, ", ")))
   end
-  if follows_an_answer() and decision ~= "deny" then
+  local is_denial = choices.is_denial(question, decision)
+  if follows_an_answer() and not is_denial then
     return require("thresh.notify").brief("this is a new question. Read it, then answer again.", vim.log.levels.WARN)
   end
   settle(function(other)
     return other == question
-  end, { decision = decision, reason = reason ~= "" and reason or nil })
+  end, { decision = decision, reason = is_denial and reason ~= "" and reason or nil })
 end
 
+---Answers, after asking for the reason of a denial.
 ---@async
-function M.deny_with_reason()
-  local question = M.current()
+---@param question thresh.Permission
+---@param decision thresh.Decision
+function M.decide(question, decision)
+  if not choices.is_denial(question, decision) then
+    return M.answer(question, decision)
+  end
   local reason = async.await(function(done)
     vim.ui.input({ prompt = "Deny, and tell the agent why (optional): " }, done)
   end)
   if reason then
-    M.answer(question, "deny", reason)
+    M.answer(question, decision, reason)
   end
-end
-
----@type { key: string, decision: thresh.Decision, label: string }[]
-local CHOICES = {
-  { key = "gy", decision = "once", label = "allow" },
-  { key = "gn", decision = "deny", label = "deny" },
-  { key = "gs", decision = "session", label = "for this session" },
-  { key = "gA", decision = "always", label = "always" },
-}
-
----@param question thresh.Permission
----@return { key: string, label: string }[]
-function M.choices(question)
-  return vim.tbl_filter(function(choice)
-    return vim.list_contains(question.options, choice.decision)
-  end, CHOICES)
 end
 
 ---@return thresh.Key[]
 function M.keys()
   return vim.tbl_map(function(choice)
-    local function allow()
-      M.answer(M.current(), choice.decision)
+    ---@async
+    local function decide()
+      M.decide(M.current(), choice.decision)
     end
-    return { choice.key, choice.decision == "deny" and M.deny_with_reason or allow, "Permission: " .. choice.label }
-  end, CHOICES)
+    return { choice.key, decide, "Permission: " .. choice.label }
+  end, choices.KNOWN)
 end
 
 return M

@@ -61,4 +61,15 @@ function M.model()
   return chosen and chosen.profile
 end
 
+---@async
+---@param question thresh.Permission
+---@return thresh.Decision?
+function M.answer(question)
+  local title = format.clip(question.command or question.title, 70)
+  local chosen = M.choose(title, require("thresh.choices").of(question), function(choice)
+    return table.concat({ choice.label, choice.detail }, ": ")
+  end)
+  return chosen and chosen.decision
+end
+
 return M

@@ -99,4 +99,14 @@ function M.close()
   end
 end
 
+---Shows lines in a tab page of their own.
+---@param lines string[]
+---@param filetype string
+function M.show(lines, filetype)
+  local buffer = M.buffer("output", { bufhidden = "wipe", filetype = filetype }, { { "q", M.close, "Close" } })
+  api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+  vim.bo[buffer].modifiable = false
+  vim.cmd("tab sbuffer " .. buffer)
+end
+
 return M

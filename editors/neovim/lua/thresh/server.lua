@@ -98,7 +98,13 @@ local function spawn(config, listeners)
       capabilities = {
         -- UTF-16 is what most other servers use, and Neovim warns when the servers of a buffer differ.
         general = { positionEncodings = { "utf-16" } },
-        experimental = { thresh = { version = M.PROTOCOL_VERSION, requests = vim.tbl_keys(listeners.requests) } },
+        experimental = {
+          thresh = {
+            version = M.PROTOCOL_VERSION,
+            requests = vim.tbl_keys(listeners.requests),
+            features = { "choices" },
+          },
+        },
       },
       handlers = lsp_handlers(listeners),
       on_init = function(client)

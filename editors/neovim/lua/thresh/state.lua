@@ -32,4 +32,9 @@ function M.todos()
   return M.usage and M.usage.todos or {}
 end
 
+---@return thresh.Job[]
+function M.jobs()
+  return M.usage and M.usage.jobs or {}
+end
+
 return M

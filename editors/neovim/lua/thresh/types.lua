@@ -2,13 +2,22 @@
 -- The parts of docs/protocol.md that the plugin reads.
 
 ---@alias thresh.Mode "act"|"plan"
----@alias thresh.Decision "once"|"session"|"always"|"deny"
+---@alias thresh.Decision "once"|"session"|"always"|"deny"|"sandbox"|"sandboxAlways"|"never"
 ---@alias thresh.ToolKind "read"|"edit"|"command"|"search"|"recall"|"other"
 ---@alias thresh.TodoStatus "pending"|"inProgress"|"done"
 
 ---@class thresh.Todo
 ---@field text string
 ---@field status thresh.TodoStatus
+
+---@class thresh.Job
+---@field job integer
+---@field command string
+---@field sandboxed boolean
+
+---@class thresh.JobOutput
+---@field text string
+---@field ended? string
 
 ---@class thresh.SessionInfo
 ---@field sessionId string
@@ -26,6 +35,7 @@
 ---@field activity "idle"|"working"|"compacting"
 ---@field kinds { kind: string, tokens: integer }[]
 ---@field todos? thresh.Todo[] An older server sends none.
+---@field jobs? thresh.Job[] An older server sends none.
 ---@field model? string
 ---@field cost? number
 ---@field warning? string
@@ -100,14 +110,23 @@
 
 ---@class thresh.FileDiff: thresh.Change
 ---@field created boolean
+---@field deleted? boolean
+---@field remark? string What the diff has no lines for.
 ---@field reverted boolean
+
+---@class thresh.Choice
+---@field decision thresh.Decision
+---@field label string
+---@field detail? string
 
 ---@class thresh.Permission: thresh.Change
 ---@field sessionId string
 ---@field turnId integer
 ---@field callId string
 ---@field title string
+---@field choices? thresh.Choice[] An older server sends none.
 ---@field options thresh.Decision[]
+---@field detail? string
 ---@field caution? string
 ---@field command? string
 ---@field rule? string

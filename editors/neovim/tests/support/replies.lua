@@ -21,6 +21,10 @@ function M.bash(command)
   return M.call("bash", { command = command })
 end
 
+function M.job(command)
+  return M.call("bash", { command = command, background = true })
+end
+
 -- Each task is { text, status }.
 function M.todo(tasks)
   local items = vim.tbl_map(function(task)

@@ -37,6 +37,14 @@ function World:read(path)
   return bytes
 end
 
+function World:exists(path)
+  return vim.uv.fs_lstat(vim.fs.joinpath(self.project, path)) ~= nil
+end
+
+function World:config()
+  return self:read("../thresh/config.toml")
+end
+
 function World:model_settings(name)
   self.model = self.model or Model.start()
   return { provider = "openai-compatible", base_url = self.model.url, name = name, context_window = 100000 }

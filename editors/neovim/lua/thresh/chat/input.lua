@@ -169,7 +169,7 @@ end
 function M.winbar()
   local question = state.question
   if question then
-    return fitted_winbar("Allow?", require("thresh.permission").choices(question), "ThreshWarning")
+    return fitted_winbar("Allow?", require("thresh.choices").briefly(question), "ThreshWarning")
   end
   local planning = state.session and state.session.mode == "plan"
   local title = (planning and "Plan" or "Act")

@@ -56,15 +56,6 @@ local function toggle_fold()
   vim.cmd("silent! normal! za")
 end
 
----@param target { lines: string[], language: string }
-local function show_in_full(target)
-  local options = { bufhidden = "wipe", filetype = target.language }
-  local buffer = scratch.buffer("output", options, { { "q", scratch.close, "Close" } })
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, target.lines)
-  vim.bo[buffer].modifiable = false
-  vim.cmd("tab sbuffer " .. buffer)
-end
-
 ---@async
 local function activate()
   local _, target = under_cursor()
@@ -76,7 +67,9 @@ local function activate()
     view.draw()
     pcall(vim.api.nvim_win_set_cursor, window, { math.max(1, vim.fn.line("$", window) - from_end), 0 })
   elseif target.lines then
-    show_in_full(target)
+    scratch.show(target.lines, target.language)
+  elseif target.job then
+    require("thresh.views.jobs").open(target.job)
   elseif target.diff then
     require("thresh.views.changes").open(turn_under_cursor())
   elseif target.header or not jump_to_file() then
@@ -85,10 +78,12 @@ local function activate()
 end
 
 ---@async
-local function cancel_queued()
-  local block = under_cursor()
-  if not (block and block.kind == "queued" and not block.steering) then
-    return async.fail("the cursor is not on a queued prompt.")
+local function cancel_under_cursor()
+  local block, target = under_cursor()
+  if target.job then
+    return require("thresh.views.jobs").stop(target.job)
+  elseif not (block and block.kind == "queued" and not block.steering) then
+    return async.fail("the cursor is not on a queued prompt or a job.")
   end
   session.request("thresh/cancel", { turnId = block.turnId })
 end
@@ -159,12 +154,12 @@ end
 ---@return thresh.Key[]
 function M.transcript()
   return with_shared({
-    { "<CR>", activate, "Open the fold, file or diff under the cursor" },
+    { "<CR>", activate, "Open the fold, file, diff or job under the cursor" },
     { "gf", jump_to_file, "Go to the file under the cursor" },
     { "<Tab>", toggle_fold, "Open or close the fold" },
     { "]]", to_prompt(1), "Next prompt" },
     { "[[", to_prompt(-1), "Previous prompt" },
-    { "x", cancel_queued, "Cancel this queued prompt" },
+    { "x", cancel_under_cursor, "Cancel this queued prompt, or stop this job" },
     { "i", "open", "Write a prompt" },
     { "a", "open", "Write a prompt" },
     {

@@ -203,9 +203,39 @@ function renderers.tasks(page, block)
   end
 end
 
+function renderers.jobs(page, block)
+  local hints = scratch.hints({ { key = "<CR>", label = "output" }, { key = "x", label = "stop" } })
+  page:add(vim.list_extend({ { "Jobs", "ThreshHeading" }, { "  " } }, hints))
+  for _, job in
+    ipairs(block.jobs --[[@as thresh.Job[] ]])
+  do
+    page:add({
+      { ("  ● %d "):format(job.job), "ThreshBusy" },
+      { format.clip(job.command, 200) },
+      { job.sandboxed and " (sandboxed)" or "", "ThreshMuted" },
+    }, { job = job.job })
+  end
+end
+
+---The plain answers share a line. Each that has consequences gets its own.
+---@param page thresh.Page
+---@param question thresh.Permission
+local function add_choices(page, question)
+  local plain, explained = {}, {}
+  for _, choice in ipairs(require("thresh.choices").of(question)) do
+    table.insert(choice.detail and explained or plain, choice)
+  end
+  if question.diff or question.newText then
+    table.insert(plain, { key = "gd", label = question.newText and "side by side" or "full screen" })
+  end
+  page:add(scratch.hints(plain))
+  for _, choice in ipairs(explained) do
+    page:add(scratch.hints({ { key = choice.key, label = choice.label .. ": " .. choice.detail } }))
+  end
+end
+
 function renderers.question(page, block)
   local question = block.question ---@type thresh.Permission
-  local permission = require("thresh.permission")
   page:add({ { "? " .. format.clip(question.title, 200), "ThreshWarning" } })
   local lines = question.command and format.lines(question.command)
     or question.diff and diff.read(question.diff).lines
@@ -214,19 +244,13 @@ function renderers.question(page, block)
   if #lines > SCREENFUL_LINES then
     page:add({ { ("↑ %s: %d lines in all"):format(question.title, #lines), "ThreshWarning" } })
   end
+  if question.detail then
+    add_message(page, question.detail, "ThreshMuted")
+  end
   if question.caution then
     add_message(page, question.caution, "ThreshWarning")
   end
-  if question.rule then
-    page:add({ { "A lasting answer covers: " .. format.clip(question.rule, 120), "ThreshMuted" } })
-  end
-  local choices = permission.choices(question)
-  if question.newText then
-    table.insert(choices, { key = "gd", label = "side by side" })
-  elseif question.diff then
-    table.insert(choices, { key = "gd", label = "full screen" })
-  end
-  page:add(scratch.hints(choices))
+  add_choices(page, question)
 end
 
 function renderers.pruned(page, block)

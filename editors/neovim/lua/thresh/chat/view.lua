@@ -49,6 +49,9 @@ local function wanted_blocks()
   if #state.todos() > 0 then
     table.insert(blocks, own_block({ kind = "tasks", todos = state.todos() }))
   end
+  if #state.jobs() > 0 then
+    table.insert(blocks, own_block({ kind = "jobs", jobs = state.jobs() }))
+  end
   vim.list_extend(blocks, transcript.waiting)
   if state.question then
     table.insert(blocks, own_block({ kind = "question", turnId = state.question.turnId, question = state.question }))

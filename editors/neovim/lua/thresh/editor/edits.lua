@@ -107,7 +107,7 @@ local function refusal(buffer, params)
     return "the buffer has changed"
   elseif params.reload and options.modified then
     return "the buffer has unsaved changes"
-  elseif #params.edits > 0 and (options.readonly or not options.modifiable) then
+  elseif (#params.edits > 0 or params.save) and (options.readonly or not options.modifiable) then
     return "the buffer is read-only"
   end
 end
@@ -136,7 +136,8 @@ function M.handle(params)
     if vim.bo[buffer].eol ~= had_final_newline then
       tie_final_newline_to_undo(buffer)
     end
-    if params.save and had_unsaved_changes then
+    -- Without edits, it is the user's own changes that are to be saved.
+    if params.save and had_unsaved_changes and #params.edits > 0 then
       reason = "the buffer has unsaved changes"
     elseif params.save then
       saved, reason = disk.save(buffer)

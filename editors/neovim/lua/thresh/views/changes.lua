@@ -5,15 +5,23 @@ local format = require("thresh.format")
 local notify = require("thresh.notify")
 local scratch = require("thresh.scratch")
 local session = require("thresh.session")
+local state = require("thresh.state")
 local api = vim.api
 
 local M = {}
+
+---A revert reports each file by itself.
+local REFRESH_MS = 30
+local LISTED_CONFLICTS = 10
 
 ---@param conflicts { path: string, reason: string }[]
 function M.report_conflicts(conflicts)
   local lines = vim.tbl_map(function(conflict)
     return ("%s was not reverted: %s"):format(conflict.path, conflict.reason)
-  end, conflicts)
+  end, vim.list_slice(conflicts, 1, LISTED_CONFLICTS))
+  if #conflicts > #lines then
+    table.insert(lines, ("and %d more."):format(#conflicts - #lines))
+  end
   if #lines > 0 then
     notify.error(table.concat(lines, "\n"))
   end
@@ -52,6 +60,14 @@ function M.confirm_revert(turn_id)
   end
 end
 
+---@param file thresh.FileDiff
+---@return string
+local function note_on(file)
+  local notes = { file.reverted and "reverted" or file.deleted and "deleted" or file.created and "new" or nil }
+  table.insert(notes, file.remark)
+  return #notes > 0 and (" (%s)"):format(table.concat(notes, ", ")) or ""
+end
+
 ---@param files thresh.FileDiff[]
 ---@return thresh.Page page Each line's target is its file, and its line in that file.
 local function render(files)
@@ -60,10 +76,9 @@ local function render(files)
     if index > 1 then
       page:add("")
     end
-    local note = file.reverted and " (reverted)" or file.created and " (new)" or ""
-    page:add({ { file.path, "ThreshHeading" }, { note, "ThreshWarning" } }, { file = file })
+    page:add({ { file.path, "ThreshHeading" }, { note_on(file), "ThreshWarning" } }, { file = file })
     local line
-    for _, text in ipairs(format.lines(file.diff)) do
+    for _, text in ipairs(file.reverted and {} or format.lines(file.diff)) do
       line = tonumber(text:match("^@@ %S+ %+(%d+)")) or line
       if line then
         page:add(text, { file = file, line = line })
@@ -72,6 +87,45 @@ local function render(files)
     end
   end
   return page
+end
+
+---@param file thresh.FileDiff
+local function compare(file)
+  if file.newText then
+    require("thresh.views.compare").open(file, {}, {})
+  elseif file.diff:find("\n@@") then
+    scratch.show(format.lines(file.diff), "diff")
+  else
+    async.fail(("%s has no lines to compare."):format(file.path .. note_on(file)))
+  end
+end
+
+---Redraws the buffer after a revert from anywhere, and removes it once its turn has left the chat.
+---@param buffer integer
+---@param turn_id integer
+---@param refresh async fun()
+local function keep_current(buffer, turn_id, refresh)
+  local session_id, is_gone = state.session.sessionId, false
+  local update_soon = async.coalesce(REFRESH_MS, function()
+    if is_gone then
+      pcall(api.nvim_buf_delete, buffer, { force = true })
+    elseif api.nvim_buf_is_loaded(buffer) then
+      async.run(refresh)
+    end
+  end)
+  api.nvim_create_autocmd("User", {
+    pattern = { "ThreshEvent", "ThreshUpdate" },
+    group = api.nvim_create_augroup("thresh.changes", {}),
+    callback = function(call)
+      local event = call.data or {}
+      is_gone = not (state.session and state.session.sessionId == session_id)
+        or (event.kind == "rewound" and event.toTurnId <= turn_id)
+      if is_gone or event.kind == "reverted" then
+        update_soon()
+      end
+      return is_gone or not api.nvim_buf_is_loaded(buffer)
+    end,
+  })
 end
 
 ---@async
@@ -92,32 +146,38 @@ function M.open(turn_id, path)
   end
 
   ---@async
-  ---@param file_path? string
-  local function revert(file_path)
-    M.revert(changes.turnId, file_path)
-    changes = fetch(changes.turnId, path)
-    if api.nvim_buf_is_loaded(buffer) then
+  local function refresh()
+    changes.files = session.request("thresh/turnDiff", { turnId = changes.turnId, path = path }).files
+    if #changes.files > 0 and api.nvim_buf_is_loaded(buffer) then
       draw()
     end
   end
 
-  local function jump()
-    local chosen = target()
-    require("thresh.editor.windows").jump(vim.uri_to_fname(chosen.file.uri), chosen.line)
+  ---@async
+  ---@param file_path? string
+  local function revert(file_path)
+    M.revert(changes.turnId, file_path)
   end
 
-  local function compare()
-    local file = target().file
-    if not file.newText then
-      async.fail("later changes overlap these, so only the unified diff is left.")
+  local function jump()
+    local chosen = target()
+    local name = vim.uri_to_fname(chosen.file.uri)
+    if not vim.uv.fs_stat(name) then
+      async.fail(("%s no longer exists."):format(chosen.file.path))
     end
-    require("thresh.views.compare").open(file, {}, {})
+    require("thresh.editor.windows").jump(name, chosen.line)
   end
 
   buffer = scratch.buffer("changes", { bufhidden = "wipe", filetype = "diff", undolevels = -1 }, {
     { "q", scratch.close, "Close" },
     { "<CR>", jump, "Go to this line" },
-    { "gd", compare, "Show this file side by side" },
+    {
+      "gd",
+      function()
+        compare(target().file)
+      end,
+      "Show this file side by side",
+    },
     { "R", revert, "Revert the turn" },
     {
       "r",
@@ -129,6 +189,7 @@ function M.open(turn_id, path)
     },
   })
   draw()
+  keep_current(buffer, changes.turnId, refresh)
   local window = api.nvim_open_win(buffer, true, {
     split = "below",
     win = require("thresh.editor.windows").editing() or -1,

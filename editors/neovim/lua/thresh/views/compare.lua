@@ -1,4 +1,5 @@
 ---A file before and after a change, side by side in diff mode, in a tab page of its own.
+local choices = require("thresh.choices")
 local format = require("thresh.format")
 local permission = require("thresh.permission")
 local scratch = require("thresh.scratch")
@@ -71,7 +72,7 @@ local function open_unified(question)
   vim.bo[buffer].modifiable = false
   scratch.map(buffer, vim.list_extend(permission.keys(), { { "q", close, "Close" } }))
   vim.cmd("tab sbuffer " .. buffer)
-  local hints = vim.list_extend(permission.choices(question), { { key = "q", label = "close" } })
+  local hints = vim.list_extend(choices.briefly(question), { { key = "q", label = "close" } })
   vim.wo[0][0].winbar = scratch.winbar(question.title, hints)
   return close
 end
@@ -79,8 +80,7 @@ end
 ---Shows a proposed edit until its question is answered.
 ---@param question thresh.Permission
 function M.question(question)
-  local close = question.newText and M.open(question, permission.keys(), permission.choices(question))
-    or open_unified(question)
+  local close = question.newText and M.open(question, permission.keys(), choices.briefly(question)) or open_unified(question)
   state.subscribe("thresh.compare", function()
     if state.question ~= question then
       close()
