@@ -32,6 +32,8 @@ async function bundle() {
       platform: "node",
       target: "node20",
       external: ["vscode"],
+      // Its main file loads the rest in a way that no bundler can follow.
+      alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     }),
     esbuild.build({
       ...shared,

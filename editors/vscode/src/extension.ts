@@ -4,11 +4,13 @@ import { applyEdit, saveVariant } from "./editor/applyEdit";
 import { attachmentsFor } from "./editor/attachments";
 import { Checks } from "./editor/checks";
 import { editorState } from "./editor/editorState";
+import { PastedImages } from "./editor/pastedImages";
 import { relay } from "./editor/relay/relay";
 import { closeIfRemoved } from "./editor/removedFiles";
 import { compact, compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
 import { openDiagnosticLog } from "./features/diagnosticLog";
 import { Jobs } from "./features/jobs";
+import { pickMcpServer } from "./features/mcpServers";
 import { createMeter } from "./features/meter";
 import { Models } from "./features/models";
 import { Permissions } from "./features/permissions";
@@ -38,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const session = new Session(server, context.workspaceState);
   const models = new Models(server, session, keys);
+  const images = new PastedImages(vscode.Uri.joinPath(context.globalStorageUri, "images"));
   const jobs = new Jobs(session);
   const review = new Review(session);
   const previews = new CompactionPreviews(server, session, context.workspaceState);
@@ -47,6 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
     memory: context.workspaceState,
     session,
     permissions,
+    images,
     jobs,
     review,
     models,
@@ -103,6 +107,7 @@ export function activate(context: vscode.ExtensionContext): void {
       answer: () => permissions.pickAnswer(),
       showJob: () => jobs.show(),
       stopJob: () => jobs.stop(),
+      mcpServers: () => pickMcpServer(server),
       reviewTurn: () => review.showChanges({}),
       revertTurn: () => review.revert({}),
       openSettings: () =>
@@ -114,6 +119,7 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   stopServer = () => server.stop();
   void server.restart();
+  void images.forgetOld();
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { ErrorCodes, LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
-import type { Event, ModelList, SessionInfo, Usage } from "./protocol";
+import { showError } from "./commands";
+import type { Event, ModelList, PromptParams, SessionInfo, Usage } from "./protocol";
 import type { Method, Params, Result } from "./server/methods";
 import type { Server, ServerStatus } from "./server/server";
 import { errorMessage } from "./shared/format";
@@ -23,6 +24,10 @@ export class Session {
   private readonly openings = new Queue();
   /** A session's first usage can arrive before the answer that names the session. */
   private earlyUsage?: Usage;
+  /** A turn can end before the answer that names it. */
+  private lastCompletedTurn?: number;
+  /** `/new` waits for the turns before it, which leaving the session would stop. */
+  private plannedSwitch?: { afterTurn: number; sessionId: string };
 
   constructor(
     private readonly server: Server,
@@ -43,6 +48,10 @@ export class Session {
       if (event.kind === "mode") this.update({ mode: event.mode });
       if (event.kind === "model" || (event.kind === "turnEnded" && event.outcome === "failed")) this.checkModelSoon();
       this.eventReceived.fire(event);
+      if (event.kind === "turnEnded" && event.outcome === "completed") {
+        this.lastCompletedTurn = event.turnId;
+        this.switchIfDue();
+      }
     });
   }
 
@@ -61,6 +70,13 @@ export class Session {
     token?: vscode.CancellationToken,
   ): Promise<Result<M>> {
     return this.server.request(method, { ...params, sessionId: await this.idOnceOpen() } as Params<M>, token);
+  }
+
+  async prompt(params: PromptParams): Promise<void> {
+    const { turnId, newSessionId } = await this.server.request("prompt", params);
+    if (newSessionId === undefined) return;
+    this.plannedSwitch = { afterTurn: turnId, sessionId: newSessionId };
+    this.switchIfDue();
   }
 
   async idOnceOpen(): Promise<string> {
@@ -86,6 +102,11 @@ export class Session {
     const list = await this.request("listModels", {});
     this.update({ modelProblem: list.problem });
     return list;
+  }
+
+  private switchIfDue(): void {
+    const planned = this.plannedSwitch;
+    if (planned && planned.afterTurn === this.lastCompletedTurn) this.switchTo(planned.sessionId).catch(showError);
   }
 
   private checkModelSoon(): void {
@@ -128,7 +149,7 @@ export class Session {
 
   private async adopt({ sessionId, mode }: SessionInfo): Promise<void> {
     const usage = [this.earlyUsage, this.current.usage].find((candidate) => candidate?.sessionId === sessionId);
-    this.earlyUsage = undefined;
+    this.earlyUsage = this.lastCompletedTurn = this.plannedSwitch = undefined;
     this.update({ status: "ready", failure: undefined, opening: this.current.opening + 1, sessionId, mode, usage });
     this.checkModelSoon();
     await this.memory.update(LAST_SESSION, sessionId);

@@ -9,9 +9,10 @@ import {
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 import { isSynced, SYNCED_DOCUMENTS } from "../editor/documents";
-import type { BufferState, Capabilities } from "../protocol";
+import type { ApplyEditParams, BufferState, Capabilities } from "../protocol";
 import { DocumentSync } from "./documentSync";
 import { type ClientRequests, PROTOCOL_VERSION } from "./methods";
+import { NotebookSync } from "./notebookSync";
 import type { ServerProcess } from "./process";
 import type { Table } from "./settingsTable";
 
@@ -26,6 +27,7 @@ interface ClientOptions {
 /** The connection to one server process. */
 export class Client extends LanguageClient {
   readonly sync: DocumentSync;
+  private notebooks?: NotebookSync;
   private readonly answered: string[];
   private readonly reportedDirty = new WeakMap<vscode.TextDocument, boolean>();
   private readonly unanswered = new Set<(error: Error) => void>();
@@ -52,16 +54,31 @@ export class Client extends LanguageClient {
     this.onRequest("thresh/permission", handlers.permission);
     this.onRequest("thresh/editorState", handlers.editorState);
     this.onRequest("thresh/relay", handlers.relay);
-    this.onRequest("thresh/applyEdit", handlers.applyEdit);
-    this.onRequest("thresh/saveVariant", handlers.saveVariant);
+    this.onRequest("thresh/applyEdit", (params: ApplyEditParams) =>
+      this.notebooks?.has(params.uri) ? this.notebooks.applyEdit(params) : handlers.applyEdit(params),
+    );
+    this.onRequest("thresh/saveVariant", async (params: ApplyEditParams) =>
+      this.notebooks?.has(params.uri) ? this.notebooks.refuseVariant(params) : handlers.saveVariant(params),
+    );
     void process.ended.then(() => {
+      this.notebooks?.dispose();
       const error = new ResponseError(ErrorCodes.PendingResponseRejected, "The server stopped before it answered.");
       for (const reject of this.unanswered) reject(error);
     });
   }
 
+  /** Call it once the client has started. */
+  syncNotebooks(): void {
+    this.notebooks = new NotebookSync((method, params) => {
+      this.sendNotification(method, params).catch((error: unknown) =>
+        this.warn(`Could not send ${method}.`, error, false),
+      );
+    });
+  }
+
   /** Fails when the process ends. The library would leave it pending after a shutdown that timed out. */
   request<Answer>(method: string, params: unknown, token?: vscode.CancellationToken): Promise<Answer> {
+    this.notebooks?.flush();
     return new Promise((resolve, reject) => {
       this.unanswered.add(reject);
       const answer = token ? this.sendRequest<Answer>(method, params, token) : this.sendRequest<Answer>(method, params);

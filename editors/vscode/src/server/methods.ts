@@ -23,6 +23,9 @@ export interface ServerRequests {
   jobOutput: [protocol.JobParams, protocol.JobOutput];
   stopJob: [protocol.JobParams, null];
   findFiles: [protocol.FindFilesParams, protocol.FoundFiles];
+  listCommands: [Empty, protocol.CommandList];
+  listServers: [Empty, protocol.ServerList];
+  manageServer: [protocol.ServerParams, protocol.ServerManaged];
   context: [protocol.SessionParams, protocol.ContextReport];
   compact: [protocol.CompactParams, protocol.TurnStarted];
   previewCompaction: [protocol.CompactParams, protocol.Preview];

@@ -145,6 +145,7 @@ export class Server {
       throw new Error(`${command} does not speak version ${PROTOCOL_VERSION} of the Thresh protocol.`);
     }
     for (const document of vscode.workspace.textDocuments) this.reportIfDirtyChanged(document);
+    client.syncNotebooks();
   }
 
   private async stopProcess(): Promise<void> {

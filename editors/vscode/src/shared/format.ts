@@ -1,6 +1,6 @@
 // Words and numbers that the status bar and the webviews must agree on.
 
-import type { EntryKind, Resized, Usage } from "../protocol";
+import type { EntryKind, Resized, ServerState, Usage } from "../protocol";
 
 const KIND_LABELS: Record<EntryKind, string> = {
   system: "System prompt and tools",
@@ -52,3 +52,17 @@ export function plural(count: number, one: string, many = `${one}s`): string {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Spells out the characters that could hide or reorder a part of what is being allowed. */
+export function visible(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16) ?? ""}}`);
+}
+
+export const SERVER_STATES: Record<ServerState, { words: string; icon: string }> = {
+  off: { words: "is turned off", icon: "circle-slash" },
+  untrusted: { words: "needs your trust", icon: "shield" },
+  starting: { words: "is starting", icon: "loading" },
+  ready: { words: "is ready", icon: "pass" },
+  needsSignIn: { words: "needs a sign-in", icon: "key" },
+  failed: { words: "has failed", icon: "error" },
+};

@@ -9,9 +9,14 @@ export interface MessageKey {
   messageId: number;
 }
 
+export interface DraftAttachment extends Attachment {
+  /** Stands for `image`, which the extension keeps until the message is sent. */
+  imageId?: string;
+}
+
 export interface Draft {
   text: string;
-  attachments: Attachment[];
+  attachments: DraftAttachment[];
   /** The returned messages that it takes the place of. */
   holds: MessageKey[];
 }
@@ -63,9 +68,17 @@ export function withText(input: Input, text: string): Input {
   };
 }
 
-export function withAttachments(input: Input, added: Attachment[]): Input {
+export function withAttachments(input: Input, added: DraftAttachment[]): Input {
   const all = [...input.attachments, ...added];
   return { ...input, attachments: all.filter((each, at) => all.findIndex((other) => isSame(each, other)) === at) };
+}
+
+export function isImage({ imageId, blob }: DraftAttachment): boolean {
+  return imageId !== undefined || blob !== undefined;
+}
+
+export function canSend({ text, attachments }: Draft): boolean {
+  return text.trim() !== "" || attachments.some(isImage);
 }
 
 /** Moves the draft out of the input, to wait for the server's answer. */
@@ -173,8 +186,8 @@ function includes(keys: MessageKey[], { sessionId, messageId }: MessageKey): boo
   return keys.some((key) => key.sessionId === sessionId && key.messageId === messageId);
 }
 
-function isSame(a: Attachment, b: Attachment): boolean {
-  const identity = ({ uri, range, text, mentioned }: Attachment) =>
-    JSON.stringify([uri, range?.start.line, range?.end.line, text, mentioned === true]);
+function isSame(a: DraftAttachment, b: DraftAttachment): boolean {
+  const identity = ({ uri, range, text, mentioned, imageId, blob }: DraftAttachment) =>
+    JSON.stringify([uri, range?.start.line, range?.end.line, text, mentioned === true, imageId, blob]);
   return identity(a) === identity(b);
 }

@@ -1,7 +1,7 @@
 // What passes between the extension and its webviews. A webview can call only the actions that are listed for it.
 
 import type * as protocol from "../protocol";
-import type { Input } from "./input";
+import type { DraftAttachment, Input } from "./input";
 
 export interface SessionState {
   status: "starting" | "ready" | "failed";
@@ -59,11 +59,15 @@ export type CommonActions = {
 export type ChatActions = {
   history: (before?: number) => Promise<protocol.History>;
   listMessages: () => Promise<protocol.MessageList>;
-  send: (prompt: protocol.PromptParams) => Promise<unknown>;
+  send: (prompt: protocol.PromptParams & { attachments: DraftAttachment[] }) => Promise<void>;
+  keepImage: (id: string, base64: string) => Promise<void>;
+  forgetImages: (attachments: DraftAttachment[]) => Promise<void>;
   dismiss: (messages: protocol.DismissParams) => Promise<unknown>;
   keepInput: (input: Input) => Promise<void>;
   cancel: (turnId?: number) => Promise<unknown>;
   findFiles: (query: string) => Promise<protocol.FoundFiles>;
+  listCommands: () => Promise<protocol.CommandList>;
+  showServer: (name: string) => Promise<void>;
   answer: (questionId: number, answer: protocol.PermissionResult) => Promise<void>;
   showProposal: (questionId: number) => Promise<void>;
   showJob: (job: number) => Promise<void>;

@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 import { showError } from "../commands";
+import type { PastedImages } from "../editor/pastedImages";
 import type { Jobs } from "../features/jobs";
+import { showMcpServer } from "../features/mcpServers";
 import type { Models } from "../features/models";
 import type { Permissions } from "../features/permissions";
 import type { Review } from "../features/review";
@@ -17,6 +19,7 @@ interface Services extends PageHost {
   memory: vscode.Memento;
   session: Session;
   permissions: Permissions;
+  images: PastedImages;
   jobs: Jobs;
   review: Review;
   models: Models;
@@ -67,15 +70,22 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   private actions(): ChatActions {
-    const { memory, server, session, permissions, jobs, review, models } = this.services;
+    const { memory, server, session, permissions, images, jobs, review, models } = this.services;
     return {
       history: (before) => session.request("history", { before }),
       listMessages: () => session.request("listMessages", {}),
-      send: (prompt) => server.request("prompt", prompt),
+      send: async (prompt) => {
+        await session.prompt({ ...prompt, attachments: await images.fillIn(prompt.attachments) });
+        await images.forget(prompt.attachments);
+      },
+      keepImage: (id, base64) => images.keep(id, base64),
+      forgetImages: (attachments) => images.forget(attachments),
       dismiss: (messages) => server.request("dismiss", messages),
       keepInput: async (input) => memory.update(INPUT, input),
       cancel: (turnId) => session.request("cancel", { turnId }),
       findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
+      listCommands: () => server.request("listCommands", {}),
+      showServer: (name) => showMcpServer(server, name),
       answer: (id, answer) => permissions.answer(id, answer),
       showProposal: (id) => permissions.showProposal(id),
       showJob: (job) => jobs.show(job),

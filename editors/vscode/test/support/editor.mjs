@@ -163,6 +163,11 @@ export class Editor {
     await this.serverReplaces(id);
   }
 
+  /** Leaves a picture in `test-results/` if `THRESH_TEST_PHOTOS` is set. */
+  async photograph(name) {
+    if (process.env.THRESH_TEST_PHOTOS) await this.page.screenshot({ path: `test-results/${name}.png` });
+  }
+
   config() {
     return fs.readFile(path.join(this.root, "thresh/config.toml"), "utf8");
   }

@@ -1,11 +1,12 @@
 import { useSignalEffect } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatCost } from "../../shared/format";
+import { canSend, type DraftAttachment, isImage } from "../../shared/input";
 import { CommandButton, Icon, IconButton } from "../controls";
 import { tell } from "../host";
 import { detach, input, send, setText } from "./inputStore";
 import { activity, focusRequests, session, transcript } from "./store";
-import { useFileCompletion } from "./useFileCompletion";
+import { useCompletion } from "./useCompletion";
 
 const STEER_KEYS = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
@@ -15,13 +16,13 @@ export function Composer() {
   const { text } = input.value;
   const isBusy = activity.value !== "idle";
 
-  const completion = useFileCompletion(text, caret, (completed, end) => {
+  const completion = useCompletion(text, caret, (completed, end) => {
     if (field.current) field.current.value = completed;
     field.current?.setSelectionRange(end, end);
     setText(completed);
     setCaret(end);
   });
-  const isCompleting = completion.paths.length > 0;
+  const isCompleting = completion.suggestions.length > 0;
 
   // Text that comes back goes in front, and must not move the caret within what is being typed.
   useLayoutEffect(() => {
@@ -57,7 +58,7 @@ export function Composer() {
         aria-autocomplete="list"
         aria-controls={isCompleting ? "completions" : undefined}
         aria-activedescendant={isCompleting ? `completion-${completion.selected}` : undefined}
-        placeholder={isBusy ? `Enter to queue, ${STEER_KEYS} to steer` : "Ask Thresh, @ to attach a file"}
+        placeholder={isBusy ? `Enter to queue, ${STEER_KEYS} to steer` : "Ask Thresh, @ for files, / for commands"}
         onInput={({ currentTarget }) => {
           setText(currentTarget.value);
           setCaret(currentTarget.selectionStart);
@@ -68,7 +69,7 @@ export function Composer() {
           if (handleKey(event)) event.preventDefault();
         }}
       />
-      <Toolbar isBusy={isBusy} hasText={text.trim() !== ""} />
+      <Toolbar isBusy={isBusy} hasMessage={canSend(input.value)} />
     </div>
   );
 }
@@ -77,35 +78,39 @@ function lastPrompt(): string {
   return transcript.value.items.findLast((item) => item.kind === "prompt")?.text ?? "";
 }
 
-function Completions({ paths, selected, accept }: ReturnType<typeof useFileCompletion>) {
+function Completions({ kind, suggestions, selected, accept }: ReturnType<typeof useCompletion>) {
+  const label = kind === "command" ? "Commands" : "Files";
   return (
-    <ul id="completions" class="completions" role="listbox" aria-label="Files" tabIndex={-1}>
-      {paths.map((path, index) => {
-        const [, folder, name] = /^"?(?:(.*)\/)?(.*?)"?$/.exec(path) ?? [];
-        return (
-          <li
-            key={path}
-            id={`completion-${index}`}
-            class="row"
-            role="option"
-            aria-selected={index === selected}
-            ref={(element) => {
-              if (index === selected) element?.scrollIntoView({ block: "nearest" });
-            }}
-            onMouseDown={(event) => {
-              // The input keeps the focus.
-              event.preventDefault();
-              accept(path);
-            }}
-          >
-            <Icon name="file" />
-            <span class="clipped">{name}</span>
-            <span class="clipped fill folder">{folder}</span>
-          </li>
-        );
-      })}
+    <ul id="completions" class="completions" role="listbox" aria-label={label} tabIndex={-1}>
+      {suggestions.map((suggestion, index) => (
+        <li
+          key={suggestion.insert}
+          id={`completion-${index}`}
+          class="row"
+          role="option"
+          title={suggestion.detail}
+          aria-selected={index === selected}
+          ref={(element) => {
+            if (index === selected) element?.scrollIntoView({ block: "nearest" });
+          }}
+          onMouseDown={(event) => {
+            // The input keeps the focus.
+            event.preventDefault();
+            accept(suggestion);
+          }}
+        >
+          <Icon name={suggestion.icon} />
+          <span class="clipped">{suggestion.label}</span>
+          <span class="clipped fill detail">{suggestion.detail}</span>
+        </li>
+      ))}
     </ul>
   );
+}
+
+function iconOf(attachment: DraftAttachment): string {
+  if (isImage(attachment)) return "file-media";
+  return attachment.range ? "list-selection" : "file";
 }
 
 function Attachments() {
@@ -115,7 +120,7 @@ function Attachments() {
     <div class="chips">
       {attachments.map((attachment, index) => (
         <span key={index} class="chip">
-          <Icon name={attachment.range ? "list-selection" : "file"} />
+          <Icon name={iconOf(attachment)} />
           <span class="clipped">{attachment.label}</span>
           <IconButton
             icon="close"
@@ -128,7 +133,7 @@ function Attachments() {
   );
 }
 
-function Toolbar({ isBusy, hasText }: { isBusy: boolean; hasText: boolean }) {
+function Toolbar({ isBusy, hasMessage }: { isBusy: boolean; hasMessage: boolean }) {
   const { mode, usage, modelProblem } = session.value;
   const isPlanning = mode === "plan";
   return (
@@ -158,14 +163,14 @@ function Toolbar({ isBusy, hasText }: { isBusy: boolean; hasText: boolean }) {
           {formatCost(usage.cost)}
         </span>
       )}
-      {isBusy && hasText && (
+      {isBusy && hasMessage && (
         <IconButton icon="debug-step-into" label={`Steer (${STEER_KEYS})`} onClick={() => void send({ steer: true })} />
       )}
-      {(hasText || !isBusy) && (
+      {(hasMessage || !isBusy) && (
         <IconButton
           icon={isBusy ? "add" : "send"}
           label={isBusy ? "Queue (Enter)" : "Send (Enter)"}
-          disabled={!hasText}
+          disabled={!hasMessage}
           onClick={() => void send({ steer: false })}
         />
       )}

@@ -6,7 +6,7 @@ import { jobs } from "./store";
 export function Jobs() {
   if (jobs.value.length === 0) return null;
   return (
-    <section class="card jobs" aria-label="Jobs">
+    <section class="card strip" aria-label="Jobs">
       {jobs.value.map(({ job, command, sandboxed }) => (
         <div key={job} class="row">
           <button class="flat toggle fill" title={`Show the output of ${command}`} onClick={() => tell("showJob", job)}>

@@ -34,6 +34,8 @@ export const Message = memo(({ item }: { item: Item }) => {
     case "toolCall":
       return <ToolCall call={item} />;
     case "notice":
+      // Such as the answer to `/context`, which has columns.
+      if (item.level === "info" && item.message.includes("\n")) return <pre class="output report">{item.message}</pre>;
       return <Notice level={item.level}>{item.message}</Notice>;
     case "retry":
       return (
@@ -58,8 +60,8 @@ function Prompt({ item: { turnId, text, steering, attachments } }: { item: Promp
       <div class="prompt-text">{text}</div>
       {attachments.length > 0 && (
         <div class="chips">
-          {attachments.map((label) => (
-            <span key={label} class="chip">
+          {attachments.map((label, index) => (
+            <span key={index} class="chip">
               <Icon name="file" />
               <span class="clipped">{label}</span>
             </span>

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Choice, Decision } from "../../protocol";
 import { isDenial } from "../../shared/choices";
+import { visible } from "../../shared/format";
 import type { Question } from "../../shared/messages";
 import { Icon, IconButton, Notice, withCodeSpans } from "../controls";
 import { tell } from "../host";
@@ -9,13 +10,14 @@ import { focusRequests } from "./store";
 
 /** It never takes the focus, so that an Enter meant for a prompt allows nothing. */
 export function PermissionCard({ question }: { question: Question }) {
-  const { id, title, caution, command, diff, detail, choices, hasProposal, canAllow } = question;
+  const { id, title, caution, command, server, diff, detail, choices, hasProposal, canAllow } = question;
   const [reason, setReason] = useState("");
   const answer = (decision: Decision) => {
     tell("answer", id, { decision, reason: (decision === "deny" && reason.trim()) || undefined });
     focusRequests.value++;
   };
   const denial = choices.find(({ decision }) => isDenial(choices, decision));
+  const ownIcon = denial ? "shield" : "question";
   const others = choices.filter((choice) => choice !== denial);
   const button = ({ decision, label, detail }: Choice) => (
     <button
@@ -31,7 +33,7 @@ export function PermissionCard({ question }: { question: Question }) {
   return (
     <section class="card permission" role="alertdialog" aria-label={`Permission: ${title}`}>
       <div class="row">
-        <Icon name={denial ? "shield" : "question"} />
+        <Icon name={server === undefined ? ownIcon : "plug"} />
         <strong class="fill title">{visible(title)}</strong>
         {hasProposal && (
           <IconButton icon="diff" label="Show in the diff editor" onClick={() => tell("showProposal", id)} />
@@ -72,9 +74,4 @@ export function PermissionCard({ question }: { question: Question }) {
       )}
     </section>
   );
-}
-
-/** Spells out the characters that could hide or reorder a part of what is being allowed. */
-function visible(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16) ?? ""}}`);
 }

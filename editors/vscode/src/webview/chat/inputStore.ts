@@ -1,8 +1,9 @@
 // The input's state, kept in step with the server's list of messages.
 
 import { effect, signal } from "@preact/signals";
-import type { Attachment } from "../../protocol";
 import {
+  canSend,
+  type DraftAttachment,
   EMPTY_INPUT,
   type Input,
   unwanted,
@@ -19,10 +20,12 @@ import { ask, tell } from "../host";
 import { isOpen, lastSeq, loggedPrompts, messages, problem, promptsSent, report, session } from "./store";
 
 export const input = signal(EMPTY_INPUT);
+/** Settles once the extension has every image that has been pasted. */
+let imagesKept: Promise<unknown> = Promise.resolve();
 
 export function receiveForInput(update: ChatUpdate): void {
   if (update.type === "input") restore(update.input);
-  if (update.type === "attach") input.value = withAttachments(input.value, update.attachments);
+  if (update.type === "attach") attach(update.attachments);
 }
 
 export function setText(text: string): void {
@@ -31,19 +34,29 @@ export function setText(text: string): void {
   if (hadMessages && input.value.holds.length === 0) settleReturned();
 }
 
-export function detach(attachment: Attachment): void {
+export function attach(attachments: DraftAttachment[]): void {
+  input.value = withAttachments(input.value, attachments);
+}
+
+export function holdSendingFor(keeping: Promise<void>): void {
+  imagesKept = Promise.all([imagesKept, keeping]);
+}
+
+export function detach(attachment: DraftAttachment): void {
+  if (attachment.imageId !== undefined) tell("forgetImages", [attachment]);
   input.value = { ...input.value, attachments: input.value.attachments.filter((other) => other !== attachment) };
 }
 
 /** Unless the server takes the prompt, it goes back to the input. */
 export async function send({ steer }: { steer: boolean }): Promise<void> {
   const { text, attachments, holds } = input.value;
-  if (text.trim() === "") return;
+  if (!canSend(input.value)) return;
   const id = crypto.randomUUID();
   input.value = withSending(input.value, id);
   problem.value = undefined;
   promptsSent.value++;
   try {
+    await imagesKept;
     const sessionId = await idOnceOpen();
     const replaces = holds.filter((key) => key.sessionId === sessionId).map(({ messageId }) => messageId);
     input.value = withPosted(input.value, id, { sessionId, afterSeq: lastSeq.value });

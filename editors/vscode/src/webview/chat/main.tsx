@@ -8,13 +8,15 @@ import { Composer } from "./Composer";
 import "./composer.css";
 import { Conversation } from "./Conversation";
 import { Guidance } from "./Guidance";
+import { takeImages } from "./images";
 import { receiveForInput } from "./inputStore";
 import { Jobs } from "./Jobs";
-import "./jobs.css";
 import "./markdown.css";
 import { PermissionCard } from "./PermissionCard";
 import { Queue } from "./Queue";
+import { Servers } from "./Servers";
 import { announcement, focusRequests, problem, questions, receive, session } from "./store";
+import "./strip.css";
 import { CurrentTasks } from "./Tasks";
 import "./tasks.css";
 
@@ -26,6 +28,7 @@ function Chat() {
       </Conversation>
       <footer class="stack">
         <CurrentTasks key={session.value.sessionId} />
+        <Servers />
         <Jobs />
         {questions.value.map((question) => (
           <PermissionCard key={question.id} question={question} />
@@ -56,5 +59,6 @@ window.addEventListener("keydown", (event) => {
     tell("answer", oldest.id, { decision: "once" });
   }
 });
+takeImages();
 render(<Chat />, document.getElementById("root") as HTMLElement);
 tell("ready");

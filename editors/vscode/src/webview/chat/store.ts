@@ -35,6 +35,7 @@ export const activity = computed(() => session.value.usage?.activity ?? "idle");
 /** An older server sends no list. */
 export const todos = computed(() => session.value.usage?.todos ?? []);
 export const jobs = computed(() => session.value.usage?.jobs ?? []);
+export const servers = computed(() => session.value.usage?.servers ?? []);
 
 /** Live events that are not drawn yet: they wait for the next frame, or for the history. */
 let undrawn: Event[] = [];

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { CopyState, EntrySize, FileSize } from "../../protocol";
+import type { CopyState, EntrySize, ExtraKind, ExtraSize, FileSize } from "../../protocol";
 import { formatExact, kindLabel, plural } from "../../shared/format";
 import type { Target } from "../../shared/messages";
 import { FileButton, Icon, IconButton } from "../controls";
@@ -9,6 +9,12 @@ const STATES: Record<CopyState, { icon: string; meaning: string }> = {
   fresh: { icon: "pass", meaning: "The file still has these lines" },
   stale: { icon: "warning", meaning: "The file has changed since the model saw it" },
   superseded: { icon: "layers", meaning: "A later copy covers these lines" },
+};
+
+const EXTRAS: Record<ExtraKind, { icon: string; label: string }> = {
+  server: { icon: "plug", label: "MCP server" },
+  skill: { icon: "book", label: "Skill" },
+  image: { icon: "file-media", label: "Image" },
 };
 
 export function FileTable({ files }: { files: FileSize[] }) {
@@ -38,6 +44,33 @@ export function FileTable({ files }: { files: FileSize[] }) {
           <Actions name={path} target={{ path }} pinned={pinned} />
         </tr>
       ))}
+    </Table>
+  );
+}
+
+export function ExtraTable({ extras, entries }: { extras: ExtraSize[]; entries: EntrySize[] }) {
+  return (
+    <Table label="Servers, skills and images" columns={["Name", "Kind"]}>
+      {extras.map(({ kind, name, tokens, entryIds }, index) => {
+        // Pin and drop take one entry. A server's results are under "All entries".
+        const isOneEntry = kind !== "server" && entryIds.length === 1;
+        const entry = isOneEntry ? entries.find(({ entryId }) => entryId === entryIds[0]) : undefined;
+        return (
+          <tr key={index}>
+            <td class="name" title={name}>
+              <span class="clipped">{name}</span>
+            </td>
+            <td>
+              <span class="row">
+                <Icon name={EXTRAS[kind].icon} />
+                {EXTRAS[kind].label}
+              </span>
+            </td>
+            <td class="number">{formatExact(tokens)}</td>
+            {entry ? <Actions name={name} target={{ entryId: entry.entryId }} pinned={entry.pinned} /> : <td />}
+          </tr>
+        );
+      })}
     </Table>
   );
 }

@@ -9,7 +9,7 @@ import { CommandButton, Icon, Failure, Notice } from "../controls";
 import { onMessage, tell } from "../host";
 import "./context.css";
 import { KindBar } from "./KindBar";
-import { EntryTable, FileTable } from "./Tables";
+import { EntryTable, ExtraTable, FileTable } from "./Tables";
 import { Timeline } from "./Timeline";
 
 const latest = signal<ContextUpdate | undefined>(undefined);
@@ -25,7 +25,7 @@ function Context() {
 }
 
 function Report({ report }: { report: ContextReport }) {
-  const { timeline, threshold, files, entries, warning } = report;
+  const { timeline, threshold, files, extras, entries, warning } = report;
   const [showsEntries, showEntries] = useState(false);
   return (
     <>
@@ -44,6 +44,12 @@ function Report({ report }: { report: ContextReport }) {
         <h2>Files</h2>
         <FileTable files={files} />
       </section>
+      {extras.length > 0 && (
+        <section>
+          <h2>Servers, skills and images</h2>
+          <ExtraTable extras={extras} entries={entries} />
+        </section>
+      )}
       <section>
         <h2>
           <button class="flat" aria-expanded={showsEntries} onClick={() => showEntries(!showsEntries)}>
