@@ -1,5 +1,6 @@
 //! Thresh: a coding agent that lives in a language server. `docs/architecture.md` has the map.
 
+pub mod acp;
 pub mod agent;
 pub mod chat;
 pub mod cli;
@@ -14,6 +15,7 @@ pub mod net;
 pub mod process;
 pub mod protocol;
 pub mod provider;
+pub mod rpc;
 pub mod signals;
 pub mod skills;
 pub mod text;

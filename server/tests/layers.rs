@@ -8,7 +8,7 @@ use std::{
 /// A module may use those in the rows below its own.
 const LAYERS: &[&[&str]] = &[
     &["cli"],
-    &["lsp"],
+    &["acp", "lsp"],
     &["agent"],
     &["tools", "provider"],
     &["mcp"],
@@ -16,7 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["workspace", "context"],
     &["protocol", "log", "diagnostics"],
     &["config", "chat"],
-    &["fs", "net", "signals", "text"],
+    &["fs", "net", "rpc", "signals", "text"],
 ];
 
 /// Uses that the rows would allow, and that are ruled out all the same.

@@ -42,7 +42,7 @@ fn the_sample_of_format_1_opens_whole_and_gives_the_same_request() {
     let stored: Vec<Value> = SAMPLE.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(contents.records.iter().map(|record| json!(record)).collect::<Vec<_>>(), stored);
     let types: BTreeSet<&str> = stored.iter().map(|record| record["type"].as_str().unwrap()).collect();
-    let added_since = BTreeSet::from(["returned", "dismissed", "reverting", "commandChanges", "job"]);
+    let added_since = BTreeSet::from(["returned", "dismissed", "reverting", "commandChanges", "job", "reviewed"]);
     assert_eq!(&types | &added_since, Body::TYPES.iter().copied().collect());
     assert_eq!(transcript(&Conversation::new(contents.records)), include_str!("fixtures/format-1.request.txt"));
 }
@@ -77,7 +77,7 @@ fn check(bytes: &[u8]) {
     report::kinds(view);
     report::files(view, str::to_owned);
     let (workspace, tools) = (&Workspace::new(Path::new("."), Path::new(".")), &Toolbox::built_in(Insight::Text));
-    Narrator { session_id: "s", workspace, tools }.history(&conversation, None, usize::MAX);
+    Narrator { session_id: "s", workspace, tools, offers_remedies: false }.history(&conversation, None, usize::MAX);
 }
 
 fn with_number_changed(line: &str, which: usize, number: &str) -> String {

@@ -38,6 +38,10 @@ range?: Range,
  */
 text?: string,
 /**
+ * A program printed `text`, so it is cut to fit, and pruned once it is old.
+ */
+output?: boolean,
+/**
  * An image in Base64, which `uri` then only names.
  */
 image?: string,
@@ -56,6 +60,11 @@ mentioned?: boolean, };
 
 export type BufferState = { uri: string, dirty: boolean, };
 
+/**
+ * Why a call has an error that is no fault of its own.
+ */
+export type CallOutcome = "denied" | "stopped";
+
 export type CancelParams = { sessionId: string,
 /**
  * When absent, the running turn, all queued ones, and any preview that is being written.
@@ -67,13 +76,19 @@ turnId?: number, };
  */
 export type Capabilities = { version: number, requests: Array<string>,
 /**
- * From a client: `choices`, if it shows those of a question.
+ * From a client: `choices`, if it shows those of a question; `remedies`, if it offers those of a failure.
  */
 features?: Array<string>,
 /**
  * From the server: the path of its diagnostic log.
  */
 diagnosticLog?: string, };
+
+export type ChangePlace = { uri: string, line: number,
+/**
+ * From 1, among the hunks of all files.
+ */
+number: number, total: number, };
 
 export type ChangesParams = { sessionId: string,
 /**
@@ -159,6 +174,10 @@ jobs: Array<Job>,
  */
 servers: Array<ServerStatus>,
 /**
+ * The last answer was given in plan mode, so `/approve` can carry it out.
+ */
+planReady: boolean,
+/**
  * Whether `tokens` lacks a provider's report to rest on.
  */
 estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSize>, model?: string,
@@ -226,7 +245,7 @@ turnId: number,
 /**
  * Increases within a session, with gaps.
  */
-seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, location?: Location,
+seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, outcome?: CallOutcome, location?: Location,
 /**
  * A unified diff, when a file was changed.
  */
@@ -234,7 +253,11 @@ diff?: string,
 /**
  * The model's new list of tasks, when the call has set one.
  */
-todos?: Array<Todo>, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
+todos?: Array<Todo>, } | { "kind": "pruned", before: number, after: number, entries: number,
+/**
+ * True when it was a drop.
+ */
+dropped?: boolean, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
 /**
  * Absent when the checkpoint has only its computed parts.
  */
@@ -242,7 +265,7 @@ summary?: string,
 /**
  * The whole text that replaced the past.
  */
-checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string,
+checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
 /**
  * The texts of the messages that the turn has returned.
  */
@@ -256,7 +279,7 @@ withdrawn: Array<number>,
  */
 changed: Array<string>, });
 
-export type EventBody = { "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, location?: Location,
+export type EventBody = { "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, outcome?: CallOutcome, location?: Location,
 /**
  * A unified diff, when a file was changed.
  */
@@ -264,7 +287,11 @@ diff?: string,
 /**
  * The model's new list of tasks, when the call has set one.
  */
-todos?: Array<Todo>, } | { "kind": "pruned", before: number, after: number, entries: number, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
+todos?: Array<Todo>, } | { "kind": "pruned", before: number, after: number, entries: number,
+/**
+ * True when it was a drop.
+ */
+dropped?: boolean, trigger: Trigger, } | { "kind": "compacted", before: number, after: number, trigger: Trigger,
 /**
  * Absent when the checkpoint has only its computed parts.
  */
@@ -272,7 +299,7 @@ summary?: string,
 /**
  * The whole text that replaced the past.
  */
-checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string,
+checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
 /**
  * The texts of the messages that the turn has returned.
  */
@@ -308,7 +335,7 @@ remark?: string, reverted: boolean,
  */
 diff: string,
 /**
- * The file without and with the turn's changes. Both are absent when later changes overlap them, and for what is no text.
+ * The file without and with the turn's changes. Both are absent when little is left of them, and for what is no text.
  */
 oldText?: string, newText?: string, };
 
@@ -318,7 +345,11 @@ export type FileSize = { path: string, uri: string, tokens: number,
  */
 state: CopyState, pinned: boolean, copies: Array<CopySize>, };
 
-export type FindFilesParams = { query: string, limit?: number, };
+export type FindFilesParams = { query: string,
+/**
+ * Also folders, `:diff` and `:problems`.
+ */
+others?: boolean, limit?: number, };
 
 export type FoundFiles = {
 /**
@@ -341,6 +372,16 @@ export type HistoryParams = { sessionId: string,
  * Only events whose `seq` is lower.
  */
 before?: number, limit?: number, };
+
+export type InlineEditParams = { sessionId: string,
+/**
+ * What to change.
+ */
+text: string,
+/**
+ * With a range.
+ */
+selection: Attachment, };
 
 export type Job = { job: number, command: string, sandboxed: boolean, };
 
@@ -381,6 +422,12 @@ export type Mode = "act" | "plan";
 
 export type ModeParams = { sessionId: string, mode: Mode, };
 
+export type ModelCheck = { ok: boolean,
+/**
+ * A line for each finding.
+ */
+report: string, };
+
 export type ModelChoice = {
 /**
  * `default`, or the name of a profile.
@@ -389,11 +436,67 @@ profile: string, provider?: string, name?: string, current: boolean, };
 
 export type ModelList = { models: Array<ModelChoice>,
 /**
+ * The names that the current profile's server lists.
+ */
+available: Array<string>,
+/**
  * Why the current model cannot be used, and how to set one up.
  */
-problem?: string, };
+problem?: string, remedy?: Remedy, };
+
+export type NextChange = {
+/**
+ * Absent when no hunk is left.
+ */
+place?: ChangePlace, };
+
+export type NextChangeParams = { sessionId: string,
+/**
+ * Where the user is.
+ */
+uri?: string, line?: number, backwards?: boolean, };
 
 export type Outcome = "completed" | "cancelled" | "failed";
+
+export type PendingChanges = { files: Array<PendingFile>,
+/**
+ * There are too many files to list.
+ */
+more: boolean, };
+
+export type PendingFile = { path: string, uri: string,
+/**
+ * Of the buffer that the lines are those of.
+ */
+version?: number,
+/**
+ * For a change that has no hunks, such as `deleted`.
+ */
+remark?: string, hunks: Array<PendingHunk>, };
+
+export type PendingHunk = { id: string,
+/**
+ * From 0. Where lines were only removed, the one that follows them, which may be past the end.
+ */
+line: number,
+/**
+ * How many lines are new.
+ */
+count: number,
+/**
+ * The lines that stood there.
+ */
+removed: Array<string>, };
+
+export type PendingParams = { sessionId: string,
+/**
+ * A path or a URI. When absent, all files.
+ */
+path?: string,
+/**
+ * For keeping and taking back: only this hunk of the file.
+ */
+hunkId?: string, };
 
 export type PermissionParams = { sessionId: string, turnId: number, callId: string, tool: string,
 /**
@@ -527,6 +630,11 @@ export type RelayResult = {
  * One for each server that has the method.
  */
 answers: Array<RelayAnswer>, };
+
+/**
+ * What to offer the user after a failure.
+ */
+export type Remedy = "key" | "model" | "settings" | "goOn" | "log";
 
 export type Resized = { before: number, after: number, };
 
@@ -697,6 +805,10 @@ jobs: Array<Job>,
  * The MCP servers that are not turned off.
  */
 servers: Array<ServerStatus>,
+/**
+ * The last answer was given in plan mode, so `/approve` can carry it out.
+ */
+planReady: boolean,
 /**
  * Whether `tokens` lacks a provider's report to rest on.
  */

@@ -38,6 +38,11 @@ pub trait Frontend: Send + Sync {
         false
     }
 
+    /// Whether it offers what mends a failure, such as setting the key.
+    fn offers_remedies(&self) -> bool {
+        false
+    }
+
     fn editor_state(&self, _uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
         Box::pin(async { None })
     }

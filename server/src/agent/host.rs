@@ -10,13 +10,13 @@ use std::{
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
-use super::{Frontend, Session, meter, outbox::Outbox, session::model, wire::events::Narrator};
+use super::{Failure, Frontend, Session, meter, outbox::Outbox, session::model, wire::events::Narrator};
 use crate::{
     config::{Config, DEFAULT_PROFILE, DiscoverySettings, ModelSettings, Settings},
     log::{Copies, Store, UnknownSession},
     mcp::Servers,
     process::Processes,
-    protocol::{ModelChoice, ModelList},
+    protocol::{ModelCheck, ModelChoice, ModelList},
     provider::{self, Model, ModelInfo, WindowSource},
     skills::Skills,
     tools::Toolbox,
@@ -76,7 +76,12 @@ impl Host {
     }
 
     pub(super) fn narrator<'a>(&'a self, session_id: &'a str) -> Narrator<'a> {
-        Narrator { session_id, workspace: &self.workspace, tools: &self.tools }
+        Narrator {
+            session_id,
+            workspace: &self.workspace,
+            tools: &self.tools,
+            offers_remedies: self.frontend.offers_remedies(),
+        }
     }
 
     pub fn new_session(self: &Arc<Self>) -> Result<Arc<Session>> {
@@ -86,7 +91,7 @@ impl Host {
     pub fn resume_session(self: &Arc<Self>, id: &str) -> Result<Arc<Session>> {
         let _opening = self.opening.lock();
         if let Ok(session) = self.session(id) {
-            session.meter.send_again();
+            session.resend_usage();
             return Ok(session);
         }
         let path = self.store.log_path(id)?;
@@ -101,7 +106,10 @@ impl Host {
         tokio::spawn(meter::keep_current(session.clone()));
         if self.frontend.stays_open() {
             let host = session.host.clone();
-            tokio::task::spawn_blocking(move || host.refresh_servers());
+            tokio::task::spawn_blocking(move || {
+                host.skills.refresh();
+                host.refresh_servers();
+            });
         }
         session
     }
@@ -169,10 +177,9 @@ impl Host {
     pub async fn list_models(&self, session: Option<&Session>) -> ModelList {
         let settings = match self.config.settings() {
             Ok(settings) => settings,
-            Err(error) => return ModelList { models: Vec::new(), problem: Some(error.to_string()) },
+            Err(error) => return self.model_list(Vec::new(), Some(error)),
         };
-        let current = session
-            .map_or_else(|| settings.starting_profile().to_owned(), |session| model::profile(session, &settings));
+        let current = profile_of(session, &settings);
         let resolved = self.model(&settings, &current, false).await;
         let choice = |profile: &str| {
             let model = settings.model_for(profile).ok()?;
@@ -189,8 +196,41 @@ impl Host {
             })
         };
         let models = settings.profile_names().filter_map(choice).collect();
-        ModelList { models, problem: resolved.err().map(|error| format!("{error:#}")) }
+        self.model_list(models, resolved.err())
     }
+
+    fn model_list(&self, models: Vec<ModelChoice>, error: Option<anyhow::Error>) -> ModelList {
+        let failure = error.as_ref().map(Failure::of);
+        let remedy = failure.as_ref().and_then(|failure| failure.remedy).map(Into::into);
+        let problem = failure.map(|failure| failure.worded(self.frontend.offers_remedies()));
+        ModelList { models, available: Vec::new(), problem, remedy }
+    }
+
+    /// The names that the server of the profile in use lists, whether or not one of them is chosen.
+    pub async fn available_models(&self, session: Option<&Session>) -> Vec<String> {
+        let Ok(settings) = self.config.settings() else { return Vec::new() };
+        let Ok(model) = settings.model_for(&profile_of(session, &settings)) else { return Vec::new() };
+        provider::available(model, &settings.discovery).await
+    }
+
+    pub async fn check_model(&self, session: Option<&Session>) -> ModelCheck {
+        let mut lines = Vec::new();
+        let checking = async {
+            let settings = self.config.settings()?;
+            let model = self.model(&settings, &profile_of(session, &settings), true).await?;
+            let ModelInfo { name, base_url, window, .. } = &model.info;
+            lines.push(format!("{name} at {base_url}, with a window of {window} tokens."));
+            lines.extend(model.warnings.clone());
+            provider::check(&model, &mut |_, line| lines.push(line.to_owned())).await
+        };
+        let outcome = checking.await;
+        lines.extend(outcome.as_ref().err().map(|error| format!("{error:#}")));
+        ModelCheck { ok: outcome.is_ok(), report: self.config.secrets().masked(&lines.join("\n")) }
+    }
+}
+
+fn profile_of(session: Option<&Session>, settings: &Settings) -> String {
+    session.map_or_else(|| settings.starting_profile().to_owned(), |session| model::profile(session, settings))
 }
 
 async fn keep_forgetting_ended(processes: Weak<Processes>) {

@@ -13,14 +13,17 @@ use std::{
 use tokio::{sync::Notify, time::Instant};
 
 use super::{
-    Session, room, servers,
+    Session, instructions, room, servers,
     session::{files, model},
     wire::{extras, report},
 };
 use crate::{
     config::CompactionSettings,
     context::{Budget, Conversation, CopyState, Policy, View, prune::Plan},
-    log::Versions,
+    log::{
+        Versions,
+        record::{Mode, Setup},
+    },
     protocol::{Activity, ContextReport, Pressure, ServerStatus, Usage},
     text::Hash,
     workspace::Workspace,
@@ -58,6 +61,8 @@ pub struct Gauge {
     pub activity: Activity,
     pub warning: Option<String>,
     pub servers: Vec<ServerStatus>,
+    /// What the first request of a new session will start with.
+    pub first_setup: Option<Setup>,
 }
 
 pub struct Reading<'a> {
@@ -77,7 +82,11 @@ impl<'a> Reading<'a> {
         gauge: Gauge,
     ) -> Self {
         let files = workspace.files(conversation.view.tracked_paths());
-        Self { session_id, conversation, view: files::as_of(&conversation.view, &files, versions, workspace), gauge }
+        let mut view = files::as_of(&conversation.view, &files, versions, workspace);
+        if let Some(setup) = gauge.first_setup.clone().filter(|_| view.setup.is_none()) {
+            view = Cow::Owned(view.after(&[setup.into()]));
+        }
+        Self { session_id, conversation, view, gauge }
     }
 
     pub fn usage(&self) -> Usage {
@@ -95,6 +104,9 @@ impl<'a> Reading<'a> {
             todos: view.focus.todos.iter().map(Into::into).collect(),
             jobs: conversation.jobs.running().map(Into::into).collect(),
             servers: gauge.servers.clone(),
+            plan_ready: conversation.mode == Mode::Plan
+                && view.plan.proposal.is_some()
+                && gauge.activity == Activity::Idle,
             estimated: !view.meter.anchored,
             pressure: match tokens.saturating_mul(100).checked_div(budget.threshold) {
                 Some(90..) => Pressure::Critical,
@@ -105,7 +117,11 @@ impl<'a> Reading<'a> {
             kinds: report::kinds(view),
             model,
             cost: conversation.cost,
-            warning: gauge.warning.clone().or_else(|| room::undo_warning(view, &budget)),
+            warning: gauge
+                .warning
+                .clone()
+                .filter(|_| tokens > budget.threshold)
+                .or_else(|| room::undo_warning(view, &budget)),
         }
     }
 
@@ -142,13 +158,23 @@ fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
     let is_working = session.queue.running_turn().is_some() && !turn_is_over;
     let model = session.model.lock().shown.clone();
     let servers = session.host.servers.enabled().iter().map(|server| servers::status(server)).collect();
+    let is_new = session.log.conversation().view.setup.is_none();
+    let budget = model.as_ref().filter(|_| is_new).map(|(_, window)| Budget::new(*window, &settings));
+    let first_setup = budget.map(|budget| instructions::first_setup(&session.host, &budget));
     let room = session.room.lock();
     let activity = match room.summaries_running {
         1.. => Activity::Compacting,
         0 if is_working => Activity::Working,
         0 => Activity::Idle,
     };
-    Gauge { model, settings, activity, servers, warning: room.backoff.as_ref().map(|backoff| backoff.reason.clone()) }
+    Gauge {
+        model,
+        settings,
+        activity,
+        servers,
+        first_setup,
+        warning: room.backoff.as_ref().map(|backoff| backoff.reason.clone()),
+    }
 }
 
 pub(super) async fn keep_current(session: Arc<Session>) {

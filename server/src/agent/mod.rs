@@ -1,6 +1,8 @@
 //! The agent: sessions, their turns, and everything a user can do to them. It knows no LSP and no terminal.
 
+pub mod attachable;
 pub mod commands;
+mod failure;
 mod frontend;
 mod host;
 mod instructions;
@@ -15,6 +17,7 @@ mod session;
 mod turn;
 pub mod wire;
 
+pub use failure::Failure;
 pub use frontend::{Frontend, Unattended};
 pub use host::Host;
 pub use message::Typed;

@@ -20,6 +20,8 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Serve a client of the Agent Client Protocol over stdio
+    Acp,
     /// Run one turn in the current folder
     #[command(after_help = "Exit status: 0 completed, 1 failed, 2 bad arguments, 130 cancelled.")]
     Run(RunArgs),

@@ -2,23 +2,17 @@
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Instant;
 
-use anyhow::Context;
 use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::say;
-use crate::agent::{Host, Unattended};
-use crate::chat::{Message, Part, Reply, Request, Stop, ToolSpec, has_stray_call, text_of};
+use crate::agent::{Failure, Host, Unattended};
 use crate::config::{CommandPolicy, Config, Settings};
+use crate::log::record::Remedy;
 use crate::process::sandbox::Sandbox;
-use crate::provider::{self, Model, Progress, WindowSource};
+use crate::provider::{self, Model, WindowSource};
 use crate::workspace::Workspace;
-
-const TOOL: &str = "read";
-/// Enough for a model that reasons before it calls.
-const OUTPUT_TOKENS: u64 = 2048;
 
 /// Fails if Thresh could not work with these settings.
 pub async fn run(config: &Arc<Config>) -> ExitCode {
@@ -27,7 +21,9 @@ pub async fn run(config: &Arc<Config>) -> ExitCode {
     match examine(config).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            row("FAILED", &config.secrets().masked(&format!("{error:#}")));
+            let failure = Failure::of(&error);
+            let has_nothing_to_add = failure.remedy != Some(Remedy::Key);
+            row("FAILED", &config.secrets().masked(&failure.worded(has_nothing_to_add)));
             ExitCode::FAILURE
         }
     }
@@ -48,7 +44,7 @@ async fn examine(config: &Arc<Config>) -> anyhow::Result<()> {
     show_model(&model);
 
     say("\nChecks\n");
-    check(&model).await
+    provider::check(&model, &mut row).await
 }
 
 fn show_files(config: &Config) {
@@ -163,64 +159,6 @@ fn show_model(model: &Model) {
         row("prices", &format!("${input:.2} for a million input tokens, ${output:.2} for output"));
     }
     model.warnings.iter().for_each(|warning| row("warning", warning));
-}
-
-/// Plays one step of a turn. The later requests matter too: servers refuse history that they wrote themselves.
-async fn check(model: &Model) -> anyhow::Result<()> {
-    let parameters = json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
-    let mut request = Request {
-        system: "You are a coding agent. Use your tools, and be brief.".into(),
-        tools: Arc::new([ToolSpec { name: TOOL.into(), description: "Reads a file.".into(), parameters }]),
-        messages: vec![Message::User("Read the file notes.txt.".into())],
-        max_output_tokens: model.info.max_output_tokens.min(OUTPUT_TOKENS),
-        ..Request::default()
-    };
-    let started = Instant::now();
-    let reply = ask(model, &request).await?;
-    row("ok", &format!("It answers, in {:.1} s.", started.elapsed().as_secs_f64()));
-    match reply.usage {
-        Some(usage) => row("ok", &format!("It reports usage: {} tokens in, {} out.", usage.input, usage.output)),
-        None => row("warning", "It reports no usage, so the meter is an estimate."),
-    }
-
-    let calls: Vec<_> = reply.parts.iter().filter_map(Part::as_call).cloned().collect();
-    if !calls.iter().any(|call| &*call.name == TOOL && call.invalid.is_none()) {
-        anyhow::bail!(match reply.stop {
-            Stop::Length =>
-                "Its reply was cut off before it called a tool. Lower `model.reasoning_effort`, or raise `model.max_output_tokens`.",
-            _ if has_stray_call(&text_of(&reply.parts), &request.tools) =>
-                "It wrote its call as text. Its server lacks a tool parser, or the right chat template.",
-            _ =>
-                "It did not call a tool when asked to. Choose a model that is trained for tools, and turn them on in its server.",
-        });
-    }
-    row("ok", "It calls tools.");
-
-    request.messages.push(Message::Assistant { parts: reply.parts, origin: model.origin() });
-    let results = calls.into_iter().map(|call| Message::ToolResult {
-        call_id: call.id,
-        content: "All is well.".into(),
-        is_error: false,
-    });
-    request.messages.extend(results);
-    ask(model, &request).await?;
-    row("ok", "It accepts a tool's result.");
-
-    request
-        .messages
-        .extend(["[notes.txt was changed by the user]", "What did it say?"].map(|text| Message::User(text.into())));
-    ask(model, &request).await.context("It refuses a notice and a prompt after a tool's result")?;
-    row("ok", "It accepts a notice and a prompt after that.");
-    Ok(())
-}
-
-async fn ask(model: &Model, request: &Request) -> Result<Reply, provider::Error> {
-    let mut on = |progress: Progress<'_>| {
-        if let Progress::Retry { message, .. } = progress {
-            row("retrying", message);
-        }
-    };
-    model.complete(request, &mut on).await
 }
 
 fn row(label: &str, text: &str) {

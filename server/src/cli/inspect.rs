@@ -57,7 +57,12 @@ fn load(which: &Which) -> Result<(String, Conversation, Workspace, Arc<Config>)>
 
 pub fn show(which: &Which, full: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, _) = load(which)?;
-    let narrator = Narrator { session_id: &id, workspace: &workspace, tools: &Toolbox::built_in(Insight::Text) };
+    let narrator = Narrator {
+        session_id: &id,
+        workspace: &workspace,
+        tools: &Toolbox::built_in(Insight::Text),
+        offers_remedies: false,
+    };
     for event in narrator.history(&conversation, None, usize::MAX).events {
         if json { say_json(&event) } else { say(&transcribe(&event, full)) }
     }
@@ -104,6 +109,7 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
         activity: Activity::Idle,
         warning: None,
         servers: Vec::new(),
+        first_setup: None,
     };
     let versions = Versions::beside(&Store::new(config.paths.sessions.clone()).log_path(&id)?);
     let report = Reading::new(&id, &conversation, &workspace, &versions, gauge).report(&workspace);

@@ -51,6 +51,7 @@ fn fail(error: &anyhow::Error) -> ExitCode {
 async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Lsp { .. } => return Ok(crate::lsp::serve().await),
+        Command::Acp => return Ok(crate::acp::serve(config(serde_json::Value::Null)?).await),
         Command::Run(args) => return run::run(args).await,
         Command::Doctor(model) => return Ok(doctor::run(&config(model.overrides())?).await),
         Command::Demo { dir, live } => demo::run(dir.unwrap_or_else(|| ".".into()), live).await?,

@@ -65,6 +65,9 @@ pub fn remark(event: &EventBody) -> Option<String> {
         EventBody::Retry { attempt, delay_ms, message, .. } => {
             format!("! Retry {attempt} in {:.1} s: {message}", *delay_ms as f64 / 1e3)
         }
+        EventBody::Pruned { before, after, dropped: Some(true), .. } => {
+            format!("- Dropped, {}", resized(*before, *after))
+        }
         EventBody::Pruned { before, after, trigger, .. } => {
             format!("- Pruned, {} ({})", resized(*before, *after), because(trigger))
         }

@@ -15,4 +15,4 @@ pub use paths::{Paths, home_folder};
 pub use rule::Rule;
 pub use secrets::{KEY_VARIABLES, MASK_START, OWN_KEY_VARIABLE, Secrets, hints_at_secret};
 pub use settings::*;
-pub use sources::Config;
+pub use sources::{BadSettings, Config};

@@ -27,6 +27,17 @@ struct State {
     log_level: LogLevel,
 }
 
+#[derive(Debug)]
+pub struct BadSettings(String);
+
+impl std::fmt::Display for BadSettings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadSettings {}
+
 struct Loaded {
     file: Vec<u8>,
     outcome: Result<Arc<Settings>, String>,
@@ -68,7 +79,7 @@ impl Config {
                 Loaded { file, outcome: outcome.map_err(|error| format!("{error:#}")), unknown }
             }
         };
-        state.loaded.insert(loaded).outcome.clone().map_err(|message| anyhow!(message))
+        state.loaded.insert(loaded).outcome.clone().map_err(|message| BadSettings(message).into())
     }
 
     /// One sentence for each key that the last [`Self::settings`] did not know, or left out.

@@ -33,6 +33,12 @@ impl FileChange {
         paths.into_iter().enumerate().map(change).collect()
     }
 
+    /// For a change that is put together only to be reverted.
+    pub fn unlogged(change: Change) -> Self {
+        let key = Hash::of(&change.path);
+        Self { record: Arc::new(Record::unlogged(0, change.into())), index: 0, key, reverted: false }
+    }
+
     pub(super) fn mark_reverted(changes: &mut [Self], turn: u64, path: &str) {
         let key = Hash::of(path);
         for change in changes.iter_mut().filter(|each| each.key == key && each.turn() == turn && each.path() == path) {

@@ -1,7 +1,7 @@
 //! A whole log in memory: the branch in use, its view, and the facts that span all branches.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -11,6 +11,7 @@ use super::{FileChange, View, jobs::Jobs, messages::Messages};
 use crate::{
     chat::{Part, TokenUsage},
     log::record::{Body, Change, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
+    text::hunk::Hunk,
 };
 
 #[derive(Clone, Default)]
@@ -27,6 +28,8 @@ pub struct Conversation {
     pub open_turns: BTreeSet<u64>,
     pub messages: Messages,
     pub changes: Vec<FileChange>,
+    /// By path, the last review of the file: its id, and the hunks that it left.
+    pub reviews: HashMap<String, (u64, Arc<[Hunk]>)>,
     pub jobs: Jobs,
     pub call_ids: HashSet<Arc<str>>,
     pub totals: Totals,
@@ -160,6 +163,10 @@ impl Conversation {
             Body::CommandChanges(_) => self.changes.extend(FileChange::all_of(&record)),
             Body::ToolResult(result) if result.is_error => self.void_changes(&result.call_id, |_| true),
             Body::Revert(revert) => FileChange::mark_reverted(&mut self.changes, revert.of_turn, &revert.path),
+            Body::Reviewed(reviewed) => {
+                let left = reviewed.files.iter().map(|file| (file.path.clone(), (record.id, file.hunks[..].into())));
+                self.reviews.extend(left);
+            }
             Body::Prune(prune) => self.plot_rewrite(prune.before, prune.after, SizeMark::Pruned),
             Body::Compaction(done) => self.plot_rewrite(done.before, done.after, SizeMark::Compacted),
             Body::Undo(undo) => self.plot_rewrite(undo.before, undo.after, SizeMark::Undone),

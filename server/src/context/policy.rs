@@ -62,6 +62,11 @@ impl Policy {
         Self::making_room(budget, 0)
     }
 
+    /// Nothing stays for having been used lately.
+    pub fn clearing(budget: &Budget) -> Self {
+        Self { protected_tokens: 0, working_set_steps: 0, ..Self::manual(budget) }
+    }
+
     fn making_room(budget: &Budget, for_any: u64) -> Self {
         let economy = Self::economy(budget);
         Self { refresh_room: refresh::Room { for_any, ..economy.refresh_room }, dead_in_tail: true, ..economy }

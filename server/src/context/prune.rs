@@ -93,6 +93,9 @@ impl<'a> Planner<'a> {
         if is_protected && !self.policy.dead_in_tail {
             return None;
         }
+        if let Source::Note(Topic::Enclosure) = entry.source {
+            return (!is_protected && !self.policy.keeps_enclosure(self.view, entry)).then_some(Reason::Old);
+        }
         if let (EntryKind::Files, [held, ..]) = (entry.kind(), copies) {
             return match held.state {
                 CopyState::Stale => Some(Reason::Stale),
@@ -105,8 +108,7 @@ impl<'a> Planner<'a> {
             return Some(Reason::Stale);
         }
         let is_old = match &entry.source {
-            Source::Result { .. } | Source::Note(Topic::Change | Topic::Skill { .. }) => true,
-            Source::Note(Topic::Enclosure) => !self.policy.keeps_enclosure(self.view, entry),
+            Source::Result { .. } | Source::Note(Topic::Change | Topic::Skill { .. } | Topic::Plan) => true,
             Source::Note(Topic::Editor) => self.view.entries.last().is_some_and(|last| last.turn != entry.turn),
             _ => false,
         };

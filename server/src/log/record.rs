@@ -84,6 +84,7 @@ bodies! {
     "pin" => Pin,
     "reverting" => Reverting,
     "revert" => Revert,
+    "reviewed" => Reviewed,
     "rewind" => Rewind,
     "turnEnd" => TurnEnd,
 }
@@ -192,6 +193,8 @@ stored! {
         pub text: Option<String>,
         /// An image, as it came.
         pub blob: Option<Hash>,
+        /// A program printed the text.
+        pub output: bool,
         pub label: String,
         /// The message's text names it.
         pub mentioned: bool,
@@ -310,6 +313,8 @@ stored! {
         pub short: Option<Arc<str>>,
         /// The call was not allowed, and the text says by whom and why.
         pub denied: bool,
+        /// A cancel or a crash has cut it short.
+        pub stopped: bool,
         pub brief: Option<Brief>,
         /// The list of tasks from here on.
         pub todos: Option<Vec<Todo>>,
@@ -353,10 +358,12 @@ stored! {
     #[serde(tag = "topic", rename_all_fields = "camelCase")]
     pub enum Topic {
         Attachment,
-        /// An attached image, or a server's resource. The ledger has no copy of it.
+        /// An attachment that is no file's text: an image, a program's output, a server's resource.
         Enclosure,
         /// The user has called it.
         Skill { name: String },
+        /// The user has approved it.
+        Plan,
         Editor,
         Change,
         /// The current copy that follows the prune or compaction `of`.
@@ -460,6 +467,17 @@ stored! {
         pub hunks: Vec<Hunk>,
     }
 
+    /// The user has kept, or taken back, changes to these files.
+    pub struct Reviewed {
+        pub files: Vec<LeftToReview>,
+    }
+
+    /// It stands for all earlier changes to the file.
+    pub struct LeftToReview {
+        pub path: String,
+        pub hunks: Vec<Hunk>,
+    }
+
     pub struct Rewind {
         pub to_turn: u64,
         /// The message that began that turn.
@@ -469,6 +487,7 @@ stored! {
     pub struct TurnEnd {
         pub outcome: Outcome,
         pub error: Option<String>,
+        pub remedy: Option<Remedy>,
         /// The texts of the returned messages.
         pub prompt: Option<String>,
         /// The messages that go back to the user.

@@ -30,6 +30,8 @@ pub struct Listing {
     pub session_id: String,
     /// The start of the first prompt.
     pub title: String,
+    /// The folder that it began in.
+    pub root: PathBuf,
     pub updated: Timestamp,
     pub log_path: PathBuf,
 }
@@ -98,12 +100,20 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
     let path = folder.join("session.jsonl");
     let file = File::open(&path).ok()?;
     let updated = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
+    let mut own_root = PathBuf::new();
     for record in records(file).take(LINES_TO_TITLE) {
         match record.body {
             Body::Header(header) if root.is_some_and(|root| !belongs_to(root, &header, &path)) => return None,
+            Body::Header(header) => own_root = header.root.into(),
             Body::Queued(Queued { text: Some(text), .. }) => {
                 let session_id = folder.file_name()?.to_str()?.to_owned();
-                return Some(Listing { session_id, title: clip::one_line(&text, 80), updated, log_path: path });
+                return Some(Listing {
+                    session_id,
+                    title: clip::one_line(&text, 80),
+                    root: own_root,
+                    updated,
+                    log_path: path,
+                });
             }
             _ => {}
         }

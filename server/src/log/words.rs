@@ -25,6 +25,17 @@ words! {
         Failed,
     }
 
+    /// Where the user can mend what made a turn fail.
+    pub enum Remedy {
+        Key,
+        Model,
+        Settings,
+        /// The turn has reached a limit that the user set.
+        GoOn,
+        #[serde(other)]
+        Log,
+    }
+
     pub enum Level {
         Info,
         Error,

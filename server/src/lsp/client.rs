@@ -15,13 +15,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 use tower_lsp_server::ls_types::{ClientCapabilities, MessageType};
 
-use super::{
-    requests::{Answer, Requests},
-    transport::Output,
-};
 use crate::{
     agent::{Frontend, Session},
     protocol::*,
+    rpc::{Answer, Output, Requests},
     text::clip,
     tools::Insight,
     workspace::{BufferEditor, DiskChange},
@@ -34,7 +31,7 @@ const EDIT_PATIENCE: Duration = Duration::from_secs(30);
 pub(super) struct Abilities {
     pub has_plugin: bool,
     requests: Vec<String>,
-    shows_choices: bool,
+    features: Vec<String>,
     applies_edits: bool,
     versions_edits: bool,
     pub shows_progress: bool,
@@ -47,14 +44,16 @@ impl Abilities {
         Self {
             has_plugin: own.is_some(),
             requests: own.and_then(|own| serde_json::from_value(own["requests"].clone()).ok()).unwrap_or_default(),
-            shows_choices: own
-                .and_then(|own| own["features"].as_array())
-                .is_some_and(|all| all.contains(&json!("choices"))),
+            features: own.and_then(|own| serde_json::from_value(own["features"].clone()).ok()).unwrap_or_default(),
             applies_edits: workspace.and_then(|workspace| workspace.apply_edit) == Some(true),
             versions_edits: workspace.and_then(|workspace| workspace.workspace_edit.as_ref()?.document_changes)
                 == Some(true),
             shows_progress: capabilities.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
         }
+    }
+
+    fn has(&self, wanted: &str) -> bool {
+        self.features.iter().any(|feature| feature == wanted)
     }
 
     fn answers(&self, method: &str) -> bool {
@@ -77,7 +76,7 @@ pub(super) struct Editor {
 impl Editor {
     pub fn new(output: Output) -> Self {
         Self {
-            requests: Requests::new(output.clone()),
+            requests: Requests::new(output.clone(), ("$/cancelRequest", "id")),
             output,
             abilities: OnceLock::new(),
             last_session: Mutex::default(),
@@ -204,7 +203,11 @@ impl Frontend for Editor {
     }
 
     fn shows_choices(&self) -> bool {
-        self.abilities().shows_choices && self.abilities().answers("thresh/permission")
+        self.abilities().has("choices") && self.abilities().answers("thresh/permission")
+    }
+
+    fn offers_remedies(&self) -> bool {
+        self.abilities().has("remedies")
     }
 
     fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {

@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-pub const LARGEST_MESSAGE: usize = 256 << 20;
+use crate::rpc::LARGEST_MESSAGE;
+
 const LONGEST_HEADER: u64 = 8 << 10;
 
 pub enum Frame {

@@ -10,7 +10,7 @@ use tower_lsp_server::{LspServiceBuilder, jsonrpc, ls_types::MessageType};
 use super::backend::{Backend, refusal};
 use crate::{
     agent::{
-        Session, Typed, commands, jobs, meter, review,
+        Session, Typed, attachable, commands, jobs, meter, review,
         room::{self, controls, preview},
         servers,
     },
@@ -41,6 +41,7 @@ requests! {
     "thresh/listSessions" => list_sessions(Value) -> SessionList,
     "thresh/history" => history(HistoryParams) -> History,
     "thresh/prompt" => prompt(PromptParams) -> TurnStarted,
+    "thresh/inlineEdit" => inline_edit(InlineEditParams) -> TurnStarted,
     "thresh/listMessages" => list_messages(SessionParams) -> MessageList,
     "thresh/dismiss" => dismiss(DismissParams) -> (),
     "thresh/cancel" => cancel(CancelParams) -> (),
@@ -48,6 +49,7 @@ requests! {
     "thresh/stopJob" => stop_job(JobParams) -> (),
     "thresh/setMode" => set_mode(ModeParams) -> (),
     "thresh/listModels" => list_models(ListModelsParams) -> ModelList,
+    "thresh/checkModel" => check_model(ListModelsParams) -> ModelCheck,
     "thresh/setModel" => set_model(SetModelParams) -> (),
     "thresh/findFiles" => find_files(FindFilesParams) -> FoundFiles,
     "thresh/listCommands" => list_commands(Value) -> CommandList,
@@ -66,6 +68,10 @@ requests! {
     "thresh/drop" => drop_target(TargetParams) -> Resized,
     "thresh/turnDiff" => turn_diff(ChangesParams) -> TurnDiff,
     "thresh/revert" => revert(ChangesParams) -> Reverted,
+    "thresh/pendingChanges" => pending_changes(PendingParams) -> PendingChanges,
+    "thresh/nextChange" => next_change(NextChangeParams) -> NextChange,
+    "thresh/keep" => keep(PendingParams) -> (),
+    "thresh/takeBack" => take_back(PendingParams) -> Reverted,
     "thresh/rewind" => rewind(RewindParams) -> Rewound,
 }
 
@@ -125,6 +131,11 @@ impl Backend {
         Ok(TurnStarted { turn_id: turn.id, new_session_id })
     }
 
+    async fn inline_edit(&self, params: InlineEditParams) -> Result<TurnStarted> {
+        let turn = self.session(&params.session_id)?.inline_edit(params.text, params.selection)?;
+        Ok(TurnStarted { turn_id: turn.id, new_session_id: None })
+    }
+
     async fn list_messages(&self, params: SessionParams) -> Result<MessageList> {
         Ok(self.session(&params.session_id)?.messages())
     }
@@ -153,7 +164,15 @@ impl Backend {
     async fn list_models(&self, params: ListModelsParams) -> Result<ModelList> {
         yield_now().await;
         let session = params.session_id.map(|id| self.session(&id)).transpose()?;
-        Ok(self.host().list_models(session.as_deref()).await)
+        let (host, session) = (self.host(), session.as_deref());
+        let (list, available) = tokio::join!(host.list_models(session), host.available_models(session));
+        Ok(ModelList { available, ..list })
+    }
+
+    async fn check_model(&self, params: ListModelsParams) -> Result<ModelCheck> {
+        yield_now().await;
+        let session = params.session_id.map(|id| self.session(&id)).transpose()?;
+        Ok(self.host().check_model(session.as_deref()).await)
     }
 
     async fn set_model(&self, params: SetModelParams) -> Result<()> {
@@ -163,6 +182,9 @@ impl Backend {
     async fn find_files(&self, params: FindFilesParams) -> Result<FoundFiles> {
         let limit = params.limit.unwrap_or(COMPLETIONS);
         let mut paths = slowly(|| find::complete(&self.host().workspace, &params.query, limit)).await;
+        if params.others == Some(true) {
+            paths = attachable::with_others(paths, &params.query);
+        }
         paths.extend(servers::complete(self.host(), &params.query));
         paths.truncate(limit);
         Ok(FoundFiles { paths })
@@ -250,6 +272,26 @@ impl Backend {
     async fn revert(&self, params: ChangesParams) -> Result<Reverted> {
         let session = self.session(&params.session_id)?;
         tokio::spawn(async move { review::revert(&session, params.turn_id, params.path.as_deref()).await }).await?
+    }
+
+    async fn pending_changes(&self, params: PendingParams) -> Result<PendingChanges> {
+        let session = self.session(&params.session_id)?;
+        Ok(slowly(|| review::pending_changes(&session, params.path.as_deref())).await)
+    }
+
+    async fn next_change(&self, params: NextChangeParams) -> Result<NextChange> {
+        let session = self.session(&params.session_id)?;
+        Ok(NextChange { place: slowly(|| review::next_change(&session, &params)).await })
+    }
+
+    async fn keep(&self, params: PendingParams) -> Result<()> {
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        review::keep(&session, params.path.as_deref(), params.hunk_id.as_deref()).await
+    }
+
+    async fn take_back(&self, PendingParams { session_id, path, hunk_id }: PendingParams) -> Result<Reverted> {
+        let session = self.session(&session_id)?;
+        tokio::spawn(async move { review::take_back(&session, path.as_deref(), hunk_id.as_deref()).await }).await?
     }
 
     async fn rewind(&self, params: RewindParams) -> Result<Rewound> {

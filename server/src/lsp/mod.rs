@@ -5,7 +5,6 @@ mod client;
 mod commands;
 pub mod framing;
 mod methods;
-mod requests;
 mod transport;
 
 pub use transport::serve;

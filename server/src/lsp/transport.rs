@@ -3,14 +3,9 @@
 //! The crate's own loop ends at the first message that it cannot decode, and orders neither the start of handlers
 //! against the input nor events against answers. This one does, and outlives bad input.
 
-use std::{
-    panic::AssertUnwindSafe,
-    process::ExitCode,
-    sync::{Arc, mpsc},
-};
+use std::{panic::AssertUnwindSafe, process::ExitCode, sync::Arc};
 
 use futures_util::FutureExt;
-use serde::Serialize;
 use serde_json::{Value, json};
 use tower_lsp_server::{
     LspService,
@@ -24,45 +19,17 @@ use super::{
     client::Editor,
     framing::{self, Frame},
     methods,
-    requests::Answer,
 };
+use crate::rpc::{LAST_WORDS_PATIENCE, Output, answer_in};
 
-const LAST_WORDS_PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
-
-/// The one queue to stdout.
-#[derive(Clone)]
-pub(super) struct Output(mpsc::Sender<Option<String>>);
-
-impl Output {
-    pub fn send(&self, message: &impl Serialize) {
-        if let Ok(text) = serde_json::to_string(message) {
-            _ = self.0.send(Some(text));
-        }
-    }
-
-    pub fn notify(&self, method: &str, params: impl Serialize) {
-        self.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
-    }
-
-    fn refuse(&self, id: Id, error: Error, why: String) {
-        tracing::warn!("refused a message: {}: {why}", error.message);
-        self.send(&Response::from_error(id, Error { message: format!("{}: {why}", error.message).into(), ..error }));
-    }
+fn refuse(output: &Output, id: Id, error: Error, why: String) {
+    tracing::warn!("refused a message: {}: {why}", error.message);
+    output.send(&Response::from_error(id, Error { message: format!("{}: {why}", error.message).into(), ..error }));
 }
 
 /// Serves until `exit`, the end of stdin, or a signal. Must be called on a multi-threaded runtime.
 pub async fn serve() -> ExitCode {
-    let (sender, queue) = mpsc::channel();
-    let output = Output(sender);
-    let (flushed, all_written) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || {
-        let mut stdout = std::io::stdout().lock();
-        while let Ok(Some(message)) = queue.recv() {
-            _ = framing::write(&mut stdout, &message);
-        }
-        _ = flushed.send(());
-    });
-
+    let output = Output::start(framing::write);
     let (shared, editor) = (Arc::new(Shared::default()), Arc::new(Editor::new(output.clone())));
     let (service, _) = methods::register(LspService::build(|_| Backend::new(editor.clone(), shared.clone()))).finish();
     let (ended, input_ended) = tokio::sync::oneshot::channel();
@@ -77,8 +44,7 @@ pub async fn serve() -> ExitCode {
         _ = tokio::time::timeout(LAST_WORDS_PATIENCE, host.outbox.delivered()).await;
         tracing::info!("the language server ended");
     }
-    _ = output.0.send(None);
-    _ = tokio::time::timeout(LAST_WORDS_PATIENCE, all_written).await;
+    output.end().await;
     code
 }
 
@@ -98,7 +64,7 @@ fn read_input(
         let message = match parsed {
             Ok(message) => message,
             Err(why) => {
-                output.refuse(Id::Null, Error::parse_error(), why);
+                refuse(output, Id::Null, Error::parse_error(), why);
                 continue;
             }
         };
@@ -112,7 +78,7 @@ fn read_input(
         let request = match serde_json::from_value::<Request>(forgiving(message)) {
             Ok(request) => request,
             Err(error) => {
-                output.refuse(id, Error::invalid_request(), error.to_string());
+                refuse(output, id, Error::invalid_request(), error.to_string());
                 continue;
             }
         };
@@ -134,7 +100,7 @@ fn read_input(
             match outcome.await {
                 Ok(Ok(Some(response))) => respond(output, &shared, response),
                 Err(_) if id != Id::Null => {
-                    output.refuse(id, Error::internal_error(), "Thresh hit a bug in this request".to_owned())
+                    refuse(&output, id, Error::internal_error(), "Thresh hit a bug in this request".to_owned())
                 }
                 _ => {}
             }
@@ -152,14 +118,6 @@ fn respond(output: Output, shared: &Shared, response: Response) {
     match shared.host.get() {
         Some(host) => host.outbox.post(move || output.send(&response)),
         None => output.send(&response),
-    }
-}
-
-/// Some clients leave out a result that is null.
-fn answer_in(mut message: Value) -> Answer {
-    match &message["error"] {
-        Value::Null => Ok(message["result"].take()),
-        error => Err(error["message"].as_str().unwrap_or("an error").to_owned()),
     }
 }
 

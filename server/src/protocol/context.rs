@@ -74,6 +74,8 @@ wire_structs! {
         pub jobs: Vec<super::Job>,
         /// The MCP servers that are not turned off.
         pub servers: Vec<super::ServerStatus>,
+        /// The last answer was given in plan mode, so `/approve` can carry it out.
+        pub plan_ready: bool,
         /// Whether `tokens` lacks a provider's report to rest on.
         pub estimated: bool,
         pub pressure: Pressure,

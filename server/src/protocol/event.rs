@@ -11,6 +11,25 @@ wire_words! {
         Failed,
     }
 
+    /// What to offer the user after a failure.
+    pub enum Remedy {
+        /// Setting the key.
+        Key,
+        /// Checking or choosing the model.
+        Model,
+        Settings,
+        /// Another message: the turn has reached a limit.
+        GoOn,
+        /// The diagnostic log.
+        Log,
+    }
+
+    /// Why a call has an error that is no fault of its own.
+    pub enum CallOutcome {
+        Denied,
+        Stopped,
+    }
+
     pub enum Level {
         Info,
         Warning,
@@ -125,6 +144,8 @@ pub enum EventBody {
         text: String,
         is_error: bool,
         #[cfg_attr(test, ts(optional))]
+        outcome: Option<CallOutcome>,
+        #[cfg_attr(test, ts(optional))]
         location: Option<Location>,
         /// A unified diff, when a file was changed.
         #[cfg_attr(test, ts(optional))]
@@ -137,6 +158,9 @@ pub enum EventBody {
         before: u64,
         after: u64,
         entries: usize,
+        /// True when it was a drop.
+        #[cfg_attr(test, ts(optional))]
+        dropped: Option<bool>,
         trigger: Trigger,
     },
     Compacted {
@@ -177,6 +201,8 @@ pub enum EventBody {
         outcome: Outcome,
         #[cfg_attr(test, ts(optional))]
         error: Option<String>,
+        #[cfg_attr(test, ts(optional))]
+        remedy: Option<Remedy>,
         /// The texts of the messages that the turn has returned.
         #[cfg_attr(test, ts(optional))]
         prompt: Option<String>,

@@ -5,6 +5,7 @@ mod context;
 mod editor;
 mod event;
 mod extension;
+mod review;
 mod session;
 #[cfg(test)]
 mod typescript;
@@ -13,6 +14,7 @@ pub use context::*;
 pub use editor::*;
 pub use event::*;
 pub use extension::*;
+pub use review::*;
 pub use session::*;
 
 /// Announced under `capabilities.experimental.thresh.version`.

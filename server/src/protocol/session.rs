@@ -18,7 +18,7 @@ wire_structs! {
         pub version: u32,
         #[serde(default)]
         pub requests: Vec<String>,
-        /// From a client: `choices`, if it shows those of a question.
+        /// From a client: `choices`, if it shows those of a question; `remedies`, if it offers those of a failure.
         pub features: Option<Vec<String>>,
         /// From the server: the path of its diagnostic log.
         pub diagnostic_log: Option<String>,
@@ -78,6 +78,8 @@ wire_structs! {
         pub range: Option<Range>,
         /// What those whole lines held when the user chose them. Without a range, the attachment itself.
         pub text: Option<String>,
+        /// A program printed `text`, so it is cut to fit, and pruned once it is old.
+        pub output: Option<bool>,
         /// An image in Base64, which `uri` then only names.
         pub image: Option<String>,
         /// From the server: stands for `image` in a message that has come back.
@@ -151,8 +153,17 @@ wire_structs! {
 
     pub struct ModelList {
         pub models: Vec<ModelChoice>,
+        /// The names that the current profile's server lists.
+        pub available: Vec<String>,
         /// Why the current model cannot be used, and how to set one up.
         pub problem: Option<String>,
+        pub remedy: Option<super::Remedy>,
+    }
+
+    pub struct ModelCheck {
+        pub ok: bool,
+        /// A line for each finding.
+        pub report: String,
     }
 
     pub struct ModelChoice {
@@ -170,6 +181,8 @@ wire_structs! {
 
     pub struct FindFilesParams {
         pub query: String,
+        /// Also folders, `:diff` and `:problems`.
+        pub others: Option<bool>,
         pub limit: Option<usize>,
     }
 
@@ -201,7 +214,7 @@ wire_structs! {
         pub reverted: bool,
         /// A unified diff.
         pub diff: String,
-        /// The file without and with the turn's changes. Both are absent when later changes overlap them, and for what is no text.
+        /// The file without and with the turn's changes. Both are absent when little is left of them, and for what is no text.
         pub old_text: Option<String>,
         pub new_text: Option<String>,
     }

@@ -152,9 +152,8 @@ pub(super) fn choose(settings: &ModelSettings, environment: Environment<'_>) -> 
     (endpoint.key_header, endpoint.headers) = (settings.api_key_header.clone(), headers(settings, environment)?);
     let has_own_key = endpoint.has_header("authorization") || endpoint.has_header("x-api-key");
     match (endpoint.vendor.map(Vendor::facts), &endpoint.key) {
-        (Some(VendorFacts { label, key_variable, .. }), None) if !has_own_key => Err(Error::not_configured(format!(
-            "{label} needs an API key. Set {key_variable} in the environment that starts Thresh, \
-             or name another variable in `model.api_key_env`."
+        (Some(VendorFacts { label, key_variable, .. }), None) if !has_own_key => Err(Error::without_key(format!(
+            "{label} needs an API key. Set {key_variable} in the environment that starts Thresh."
         ))),
         (_, Some(key)) if !key.value.bytes().all(|byte| byte.is_ascii_graphic()) => Err(Error::not_configured(
             format!("The key in {} has characters that no API key has. Copy it again.", key.variable),

@@ -38,6 +38,10 @@ impl Error {
     pub(super) fn not_configured(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::NotConfigured, status: None, message: message.into() }
     }
+
+    pub(super) fn without_key(message: String) -> Self {
+        Self { kind: ErrorKind::Auth, status: None, message }
+    }
 }
 
 impl fmt::Display for Error {
@@ -209,7 +213,7 @@ impl Failure {
             (ErrorKind::Auth, Some(key), _) => {
                 format!("Check the key in {}, and that it may use this model.", key.variable)
             }
-            (ErrorKind::Auth, None, _) => "Set `model.api_key_env` to the name of the variable that holds it.".into(),
+            (ErrorKind::Auth, None, _) => "No key was sent.".into(),
             (ErrorKind::Quota, ..) => {
                 "Add credit or raise the spending limit there, or switch to another model.".into()
             }
@@ -224,7 +228,7 @@ impl Failure {
             _ if matches!(self.status, Some(300..400 | 404 | 405)) => {
                 "Check `model.base_url`, `model.provider` and `model.name`.".into()
             }
-            _ if self.retry == Retry::Never => "Run `thresh doctor` to check the model's settings.".into(),
+            _ if self.retry == Retry::Never => "Check the model's settings.".into(),
             _ => String::from("Try again later, or switch to another model."),
         };
         Error { kind: self.kind, status: self.status, message: format!("{} {advice}", self.describe(endpoint)) }

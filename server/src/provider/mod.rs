@@ -4,6 +4,7 @@
 
 mod adapt;
 mod anthropic;
+mod check;
 mod completions;
 mod discover;
 mod draft;
@@ -29,8 +30,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
+pub use self::check::check;
 pub use self::error::{Error, ErrorKind};
-pub use self::resolve::resolve;
+pub use self::resolve::{available, resolve};
 
 use self::adapt::Adaptations;
 use self::endpoint::Vendor;

@@ -30,10 +30,7 @@ const NAMES_SHOWN: usize = 8;
 
 /// Uses no network if the settings give the server, the model's name and its window.
 pub async fn resolve(settings: &ModelSettings, discovery: &DiscoverySettings) -> Result<Model, Error> {
-    let client = match endpoint::choose(settings, &|variable| std::env::var(variable).ok())? {
-        Some(endpoint) => Client::new(endpoint)?,
-        None => find_local_server(settings, discovery).await?,
-    };
+    let client = find_server(settings, discovery).await?;
     let endpoint = &client.endpoint;
     let name = settings.name.as_deref().or(endpoint.vendor.map(|vendor| vendor.facts().default_model));
     let found = match name {
@@ -60,6 +57,27 @@ pub async fn resolve(settings: &ModelSettings, discovery: &DiscoverySettings) ->
         info,
         client,
     })
+}
+
+/// The names of the models that the server lists. None, if that fails.
+pub async fn available(settings: &ModelSettings, discovery: &DiscoverySettings) -> Vec<String> {
+    let listing = async {
+        let client = match find_server(settings, discovery).await {
+            Ok(client) => client,
+            // The name may be mistyped.
+            Err(_) => find_server(&ModelSettings { name: None, ..settings.clone() }, discovery).await.ok()?,
+        };
+        discover::list_models(&client).await.ok()
+    };
+    let models = tokio::time::timeout(PROBE_TIMEOUT, listing).await.ok().flatten().unwrap_or_default();
+    models.iter().filter_map(|model| model["id"].as_str().map(str::to_owned)).collect()
+}
+
+async fn find_server(settings: &ModelSettings, discovery: &DiscoverySettings) -> Result<Client, Error> {
+    match endpoint::choose(settings, &|variable| std::env::var(variable).ok())? {
+        Some(endpoint) => Client::new(endpoint),
+        None => find_local_server(settings, discovery).await,
+    }
 }
 
 /// The first of the usual local servers that has the model, or any model if none is named. No key is sent to them.
@@ -90,8 +108,7 @@ fn no_model(name: Option<&str>, tried: &[String]) -> Error {
         ),
         (None, _) => format!(
             "No model is set up. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY, or start Ollama, \
-             llama.cpp or LM Studio with a model{tried}, or set `model.base_url` in config.toml. \
-             `thresh doctor` checks the result."
+             llama.cpp or LM Studio with a model{tried}, or set `model.base_url` in config.toml."
         ),
     })
 }

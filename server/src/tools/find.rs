@@ -10,7 +10,7 @@ use super::{
     tool::{object, spec},
     walk::{self, Found, PATTERN, Scope, Search},
 };
-use crate::{chat::ToolSpec, log::record::ToolKind, workspace::Workspace};
+use crate::{chat::ToolSpec, log::record::ToolKind, workspace::Place, workspace::Workspace};
 
 const MAX_FILES: usize = 500;
 
@@ -39,6 +39,11 @@ impl Tool for Find {
         search.globs.push(Glob::new(&pattern.unwrap_or_default(), widen)?);
         Ok(Prepared::blocking(search.effect(), move || run(&bench, &search)))
     }
+}
+
+/// The names of a folder's files, for an attachment.
+pub fn list(bench: &Workbench, folder: &Place) -> Result<Output, String> {
+    run(bench, &Search::parse(&Arguments::new(serde_json::json!({ "path": folder.name })), &bench.workspace)?)
 }
 
 /// A pattern without wildcards is part of a name.

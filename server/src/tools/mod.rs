@@ -36,6 +36,7 @@ pub use code::{Insight, problems};
 pub use image::NewImage;
 pub use limits::Limits;
 pub use output::{Output, Seen};
+pub use printed::as_output;
 pub use tool::{Diff, Effect, Prepared, ServerCall, ShellCommand, Tool};
 pub use workbench::{InContext, KnownToReply, Services, Workbench};
 

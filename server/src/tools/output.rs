@@ -21,6 +21,8 @@ pub struct Output {
     pub short: Option<String>,
     /// The call was not allowed.
     pub denied: bool,
+    /// A cancel or a crash has cut it short.
+    pub stopped: bool,
     /// The call has let time pass on purpose, so making it again and again is no loop.
     pub has_waited: bool,
     /// The list of tasks from here on.

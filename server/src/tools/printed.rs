@@ -11,6 +11,7 @@ use crate::{
     text::Snapshot,
     tools::{
         Output, Seen, Workbench,
+        capture::Capture,
         quotes::{Evidence, Quotes},
     },
     workspace::Place,
@@ -20,6 +21,16 @@ const MOST_NAMES: usize = 300;
 
 /// No more than this is read of the files that a command names, and again of those that its output names.
 const MOST_BYTES: u64 = 32 << 20;
+
+/// Text that a program has printed elsewhere, bounded and followed like a command's.
+pub fn as_output(bench: &Workbench, heading: &str, text: &str) -> Output {
+    let mut capture = Capture::new(bench.secrets.clone());
+    capture.push(text.as_bytes());
+    capture.end();
+    let mut output = Output::text(format!("{heading}\n{}", capture.finish(bench.limits).0));
+    output.seen = Printed::before(bench, "").seen_in("", &output);
+    output
+}
 
 /// Made before the command runs, which may change a file after printing it.
 pub struct Printed<'a> {

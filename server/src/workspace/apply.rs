@@ -25,6 +25,16 @@ pub trait BufferEditor: Send + Sync {
     /// Thresh has written or deleted a file by itself. An editor that watches no files must tell its other servers.
     fn changed_on_disk(&self, _uri: String, _how: DiskChange) {}
 
+    /// For an editor that tells of no change by itself: asks it for these files, and says whether any had changed.
+    fn fetch(&self, _places: Vec<Place>) -> BoxFuture<'_, bool> {
+        Box::pin(async { false })
+    }
+
+    /// The same, and it forgets what it has been told of all other files.
+    fn fetch_only(&self, _names: Vec<String>) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
+
     /// `thresh/saveVariant`. `None` if the client lacks it.
     fn save_variant(&self, _edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
         None

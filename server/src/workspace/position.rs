@@ -13,6 +13,17 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    /// The text after edits that are in order, and all against it.
+    pub fn apply(self, text: &str, edits: &[crate::protocol::TextEdit]) -> String {
+        let mut rope = ropey::Rope::from_str(text);
+        for edit in edits.iter().rev() {
+            let (start, end) = (self.char_index(&rope, edit.range.start), self.char_index(&rope, edit.range.end));
+            rope.remove(start..end.max(start));
+            rope.insert(start, &edit.new_text);
+        }
+        rope.to_string()
+    }
+
     pub const NAMED: [(&str, Self); 3] = [("utf-8", Self::Utf8), ("utf-16", Self::Utf16), ("utf-32", Self::Utf32)];
 
     pub fn from_name(name: &str) -> Option<Self> {

@@ -1,5 +1,6 @@
 //! Drives the real binary: on the command line, or over stdio as an editor does.
 
+mod acp;
 mod buffers;
 mod editor;
 mod framing;
@@ -7,6 +8,7 @@ mod project;
 mod toy_server;
 mod turn;
 
+pub use acp::{AcpClient, Files};
 pub use editor::{Client, Editor};
 pub use project::{Project, binary};
 pub use turn::Turn;

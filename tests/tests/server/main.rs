@@ -1,6 +1,9 @@
 //! The server and the command line, end to end.
 
+mod acp;
+mod acp_files;
 mod ahead;
+mod attachments;
 mod boundaries;
 mod brief;
 mod cli;
@@ -28,10 +31,13 @@ mod messages;
 mod mid_turn;
 mod notebooks;
 mod overwriting;
+mod pending;
 mod permissions;
+mod planning;
 mod problems;
 mod pruning;
 mod releases;
+mod remedies;
 mod restarts;
 mod review;
 #[cfg(target_os = "linux")]

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{asks_for_plan, split};
+use super::{split, switches_mode};
 use crate::{
     agent::{
         meter,
@@ -30,7 +30,7 @@ pub enum BuiltIn {
 impl BuiltIn {
     /// Words that a command has no use for are refused, so that they stay with the user.
     pub fn parse(text: &str) -> Result<Option<Self>> {
-        let Some((name, arguments)) = split(text).filter(|_| !asks_for_plan(text)) else { return Ok(None) };
+        let Some((name, arguments)) = split(text).filter(|_| !switches_mode(text)) else { return Ok(None) };
         let given = Some(arguments.to_owned()).filter(|arguments| !arguments.is_empty());
         Ok(Some(match (name, arguments) {
             ("compact", _) => Self::Compact(given),

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value};
 use tokio::task::block_in_place;
 
-use super::split;
+use super::{planning, split};
 use crate::{
-    agent::Host,
+    agent::Session,
     mcp::{Answer, PromptInfo, Server},
     text::endings,
 };
@@ -15,15 +15,18 @@ const INIT: &str = include_str!("init.md");
 
 pub enum Expansion {
     Prompt(String),
+    Plan(String),
     Skill { name: String, text: String },
     OfServer { server: String, heading: String, answer: Answer },
 }
 
-pub async fn expand(host: &Host, text: &str) -> Result<Option<Expansion>> {
+pub async fn expand(session: &Session, text: &str) -> Result<Option<Expansion>> {
     let Some((name, arguments)) = split(text) else { return Ok(None) };
+    let host = &session.host;
     let heading = format!("[What the user's /{name} stands for]");
     match name {
         "plan" => return Ok(None),
+        "approve" => return Ok(Some(Expansion::Plan(planning::approved_plan(session)?))),
         "init" => return Ok(Some(Expansion::Prompt(format!("{heading}\n{}", endings::to_lf(INIT).trim_end())))),
         _ => {}
     }

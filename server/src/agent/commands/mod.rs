@@ -2,9 +2,12 @@
 
 mod built_in;
 mod expansion;
+mod planning;
 
 pub(super) use built_in::BuiltIn;
 pub(super) use expansion::{Expansion, expand};
+
+pub(super) use planning::{switch_mode, switches_mode};
 
 use super::Host;
 use crate::{
@@ -15,12 +18,13 @@ use crate::{
 const DESCRIPTION_CHARS: usize = 200;
 
 /// The name, what to type after it, and what it does.
-const BUILT_IN: [(&str, Option<&str>, &str); 8] = [
+const BUILT_IN: [(&str, Option<&str>, &str); 9] = [
     ("compact", Some("[focus]"), "Replace the past with a summary"),
     ("prune", None, "Remove stale copies and old output now"),
     ("undo", None, "Take back the last prune, drop or compaction"),
     ("context", None, "Show what fills the context"),
     ("plan", Some("[on, off or a request]"), "Switch plan mode, in which nothing can be changed"),
+    ("approve", Some("[clear] [wishes]"), "Carry out the plan; with clear, prune the exploration first"),
     ("model", Some("[profile]"), "List the models, or switch to one"),
     ("new", None, "Start a new session"),
     ("init", Some("[wishes]"), "Draft an AGENTS.md for this workspace"),
@@ -31,11 +35,6 @@ fn split(text: &str) -> Option<(&str, &str)> {
     let rest = text.trim().strip_prefix('/')?;
     let (name, arguments) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
     Some((name, arguments.trim()))
-}
-
-/// `/plan` with a request. That is a prompt, which turns plan mode on when its turn begins.
-pub(super) fn asks_for_plan(text: &str) -> bool {
-    split(text).is_some_and(|(name, request)| name == "plan" && !["", "on", "off"].contains(&request))
 }
 
 /// Of two with one name, the first counts. It blocks.

@@ -73,6 +73,13 @@ pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Resul
     if news.is_empty() { Ok(()) } else { session.log.append_all(turn, |_| news) }
 }
 
+/// For the meter, ahead of the first prompt.
+pub fn first_setup(host: &Host, budget: &Budget) -> Setup {
+    let mut wanted = files::gather(host, Vec::new(), &mut Vec::new());
+    wanted.extend(extensions::gather(host, budget, &mut Vec::new()));
+    setup(&wanted, BTreeMap::new(), &host.tools, None)
+}
+
 /// A change is appended as a note, which keeps the cache. It moves into the system prompt once the cache is lost
 /// anyway. Another release's system prompt and tools are replaced at a prompt, where no reasoning is lost by it.
 fn changed_instructions(

@@ -71,6 +71,7 @@ impl Excerpt {
             lines: self.lines().map(|lines| [number(lines.start), number(lines.end)]),
             text: self.text().filter(|text| text.len() <= LARGEST_LOGGED_BYTES).map(str::to_owned),
             blob: None,
+            output: false,
             label: self.label(self.lines()),
             mentioned: self.mentioned,
         }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use crate::{
-    agent::Host,
+    agent::{Host, attachable::NAMED},
     mcp::Server,
     tools::read,
     workspace::{Place, ReadError, Workspace},
@@ -28,6 +28,10 @@ fn words(text: &str) -> impl Iterator<Item = (usize, (String, bool))> {
     marks.take(MOST_MENTIONS).map(|at| (at, word_at(&text[at + 1..])))
 }
 
+pub fn has(text: &str, name: &str) -> bool {
+    words(text).any(|(_, (word, _))| word == name)
+}
+
 /// Each `@server:uri`, once.
 pub fn resources(host: &Host, text: &str) -> Vec<(Arc<Server>, String)> {
     let words: BTreeSet<String> = words(text).map(|(_, (word, _))| word).collect();
@@ -43,7 +47,9 @@ fn resource(host: &Host, word: &str) -> Option<(Arc<Server>, String)> {
 /// Those that name a file, and a warning for each other that seems meant to.
 pub fn find(host: &Host, text: &str) -> (Vec<Mention>, Vec<String>) {
     let (workspace, mut mentions, mut warnings) = (&*host.workspace, Vec::new(), Vec::new());
-    for (at, (word, is_quoted)) in words(text).filter(|(_, (word, _))| resource(host, word).is_none()) {
+    for (at, (word, is_quoted)) in
+        words(text).filter(|(_, (word, _))| resource(host, word).is_none() && !NAMED.contains(&&**word))
+    {
         let (mention, error) = match resolve(workspace, &word) {
             Ok(mention) => {
                 mentions.push(mention);
@@ -54,10 +60,7 @@ pub fn find(host: &Host, text: &str) -> (Vec<Mention>, Vec<String>) {
         let is_in_code_block = text[..at].matches("```").count() % 2 == 1;
         let is_meant = is_quoted || error != ReadError::Missing || looks_like_file(&mention.place);
         if is_meant && !word.is_empty() && !is_in_code_block {
-            let reason = match error {
-                ReadError::Folder => format!("{} is a folder.", mention.place.name),
-                error => read::explain(workspace, &mention.place, &error),
-            };
+            let reason = read::explain(workspace, &mention.place, &error);
             let warning = format!("Nothing was attached for @{word}: {reason}");
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
@@ -83,6 +86,7 @@ fn resolve(workspace: &Workspace, word: &str) -> Result<Mention, (Mention, ReadE
         let mention = Mention { place: workspace.locate(path), lines };
         match workspace.document(&mention.place) {
             Ok(_) => Ok(mention),
+            Err(ReadError::Folder) if !path.trim_matches('/').is_empty() => Ok(Mention { lines: None, ..mention }),
             Err(_) if read::is_image(workspace, &mention.place) => Ok(Mention { lines: None, ..mention }),
             Err(error) => Err((mention, error)),
         }

@@ -47,6 +47,8 @@ pub(super) struct UserMessage {
     excerpts: Vec<Excerpt>,
     pub pasted: Vec<Pasted>,
     pub images: Vec<PastedImage>,
+    /// For an inline edit, the name of its file.
+    pub inline: Option<String>,
 }
 
 /// It lies beside the log, so that it comes back with a message that is returned.
@@ -59,6 +61,8 @@ pub(super) struct PastedImage {
 pub(super) struct Pasted {
     pub name: String,
     pub text: String,
+    /// A program printed it, so it is bounded and pruned like a command's.
+    pub is_output: bool,
 }
 
 /// What is attached or mentioned, each once, and a warning for each mention that attaches nothing.
@@ -80,15 +84,22 @@ impl UserMessage {
         } else if size > LARGEST_PROMPT {
             bail!("The prompt is {size} bytes long; the limit is {} MB. Put the text in a file.", LARGEST_PROMPT >> 20);
         }
-        let mut message =
-            Self { id: 0, text, steering: steers, excerpts: Vec::new(), pasted: Vec::new(), images: Vec::new() };
-        for Attachment { uri, range, text, mentioned, image, blob, .. } in attachments {
+        let mut message = Self {
+            id: 0,
+            text,
+            steering: steers,
+            excerpts: Vec::new(),
+            pasted: Vec::new(),
+            images: Vec::new(),
+            inline: None,
+        };
+        for Attachment { uri, range, text, mentioned, image, blob, output, .. } in attachments {
             if image.is_some() || blob.is_some() {
                 message.images.push(PastedImage::keep(session, &uri, image, blob)?);
                 continue;
             }
             match (range, text) {
-                (None, Some(text)) => message.pasted.push(Pasted { name: uri, text }),
+                (None, Some(text)) => message.pasted.push(Pasted { name: uri, text, is_output: output == Some(true) }),
                 (range, text) => {
                     let excerpt = Excerpt::new(workspace, workspace.locate(&uri), range.map(lines_touched), text);
                     message.excerpts.push(Excerpt { mentioned: mentioned == Some(true), ..excerpt });
@@ -97,6 +108,10 @@ impl UserMessage {
         }
         message.excerpts = message.gather(&session.host).excerpts;
         Ok(message)
+    }
+
+    pub fn editing(self, inline: Option<String>) -> Self {
+        Self { inline, ..self }
     }
 
     /// Mentions are looked up each time: an earlier turn may make or remove their files.
@@ -133,7 +148,15 @@ impl UserMessage {
 impl Pasted {
     fn record(&self) -> Attached {
         let (uri, label) = (self.name.clone(), self.name.clone());
-        Attached { uri, lines: None, text: Some(self.text.clone()), blob: None, label, mentioned: false }
+        Attached {
+            uri,
+            lines: None,
+            text: Some(self.text.clone()),
+            blob: None,
+            output: self.is_output,
+            label,
+            mentioned: false,
+        }
     }
 }
 
@@ -161,6 +184,6 @@ impl PastedImage {
 
     fn record(&self) -> Attached {
         let (uri, label) = (self.name.clone(), self.name.clone());
-        Attached { uri, lines: None, text: None, blob: Some(self.blob), label, mentioned: false }
+        Attached { uri, lines: None, text: None, blob: Some(self.blob), output: false, label, mentioned: false }
     }
 }

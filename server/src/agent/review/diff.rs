@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::state::{State, place_of, without};
+use super::state::{State, hunks_of, loosely_without, place_of, text_of, without};
 use crate::{
     context::{FileChange, Made},
     log::{Copies, record::FileVersion},
@@ -31,7 +31,7 @@ pub fn changed_files(
 }
 
 /// A link stands for itself if that has been changed, and else for its target.
-fn name_among(all: &[FileChange], workspace: &Workspace, path: &str) -> String {
+pub fn name_among(all: &[FileChange], workspace: &Workspace, path: &str) -> String {
     let own = workspace.place_of_resolved(workspace.root().join(path)).name;
     if all.iter().any(|each| each.path() == own) { own } else { workspace.locate(path).name }
 }
@@ -119,26 +119,18 @@ fn texts(
     later: &[&FileChange],
 ) -> Option<(Arc<Snapshot>, Arc<Snapshot>)> {
     let now = State::current(workspace, &place_of(workspace, own[0].path())?).ok()?;
-    let new = without(now, later, copies).ok()?;
-    let old = without(new.clone(), own, copies).ok()?;
-    text_of(old).zip(text_of(new)).filter(|(old, new)| old.text() != new.text())
-}
-
-/// Where there is no file, it is empty.
-fn text_of(state: Option<State>) -> Option<Arc<Snapshot>> {
-    state.map_or(Some(Arc::new(Snapshot::new(""))), |state| state.text().cloned())
+    let exactly = || {
+        let new = without(now.clone(), later, copies).ok()?;
+        text_of(without(new.clone(), own, copies).ok()?).zip(text_of(new))
+    };
+    let loosely = || {
+        let new = loosely_without(now.as_ref()?.text()?.clone(), later, copies)?;
+        Some((loosely_without(new.clone(), own, copies)?, new))
+    };
+    exactly().or_else(loosely).filter(|(old, new)| old.text() != new.text())
 }
 
 /// `None` for what is no text.
 fn as_it_was_made(change: &FileChange, copies: &Copies) -> Option<String> {
-    let touched = match change.made() {
-        Made::ByEdit(edit) => return Some(hunk::unified(&edit.path, &edit.hunks)),
-        Made::ByCommand(touched) => touched,
-    };
-    let text = |version: Option<FileVersion>| match version {
-        Some(version) => text_of(Some(State::of_version(version, copies)?)),
-        None => text_of(None),
-    };
-    let (old, new) = (text(touched.old)?, text(touched.new)?);
-    Some(hunk::unified(&touched.path, &hunk::between(&old, &new)))
+    Some(hunk::unified(change.path(), &hunks_of(change, copies)?))
 }

@@ -1,10 +1,14 @@
 //! What a turn changed, and taking it back: a file, a turn, or the conversation from a prompt on.
 
 mod diff;
+mod pending;
 mod revert_file;
 mod state;
+mod verdict;
 
 pub use diff::diff_of;
+pub use pending::{next_change, pending_changes};
+pub use verdict::{keep, take_back};
 
 use std::collections::BTreeSet;
 
@@ -17,7 +21,7 @@ use self::{
 use super::{NO_TURN, Session, room::ahead};
 use crate::{
     context::{Conversation, FileChange},
-    log::record::{Body, Note, Revert, Reverting, Rewind, Topic},
+    log::record::{Body, Change, Note, Revert, Reverting, Rewind, Topic},
     protocol::{Conflict, Reverted, Rewound, TurnDiff},
     text::{hunk, plural},
 };
@@ -28,6 +32,13 @@ fn changes_of(session: &Session, turn: Option<u64>, path: Option<&str>) -> (Opti
 
 pub fn turn_diff(session: &Session, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
     diff_of(&session.log.conversation().changes, &session.host.workspace, &session.host.copies, turn, path)
+}
+
+/// What the call that this result answers has edited.
+pub fn edits_of(session: &Session, result: u64) -> Vec<Change> {
+    let conversation = session.log.conversation();
+    let changes = conversation.record(result).map(|record| conversation.changes_of(record)).unwrap_or_default();
+    changes.iter().filter_map(FileChange::edit).cloned().collect()
 }
 
 pub async fn revert(session: &Session, turn: Option<u64>, path: Option<&str>) -> Result<Reverted> {

@@ -1,6 +1,6 @@
 //! A file of any kind, and what it would be without some of the agent's changes.
 
-use std::{io::ErrorKind, path::Path, sync::Arc};
+use std::{borrow::Cow, io::ErrorKind, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -133,6 +133,32 @@ pub fn without(mut state: Option<State>, changes: &[&FileChange], copies: &Copie
         }
     }
     Ok(state)
+}
+
+/// For showing a text whose changes have been edited since. `None` if one of them was not to a text.
+pub fn loosely_without(mut text: Arc<Snapshot>, changes: &[&FileChange], copies: &Copies) -> Option<Arc<Snapshot>> {
+    for change in changes.iter().rev() {
+        text = Snapshot::new(hunk::revert_loosely(&text, &hunks_of(change, copies)?)).into();
+    }
+    Some(text)
+}
+
+/// `None` for what is no text.
+pub fn hunks_of<'a>(change: &'a FileChange, copies: &Copies) -> Option<Cow<'a, [Hunk]>> {
+    let touched = match change.made() {
+        Made::ByEdit(edit) => return Some(Cow::Borrowed(&edit.hunks)),
+        Made::ByCommand(touched) => touched,
+    };
+    let text = |version: Option<FileVersion>| match version {
+        Some(version) => text_of(Some(State::of_version(version, copies)?)),
+        None => text_of(None),
+    };
+    Some(hunk::between(&*text(touched.old)?, &*text(touched.new)?).into())
+}
+
+/// Where there is no file, it is empty.
+pub fn text_of(state: Option<State>) -> Option<Arc<Snapshot>> {
+    state.map_or(Some(Arc::new(Snapshot::new(""))), |state| state.text().cloned())
 }
 
 fn without_command(state: Option<State>, Touched { old, new, .. }: &Touched, copies: &Copies) -> Result<Option<State>> {

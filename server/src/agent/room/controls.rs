@@ -8,7 +8,7 @@ use crate::{
         NO_TURN, Session,
         session::{files, model::Step, results},
     },
-    context::{Conversation, Entry, Files, Policy, Rewrite, Source, View, dropping, prune::Plan},
+    context::{Budget, Conversation, Entry, Files, Policy, Rewrite, Source, View, dropping, prune::Plan},
     log::record::{Pin, Stub, Topic, Trigger},
     protocol::Resized,
     text::tokens,
@@ -39,12 +39,19 @@ impl Target {
 }
 
 pub async fn prune(session: &Session) -> Result<Resized> {
+    prune_with(session, Policy::manual).await?.context("There is nothing to prune.")
+}
+
+pub(in crate::agent) async fn clear_exploration(session: &Session) -> Result<()> {
+    prune_with(session, Policy::clearing).await.map(drop)
+}
+
+async fn prune_with(session: &Session, policy: fn(&Budget) -> Policy) -> Result<Option<Resized>> {
     let (_gate, step) = between_steps(session).await?;
     let files = files::follow(session, NO_TURN)?;
-    let resized = rewrite(session, NO_TURN, |Conversation { view, .. }| {
-        Plan::new(view, Policy::manual(&step.budget)).records(view, &files, Trigger::Manual).filter(Rewrite::shrinks)
-    })?;
-    resized.context("There is nothing to prune.")
+    rewrite(session, NO_TURN, |Conversation { view, .. }| {
+        Plan::new(view, policy(&step.budget)).records(view, &files, Trigger::Manual).filter(Rewrite::shrinks)
+    })
 }
 
 pub async fn pin(session: &Session, entry_id: Option<u64>, path: Option<&str>, pinned: bool) -> Result<()> {

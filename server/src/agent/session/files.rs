@@ -23,6 +23,12 @@ pub fn current(session: &Session) -> Arc<Files> {
     Arc::new(session.host.workspace.files(paths))
 }
 
+/// Some editors must be asked what their buffers hold.
+pub async fn fetch(session: &Session) {
+    let paths = session.log.conversation().view.tracked_paths();
+    session.host.frontend.editor().fetch_only(paths).await;
+}
+
 /// The view as [`follow`] would leave it, for those who may only look.
 pub fn as_of<'a>(view: &'a View, files: &Files, versions: &Versions, workspace: &Workspace) -> Cow<'a, View> {
     match alignments(view, files, versions, workspace) {

@@ -32,12 +32,14 @@ use super::{
     wire::messages,
 };
 use crate::{
+    chat::Stop,
+    config::Settings,
     context::{Conversation, Files},
     log::{
         BlobStore, Versions, Writer,
-        record::{Dismissed, FORMAT, Header, Mode, ModeChosen},
+        record::{Body, Dismissed, FORMAT, Header, Mode, ModeChosen},
     },
-    protocol::{History, MessageList, SessionInfo, UnsentMessage},
+    protocol::{Attachment, History, MessageList, SessionInfo, UnsentMessage},
     tools::Jobs,
 };
 
@@ -140,12 +142,26 @@ impl Session {
             }
             return self.run_built_in(command);
         }
-        typed.steers &= !commands::asks_for_plan(&typed.text);
+        typed.steers &= !commands::switches_mode(&typed.text);
         let replaces = typed.replaces.clone().unwrap_or_else(|| self.returned_within(&typed.text));
         let message = UserMessage::new(self, typed)?;
         // Keys must be known, and so masked, before the first record that could hold one.
         _ = self.host.config.settings();
         queue::accept(self, message, replaces)
+    }
+
+    /// A turn that may change the selection's file unasked, since the user reviews it there.
+    pub fn inline_edit(self: &Arc<Self>, text: String, selection: Attachment) -> Result<TurnHandle> {
+        if selection.range.is_none() {
+            bail!("An inline edit needs the lines to change.");
+        } else if self.log.conversation().mode == Mode::Plan {
+            bail!("Plan mode is on, so nothing can be changed. Turn it off first.");
+        }
+        let inline = Some(self.host.workspace.locate(&selection.uri).name);
+        let message = UserMessage::new(self, Typed { text, attachments: vec![selection], ..Typed::default() })?;
+        let replaces = self.returned_within(&message.text);
+        _ = self.host.config.settings();
+        queue::accept(self, message.editing(inline), replaces)
     }
 
     fn run_built_in(self: &Arc<Self>, command: BuiltIn) -> Result<TurnHandle> {
@@ -162,6 +178,10 @@ impl Session {
         let lines = format!("\n{}\n", text.trim());
         let is_within = |message: &UnsentMessage| lines.contains(&format!("\n{}\n", message.text.trim()));
         self.messages().returned.into_iter().filter(is_within).map(|message| message.message_id).collect()
+    }
+
+    pub fn resend_usage(&self) {
+        self.meter.send_again();
     }
 
     pub fn messages(&self) -> MessageList {
@@ -200,6 +220,17 @@ impl Session {
             return Ok(());
         }
         self.log.append(NO_TURN, ModeChosen { mode })
+    }
+
+    pub fn profile(&self, settings: &Settings) -> String {
+        model::profile(self, settings)
+    }
+
+    /// How the turn's last reply ended.
+    pub fn last_stop(&self, turn: u64) -> Option<Stop> {
+        let conversation = self.log.conversation();
+        let record = conversation.record(conversation.last_reply?.0).filter(|record| record.turn == turn)?;
+        if let Body::Reply(reply) = &record.body { Some(reply.stop) } else { None }
     }
 
     pub async fn set_model(&self, profile: &str) -> Result<()> {

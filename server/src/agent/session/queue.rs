@@ -10,8 +10,8 @@ use tracing::Instrument;
 
 use super::{Recorder, Session, recovery};
 use crate::{
-    agent::{Cancelled, commands::BuiltIn, message::UserMessage, meter, turn::Turn},
-    log::record::{Outcome, Queued},
+    agent::{Cancelled, Failure, commands::BuiltIn, message::UserMessage, meter, turn::Turn},
+    log::record::{Outcome, Queued, Remedy},
 };
 
 /// Its lock is held while a turn's first and last records are logged, so that the log and the queue agree.
@@ -74,7 +74,7 @@ impl Ticket {
         TurnHandle { id: self.id, new_session: None, outcome: self.outcome.subscribe() }
     }
 
-    fn end(self, log: &Recorder, outcome: Outcome, error: Option<String>) {
+    fn end(self, log: &Recorder, outcome: Outcome, error: Option<Failure>) {
         self.outcome.send_replace(Some(recovery::end_turn(log, self.id, outcome, error)));
     }
 }
@@ -208,7 +208,7 @@ async fn supervise(turn: Turn, work: Work) {
     let (session, id) = (turn.session.clone(), turn.id);
     let (outcome, error) = run_apart(turn, work).await;
     match &error {
-        Some(error) => tracing::error!(session = session.id, turn = id, "a turn failed: {error}"),
+        Some(error) => tracing::error!(session = session.id, turn = id, "a turn failed: {}", error.message),
         None => tracing::info!(session = session.id, turn = id, ?outcome, "a turn ended"),
     }
     session.queue.refuse_steering();
@@ -225,7 +225,7 @@ async fn supervise(turn: Turn, work: Work) {
 }
 
 /// The work has a task of its own, so that a panic costs one turn.
-async fn run_apart(turn: Turn, work: Work) -> (Outcome, Option<String>) {
+async fn run_apart(turn: Turn, work: Work) -> (Outcome, Option<Failure>) {
     let span = tracing::info_span!("turn", id = turn.id);
     let working = async move {
         match work {
@@ -236,7 +236,10 @@ async fn run_apart(turn: Turn, work: Work) -> (Outcome, Option<String>) {
     match tokio::spawn(working.instrument(span)).await {
         Ok(Ok(())) => (Outcome::Completed, None),
         Ok(Err(error)) if error.is::<Cancelled>() => (Outcome::Cancelled, None),
-        Ok(Err(error)) => (Outcome::Failed, Some(format!("{error:#}"))),
-        Err(panic) => (Outcome::Failed, Some(format!("Thresh hit a bug, and this turn was stopped: {panic}"))),
+        Ok(Err(error)) => (Outcome::Failed, Some(Failure::of(&error))),
+        Err(panic) => {
+            let message = format!("Thresh hit a bug, and this turn was stopped: {panic}");
+            (Outcome::Failed, Some(Failure { message, remedy: Some(Remedy::Log) }))
+        }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Recorder, Session, results};
 use crate::{
-    agent::{NO_TURN, jobs, review},
+    agent::{NO_TURN, failure::Failure, jobs, review},
     chat::{ToolCall, text_of},
     context::{Conversation, messages, stub},
     log::record::{Body, Change, Notice, Outcome, Reply, Reverting, TurnEnd},
@@ -25,7 +25,12 @@ pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
     settle_unfinished_step(session, open.first().copied().unwrap_or(NO_TURN))?;
     for turn in open {
         tracing::warn!(session = session.id, turn, "the process that ran this turn ended before it did");
-        end_turn(&session.log, turn, Outcome::Failed, Some("Thresh stopped before this turn ended.".to_owned()));
+        end_turn(
+            &session.log,
+            turn,
+            Outcome::Failed,
+            Some(Failure { message: "Thresh stopped before this turn ended.".to_owned(), remedy: None }),
+        );
     }
     Ok(())
 }
@@ -62,7 +67,13 @@ pub fn settle_unfinished_step(session: &Session, turn: u64) -> Result<()> {
             None if index == 0 => Output::error("Interrupted. This call may not have run, or not to its end."),
             None => Output::error("Not run: the turn was interrupted."),
         };
-        results::log_result(session, turn, call, stub::call_tokens(call), output)?;
+        results::log_result(
+            session,
+            turn,
+            call,
+            stub::call_tokens(call),
+            Output { stopped: output.is_error, ..output },
+        )?;
     }
     Ok(())
 }
@@ -85,10 +96,10 @@ fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Optio
 }
 
 /// Gives the outcome that the front end is told: a turn whose end cannot be logged has failed.
-pub fn end_turn(log: &Recorder, turn: u64, outcome: Outcome, error: Option<String>) -> Outcome {
+pub fn end_turn(log: &Recorder, turn: u64, outcome: Outcome, error: Option<Failure>) -> Outcome {
     let end = turn_end(&log.conversation(), turn, outcome, error.clone());
     let Err(failure) = log.append(turn, end) else { return outcome };
-    let end = turn_end(&log.conversation(), turn, Outcome::Failed, error.or(Some(format!("{failure:#}"))));
+    let end = turn_end(&log.conversation(), turn, Outcome::Failed, error.or(Some(Failure::of(&failure))));
     if let Err(error) = log.append_later(turn, end) {
         tracing::error!(turn, "cannot end a turn: {error:#}");
     }
@@ -96,7 +107,7 @@ pub fn end_turn(log: &Recorder, turn: u64, outcome: Outcome, error: Option<Strin
 }
 
 /// Whatever the user sent for the turn is returned unless it stays in the context.
-fn turn_end(conversation: &Conversation, turn: u64, outcome: Outcome, error: Option<String>) -> TurnEnd {
+fn turn_end(conversation: &Conversation, turn: u64, outcome: Outcome, error: Option<Failure>) -> TurnEnd {
     let withdrawn = match outcome {
         Outcome::Failed => messages::unanswered(&conversation.branch, turn),
         Outcome::Completed | Outcome::Cancelled => Vec::new(),
@@ -105,5 +116,6 @@ fn turn_end(conversation: &Conversation, turn: u64, outcome: Outcome, error: Opt
     let returned: Vec<u64> = unanswered.chain(conversation.messages.waiting_for(turn)).collect();
     let texts: Vec<&str> = returned.iter().filter_map(|&id| conversation.message(id)?.1.text.as_deref()).collect();
     let prompt = (!texts.is_empty()).then(|| texts.join("\n\n"));
-    TurnEnd { outcome, error, prompt, returned, withdrawn, changed: conversation.changed_paths(turn) }
+    let (remedy, error) = (error.as_ref().and_then(|error| error.remedy), error.map(|error| error.message));
+    TurnEnd { outcome, error, remedy, prompt, returned, withdrawn, changed: conversation.changed_paths(turn) }
 }

@@ -13,7 +13,7 @@ use crate::{
 
 /// A result carries the tokens of its call too, since the two are pruned together.
 pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u64, output: Output) -> Result<()> {
-    let Output { mut text, images, is_error, full, seen, short, denied, todos, of, has_waited: _ } = output;
+    let Output { mut text, images, is_error, full, seen, short, denied, stopped, todos, of, has_waited: _ } = output;
     let files = files::take_in(session, turn, seen)?;
     let images = store(session, images)?;
     let tokens = call_tokens + tokens::of_message(&text) + images.iter().map(Image::tokens).sum::<u64>();
@@ -36,6 +36,7 @@ pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u6
             files,
             short: short.map(Into::into),
             denied,
+            stopped,
             brief,
             todos,
             of,

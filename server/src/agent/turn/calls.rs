@@ -1,11 +1,11 @@
 //! Runs the calls of one reply: prepare, ask for permission, run, log. No tool is named here.
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::{Turn, aftermath, question, services::CallServices};
+use super::{Turn, aftermath, question, services};
 use crate::{
     agent::{
         Cancelled,
@@ -16,7 +16,8 @@ use crate::{
     context::stub,
     process::sandbox::Confinement,
     text::Hash,
-    tools::{Output, Prepared, Workbench},
+    tools::{Effect, Output, Prepared},
+    workspace::Place,
 };
 
 /// What a turn needs to know of a result that has been logged.
@@ -86,6 +87,9 @@ impl<'a> Batch<'a> {
     /// The inner error is the call's result.
     async fn prepare_and_ask(&mut self, call: &ToolCall) -> Result<Result<(Prepared, Option<Confinement>), Output>> {
         let mut prepared = self.prepare(call).await?;
+        if self.fetch_files(prepared.as_ref().map(Prepared::effects).unwrap_or_default(), false).await? {
+            prepared = self.prepare(call).await?;
+        }
         let changes_things = prepared.as_ref().is_ok_and(|prepared| !prepared.only_reads());
         if changes_things && !self.reading.is_empty() {
             // What a change may do depends on what has been read.
@@ -97,24 +101,29 @@ impl<'a> Batch<'a> {
             Err(problem) => return Ok(Err(Output::error(problem))),
         };
         let verdict = question::settle(self.turn, self.step, call, prepared.effects().to_vec()).await?;
+        if verdict.is_ok() {
+            self.fetch_files(prepared.effects(), true).await?;
+        }
         Ok(verdict
             .map(|confinement| (prepared, confinement))
             .map_err(|denial| Output { denied: true, ..Output::error(denial) }))
     }
 
+    /// Says whether any has changed. A guarded file is fetched only once the call is allowed, and a file that is to
+    /// be changed once more then, since the user may have typed while they were asked.
+    fn fetch_files(&self, effects: &[Effect], is_allowed: bool) -> impl Future<Output = Result<bool>> + use<'a> {
+        let (turn, host) = (self.turn, &self.turn.session.host);
+        let is_guarded = |place: &Place| host.workspace.caution(place).is_some();
+        let places = effects.iter().filter_map(|effect| match effect {
+            Effect::Change(place, _) if is_allowed || !is_guarded(place) => Some(place.clone()),
+            Effect::Read(place) if is_allowed == is_guarded(place) => Some(place.clone()),
+            _ => None,
+        });
+        unless_cancelled(&turn.cancel, host.frontend.editor().fetch(places.collect()))
+    }
+
     async fn prepare(&self, call: &ToolCall) -> Result<Result<Prepared, String>> {
-        let (session, cancel) = (&self.turn.session, &self.turn.cancel);
-        let bench = Workbench {
-            workspace: session.host.workspace.clone(),
-            processes: session.host.processes.clone(),
-            servers: session.host.servers.clone(),
-            skills: session.host.skills.clone(),
-            jobs: session.jobs.clone(),
-            secrets: session.host.config.secrets(),
-            limits: self.step.limits(&session.log.conversation().view),
-            cancel: cancel.clone(),
-            services: Arc::new(CallServices { session: session.clone(), turn: self.turn.id, call_id: call.id.clone() }),
-        };
+        let (bench, cancel) = (services::workbench(self.turn, self.step, call.id.clone()), &self.turn.cancel);
         let (tools, call) = (self.step.tools.clone(), call.clone());
         Ok(unless_cancelled(cancel, spawn_blocking(move || tools.prepare(&call, bench))).await??)
     }
@@ -127,7 +136,8 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    async fn finish(&mut self, Started { call, at, tokens }: Started<'_>, output: Output) -> Result<()> {
+    async fn finish(&mut self, Started { call, at, tokens }: Started<'_>, mut output: Output) -> Result<()> {
+        output.stopped = output.is_error && self.turn.cancel.is_cancelled();
         let outcome =
             Outcome { failed: output.is_error, result: Hash::of(&output.text), has_waited: output.has_waited };
         tracing::debug!(tool = &*call.name, failed = outcome.failed, took = ?at.elapsed(), "a call ended");

@@ -8,6 +8,7 @@ use super::{
     Turn,
     enclosures::{Enclosed, Enclosures},
     glance::Glance,
+    services,
 };
 use crate::{
     agent::{
@@ -19,7 +20,7 @@ use crate::{
     chat::{Content, ContentPart},
     log::record::{Body, Note, Prompt, Returned, Topic},
     text::{clip, tokens},
-    tools::{Output, read},
+    tools::{Output, Workbench, read},
     workspace::Place,
 };
 
@@ -44,9 +45,13 @@ struct Shown {
 pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<bool> {
     let session = &turn.session;
     let glance = unless_cancelled(&turn.cancel, Glance::take(&session.host)).await?;
-    let limits = step.limits(&session.log.conversation().view);
-    let enclosures = Enclosures::of(turn, &message, limits).await;
-    match enclosures.and_then(|enclosures| tokio::task::block_in_place(|| pack(turn, step, &message, enclosures))) {
+    let bench = services::workbench(turn, step, "".into());
+    let attached = message.gather(&session.host).excerpts.into_iter().map(|excerpt| excerpt.place).collect();
+    unless_cancelled(&turn.cancel, session.host.frontend.editor().fetch(attached)).await?;
+    let enclosures = Enclosures::of(turn, &message, &bench).await;
+    match enclosures
+        .and_then(|enclosures| tokio::task::block_in_place(|| pack(turn, step, &bench, &message, enclosures)))
+    {
         Ok(parcel) => log(turn, &message, parcel, glance).map(|()| true),
         Err(problem) if message.steering && !problem.is::<Cancelled>() => {
             session.log.append(turn.id, Returned { messages: vec![message.id] })?;
@@ -58,11 +63,23 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<b
 }
 
 /// The user's words come last, so that they are what the model answers.
-fn pack(turn: &Turn, step: &Step, message: &UserMessage, mut enclosures: Enclosures) -> Result<Parcel> {
-    let enclosed = |Pasted { name, text }: &Pasted| {
+fn pack(
+    turn: &Turn,
+    step: &Step,
+    bench: &Workbench,
+    message: &UserMessage,
+    mut enclosures: Enclosures,
+) -> Result<Parcel> {
+    let enclosed = |Pasted { name, text, .. }: &Pasted| {
         format!("[{name}, attached by the user]\n{}\n[end of {name}]", text.trim_end())
     };
-    let texts = message.pasted.iter().map(enclosed).chain(enclosures.prompt.take()).chain([message.text.clone()]);
+    let texts = message
+        .pasted
+        .iter()
+        .filter(|pasted| !pasted.is_output)
+        .map(enclosed)
+        .chain(enclosures.prompt.take())
+        .chain([message.text.clone()]);
     let parts = Content::new(texts.map(|text| ContentPart::Text { text: text.into() }).collect());
     let tokens = tokens::of_message(&parts.text());
     let skills = enclosures.notes.iter().filter(|note| matches!(note.about, Topic::Skill { .. }));
@@ -72,6 +89,10 @@ fn pack(turn: &Turn, step: &Step, message: &UserMessage, mut enclosures: Enclosu
     let Gathered { excerpts, mut warnings } = message.gather(host);
     let mut attached = Vec::new();
     for excerpt in &excerpts {
+        if excerpt.place.path.as_ref().is_some_and(|path| path.is_dir()) {
+            enclosures.add_folder(bench, &excerpt.place);
+            continue;
+        }
         let shown = show(turn, step, excerpt);
         let Shown { label, output, .. } = &shown;
         match (read::is_image(&host.workspace, &excerpt.place), output.is_error) {
@@ -127,7 +148,7 @@ fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, glance: Option<Glance
         notes.push(results::note(session, turn.id, about, output)?);
         labels.push(label);
     }
-    labels.extend(message.pasted.iter().map(|pasted| pasted.name.clone()));
+    labels.extend(message.pasted.iter().filter(|pasted| !pasted.is_output).map(|pasted| pasted.name.clone()));
     if let Some((glance, active)) = glance {
         let note = results::note(session, turn.id, Topic::Editor, glance)?;
         notes.push(Note { active: Some(active), ..note });

@@ -1,4 +1,4 @@
-//! What a message brings along beside files: images, servers' resources, and what its `/name` stands for.
+//! What a message brings along beside files: images, output, servers' resources, and what its `/name` stands for.
 
 use anyhow::{Result, bail};
 use tokio::task::block_in_place;
@@ -6,13 +6,15 @@ use tokio::task::block_in_place;
 use super::Turn;
 use crate::{
     agent::{
+        attachable,
         commands::{self, Expansion},
-        message::{PastedImage, UserMessage, mentions},
+        message::{Pasted, PastedImage, UserMessage, mentions},
         unless_cancelled,
     },
     log::record::{Extension, Topic},
     mcp::{Answer, Server},
-    tools::{Limits, Output, mcp, read},
+    tools::{Limits, Output, Workbench, as_output, find, mcp, read},
+    workspace::Place,
 };
 
 #[derive(Default)]
@@ -30,25 +32,24 @@ pub struct Enclosed {
 }
 
 impl Enclosures {
-    pub async fn of(turn: &Turn, message: &UserMessage, limits: Limits) -> Result<Self> {
-        let (host, mut enclosures) = (&turn.session.host, Self::default());
-        match unless_cancelled(&turn.cancel, commands::expand(host, &message.text)).await?? {
-            None => {}
-            Some(Expansion::Prompt(text)) => enclosures.prompt = Some(text),
-            Some(Expansion::Skill { name, text }) => {
-                let output = Output { of: Some(Extension::skill(&name)), ..Output::text(text) };
-                enclosures.notes.push(Enclosed {
-                    label: format!("the skill {name}"),
-                    about: Topic::Skill { name },
-                    output,
-                });
-            }
-            Some(Expansion::OfServer { server, heading, answer }) => {
-                enclosures.prompt = Some(format!("{heading}\n{}", answer.text));
-                for bytes in answer.images {
-                    enclosures.add_image(&format!("From {server}"), Some(bytes), limits);
-                }
-            }
+    pub async fn of(turn: &Turn, message: &UserMessage, bench: &Workbench) -> Result<Self> {
+        let (host, limits, mut enclosures) = (&turn.session.host, bench.limits, Self::default());
+        match &message.inline {
+            Some(path) => enclosures.prompt = Some(inline_edit(path)),
+            None => enclosures.add_command(turn, &message.text, limits).await?,
+        }
+        for Pasted { name, text, .. } in message.pasted.iter().filter(|pasted| pasted.is_output) {
+            enclosures.add_output(bench, name, Ok(text.clone()));
+        }
+        if mentions::has(&message.text, attachable::DIFF) {
+            enclosures.add_output(
+                bench,
+                "the git diff",
+                unless_cancelled(&turn.cancel, attachable::git_diff(host)).await?,
+            );
+        }
+        if mentions::has(&message.text, attachable::PROBLEMS) {
+            enclosures.add_output(bench, "the problems", attachable::problems(host).await);
         }
         for PastedImage { name, blob } in &message.images {
             enclosures.add_image(name, turn.session.blobs.get(*blob), limits);
@@ -62,6 +63,47 @@ impl Enclosures {
             }
         }
         Ok(enclosures)
+    }
+
+    async fn add_command(&mut self, turn: &Turn, text: &str, limits: Limits) -> Result<()> {
+        match unless_cancelled(&turn.cancel, commands::expand(&turn.session, text)).await?? {
+            None => {}
+            Some(Expansion::Prompt(text)) => self.prompt = Some(text),
+            Some(Expansion::Plan(text)) => {
+                self.notes.push(Enclosed {
+                    label: "the plan".to_owned(),
+                    about: Topic::Plan,
+                    output: Output::text(text),
+                });
+            }
+            Some(Expansion::Skill { name, text }) => {
+                let output = Output { of: Some(Extension::skill(&name)), ..Output::text(text) };
+                self.notes.push(Enclosed { label: format!("the skill {name}"), about: Topic::Skill { name }, output });
+            }
+            Some(Expansion::OfServer { server, heading, answer }) => {
+                self.prompt = Some(format!("{heading}\n{}", answer.text));
+                for bytes in answer.images {
+                    self.add_image(&format!("From {server}"), Some(bytes), limits);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_output(&mut self, bench: &Workbench, name: &str, text: Result<String>) {
+        let heading = format!("[{name}, attached by the user]");
+        match text.map(|text| block_in_place(|| as_output(bench, &heading, &text))) {
+            Ok(output) => self.notes.push(Enclosed { about: Topic::Enclosure, label: name.to_owned(), output }),
+            Err(error) => self.add_failure(name, &format!("{error:#}.")),
+        }
+    }
+
+    pub fn add_folder(&mut self, bench: &Workbench, folder: &Place) {
+        self.add_output(
+            bench,
+            &format!("{}/", folder.name),
+            find::list(bench, folder).map(|names| names.text).map_err(anyhow::Error::msg),
+        );
     }
 
     fn add_image(&mut self, name: &str, bytes: Option<Vec<u8>>, limits: Limits) {
@@ -78,6 +120,13 @@ impl Enclosures {
         let output = Output::text(format!("[The user's attachment {name} is missing: {why}]"));
         self.notes.push(Enclosed { about: Topic::Enclosure, label: format!("{name} (failed)"), output });
     }
+}
+
+fn inline_edit(path: &str) -> String {
+    format!(
+        "[An inline edit. Change the attached lines of {path} with edit, as the user says, and nothing else unless that \
+         is needed. They see the change in the file, so answer in one sentence.]"
+    )
 }
 
 fn resource(turn: &Turn, server: &Server, label: &str, answer: Answer, limits: Limits) -> Result<Output> {

@@ -15,6 +15,17 @@ use crate::{
 /// How often the same call may fail, with no success of any call in between, before the turn is stopped.
 const REPEATED_FAILURES: u32 = 5;
 
+#[derive(Debug)]
+pub struct LimitReached(String);
+
+impl std::fmt::Display for LimitReached {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "The turn was stopped after {}. Send a message to go on.", self.0)
+    }
+}
+
+impl std::error::Error for LimitReached {}
+
 #[derive(Default)]
 pub struct Tally {
     steps: u64,
@@ -44,15 +55,12 @@ impl Tally {
     pub fn check_limits(&self, turn: &Turn, step: &Step) -> Result<()> {
         let limits = &step.settings.limits;
         if limits.max_steps.is_some_and(|most| self.steps >= most) {
-            bail!(
-                "The turn was stopped after {} (`limits.max_steps`). Send a message to go on.",
-                plural(self.steps, "step")
-            );
+            bail!(LimitReached(format!("{} (`limits.max_steps`)", plural(self.steps, "step"))));
         }
         let Some(most) = limits.max_cost else { return Ok(()) };
         let spent = turn.session.log.conversation().cost.unwrap_or(0.0) - self.cost_at_start;
         if spent >= most {
-            bail!("The turn was stopped after it had cost ${spent:.2} (`limits.max_cost`). Send a message to go on.");
+            bail!(LimitReached(format!("it had cost ${spent:.2} (`limits.max_cost`)")));
         }
         if step.model.info.input_price.and(step.model.info.output_price).is_none() {
             turn.session.log.warn_once(

@@ -14,6 +14,7 @@ mod services;
 mod slips;
 mod wording;
 
+pub use limits::LimitReached;
 pub use permission::Grants;
 
 use std::sync::Arc;
@@ -32,7 +33,7 @@ use super::{
 use crate::{
     chat::Stop,
     context::{Files, messages},
-    log::record::{Body, Mode, Record},
+    log::record::{Body, Record},
     provider::{self, ErrorKind},
 };
 
@@ -52,8 +53,9 @@ impl Turn {
     pub(super) async fn converse(&self, first: UserMessage) -> Result<()> {
         let session = &self.session;
         recovery::settle_unfinished_step(session, self.id)?;
-        if commands::asks_for_plan(&first.text) {
-            session.set_mode(Mode::Plan)?;
+        session.grants.lock().inline = first.inline.clone();
+        if first.inline.is_none() {
+            commands::switch_mode(self, &first.text).await?;
         }
         let mut tally = Tally::new(&session.log.conversation());
         let (mut first, mut has_answered) = (Some(first), false);
@@ -141,6 +143,7 @@ impl Turn {
         instructions::tell(session, self.id, step, prompt.is_some())?;
         unless_cancelled(&self.cancel, errors::tell(session, self.id, prompt.is_some())).await??;
         jobs::tell(session, self.id)?;
+        unless_cancelled(&self.cancel, files::fetch(session)).await?;
         let mut files = files::tell(session, self.id)?;
         if files::restore_pins(session, self.id, step, &files)? {
             files = files::tell(session, self.id)?;

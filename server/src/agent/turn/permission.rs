@@ -28,6 +28,8 @@ pub struct Grants {
     changeable: HashSet<String>,
     /// Tools, each with the version of its server's definition.
     external: HashSet<(Hash, String)>,
+    /// The file of the inline edit that is under way.
+    pub inline: Option<String>,
     /// The answer for the session to whether buffers are saved before a command.
     pub saves: Option<Policy>,
     /// The edits over which the user has declined to save.
@@ -91,7 +93,9 @@ impl Grants {
             Effect::External(_) if situation.mode == Mode::Plan => false,
             Effect::External(call) => call.server.allows(&call.tool) || self.external.contains(&key_of(call)),
             Effect::Change(place, Some(_)) if is_guarded(place) => self.changeable.contains(&place.name),
-            Effect::Change(_, Some(_)) => self.edits || permissions.edit == Policy::Allow,
+            Effect::Change(place, Some(_)) => {
+                self.edits || permissions.edit == Policy::Allow || self.inline.as_ref() == Some(&place.name)
+            }
             Effect::Run(command) => {
                 permissions.bash == CommandPolicy::Allow
                     || situation.confines(command)

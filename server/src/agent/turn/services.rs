@@ -5,21 +5,40 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::future::BoxFuture;
 
+use super::Turn;
 use crate::{
-    agent::{NO_TURN, Session, session::errors},
+    agent::{
+        NO_TURN, Session,
+        session::{errors, model::Step},
+    },
     chat::reasoning_of,
     context::{Entry, FileKnowledge, Source},
     log::record::{Body, Change, Job, Record},
     protocol::{EditorState, EventBody, RelayParams, RelayResult},
     text::{Hash, Snapshot, hunk::Hunk},
-    tools::{InContext, KnownToReply, Services},
+    tools::{InContext, KnownToReply, Services, Workbench},
     workspace::{BufferEditor, Place},
 };
 
-pub struct CallServices {
-    pub session: Arc<Session>,
-    pub turn: u64,
-    pub call_id: Arc<str>,
+pub fn workbench(turn: &Turn, step: &Step, call_id: Arc<str>) -> Workbench {
+    let (session, host) = (&turn.session, &turn.session.host);
+    Workbench {
+        workspace: host.workspace.clone(),
+        processes: host.processes.clone(),
+        servers: host.servers.clone(),
+        skills: host.skills.clone(),
+        jobs: session.jobs.clone(),
+        secrets: host.config.secrets(),
+        limits: step.limits(&session.log.conversation().view),
+        cancel: turn.cancel.clone(),
+        services: Arc::new(CallServices { session: session.clone(), turn: turn.id, call_id }),
+    }
+}
+
+struct CallServices {
+    session: Arc<Session>,
+    turn: u64,
+    call_id: Arc<str>,
 }
 
 impl Services for CallServices {

@@ -50,7 +50,7 @@ impl Slips {
         let reminder = match has_stray_call(&answer.text, step.tools.specs()) {
             true if reminded == Some(STRAY_CALL) => bail!(
                 "The model wrote a tool call as text twice, so nothing was run. Its server may lack a tool parser \
-                 or the right chat template, or the model is not trained for tools. `thresh doctor` checks that."
+                 or the right chat template, or the model is not trained for tools."
             ),
             true => STRAY_CALL,
             false if !answer.text.trim().is_empty() => return Ok(false),

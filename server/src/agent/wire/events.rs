@@ -1,13 +1,14 @@
 //! The events that a record stands for. Live events and history both come from here.
 
 use crate::{
+    agent::Failure,
     chat::Part,
     context::{Conversation, FileChange},
     log::{
         Partial,
         record::{Body, Change, Record, SightKind, ToolResult},
     },
-    protocol::{Event, EventBody, History, Location},
+    protocol::{CallOutcome, Event, EventBody, History, Location},
     text::hunk,
     tools::Toolbox,
     workspace::Workspace,
@@ -32,6 +33,8 @@ pub struct Narrator<'a> {
     pub session_id: &'a str,
     pub workspace: &'a Workspace,
     pub tools: &'a Toolbox,
+    /// The front end has buttons for them, so an error needs no advice in words.
+    pub offers_remedies: bool,
 }
 
 impl Narrator<'_> {
@@ -73,7 +76,11 @@ impl Narrator<'_> {
     }
 }
 
-fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, changes: &[FileChange]) -> Vec<EventBody> {
+fn bodies(
+    Narrator { workspace, tools, offers_remedies, .. }: Narrator,
+    record: &Record,
+    changes: &[FileChange],
+) -> Vec<EventBody> {
     let event = match &record.body {
         Body::Queued(queued) => match &queued.text {
             Some(text) => EventBody::Queued { text: text.clone(), steering: queued.steering },
@@ -91,6 +98,7 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, changes:
             before: prune.before,
             after: prune.after,
             entries: prune.stubs.len(),
+            dropped: prune.is_drop.then_some(true),
             trigger: prune.trigger.into(),
         },
         Body::Compaction(done) => EventBody::Compacted {
@@ -108,7 +116,8 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, changes:
         Body::Notice(notice) => EventBody::Notice { level: notice.level.into(), message: notice.message.clone() },
         Body::TurnEnd(end) => EventBody::TurnEnded {
             outcome: end.outcome.into(),
-            error: end.error.clone(),
+            error: end.error.clone().map(|message| Failure { message, remedy: end.remedy }.worded(offers_remedies)),
+            remedy: end.remedy.map(Into::into),
             prompt: end.prompt.clone(),
             withdrawn: end.withdrawn.clone(),
             changed: end.changed.clone(),
@@ -124,6 +133,7 @@ fn bodies(Narrator { workspace, tools, .. }: Narrator, record: &Record, changes:
         | Body::Returned(_)
         | Body::Dismissed(_)
         | Body::Reverting(_)
+        | Body::Reviewed(_)
         | Body::Unknown => {
             return Vec::new();
         }
@@ -161,6 +171,11 @@ fn of_result(id: u64, result: &ToolResult, changes: &[FileChange], workspace: &W
         tool_kind: result.kind().into(),
         text: result.parts.text().to_string(),
         is_error: result.is_error,
+        outcome: if result.is_denied() {
+            Some(CallOutcome::Denied)
+        } else {
+            result.stopped.then_some(CallOutcome::Stopped)
+        },
         location,
         diff: (!changes.is_empty()).then(|| changes.iter().filter_map(FileChange::edit).map(unified).collect()),
         todos: result.todos.as_ref().map(|todos| todos.iter().map(Into::into).collect()),

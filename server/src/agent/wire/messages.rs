@@ -27,6 +27,7 @@ fn attachment(attached: &Attached) -> Attachment {
         uri: attached.uri.clone(),
         range: attached.lines.map(|[start, end]| Range { start: start_of(start), end: start_of(end) }),
         text: attached.text.clone(),
+        output: attached.output.then_some(true),
         image: None,
         blob: attached.blob.map(Into::into),
         label: Some(attached.label.clone()),

@@ -20,6 +20,7 @@ same_words! {
     record::Outcome => protocol::Outcome { Completed Cancelled Failed }
     record::ToolKind => protocol::ToolKind { Read Edit Command Search Recall Other }
     record::TodoStatus => protocol::TodoStatus { Pending InProgress Done }
+    record::Remedy => protocol::Remedy { Key Model Settings GoOn Log }
     record::Level => protocol::Level { Info Warning Error }
     record::Trigger => protocol::Trigger { Manual Window Overflow Cost CacheExpired }
     context::CopyState => protocol::CopyState { Fresh Stale Superseded }
@@ -40,7 +41,7 @@ impl From<context::SizePoint> for protocol::SizePoint {
 }
 
 impl From<log::Listing> for protocol::SessionListing {
-    fn from(log::Listing { session_id, title, updated, log_path }: log::Listing) -> Self {
+    fn from(log::Listing { session_id, title, updated, log_path, .. }: log::Listing) -> Self {
         Self { session_id, title, updated: format!("{updated:.0}"), log_path: log_path.display().to_string() }
     }
 }

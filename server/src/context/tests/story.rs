@@ -98,6 +98,7 @@ impl Story {
     pub fn answer(&mut self, text: &str, reported: Option<u64>) {
         self.reply(Part::text(text), reported);
         self.log(TurnEnd {
+            remedy: None,
             outcome: Outcome::Completed,
             error: None,
             prompt: None,
@@ -130,6 +131,7 @@ impl Story {
             files: Vec::new(),
             short: None,
             denied: false,
+            stopped: false,
             brief: None,
             todos: None,
             of: None,

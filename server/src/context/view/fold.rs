@@ -26,13 +26,17 @@ impl View {
             Body::ModelChosen(model) => self.choose_model(model),
             Body::Prompt(prompt) => {
                 self.close_calls();
+                self.plan.proposal = None;
                 if !prompt.steering {
                     (self.step_at_last_request, self.lost_reasoning) = (self.step, None);
                 }
                 let message = Message::User(prompt.parts.clone());
                 self.entries.push(self.entry(record.id, record.turn, Source::Prompt, message, prompt.tokens));
             }
-            Body::Reply(reply) => self.add_reply(record, reply),
+            Body::Reply(reply) => {
+                self.add_reply(record, reply);
+                self.note_proposal(record.id, reply);
+            }
             Body::ToolResult(result) => self.add_result(record, result),
             Body::Note(note) => self.add_note(record, note),
             Body::Prune(prune) => self.prune(prune),
@@ -48,6 +52,9 @@ impl View {
             Body::TurnEnd(end) if end.outcome == Outcome::Completed => {
                 let checkpoint = self.entries.first().filter(|first| matches!(first.source, Source::Checkpoint));
                 self.checkpoint_is_behind = checkpoint.is_some_and(|checkpoint| checkpoint.step < self.step);
+                if self.entries.last().is_some_and(|last| last.turn == record.turn && last.is_reply()) {
+                    self.release_plan_if_done();
+                }
             }
             _ => {}
         }
@@ -159,8 +166,10 @@ impl View {
         if shown.is_none() {
             return;
         }
-        if let Topic::Skill { name } = &note.about {
-            self.use_skill(name, record.id, note.tokens, false);
+        match &note.about {
+            Topic::Skill { name } => self.use_skill(name, record.id, note.tokens, false),
+            Topic::Plan => self.approve_plan(record.id),
+            _ => {}
         }
         let source = Source::Note(note.about.clone());
         let message = Message::User(Content::with_images(note.text.clone(), &note.images));

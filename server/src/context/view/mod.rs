@@ -1,6 +1,7 @@
 //! What the model sees: the fold of one branch of the log.
 
 mod fold;
+mod plan;
 mod rewriting;
 mod skills;
 
@@ -44,6 +45,7 @@ pub struct View {
     pub carried: Vec<Entry>,
     pub pinned_files: BTreeSet<String>,
     skills: Vec<skills::SkillInUse>,
+    pub plan: plan::PlanState,
     pub summary: Option<String>,
     /// A summary that was written ahead of its compaction.
     pub draft: Option<SummaryAttempt>,

@@ -1,6 +1,7 @@
 //! Changes to a text as whole lines: finding them, showing them, and taking them back.
 
 mod abridge;
+mod remains;
 mod revert;
 mod search;
 mod shared;
@@ -18,7 +19,7 @@ use similar::{Algorithm, DiffTag};
 
 pub use self::{
     abridge::{Abridged, abridge},
-    revert::revert,
+    revert::{revert, revert_loosely},
     search::LineIndex,
     unified::unified,
 };
@@ -49,6 +50,13 @@ pub struct Hunk {
 impl Hunk {
     pub fn old_lines(&self) -> Range<usize> {
         self.old_line..self.old_line + lines_with_endings(&self.old).count()
+    }
+
+    /// With the neighbours that it has in this text.
+    pub fn among(self, text: &Snapshot) -> Self {
+        let (start, end) = (self.new_line.min(text.line_count()), self.new_lines().end.min(text.line_count()));
+        let before = text.exact(start.saturating_sub(CONTEXT_LINES)..start).to_owned();
+        Self { before, after: text.exact(end..text.line_count().min(end + CONTEXT_LINES)).to_owned(), ..self }
     }
 
     pub fn new_lines(&self) -> Range<usize> {
@@ -82,11 +90,11 @@ pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Hunk> {
     let hunk = |(from, to): (Range<usize>, Range<usize>)| Hunk {
         old_line: from.start,
         new_line: to.start,
-        before: new.exact(to.start.saturating_sub(CONTEXT_LINES)..to.start).to_owned(),
-        after: new.exact(to.end..new.line_count().min(to.end + CONTEXT_LINES)).to_owned(),
+        before: String::new(),
+        after: String::new(),
         old: old.exact(from).to_owned(),
         new: new.exact(to).to_owned(),
         abridged: None,
     };
-    changed.into_iter().map(hunk).collect()
+    changed.into_iter().map(|lines| hunk(lines).among(new)).collect()
 }

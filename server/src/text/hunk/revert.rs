@@ -1,6 +1,11 @@
 //! Takes hunks back, in a text that may have changed since.
 
-use super::{CONTEXT_LINES, Hunk, abridge::Part, search::LineIndex};
+use super::{
+    CONTEXT_LINES, Hunk,
+    abridge::Part,
+    remains::{self, Remains},
+    search::LineIndex,
+};
 use crate::text::{Hash, Snapshot, endings, lines_with_endings};
 
 /// How many neighbours must match, above and below.
@@ -10,34 +15,69 @@ const ALL: &[Neighbours] = &[(CONTEXT_LINES, CONTEXT_LINES)];
 const NEAREST: &[Neighbours] = &[(1, 1)];
 const SOME: &[Neighbours] = &[(1, 1), (CONTEXT_LINES, 0), (0, CONTEXT_LINES), (1, 0), (0, 1)];
 
+/// Where a hunk stands in a text.
+enum Standing {
+    At(usize),
+    /// The user has already taken it back.
+    Gone,
+    Changed,
+}
+
 /// The text without these hunks. Fails with the line, from 1, of a hunk that has been changed since.
 pub fn revert(current: &Snapshot, hunks: &[Hunk]) -> Result<String, usize> {
     let index = LineIndex::new(current.hashes());
     let mut text = String::with_capacity(current.text().len());
     let (mut copied_to, mut shift) = (0, 0);
     for hunk in hunks {
-        let expected = hunk.new_line.saturating_add_signed(shift);
-        let (before, after) = (hunk.line_hashes(Part::Before), hunk.line_hashes(Part::After));
-        let site = Site { current, index: &index, before, after, expected };
-        let new = hunk.line_hashes(Part::New);
-
-        let exact = site.locate(&new, ALL);
-        if exact.is_none() && site.locate(&hunk.line_hashes(Part::Old), ALL).is_some() {
-            // The user has already taken this one back.
-            continue;
-        }
-        // Blank lines, or none, would be found beside any one neighbour.
-        let looser = if hunk.new.trim().is_empty() { NEAREST } else { SOME };
-        let start = exact.or_else(|| site.locate(&new, looser)).filter(|&start| start >= copied_to);
-        let start = start.ok_or(expected + 1)?;
-
+        let site = Site::of(hunk, current, &index, shift);
+        let start = match site.standing(hunk) {
+            Standing::Gone => continue,
+            Standing::At(start) if start >= copied_to => start,
+            _ => return Err(site.expected + 1),
+        };
         shift = start as isize - hunk.new_line as isize;
         append_lines(&mut text, current.exact(copied_to..start));
-        append_lines(&mut text, &old_text(hunk, current, start).ok_or(expected + 1)?);
-        copied_to = start + new.len();
+        append_lines(&mut text, &old_text(hunk, current, start).ok_or(site.expected + 1)?);
+        copied_to = start + hunk.new_lines().len();
     }
     append_lines(&mut text, current.exact(copied_to..current.line_count()));
     Ok(text)
+}
+
+/// The same for showing: a hunk that has been edited since goes with those edits, and one that is lost stays in.
+/// Lines that have been added in the middle of one are not its own.
+pub fn revert_loosely(current: &Snapshot, hunks: &[Hunk]) -> String {
+    let index = LineIndex::new(current.hashes());
+    let mut text = String::with_capacity(current.text().len());
+    let (mut copied_to, mut shift) = (0, 0);
+    for hunk in hunks {
+        let site = Site::of(hunk, current, &index, shift);
+        let found = match site.standing(hunk) {
+            Standing::At(start) => {
+                let own = (start..start + hunk.new_lines().len()).collect();
+                old_text(hunk, current, start).map(|old| (Remains { start, own }, old))
+            }
+            Standing::Changed if !site.has_old_lines(hunk) => {
+                let old =
+                    hunk.whole_old("").map(|old| endings::restore("", &old, endings::ending_near(current.text(), 0)));
+                remains::find(hunk, current, &index).zip(old)
+            }
+            _ => None,
+        };
+        let Some((Remains { start, own }, old)) = found.filter(|(remains, _)| remains.start >= copied_to) else {
+            continue;
+        };
+        shift = start as isize - hunk.new_line as isize;
+        append_lines(&mut text, current.exact(copied_to..start));
+        append_lines(&mut text, &old);
+        copied_to = start;
+        for line in own {
+            append_lines(&mut text, current.exact(copied_to..line));
+            copied_to = line + 1;
+        }
+    }
+    append_lines(&mut text, current.exact(copied_to..current.line_count()));
+    text
 }
 
 /// What replaces the hunk at `start`. If the file's line endings have been converted since, it follows suit.
@@ -69,7 +109,27 @@ struct Site<'a> {
     expected: usize,
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    fn of(hunk: &Hunk, current: &'a Snapshot, index: &'a LineIndex<'a>, shift: isize) -> Self {
+        let (before, after) = (hunk.line_hashes(Part::Before), hunk.line_hashes(Part::After));
+        Self { current, index, before, after, expected: hunk.new_line.saturating_add_signed(shift) }
+    }
+
+    fn standing(&self, hunk: &Hunk) -> Standing {
+        let new = hunk.line_hashes(Part::New);
+        let exact = self.locate(&new, ALL);
+        if exact.is_none() && self.locate(&hunk.line_hashes(Part::Old), ALL).is_some() {
+            return Standing::Gone;
+        }
+        // Blank lines, or none, would be found beside any one neighbour.
+        let looser = if hunk.new.trim().is_empty() { NEAREST } else { SOME };
+        exact.or_else(|| self.locate(&new, looser)).map_or(Standing::Changed, Standing::At)
+    }
+
+    fn has_old_lines(&self, hunk: &Hunk) -> bool {
+        !hunk.old.trim().is_empty() && self.locate(&hunk.line_hashes(Part::Old), SOME).is_some()
+    }
+
     /// Where `body` stands between the hunk's neighbours, trying each amount of them in turn.
     fn locate(&self, body: &[Hash], amounts: &[Neighbours]) -> Option<usize> {
         amounts.iter().find_map(|&amount| self.locate_between(body, amount))

@@ -6,13 +6,15 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::transport::Output;
+use super::Output;
 
 /// The error is the editor's message.
-pub(super) type Answer = Result<Value, String>;
+pub type Answer = Result<Value, String>;
 
-pub(super) struct Requests {
+pub struct Requests {
     output: Output,
+    /// The notification that withdraws a request, and its field for the id.
+    cancelling: (&'static str, &'static str),
     state: Mutex<State>,
 }
 
@@ -30,11 +32,11 @@ struct Waiting<'a> {
 }
 
 impl Requests {
-    pub fn new(output: Output) -> Self {
-        Self { output, state: Mutex::default() }
+    pub fn new(output: Output, cancelling: (&'static str, &'static str)) -> Self {
+        Self { output, cancelling, state: Mutex::default() }
     }
 
-    /// If the future is dropped before the answer, `cancel_with` is sent with the id as a `$/cancelRequest`.
+    /// If the future is dropped before the answer, the request is withdrawn with `cancel_with` and its id.
     pub async fn send(&self, method: &str, params: Value, cancel_with: Option<Value>) -> Answer {
         let (sender, answer) = oneshot::channel();
         let id = {
@@ -61,8 +63,17 @@ impl Drop for Waiting<'_> {
     fn drop(&mut self) {
         let is_unanswered = self.requests.state.lock().waiting.remove(&self.id).is_some();
         if is_unanswered && let Some(mut params) = self.cancel_with.take() {
-            params["id"] = self.id.into();
-            self.requests.output.notify("$/cancelRequest", params);
+            let (method, field) = self.requests.cancelling;
+            params[field] = self.id.into();
+            self.requests.output.notify(method, params);
         }
+    }
+}
+
+/// Some clients leave out a result that is null.
+pub fn answer_in(mut message: Value) -> Answer {
+    match &message["error"] {
+        Value::Null => Ok(message["result"].take()),
+        error => Err(error["message"].as_str().unwrap_or("an error").to_owned()),
     }
 }

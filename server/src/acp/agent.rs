@@ -1,0 +1,258 @@
+//! The protocol's methods. Each only translates: the session decides.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use agent_client_protocol_schema::{ProtocolVersion, v1::*};
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::task::{block_in_place, yield_now};
+
+use super::{
+    client::{Client, explained},
+    frontend::{Open, Peer},
+    options, prompt,
+};
+use crate::{
+    agent::Host,
+    config::{Config, ServerSettings},
+    log::{Store, UnknownSession},
+    mcp::{Definition, Origin},
+    rpc::LAST_WORDS_PATIENCE,
+};
+
+type Outcome<T> = std::result::Result<T, Error>;
+
+pub struct Agent {
+    pub client: Arc<Client>,
+    config: Arc<Config>,
+    sessions: Mutex<HashMap<String, Open>>,
+    /// The session and the turn of each prompt that has yet to be answered, by the request's id.
+    prompts: Mutex<HashMap<String, (Open, u64)>>,
+}
+
+/// What the three ways to open a session have in common.
+struct Opening {
+    /// Absent for a new one.
+    id: Option<SessionId>,
+    folder: PathBuf,
+    other_folders: Vec<PathBuf>,
+    servers: Vec<McpServer>,
+}
+
+impl Agent {
+    pub fn new(config: Arc<Config>, client: Arc<Client>) -> Self {
+        Self { client, config, sessions: Mutex::default(), prompts: Mutex::default() }
+    }
+
+    pub async fn handle(&self, id: &Value, method: &str, params: Value) -> Outcome<Value> {
+        Ok(match method {
+            "initialize" => json!(self.initialize(parse(params)?)),
+            _ if !self.client.is_introduced() => return Err(explained(Error::invalid_request(), "initialize first")),
+            "authenticate" => json!({}),
+            "session/new" => json!(self.new_session(parse(params)?).await?),
+            "session/load" => json!(self.load(parse(params)?).await?),
+            "session/resume" => json!(self.resume(parse(params)?).await?),
+            "session/list" => json!(self.list(parse(params)?).await),
+            "session/close" => json!(self.close(parse(params)?).await?),
+            "session/prompt" => json!(self.prompt(id, parse(params)?).await?),
+            "session/set_mode" => json!(self.set_mode(parse(params)?).await?),
+            "session/set_config_option" => json!(self.set_option(parse(params)?).await?),
+            _ => return Err(explained(Error::method_not_found(), method)),
+        })
+    }
+
+    /// A client takes no update for a session that it has yet to hear of, so what is announced follows the answer.
+    pub fn respond(&self, id: Value, outcome: Outcome<Value>) {
+        let opened = outcome.as_ref().ok().and_then(|result| result["sessionId"].as_str().map(SessionId::new));
+        self.client.respond(id, outcome);
+        if let Some(open) = opened.and_then(|id| self.session(&id).ok()) {
+            open.announce();
+        }
+    }
+
+    pub fn notified(&self, method: &str, params: Value) {
+        match method {
+            "session/cancel" => {
+                if let Ok(open) =
+                    parse::<CancelNotification>(params).and_then(|cancel| self.session(&cancel.session_id))
+                {
+                    open.session.cancel(None);
+                }
+            }
+            "$/cancel_request" => {
+                if let Some((open, turn)) = self.prompts.lock().get(&params["requestId"].to_string()) {
+                    open.session.cancel(Some(*turn));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub async fn shut_down(&self) {
+        let all: Vec<Open> = self.sessions.lock().drain().map(|(_, open)| open).collect();
+        join_all(all.iter().map(end)).await;
+    }
+
+    fn initialize(&self, request: InitializeRequest) -> InitializeResponse {
+        self.client.introduce(request);
+        let sessions = SessionCapabilities::new()
+            .list(SessionListCapabilities::new())
+            .resume(SessionResumeCapabilities::new())
+            .close(SessionCloseCapabilities::new())
+            .additional_directories(SessionAdditionalDirectoriesCapabilities::new());
+        let capabilities = AgentCapabilities::new()
+            .load_session(true)
+            .prompt_capabilities(PromptCapabilities::new().image(true).embedded_context(true))
+            .mcp_capabilities(McpCapabilities::new().http(true))
+            .session_capabilities(sessions);
+        InitializeResponse::new(ProtocolVersion::V1)
+            .agent_capabilities(capabilities)
+            .agent_info(Implementation::new("thresh", env!("CARGO_PKG_VERSION")).title("Thresh"))
+    }
+
+    fn session(&self, id: &SessionId) -> Outcome<Open> {
+        let open = self.sessions.lock().get(&*id.0).cloned();
+        open.ok_or_else(|| explained(Error::invalid_params(), format!("the session {id} is not open")))
+    }
+
+    async fn open(&self, Opening { id, folder, other_folders, servers }: Opening) -> Outcome<Open> {
+        yield_now().await;
+        if let Some(bad) =
+            [&folder].into_iter().chain(&other_folders).find(|each| !each.is_absolute() || !each.is_dir())
+        {
+            return Err(explained(
+                Error::invalid_params(),
+                format!("{} is not the full path of a folder", bad.display()),
+            ));
+        }
+        let servers = servers.into_iter().filter_map(|server| definition(server, &folder)).collect();
+        if let Some(open) = id.as_ref().and_then(|id| self.session(id).ok()) {
+            open.host.servers.set_from_client(servers);
+            return Ok(open);
+        }
+        crate::text::tokens::warm_up();
+        let peer = Arc::new(Peer::new(self.client.clone()));
+        let host = Host::new(&folder, self.config.clone(), peer.clone());
+        other_folders.iter().for_each(|folder| host.workspace.add_root(folder));
+        host.servers.set_from_client(servers);
+        let session = block_in_place(|| id.map_or_else(|| host.new_session(), |id| host.resume_session(&id.0)));
+        let open = Open::new(host, session.map_err(refusal)?, peer).await;
+        self.sessions.lock().insert(open.session.id.clone(), open.clone());
+        Ok(open)
+    }
+
+    async fn new_session(&self, request: NewSessionRequest) -> Outcome<NewSessionResponse> {
+        let NewSessionRequest { cwd: folder, additional_directories: other_folders, mcp_servers: servers, .. } =
+            request;
+        let open = self.open(Opening { id: None, folder, other_folders, servers }).await?;
+        Ok(NewSessionResponse::new(open.id()).modes(options::modes(&open)).config_options(options::all(&open)))
+    }
+
+    async fn load(&self, request: LoadSessionRequest) -> Outcome<LoadSessionResponse> {
+        let LoadSessionRequest {
+            session_id,
+            cwd: folder,
+            additional_directories: other_folders,
+            mcp_servers: servers,
+            ..
+        } = request;
+        let open = self.open(Opening { id: Some(session_id), folder, other_folders, servers }).await?;
+        block_in_place(|| open.replay());
+        open.announce();
+        Ok(LoadSessionResponse::new().modes(options::modes(&open)).config_options(options::all(&open)))
+    }
+
+    async fn resume(&self, request: ResumeSessionRequest) -> Outcome<ResumeSessionResponse> {
+        let ResumeSessionRequest {
+            session_id,
+            cwd: folder,
+            additional_directories: other_folders,
+            mcp_servers: servers,
+            ..
+        } = request;
+        let open = self.open(Opening { id: Some(session_id), folder, other_folders, servers }).await?;
+        open.announce();
+        Ok(ResumeSessionResponse::new().modes(options::modes(&open)).config_options(options::all(&open)))
+    }
+
+    async fn list(&self, request: ListSessionsRequest) -> ListSessionsResponse {
+        yield_now().await;
+        let root = request.cwd.as_deref().map(crate::fs::resolve_links);
+        let found = block_in_place(|| Store::new(self.config.paths.sessions.clone()).list(root.as_deref()));
+        let describe = |listing: crate::log::Listing| {
+            let folder = request.cwd.clone().unwrap_or(listing.root);
+            SessionInfo::new(listing.session_id, folder).title(listing.title).updated_at(listing.updated.to_string())
+        };
+        ListSessionsResponse::new(found.into_iter().map(describe).collect())
+    }
+
+    async fn close(&self, request: CloseSessionRequest) -> Outcome<CloseSessionResponse> {
+        let open = self.session(&request.session_id)?;
+        self.sessions.lock().remove(&open.session.id);
+        end(&open).await;
+        Ok(CloseSessionResponse::new())
+    }
+
+    async fn prompt(&self, id: &Value, request: PromptRequest) -> Outcome<PromptResponse> {
+        let open = self.session(&request.session_id)?;
+        let turn = prompt::begin(&open, request.prompt)?;
+        self.prompts.lock().insert(id.to_string(), (open.clone(), turn.id));
+        let outcome = prompt::finish(&open, turn).await;
+        self.prompts.lock().remove(&id.to_string());
+        outcome
+    }
+
+    async fn set_mode(&self, request: SetSessionModeRequest) -> Outcome<SetSessionModeResponse> {
+        options::set(&self.session(&request.session_id)?, options::MODE, &request.mode_id.0).await?;
+        Ok(SetSessionModeResponse::new())
+    }
+
+    async fn set_option(&self, request: SetSessionConfigOptionRequest) -> Outcome<SetSessionConfigOptionResponse> {
+        let (open, value) = (self.session(&request.session_id)?, request.value.as_value_id());
+        options::set(&open, &request.config_id.0, value.map_or("", |value| &value.0)).await?;
+        Ok(SetSessionConfigOptionResponse::new(options::all(&open)))
+    }
+}
+
+async fn end(open: &Open) {
+    open.host.shut_down().await;
+    _ = tokio::time::timeout(LAST_WORDS_PATIENCE, open.host.outbox.delivered()).await;
+}
+
+fn parse<T: DeserializeOwned>(params: Value) -> Outcome<T> {
+    let params = if params.is_null() { json!({}) } else { params };
+    serde_json::from_value(params).map_err(|error| explained(Error::invalid_params(), error))
+}
+
+/// The message is written for the user.
+pub fn refusal(error: anyhow::Error) -> Error {
+    let mut refusal =
+        if error.is::<UnknownSession>() { Error::resource_not_found(None) } else { Error::internal_error() };
+    refusal.message = format!("{error:#}");
+    refusal
+}
+
+fn definition(server: McpServer, root: &Path) -> Option<Definition> {
+    let mut settings = ServerSettings::default();
+    let name = match server {
+        McpServer::Stdio(program) => {
+            (settings.command, settings.args) = (Some(program.command.display().to_string()), program.args);
+            settings.env = program.env.into_iter().map(|variable| (variable.name, variable.value)).collect();
+            program.name
+        }
+        McpServer::Http(McpServerHttp { name, url, headers, .. })
+        | McpServer::Sse(McpServerSse { name, url, headers, .. }) => {
+            (settings.url, settings.headers) =
+                (Some(url), headers.into_iter().map(|header| (header.name, header.value)).collect());
+            name
+        }
+        _ => return None,
+    };
+    Some(Definition::new(&name, Origin::Client, root, settings))
+}

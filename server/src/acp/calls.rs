@@ -1,0 +1,105 @@
+//! Tool calls and the questions about them, as the client shows them.
+
+use std::path::PathBuf;
+
+use agent_client_protocol_schema::v1::*;
+use serde_json::Value;
+
+use super::frontend::Open;
+use crate::{
+    agent::review,
+    protocol::{self, Choice, Decision, Location, PermissionParams, word},
+    text::clip,
+};
+
+/// The log has more of a result.
+const SHOWN_BYTES: usize = 16 << 10;
+
+pub fn begun(open: &Open, id: String, title: String, kind: protocol::ToolKind, arguments: Value) -> ToolCall {
+    let kind = match kind {
+        protocol::ToolKind::Read => ToolKind::Read,
+        protocol::ToolKind::Edit => ToolKind::Edit,
+        protocol::ToolKind::Command => ToolKind::Execute,
+        protocol::ToolKind::Search => ToolKind::Search,
+        protocol::ToolKind::Recall => ToolKind::Think,
+        protocol::ToolKind::Other => ToolKind::Other,
+    };
+    let place = arguments["path"].as_str().map(|path| ToolCallLocation::new(path_of(open, path)));
+    ToolCall::new(id, title).kind(kind).locations(Vec::from_iter(place)).raw_input(arguments)
+}
+
+pub fn running(id: String, output: &str) -> ToolCallUpdate {
+    ToolCallUpdate::new(
+        id,
+        ToolCallUpdateFields::new().status(ToolCallStatus::InProgress).content(vec![verbatim(output)]),
+    )
+}
+
+/// Each hunk of an edit is a diff, with its neighbouring lines.
+pub fn ended(
+    open: &Open,
+    id: String,
+    entry: u64,
+    text: &str,
+    is_error: bool,
+    location: Option<Location>,
+) -> ToolCallUpdate {
+    let mut content = Vec::new();
+    for change in review::edits_of(&open.session, entry) {
+        for hunk in &change.hunks {
+            let among_neighbours = |lines: &str| format!("{}{lines}{}", hunk.before, hunk.after);
+            let old = (!change.created).then(|| among_neighbours(&hunk.old));
+            content.push(Diff::new(path_of(open, &change.path), among_neighbours(&hunk.new)).old_text(old).into());
+        }
+    }
+    content.push(verbatim(text));
+    let status = if is_error { ToolCallStatus::Failed } else { ToolCallStatus::Completed };
+    let place = location.map(|place| vec![ToolCallLocation::new(path_of(open, &place.path)).line(place.line)]);
+    ToolCallUpdate::new(id, ToolCallUpdateFields::new().status(status).content(content).locations(place))
+}
+
+pub fn permission_request(open: &Open, question: &PermissionParams) -> RequestPermissionRequest {
+    let mut content = Vec::new();
+    match (&question.path, &question.new_text, question.command.as_ref().or(question.diff.as_ref())) {
+        (Some(path), Some(new), _) => {
+            content.push(Diff::new(path_of(open, path), new).old_text(question.old_text.clone()).into())
+        }
+        // What is left out would be allowed unseen.
+        (.., Some(whole)) => content.push(fenced(&clip::show_controls(whole)).into()),
+        _ => {}
+    }
+    content.extend(question.detail.clone().map(ToolCallContent::from));
+    let command = question.command.as_ref().map(|command| format!(": {}", clip::one_line(command, 200)));
+    let caution = question.caution.as_ref().map(|caution| format!(" ({caution})"));
+    let title = format!("{}{}{}", question.title, command.unwrap_or_default(), caution.unwrap_or_default());
+    let call = ToolCallUpdate::new(question.call_id.clone(), ToolCallUpdateFields::new().title(title).content(content));
+    RequestPermissionRequest::new(open.id(), call, question.choices.iter().map(option).collect())
+}
+
+fn option(Choice { decision, label, detail }: &Choice) -> PermissionOption {
+    let kind = match decision {
+        Decision::Once => PermissionOptionKind::AllowOnce,
+        Decision::Session | Decision::Always | Decision::Sandbox | Decision::SandboxAlways => {
+            PermissionOptionKind::AllowAlways
+        }
+        Decision::Deny => PermissionOptionKind::RejectOnce,
+        Decision::Never => PermissionOptionKind::RejectAlways,
+    };
+    let name = detail.as_ref().map_or(label.clone(), |detail| format!("{label}: {detail}"));
+    PermissionOption::new(word(decision), name, kind)
+}
+
+fn path_of(open: &Open, name: &str) -> PathBuf {
+    open.host.workspace.locate(name).path.unwrap_or_else(|| open.host.workspace.root())
+}
+
+fn verbatim(text: &str) -> ToolCallContent {
+    fenced(&clip::middle(text, SHOWN_BYTES)).into()
+}
+
+/// Clients read text as Markdown.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|char| char != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}

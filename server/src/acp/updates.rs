@@ -1,0 +1,149 @@
+//! From Thresh's events to the protocol's updates.
+
+use std::collections::HashMap;
+
+use agent_client_protocol_schema::v1::*;
+
+use super::{calls, frontend::Open, options};
+use crate::{
+    protocol::{Event, EventBody, Level, Todo, TodoStatus, Usage, word},
+    text::short_count,
+};
+
+/// Each update replaces a running command's output, so only its end is sent.
+const RUNNING_BYTES: usize = 8 << 10;
+
+#[derive(Default)]
+pub struct Updates {
+    /// The client shows a prompt by itself, unless it is replayed.
+    is_replay: bool,
+    has_begun: bool,
+    /// By call, while it runs.
+    output: HashMap<String, String>,
+    meter: Option<UsageUpdate>,
+    commands: Vec<AvailableCommand>,
+    /// The servers as they were when the commands were last listed. `None` once they must be listed again.
+    listed_for: Option<Vec<crate::protocol::ServerStatus>>,
+}
+
+impl Updates {
+    pub fn of_the_past() -> Self {
+        Self { is_replay: true, ..Self::default() }
+    }
+
+    pub fn begin(&mut self) {
+        *self = Self { has_begun: true, ..Self::default() };
+    }
+
+    pub fn of_usage(&mut self, open: &Open, usage: Usage) -> Vec<SessionUpdate> {
+        let mut updates = Vec::new();
+        if !self.has_begun {
+            return updates;
+        }
+        let meter = UsageUpdate::new(usage.tokens, usage.window).cost(usage.cost.map(|cost| Cost::new(cost, "USD")));
+        if usage.window > 0 && self.meter.as_ref() != Some(&meter) {
+            updates.push(SessionUpdate::UsageUpdate(self.meter.insert(meter).clone()));
+        }
+        if self.listed_for.as_ref() != Some(&usage.servers) {
+            let commands = options::commands(open);
+            if commands != self.commands {
+                updates.push(SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.clone())));
+            }
+            (self.commands, self.listed_for) = (commands, Some(usage.servers));
+        }
+        updates
+    }
+
+    pub fn of_event(&mut self, open: &Open, Event { seq, body, .. }: Event) -> Vec<SessionUpdate> {
+        let chunk = |text: String, id: u64| ContentChunk::new(text.into()).message_id(MessageId::new(id.to_string()));
+        let sizes = |before: u64, after: u64| format!("{} to {} tokens", short_count(before), short_count(after));
+        let update = match body {
+            EventBody::Prompt { entry_id, text, .. } if self.is_replay => {
+                SessionUpdate::UserMessageChunk(chunk(text, entry_id))
+            }
+            EventBody::Prompt { .. } => {
+                self.listed_for = None;
+                return Vec::new();
+            }
+            EventBody::Text { reply_id, text } => SessionUpdate::AgentMessageChunk(chunk(text, reply_id)),
+            EventBody::Reasoning { reply_id, text } => SessionUpdate::AgentThoughtChunk(
+                ContentChunk::new(text.into()).message_id(MessageId::new(format!("{reply_id}-thought"))),
+            ),
+            EventBody::ToolCall { call_id, name, tool_kind, title, arguments } => {
+                SessionUpdate::ToolCall(calls::begun(open, call_id, title, tool_kind, arguments).name(name))
+            }
+            EventBody::ToolOutput { call_id, text } => {
+                let output = self.output.entry(call_id.clone()).or_default();
+                *output += &text;
+                output.drain(..output.ceil_char_boundary(output.len().saturating_sub(RUNNING_BYTES)));
+                SessionUpdate::ToolCallUpdate(calls::running(call_id, output))
+            }
+            EventBody::ToolResult { call_id, entry_id, text, is_error, location, todos, .. } => {
+                self.output.remove(&call_id);
+                let ended =
+                    SessionUpdate::ToolCallUpdate(calls::ended(open, call_id, entry_id, &text, is_error, location));
+                return [ended].into_iter().chain(todos.map(plan)).collect();
+            }
+            EventBody::Pruned { before, after, .. } => {
+                rewrite(open, seq, format!("Pruned from {}.", sizes(before, after)), None)
+            }
+            EventBody::Compacted { before, after, summary, .. } => {
+                rewrite(open, seq, format!("Compacted from {}.", sizes(before, after)), summary)
+            }
+            EventBody::Undone { before, after } => line(seq, &format!("Undone, from {}.", sizes(before, after))),
+            EventBody::Reverted { path, .. } => line(seq, &format!("Reverted {path}.")),
+            EventBody::Retry { message, .. } => notice(open, seq, format!("Trying again. {message}")),
+            EventBody::Notice { level: Level::Info, message } => line(seq, &calls::fenced(&message)),
+            EventBody::Notice { message, .. } if !self.is_replay => notice(open, seq, message),
+            // Some clients show only that a request has failed, so what to do about it is said here too.
+            EventBody::TurnEnded { error: Some(error), remedy, .. } if self.is_replay || remedy.is_some() => {
+                line(seq, &error)
+            }
+            EventBody::Mode { mode } if !self.is_replay => {
+                return vec![SessionUpdate::CurrentModeUpdate(CurrentModeUpdate::new(word(mode))), options_now(open)];
+            }
+            EventBody::Model { .. } if !self.is_replay => options_now(open),
+            _ => return Vec::new(),
+        };
+        vec![update]
+    }
+}
+
+fn options_now(open: &Open) -> SessionUpdate {
+    SessionUpdate::ConfigOptionUpdate(ConfigOptionUpdate::new(options::all(open)))
+}
+
+fn plan(todos: Vec<Todo>) -> SessionUpdate {
+    let entry = |Todo { text, status }| {
+        let status = match status {
+            TodoStatus::Pending => PlanEntryStatus::Pending,
+            TodoStatus::InProgress => PlanEntryStatus::InProgress,
+            TodoStatus::Done => PlanEntryStatus::Completed,
+        };
+        PlanEntry::new(text, PlanEntryPriority::Medium, status)
+    };
+    SessionUpdate::Plan(Plan::new(todos.into_iter().map(entry).collect()))
+}
+
+fn rewrite(open: &Open, seq: u64, sentence: String, summary: Option<String>) -> SessionUpdate {
+    if !open.peer.client.can(|client| client.session.as_ref().is_some_and(|session| session.compaction.is_some())) {
+        return line(seq, &sentence);
+    }
+    let summary: Vec<ContentBlock> = [sentence].into_iter().chain(summary).map(ContentBlock::from).collect();
+    SessionUpdate::CompactionUpdate(
+        CompactionUpdate::new(seq.to_string(), CompactionStatus::Completed).summary(summary),
+    )
+}
+
+fn notice(open: &Open, seq: u64, message: String) -> SessionUpdate {
+    match open.peer.client.can(|client| client.session.as_ref().is_some_and(|session| session.notices.is_some())) {
+        true => SessionUpdate::Notice(Notice::new(NoticeSeverity::Warning, message)),
+        false => line(seq, &message),
+    }
+}
+
+/// Thresh's own words, among the model's.
+fn line(seq: u64, text: &str) -> SessionUpdate {
+    let chunk = ContentChunk::new(format!("\n\n{text}\n\n").into());
+    SessionUpdate::AgentMessageChunk(chunk.message_id(MessageId::new(format!("thresh-{seq}"))))
+}

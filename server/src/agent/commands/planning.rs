@@ -1,0 +1,51 @@
+//! `/plan` with a request, and `/approve`. Both are prompts, which switch the mode when their turn begins.
+
+use anyhow::{Context, Result};
+
+use super::split;
+use crate::{
+    agent::{Session, room::controls, turn::Turn, unless_cancelled},
+    log::record::Mode,
+};
+
+enum Switch {
+    ToPlan,
+    Approve { clears: bool },
+}
+
+fn parse(text: &str) -> Option<Switch> {
+    match split(text)? {
+        ("plan", "" | "on" | "off") => None,
+        ("plan", _) => Some(Switch::ToPlan),
+        ("approve", words) => Some(Switch::Approve { clears: words.split_whitespace().next() == Some("clear") }),
+        _ => None,
+    }
+}
+
+pub fn switches_mode(text: &str) -> bool {
+    parse(text).is_some()
+}
+
+pub async fn switch_mode(turn: &Turn, text: &str) -> Result<()> {
+    match parse(text) {
+        None => Ok(()),
+        Some(Switch::ToPlan) => turn.session.set_mode(Mode::Plan),
+        Some(Switch::Approve { clears }) => {
+            approved_plan(&turn.session)?;
+            if clears {
+                unless_cancelled(&turn.cancel, controls::clear_exploration(&turn.session)).await??;
+            }
+            turn.session.set_mode(Mode::Act)
+        }
+    }
+}
+
+/// The plan is quoted, so that one entry has it together with the user's word on it.
+pub(super) fn approved_plan(session: &Session) -> Result<String> {
+    let conversation = session.log.conversation();
+    let plan = conversation.view.plan.proposal.and_then(|reply| conversation.record(reply)?.content());
+    let (plan, _) = plan.context("There is no plan to approve: the last answer was not given in plan mode.")?;
+    Ok(format!(
+        "[The user approved this plan of yours. Carry it out, and keep its steps in todo until all are done]\n{plan}"
+    ))
+}

@@ -1,0 +1,157 @@
+//! The agent's changes that the user has yet to keep or take back, as they stand in the files now.
+//!
+//! Nothing tracks them while the user types. The changes since a file's last review are taken out of its current text,
+//! and the difference is what there is to review.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{
+    diff::{by_path, name_among},
+    state::{State, loosely_without, place_of, without},
+};
+use crate::{
+    agent::Session,
+    context::{Conversation, FileChange},
+    protocol::{ChangePlace, NextChangeParams, PendingChanges, PendingFile, PendingHunk},
+    text::{
+        Hash, Snapshot, endings,
+        hunk::{self, Hunk},
+    },
+    workspace::{Origin, Place},
+};
+
+/// A command may have changed thousands.
+const MOST_LISTED: usize = 500;
+
+pub struct Pending {
+    pub place: Place,
+    /// Empty for a change that has no lines to mark.
+    pub hunks: Vec<Hunk>,
+    pub remark: Option<&'static str>,
+    /// Since the last review.
+    pub changes: Vec<FileChange>,
+    /// Without the hunks, there would be no file.
+    pub is_new: bool,
+    version: Option<i32>,
+}
+
+/// The files that may have something to review.
+pub fn paths(session: &Session, conversation: &Conversation, path: Option<&str>) -> BTreeSet<String> {
+    if let Some(path) = path {
+        return [name_among(&conversation.changes, &session.host.workspace, path)].into();
+    }
+    let with_hunks_left =
+        conversation.reviews.iter().filter(|(_, (_, left))| !left.is_empty()).map(|(path, _)| &**path);
+    let changed =
+        conversation.changes.iter().filter(|change| is_unreviewed(conversation, change)).map(FileChange::path);
+    with_hunks_left.chain(changed).map(str::to_owned).collect()
+}
+
+fn is_unreviewed(conversation: &Conversation, change: &FileChange) -> bool {
+    !change.reverted && conversation.reviews.get(change.path()).is_none_or(|(review, _)| change.id() > *review)
+}
+
+/// In the order of their names.
+pub fn all<'a>(
+    session: &'a Session,
+    conversation: &'a Conversation,
+    path: Option<&str>,
+) -> impl Iterator<Item = Pending> + 'a {
+    let by_path = by_path(&conversation.changes);
+    paths(session, conversation, path).into_iter().filter_map(move |path| {
+        let mut changes = by_path.get(path.as_str()).cloned().unwrap_or_default();
+        changes.retain(|change| is_unreviewed(conversation, change));
+        let left = conversation.reviews.get(&path).map_or(&[][..], |(_, left)| left);
+        Pending::of(session, &path, &changes, left)
+    })
+}
+
+impl Pending {
+    fn of(session: &Session, path: &str, changes: &[&FileChange], left: &[Hunk]) -> Option<Self> {
+        let (workspace, copies) = (&session.host.workspace, &session.host.copies);
+        let place = place_of(workspace, path)?;
+        // The version comes first: should a keystroke fall in between, the client sees that the answer is old.
+        let version = match workspace.document(&place).map(|document| document.origin) {
+            Ok(Origin::Buffer { version, .. }) => Some(version),
+            _ => None,
+        };
+        let now = State::current(workspace, &place).ok()?;
+        let text = now.as_ref().and_then(State::text);
+        let reviewed = text.and_then(|text| loosely_without(text.clone(), changes, copies));
+        let reviewed = reviewed.map(|text| Arc::new(Snapshot::new(hunk::revert_loosely(&text, left))));
+        let hunks = reviewed.as_ref().zip(text).map(|(old, new)| hunk::between(old, new)).unwrap_or_default();
+        let remark = if hunks.is_empty() {
+            Some(remark(now.as_ref(), without(now.clone(), changes, copies).ok()?.as_ref())?)
+        } else {
+            None
+        };
+        let is_new =
+            changes.first().is_some_and(|first| first.created()) && reviewed.is_some_and(|old| old.text().is_empty());
+        Some(Self { place, hunks, remark, changes: changes.iter().copied().cloned().collect(), is_new, version })
+    }
+
+    /// Each stays the same while the user types elsewhere.
+    pub fn hunk_ids(&self) -> Vec<String> {
+        let hashes: Vec<Hash> = self.hunks.iter().map(|hunk| Hash::of([&*hunk.old, &*hunk.new].join("\0"))).collect();
+        let id = |(hunk, hash): (&Hunk, &Hash)| match hashes.iter().filter(|other| *other == hash).count() {
+            1 => hash.to_string(),
+            // Of twins, one must not inherit the name of another that has been dealt with.
+            _ => format!("{hash}-{}", hunk.new_line),
+        };
+        self.hunks.iter().zip(&hashes).map(id).collect()
+    }
+
+    fn for_client(&self, session: &Session) -> PendingFile {
+        let describe = |(hunk, id): (&Hunk, String)| PendingHunk {
+            id,
+            line: hunk.new_line as u32,
+            count: hunk.new_lines().len() as u32,
+            removed: endings::to_lf(&hunk.old).lines().map(str::to_owned).collect(),
+        };
+        PendingFile {
+            path: self.place.name.clone(),
+            uri: session.host.workspace.uri(&self.place),
+            version: self.version,
+            remark: self.remark.map(str::to_owned),
+            hunks: self.hunks.iter().zip(self.hunk_ids()).map(describe).collect(),
+        }
+    }
+}
+
+/// For a change that has no lines. `None` if there is no change.
+fn remark(now: Option<&State>, before: Option<&State>) -> Option<&'static str> {
+    match (now, before) {
+        (None, None) => None,
+        (None, Some(_)) => Some("deleted"),
+        (Some(_), None) => Some("created"),
+        (Some(now), Some(before)) if now.hash() != before.hash() => Some("changed, and no text"),
+        (Some(now), Some(before)) => (now.mode != before.mode).then_some("its mode was changed"),
+    }
+}
+
+pub fn pending_changes(session: &Session, path: Option<&str>) -> PendingChanges {
+    let conversation = session.log.conversation();
+    let mut files = all(session, &conversation, path);
+    let listed = files.by_ref().take(MOST_LISTED).map(|file| file.for_client(session)).collect();
+    PendingChanges { files: listed, more: files.next().is_some() }
+}
+
+/// It goes round at either end.
+pub fn next_change(session: &Session, from: &NextChangeParams) -> Option<ChangePlace> {
+    let files = pending_changes(session, None).files;
+    let places: Vec<(&PendingFile, &PendingHunk)> =
+        files.iter().flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk))).collect();
+    let name = from.uri.as_ref().map(|uri| session.host.workspace.locate_uri(uri).name).unwrap_or_default();
+    // A cursor cannot stand after the last line, where lines that were removed from the end have their place.
+    let last_line =
+        session.host.workspace.file(&name).map_or(u32::MAX, |file| file.line_count().saturating_sub(1) as u32);
+    let order = |(file, hunk): &(&PendingFile, &PendingHunk)| {
+        file.path.cmp(&name).then(hunk.line.min(last_line).cmp(&from.line.unwrap_or(0)))
+    };
+    let index = match from.backwards == Some(true) {
+        true => places.iter().rposition(|place| order(place).is_lt()).or(places.len().checked_sub(1))?,
+        false => places.iter().position(|place| order(place).is_gt()).unwrap_or(0),
+    };
+    let (file, hunk) = places.get(index)?;
+    Some(ChangePlace { uri: file.uri.clone(), line: hunk.line, number: index + 1, total: places.len() })
+}

@@ -1,0 +1,68 @@
+//! Review in place: the agent's changes that the user has yet to keep or take back.
+
+use super::wire_structs;
+
+wire_structs! {
+    pub struct PendingParams {
+        pub session_id: String,
+        /// A path or a URI. When absent, all files.
+        pub path: Option<String>,
+        /// For keeping and taking back: only this hunk of the file.
+        pub hunk_id: Option<String>,
+    }
+
+    pub struct PendingChanges {
+        pub files: Vec<PendingFile>,
+        /// There are too many files to list.
+        pub more: bool,
+    }
+
+    pub struct PendingFile {
+        pub path: String,
+        pub uri: String,
+        /// Of the buffer that the lines are those of.
+        pub version: Option<i32>,
+        /// For a change that has no hunks, such as `deleted`.
+        pub remark: Option<String>,
+        pub hunks: Vec<PendingHunk>,
+    }
+
+    pub struct PendingHunk {
+        pub id: String,
+        /// From 0. Where lines were only removed, the one that follows them, which may be past the end.
+        pub line: u32,
+        /// How many lines are new.
+        pub count: u32,
+        /// The lines that stood there.
+        pub removed: Vec<String>,
+    }
+
+    pub struct NextChangeParams {
+        pub session_id: String,
+        /// Where the user is.
+        pub uri: Option<String>,
+        pub line: Option<u32>,
+        pub backwards: Option<bool>,
+    }
+
+    pub struct NextChange {
+        /// Absent when no hunk is left.
+        pub place: Option<ChangePlace>,
+    }
+
+    pub struct ChangePlace {
+        pub uri: String,
+        pub line: u32,
+        /// From 1, among the hunks of all files.
+        pub number: usize,
+        pub total: usize,
+    }
+
+    pub struct InlineEditParams {
+        pub session_id: String,
+        /// What to change.
+        pub text: String,
+        /// With a range.
+        pub selection: super::Attachment,
+    }
+}

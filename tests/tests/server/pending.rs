@@ -1,0 +1,156 @@
+//! Review in place, and inline edits.
+
+use super::*;
+
+/// Each hunk as `path:line+count-removed`, and each file without hunks by its remark.
+fn marks(editor: &mut Editor) -> Vec<String> {
+    let mut marks = Vec::new();
+    for file in editor.request("thresh/pendingChanges", json!({}))["files"].as_array().unwrap() {
+        let path = text(&file["path"]);
+        marks.extend(file["remark"].as_str().map(|remark| format!("{path} {remark}")));
+        let mark = |hunk: &Value| format!("{path}:{}+{}-{}", hunk["line"], hunk["count"], hunk["removed"]);
+        marks.extend(file["hunks"].as_array().unwrap().iter().map(mark));
+    }
+    marks
+}
+
+fn hunk(editor: &mut Editor, path: &str, index: usize) -> Value {
+    let file = editor.request("thresh/pendingChanges", json!({ "path": path }))["files"][0].take();
+    json!({ "path": path, "hunkId": file["hunks"][index]["id"] })
+}
+
+fn numbered(count: usize) -> String {
+    (0..count).map(|number| format!("line {number}\n")).collect()
+}
+
+#[test]
+fn marks_cover_all_turns_follow_typing_and_survive_a_restart() {
+    let (project, mut editor) = project_with("a", numbered(20));
+    editor.open("a");
+    result_of(&project, &mut editor, edit("a", "line 3\n", "first try\nmore\n"));
+    results_of(
+        &project,
+        &mut editor,
+        [edit("a", "first try", "second try"), edit("a", "line 15\n", ""), write("d/b", "new\n")],
+    );
+    assert_eq!(marks(&mut editor), [r#"a:3+2-["line 3"]"#, r#"a:16+0-["line 15"]"#, "d/b:0+1-[]"]);
+    editor.type_over("a", "line 0\n", "mine\nline 0\n");
+    editor.type_over("a", "second try\n", "second try, tuned\nmy own\n");
+    let typed = [r#"a:4+1-["line 3"]"#, "a:6+1-[]", r#"a:18+0-["line 15"]"#, "d/b:0+1-[]"];
+    assert_eq!(marks(&mut editor), typed);
+    editor.save("a");
+    let mut editor = project.resume(&editor.quit());
+    assert_eq!(marks(&mut editor), typed);
+
+    let mut next = |name: &str, line: u64, backwards: bool| {
+        let from = json!({ "uri": editor.uri(name), "line": line, "backwards": backwards });
+        number(&editor.request("thresh/nextChange", from)["place"]["number"])
+    };
+    assert_eq!([next("a", 4, false), next("a", 19, false), next("d/b", 0, false), next("a", 4, true)], [2, 4, 1, 4]);
+    editor.request("thresh/takeBack", json!({}));
+    assert_eq!(project.read("a"), format!("mine\n{}", numbered(20).replace("line 4", "my own\nline 4")));
+    assert!(!project.path("d").exists() && marks(&mut editor).is_empty());
+}
+
+#[test]
+fn a_kept_hunk_stays_kept_and_the_model_hears_of_one_that_is_taken_back() {
+    let (project, mut editor) = project_with("a", numbered(20));
+    editor.open("a");
+    results_of(&project, &mut editor, ["2", "4", "6"].map(|at| edit("a", &format!("line {at}\n"), "same\n\n")));
+    let [first, second] = [0, 1].map(|index| hunk(&mut editor, "a", index));
+    editor.request("thresh/keep", first.clone());
+    assert_has(editor.refusal("thresh/takeBack", first), "no longer as it was shown");
+    editor.type_over("a", "line 19\n", "unsaved\n");
+    editor.request("thresh/takeBack", second);
+    assert_eq!(marks(&mut editor), [r#"a:7+2-["line 6"]"#]);
+    let on_disk = numbered(20).replace("line 2\n", "same\n\n").replace("line 6\n", "same\n\n");
+    assert_eq!((project.read("a"), editor.buffer("a")), (on_disk.clone(), &*on_disk.replace("line 19", "unsaved")));
+
+    result_of(&project, &mut editor, edit("a", "line 1\nsame\n", "line 1\nother\n"));
+    assert_has(project.last_request(), "The user reverted your changes to a at line 6.");
+    assert_eq!(marks(&mut editor), [r#"a:2+1-["same"]"#, r#"a:7+2-["line 6"]"#]);
+    editor.request("thresh/revert", json!({}));
+    editor.request("thresh/keep", json!({}));
+    assert_eq!(marks(&mut editor), [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn what_commands_changed_is_reviewed_too() {
+    let (project, mut editor) = project_with("text", numbered(5));
+    ["gone", "script", "data"].iter().for_each(|name| project.write(name, "x\n"));
+    let before = tree(&project.root);
+    result_of(
+        &project,
+        &mut editor,
+        bash(r"sed -i s/2/two/ text; rm gone; chmod +x script; printf '\0' > data; touch empty"),
+    );
+    let wanted = [
+        "data changed, and no text",
+        "empty created",
+        "gone deleted",
+        "script its mode was changed",
+        r#"text:2+1-["line 2"]"#,
+    ];
+    assert_eq!(marks(&mut editor), wanted);
+    assert_eq!(editor.request("thresh/takeBack", json!({}))["conflicts"], json!([]));
+    assert_eq!(tree(&project.root), before);
+}
+
+/// Keeping a hunk moves it to the reviewed text, and taking all back must always give that text, with all typing.
+#[test]
+fn random_histories_take_back_all_that_was_not_kept_and_nothing_else() {
+    for seed in seeds(8) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (project, mut editor) = project_with("a", numbered(60));
+        editor.open("a");
+        let (mut reviewed, mut untouched): (String, Vec<usize>) = (numbered(60), (0..60).step_by(2).collect());
+        random.shuffle(&mut untouched);
+        for (step, at) in untouched.into_iter().take(20).enumerate() {
+            let (old, new) = (format!("line {at}\n"), lines(&format!("step{step}"), random.usize(..3)));
+            let hunks = editor.request("thresh/pendingChanges", json!({}))["files"][0]["hunks"].take();
+            let chosen = hunks.as_array().and_then(|hunks| random.choice(hunks));
+            match (random.u8(..8), chosen) {
+                (0 | 1, _) => {
+                    editor.type_over("a", &old, &format!("typed {step}\n"));
+                    reviewed = reviewed.replace(&old, &format!("typed {step}\n"));
+                }
+                (2, Some(hunk)) => {
+                    let kept = editor.buffer("a").split_inclusive('\n').skip(number(&hunk["line"]) as usize);
+                    let kept: String = kept.take(number(&hunk["count"]) as usize).collect();
+                    reviewed = reviewed.replace(&format!("{}\n", text(&hunk["removed"][0])), &kept);
+                    editor.request("thresh/keep", json!({ "path": "a", "hunkId": hunk["id"] }));
+                }
+                (3, Some(hunk)) => _ = editor.request("thresh/takeBack", json!({ "path": "a", "hunkId": hunk["id"] })),
+                (4, _) => {
+                    editor.try_prompt(random.choice(["/prune", "/compact", "/undo"]).unwrap());
+                    editor.save("a");
+                    editor = project.resume(&editor.quit());
+                    editor.open("a");
+                }
+                _ => _ = result_of(&project, &mut editor, edit("a", &old, &new)),
+            }
+        }
+        editor.request("thresh/takeBack", json!({}));
+        assert_eq!(editor.buffer("a"), reviewed, "seed {seed}");
+    }
+}
+
+#[test]
+fn an_inline_edit_changes_its_own_file_unasked_and_only_in_its_turn() {
+    let project = Project::new(200_000).with("permissions.edit", "ask");
+    ["a", "b"].iter().for_each(|name| project.write(name, numbered(9)));
+    let mut editor = project.editor();
+    let range = json!({ "start": { "line": 2, "character": 0 }, "end": { "line": 3, "character": 0 } });
+    let params = json!({ "text": "/spell it out", "selection": { "uri": editor.uri("a"), "range": range } });
+    project.model.push(edit("a", "line 2", "line two"));
+    project.model.push(edit("b", "line 2", "line two"));
+    let turn = number(&editor.request("thresh/inlineEdit", params.clone())["turnId"]);
+    assert_eq!(editor.decide("deny")["path"], "b");
+    editor.finish(turn).completed();
+    assert_eq!(marks(&mut editor), [r#"a:2+1-["line 2"]"#]);
+    answered(&project, &mut editor, edit("a", "line 3", "line three"), "deny");
+    assert_has(project.last_request(), "[An inline edit. Change the attached lines of a");
+    editor.prompt("/plan");
+    assert_has(editor.refusal("thresh/inlineEdit", params), "Plan mode is on");
+}
