@@ -212,7 +212,9 @@ return {
       world:start({ files = { ["src/parser.txt"] = "" } })
       for line, words in pairs({
         ["Thresh co"] = { "compact", "context" },
-        ["Thresh allow s"] = { "session" },
+        ["Thresh allow se"] = { "session" },
+        ["Thresh ask /pr"] = { "/prune" },
+        ["Thresh ask see /pr"] = {},
         ["Thresh add src/p"] = { "src/parser.txt" },
         ["Thresh ask about @pars"] = { "@src/parser.txt" },
       }) do

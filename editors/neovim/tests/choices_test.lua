@@ -92,6 +92,17 @@ return {
     end,
   },
   {
+    "a cancel withdraws the question about saving, and saves nothing",
+    function(world)
+      ask_about_saving(world)
+      world:await("screen", "Save?")
+      world:type("<C-\\><C-n>:Thresh cancel<CR>")
+      world:await_turn("cancelled")
+      expect.lacks(world:chat(), "gy save")
+      expect.equal({ world:read("a.txt"), world:exists("seen") }, { "one\ntwo\n", false })
+    end,
+  },
+  {
     "never saving is remembered",
     function(world)
       ask_about_saving(world)

@@ -49,6 +49,21 @@ return {
     end,
   },
   {
+    "one outlasts a cancel, but not a restart",
+    function(world)
+      world:start()
+      world:begin("serve", { reply.job("echo up; sleep 600"), reply.pause() })
+      world:await("chat", "  paused")
+      world:command("Thresh cancel")
+      world:await_turn("cancelled")
+      world:command("Thresh jobs")
+      world:await("screen", "Job 1: running")
+      world:restart_server()
+      world:await("screen", "Job 1: stopped")
+      await_no_jobs(world)
+    end,
+  },
+  {
     "a new session ends them, and their output stays",
     function(world)
       world:start()

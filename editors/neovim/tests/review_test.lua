@@ -84,6 +84,7 @@ return {
       vim.uv.fs_chmod(world.project .. "/run.sh", tonumber("644", 8))
       world:command("set noautoread | split gone.txt | split run.sh")
       local command = "echo 1 > a.txt; rm gone.txt; echo x >> logo.bin; chmod 755 run.sh; echo fresh > new.txt"
+      command = command .. "; ln -s a.txt link"
       world:ask("run", { reply.bash(command) })
       world:command("split new.txt")
       world:command("Thresh diff")
@@ -91,6 +92,7 @@ return {
       for _, part in ipairs({ "-one\n+1", "gone.txt (deleted)", "-dear", "(binary)", "(new)", "(mode 644 to 755)" }) do
         expect.contains(world:text_of(CHANGES), part)
       end
+      expect.contains(world:text_of(CHANGES), "link (new, ")
       world:point_at(CHANGES, "logo.bin")
       world:type("gd")
       world:await("notices", "logo.bin (binary) has no lines")
@@ -103,9 +105,10 @@ return {
       world:await_value("bufexists('new.txt')", 0)
       expect.equal({ world:exists("new.txt"), world:eval("winnr('$')") }, { false, windows })
       expect.eventually("every file to show as reverted", function()
-        return select(2, world:text_of(CHANGES):gsub("%(reverted", "")) == 5
+        return select(2, world:text_of(CHANGES):gsub("%(reverted", "")) == 6
       end)
       expect.lacks(world:text_of(CHANGES), "@@")
+      expect.equal(world:exists("link"), false)
       for name, bytes in pairs(files) do
         expect.equal(world:read(name), bytes)
       end

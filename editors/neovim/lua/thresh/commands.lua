@@ -2,6 +2,7 @@
 local async = require("thresh.async")
 local chat = require("thresh.chat")
 local choices = require("thresh.choices")
+local completion = require("thresh.chat.completion")
 local draft = require("thresh.chat.draft")
 local format = require("thresh.format")
 local mentions = require("thresh.chat.mentions")
@@ -115,6 +116,10 @@ function commands.kill(call)
   if job then
     jobs.stop(job)
   end
+end
+
+function commands.servers()
+  require("thresh.views.servers").open()
 end
 
 function commands.context()
@@ -249,10 +254,10 @@ local function running_job(lead)
   end, state.jobs()))(lead)
 end
 
----@type table<string, fun(lead: string): string[]>
+---@type table<string, fun(lead: string, is_first_word: boolean): string[]>
 local completers = {
-  ask = mentions.complete_word,
-  steer = mentions.complete_word,
+  ask = completion.words,
+  steer = completion.words,
   add = function(lead)
     return vim.fn.getcompletion(lead, "file")
   end,
@@ -273,9 +278,9 @@ local completers = {
 ---@param line string The command line up to the cursor.
 ---@return string[]
 function M.complete(lead, line)
-  local name = line:match("T%a*!?%s+(%S+)%s")
+  local name, arguments = line:match("T%a*!?%s+(%S+)%s+(.*)")
   if name then
-    return completers[name] and completers[name](lead) or {}
+    return completers[name] and completers[name](lead, arguments == lead) or {}
   end
   local names = vim.tbl_keys(commands)
   table.sort(names)

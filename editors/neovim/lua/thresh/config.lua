@@ -5,12 +5,14 @@ local M = {}
 ---@field cmd string[] The server's whole command line.
 ---@field settings table The keys of config.toml; these win over the file.
 ---@field chat { position: "left"|"right", width: number }
+---@field notify boolean Whether to say that a turn has ended or a question waits, when the chat is out of sight.
 
 ---@type thresh.Config
 local defaults = {
   cmd = { "thresh", "lsp" },
   settings = {},
   chat = { position = "right", width = 0.4 },
+  notify = true,
 }
 
 ---@param value any
@@ -32,6 +34,12 @@ local rules = {
     end,
   },
   settings = { "a table", is_table },
+  notify = {
+    "true or false",
+    function(value)
+      return type(value) == "boolean"
+    end,
+  },
   chat = { "a table", is_table },
   ["chat.position"] = {
     '"left" or "right"',

@@ -14,10 +14,9 @@ local LEAVES_BUFFERS_CURRENT = { read = true, edit = true, search = true, recall
 
 ---@param level "info"|"warning"|"error"
 ---@param message string
----@param advice? string
-local function notify_if_hidden(level, message, advice)
+local function notify_if_hidden(level, message)
   if not require("thresh.chat").is_visible() then
-    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level], advice)
+    notify.brief(message, ({ warning = vim.log.levels.WARN, error = vim.log.levels.ERROR })[level])
   end
 end
 
@@ -33,8 +32,10 @@ local effects = {
   end,
   turnEnded = function(event)
     messages.return_unlisted(event.prompt)
-    if event.outcome == "failed" then
-      notify_if_hidden("error", event.error or "the turn failed.", server.advice())
+    if event.outcome == "failed" and not require("thresh.chat").is_visible() then
+      notify.brief(event.error or "the turn failed.", vim.log.levels.ERROR, server.advice())
+    else
+      require("thresh.attention").turn_ended(event)
     end
   end,
   notice = function(event)

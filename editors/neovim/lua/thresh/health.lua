@@ -4,6 +4,7 @@ local health = vim.health
 local M = {}
 
 local TIMEOUT_MS = 30000
+local MCP_START_MS = 5000
 
 ---@param config thresh.Config
 ---@return boolean found
@@ -28,14 +29,22 @@ local function ask_server()
   return require("thresh.server").request("thresh/listModels", { sessionId = state.usage and state.usage.sessionId })
 end
 
-local function check_server()
+---@param task async fun(): any
+---@return boolean? ok Absent if it did not end in time.
+---@return any answer Or the failure.
+local function wait_for(task)
   local ok, answer
   require("thresh.async").run(function()
-    ok, answer = pcall(ask_server)
+    ok, answer = pcall(task)
   end)
   vim.wait(TIMEOUT_MS, function()
     return ok ~= nil
   end, 10)
+  return ok, answer
+end
+
+local function check_server()
+  local ok, answer = wait_for(ask_server)
   local client, log = require("thresh.server").client(), "What the server printed is in " .. vim.lsp.log.get_filename()
   if not (ok and client) then
     local message = ok == nil and "The server does not answer" or answer.message or tostring(answer)
@@ -66,6 +75,42 @@ local function name_diagnostic_log()
   end
 end
 
+---Gives those that are starting a moment, as this check may be what has started them.
+---@async
+---@return thresh.ServerList
+local function list_mcp_servers()
+  local list
+  ---@async
+  local function have_all_started()
+    list = require("thresh.server").request("thresh/listServers", {})
+    return not vim.iter(list.servers):any(function(server)
+      return server.state == "starting"
+    end)
+  end
+  require("thresh.async").wait_until(MCP_START_MS, have_all_started)
+  return list
+end
+
+local function check_mcp_servers()
+  local ok, list = wait_for(list_mcp_servers)
+  if not ok or #list.servers + #list.problems == 0 then
+    return
+  end
+  health.start("MCP servers")
+  local mcp = require("thresh.mcp")
+  for _, server in ipairs(list.servers) do
+    local text = table.concat({ mcp.describe(server), server.problem }, ": ")
+    if mcp.state(server).needs_user then
+      (server.state == "failed" and health.error or health.warn)(text, "See `:Thresh servers`")
+    else
+      (server.state == "ready" and health.ok or health.info)(text)
+    end
+  end
+  for _, problem in ipairs(list.problems) do
+    health.warn(problem)
+  end
+end
+
 function M.check()
   health.start("Editor")
   if vim.fn.has("nvim-0.11") == 0 then
@@ -88,6 +133,7 @@ function M.check()
   if check_binary(config) then
     check_server()
     name_diagnostic_log()
+    check_mcp_servers()
   end
 end
 

@@ -120,9 +120,10 @@ end
 ---@async
 ---@param prompt thresh.Draft
 ---@param steer boolean
+---@return { turnId: integer, newSessionId?: string }
 function M.send(prompt, steer)
   local session = require("thresh.session")
-  local posted
+  local posted, started
   sending[prompt] = true
   local ok, failure = pcall(function()
     session.ensure()
@@ -133,7 +134,7 @@ function M.send(prompt, steer)
     -- From here on, the same text in the log could be this prompt's.
     remove_unconfirmed(session_id)
     posted = { prompt = prompt, session_id = session_id, after_seq = transcript.last_seq() }
-    server.request("thresh/prompt", {
+    started = server.request("thresh/prompt", {
       sessionId = session_id,
       text = prompt.text,
       attachments = prompt.attachments,
@@ -147,6 +148,7 @@ function M.send(prompt, steer)
     draft.put_back(prompt)
     error(failure, 0)
   end
+  return started
 end
 
 return M

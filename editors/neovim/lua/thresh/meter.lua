@@ -1,5 +1,6 @@
 ---Draws the token meter.
 local format = require("thresh.format")
+local mcp = require("thresh.mcp")
 local state = require("thresh.state")
 local tasks = require("thresh.tasks")
 require("thresh.highlights")
@@ -46,6 +47,11 @@ function M.chunks()
   table.insert(chunks, { M.size(usage), pressure_group(usage) })
   if usage.warning then
     table.insert(chunks, { "! not compacted", "ThreshMeterCritical" })
+  end
+  local troubled = mcp.troubled()
+  if #troubled > 0 then
+    local words = #troubled == 1 and mcp.describe(troubled[1]) or #troubled .. " MCP servers"
+    table.insert(chunks, { "! " .. words, "ThreshMeterWarning" })
   end
   if usage.reclaimable > 0 then
     table.insert(chunks, { format.tokens(usage.reclaimable) .. " reclaimable", "ThreshMeterReclaimable" })

@@ -21,6 +21,7 @@ end
 ---@field marks thresh.Mark[]
 ---@field targets table<integer, any> What each line stands for, by its number.
 ---@field fold? integer The line from which the rest of the page is folded.
+---@field width? integer The width that it was laid out for, if that matters to it.
 local Page = {}
 Page.__index = Page
 

@@ -217,6 +217,15 @@ function M.switch(id)
   end)
 end
 
+---Goes on in a session that the running server has just made.
+---@async
+---@param id string
+function M.continue_in(id)
+  in_turn(function()
+    open(id)
+  end)
+end
+
 ---Starts the server without opening a session.
 ---@async
 function M.connect()

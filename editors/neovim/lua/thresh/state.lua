@@ -37,4 +37,9 @@ function M.jobs()
   return M.usage and M.usage.jobs or {}
 end
 
+---@return thresh.ServerStatus[]
+function M.servers()
+  return M.usage and M.usage.servers or {}
+end
+
 return M

@@ -3,15 +3,43 @@ local async = require("thresh.async")
 local format = require("thresh.format")
 local messages = require("thresh.messages")
 local session = require("thresh.session")
+local state = require("thresh.state")
+local transcript = require("thresh.chat.transcript")
 
 local M = {}
+
+---@async
+---@param turn_id integer
+---@return boolean completed False too if the session is left, or the server restarts, before that.
+local function await_completion(turn_id)
+  local owner = state.session
+  while state.session == owner do
+    local ending = transcript.find("turnEnded", turn_id)
+    if ending then
+      return ending.outcome == "completed"
+    end
+    async.await(function(done)
+      local pattern = { "ThreshEvent", "ThreshUpdate" }
+      local group = vim.api.nvim_create_augroup("thresh.turns", {})
+      vim.api.nvim_create_autocmd(
+        "User",
+        { pattern = pattern, group = group, once = true, callback = vim.schedule_wrap(done) }
+      )
+    end)
+  end
+  return false
+end
 
 ---@async
 ---@param prompt thresh.Draft
 ---@param options { steer: boolean }
 function M.send(prompt, options)
   require("thresh.chat").follow()
-  messages.send(prompt, options.steer)
+  local started = messages.send(prompt, options.steer)
+  -- Leaving at once would cancel the turns that `/new` waits behind.
+  if started.newSessionId and await_completion(started.turnId) then
+    session.continue_in(started.newSessionId)
+  end
 end
 
 ---@async
@@ -19,7 +47,7 @@ end
 function M.rewind(turn_id)
   local pickers = require("thresh.pickers")
   if not turn_id then
-    local prompts = require("thresh.chat.transcript").prompts()
+    local prompts = transcript.prompts()
     if #prompts == 0 then
       async.fail("there is no prompt to go back to.")
     end

@@ -19,6 +19,24 @@
 ---@field text string
 ---@field ended? string
 
+---@alias thresh.ServerAction "trust"|"distrust"|"restart"|"signIn"|"signOut"
+
+---@class thresh.ServerStatus
+---@field name string
+---@field state "off"|"untrusted"|"starting"|"ready"|"needsSignIn"|"failed"
+---@field problem? string It may have several lines.
+
+---@class thresh.ServerInfo: thresh.ServerStatus
+---@field source string
+---@field definition? string
+---@field version string
+---@field tools string[]
+---@field actions thresh.ServerAction[]
+
+---@class thresh.ServerList
+---@field servers thresh.ServerInfo[]
+---@field problems string[]
+
 ---@class thresh.SessionInfo
 ---@field sessionId string
 ---@field logPath string
@@ -36,6 +54,7 @@
 ---@field kinds { kind: string, tokens: integer }[]
 ---@field todos? thresh.Todo[] An older server sends none.
 ---@field jobs? thresh.Job[] An older server sends none.
+---@field servers? thresh.ServerStatus[] An older server sends none.
 ---@field model? string
 ---@field cost? number
 ---@field warning? string
@@ -57,7 +76,14 @@
 ---@field pinned boolean
 ---@field copies { state: string, firstLine: integer }[]
 
+---@class thresh.Extra
+---@field kind "server"|"skill"|"image"
+---@field name string
+---@field tokens integer
+---@field entryIds integer[]
+
 ---@class thresh.ContextReport: thresh.Usage
+---@field extras? thresh.Extra[] An older server sends none.
 ---@field files thresh.FileSize[]
 ---@field entries thresh.Entry[]
 ---@field totals { requests: integer, cached: integer, uncached: integer, output: integer }
@@ -77,6 +103,8 @@
 ---@field uri string
 ---@field range? lsp.Range
 ---@field text? string
+---@field image? string In Base64.
+---@field blob? string Stands for `image` in a message that has come back.
 ---@field label? string
 ---@field mentioned? boolean It counts only while the prompt names it.
 
@@ -129,6 +157,7 @@
 ---@field detail? string
 ---@field caution? string
 ---@field command? string
+---@field server? string The MCP server that it is about.
 ---@field rule? string
 
 ---@class thresh.ApplyEdit

@@ -25,6 +25,10 @@ function M.job(command)
   return M.call("bash", { command = command, background = true })
 end
 
+function M.mcp(tool, arguments)
+  return M.call("mcp", { tool = tool, arguments = arguments })
+end
+
 -- Each task is { text, status }.
 function M.todo(tasks)
   local items = vim.tbl_map(function(task)

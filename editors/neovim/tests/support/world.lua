@@ -189,6 +189,10 @@ function World:await(source, text)
   end)
 end
 
+function World:await_menu(words)
+  self:await_value("map(complete_info().items, 'v:val.word')", words)
+end
+
 function World:await_input(text)
   expect.eventually(("the input to be %q"):format(text), function()
     return self:input() == text

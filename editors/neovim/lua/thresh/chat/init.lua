@@ -1,4 +1,5 @@
 ---The chat's two windows: the transcript, and the input under it.
+local attention = require("thresh.attention")
 local input = require("thresh.chat.input")
 local scratch = require("thresh.scratch")
 local state = require("thresh.state")
@@ -136,6 +137,7 @@ state.subscribe("thresh.chat", function()
   view.draw_soon()
   if state.question and state.question ~= announced then
     announced = state.question
+    attention.question_waits(state.question)
     -- No window can be opened from the command-line window; the meter still shows the question.
     pcall(M.follow)
     view.draw()

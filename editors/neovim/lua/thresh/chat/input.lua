@@ -70,7 +70,7 @@ function M.buffer()
         unloaded = M.text()
       end,
     })
-    require("thresh.chat.mentions").complete_in(input_buffer)
+    require("thresh.chat.completion").attach(input_buffer)
     redraw()
   end
   return input_buffer
@@ -169,7 +169,8 @@ end
 function M.winbar()
   local question = state.question
   if question then
-    return fitted_winbar("Allow?", require("thresh.choices").briefly(question), "ThreshWarning")
+    local offers = require("thresh.choices").briefly(question)
+    return fitted_winbar(offers[1].label:gsub("^%l", string.upper) .. "?", offers, "ThreshWarning")
   end
   local planning = state.session and state.session.mode == "plan"
   local title = (planning and "Plan" or "Act")

@@ -70,6 +70,8 @@ local function activate()
     scratch.show(target.lines, target.language)
   elseif target.job then
     require("thresh.views.jobs").open(target.job)
+  elseif target.servers then
+    require("thresh.views.servers").open()
   elseif target.diff then
     require("thresh.views.changes").open(turn_under_cursor())
   elseif target.header or not jump_to_file() then

@@ -3,6 +3,7 @@
 ---With `vim.treesitter.start`, each streamed word would cost time in proportion to the whole chat, and the `*` of a
 ---command or a code block that a reply leaves open would count as Markdown.
 local format = require("thresh.format")
+local tables = require("thresh.chat.tables")
 
 local M = {}
 
@@ -10,16 +11,20 @@ local M = {}
 ---@type table<string, thresh.Mark[]>
 local cache = {}
 
----Splits before each unindented line that follows a blank one, except in a code block.
+---Splits around tables, and before each unindented line that follows a blank one, except in a code block.
 ---@param lines string[]
----@return string[][]
+---@return { lines: string[], is_table: boolean }[]
 local function sections(lines)
   local found, open_fence = {}, nil
   for index, line in ipairs(lines) do
-    if index == 1 or (not open_fence and lines[index - 1] == "" and line:find("^%S")) then
-      table.insert(found, {})
+    local in_table = index > 1 and found[#found].is_table
+    local starts_table = not (open_fence or in_table) and tables.starts(line, lines[index + 1])
+    local ends_table = in_table and not line:find("|")
+    local starts_paragraph = not open_fence and lines[index - 1] == "" and line:find("^%S")
+    if index == 1 or starts_table or ends_table or starts_paragraph then
+      table.insert(found, { lines = {}, is_table = starts_table })
     end
-    table.insert(found[#found], line)
+    table.insert(found[#found].lines, line)
     local fence, rest = line:match("^%s*([`~][`~][`~]+)(.*)")
     if fence and not open_fence and not rest:find("`") then
       open_fence = fence
@@ -68,23 +73,35 @@ local function highlight(lines, source)
   return marks
 end
 
+---@param page thresh.Page
+---@param lines string[]
+---@param used table<string, thresh.Mark[]> The next cache.
+local function add_highlighted(page, lines, used)
+  local source, first_row = table.concat(lines, "\n") .. "\n", #page.lines
+  if not cache[source] then
+    -- A parser may be missing, or not fit its queries. The text is worth showing all the same.
+    local ok, marks = pcall(highlight, lines, source)
+    cache[source] = ok and marks or {}
+  end
+  used[source] = cache[source]
+  for _, line in ipairs(lines) do
+    page:add(line)
+  end
+  page:add_marks(used[source], first_row)
+end
+
 ---Adds the text to the page.
 ---@param page thresh.Page
 ---@param text string
-function M.add(page, text)
+---@param width? integer To lay out tables in. Without it, they stay as they are written.
+function M.add(page, text, width)
   local used = {}
-  for _, lines in ipairs(sections(format.lines((text:gsub("^%s*\n", ""):gsub("\n%s*$", ""))))) do
-    local source, first_row = table.concat(lines, "\n") .. "\n", #page.lines
-    if not cache[source] then
-      -- A parser may be missing, or not fit its queries. The text is worth showing all the same.
-      local ok, marks = pcall(highlight, lines, source)
-      cache[source] = ok and marks or {}
+  for _, section in ipairs(sections(format.lines((text:gsub("^%s*\n", ""):gsub("\n%s*$", ""))))) do
+    if section.is_table and width then
+      tables.add(page, section.lines, width)
+    else
+      add_highlighted(page, section.lines, used)
     end
-    used[source] = cache[source]
-    for _, line in ipairs(lines) do
-      page:add(line)
-    end
-    page:add_marks(used[source], first_row)
   end
   cache = used
 end

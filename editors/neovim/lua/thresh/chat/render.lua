@@ -3,6 +3,7 @@ local Page = require("thresh.page")
 local diff = require("thresh.chat.diff")
 local format = require("thresh.format")
 local markdown = require("thresh.chat.markdown")
+local mcp = require("thresh.mcp")
 local scratch = require("thresh.scratch")
 local tasks = require("thresh.tasks")
 
@@ -100,7 +101,7 @@ local function add_resized(page, what, block)
   })
 end
 
----@type table<string, fun(page: thresh.Page, block: thresh.Block)>
+---@type table<string, fun(page: thresh.Page, block: thresh.Block, width: integer)>
 local renderers = {}
 
 function renderers.start(page, block)
@@ -112,10 +113,20 @@ function renderers.start(page, block)
     page:add("")
     add_message(
       page,
-      block.problem or "Type a request below. @ attaches a file, and g? lists the keys.",
+      block.problem or "Type a request below. @ attaches a file, / starts a command, and g? lists the keys.",
       block.problem and "ThreshWarning" or "ThreshMuted"
     )
   end
+end
+
+function renderers.servers(page, block)
+  for _, server in ipairs(block.servers) do
+    page:add({
+      { "! MCP server " .. mcp.describe(server), mcp.state(server).group },
+      { server.problem and ": " .. format.clip(server.problem, 100) or "", "ThreshMuted" },
+    }, { servers = true })
+  end
+  page:add(scratch.hints({ { key = ":Thresh servers", label = "shows more, and what to do" } }), { servers = true })
 end
 
 function renderers.prompt(page, block)
@@ -138,8 +149,8 @@ function renderers.queued(page, block)
   add_margin(page, first, "ThreshMuted")
 end
 
-function renderers.text(page, block)
-  markdown.add(page, block.text)
+function renderers.text(page, block, width)
+  markdown.add(page, block.text, width)
 end
 
 function renderers.reasoning(page, block)
@@ -236,7 +247,10 @@ end
 
 function renderers.question(page, block)
   local question = block.question ---@type thresh.Permission
-  page:add({ { "? " .. format.clip(question.title, 200), "ThreshWarning" } })
+  page:add({
+    { "? " .. format.clip(question.title, 200), "ThreshWarning" },
+    { question.server and ("  (MCP server %s)"):format(question.server) or "", "ThreshMuted" },
+  })
   local lines = question.command and format.lines(question.command)
     or question.diff and diff.read(question.diff).lines
     or {}
@@ -304,7 +318,7 @@ end
 function renderers.turnEnded(page, block)
   if block.outcome == "failed" then
     add_message(page, "✗ " .. (block.error or "The turn failed."), "ThreshError")
-    if require("thresh.server").diagnostic_log() then
+    if require("thresh.server").diagnostic_log() and not block.is_built_in then
       page:add(scratch.hints({ { key = ":Thresh log", label = "opens the diagnostic log" } }))
     end
   elseif block.outcome == "cancelled" then
@@ -327,13 +341,14 @@ end
 
 ---@param block thresh.Block
 ---@param tight boolean
+---@param width integer
 ---@return thresh.Page
-function M.block(block, tight)
+function M.block(block, tight, width)
   local page = Page.new()
   if not tight then
     page:add("")
   end
-  renderers[block.kind](page, block)
+  renderers[block.kind](page, block, width)
   return page
 end
 

@@ -8,6 +8,7 @@ local LIVE_OUTPUT_BYTES = 4000
 ---@class thresh.Block: thresh.Event
 ---@field revision? integer Grows whenever the block changes.
 ---@field live? boolean Whether more is to come.
+---@field is_built_in? boolean Of a turn's end: it was a command that Thresh carries out itself, such as `/prune`.
 
 ---@type thresh.Block[]
 M.blocks = {}
@@ -172,7 +173,7 @@ function reducers.turnEnded(event)
   end
   local left_the_queue = event.outcome == "cancelled" and event.prompt and not first_of_turn(M.blocks, event.turnId)
   if not (event.outcome == "completed" or left_the_queue) or #event.changed > 0 then
-    append(event)
+    append(event).is_built_in = not (M.find("queued", event.turnId) or M.find("prompt", event.turnId))
   end
 end
 
@@ -233,6 +234,17 @@ end
 ---@return integer seq -1 before any event.
 function M.last_seq()
   return events[1] and events[#events].seq or -1
+end
+
+---@param kind string
+---@param turn_id integer
+---@return thresh.Event?
+function M.find(kind, turn_id)
+  for index = #events, 1, -1 do
+    if events[index].kind == kind and events[index].turnId == turn_id then
+      return events[index]
+    end
+  end
 end
 
 ---@return thresh.Block[] prompts Those that began a turn, newest first.

@@ -8,6 +8,7 @@ local api = vim.api
 local M = {}
 
 local FRAME_MS = 30
+local SIGN_COLUMNS = 2
 
 ---@class thresh.Drawn
 ---@field block thresh.Block
@@ -22,6 +23,8 @@ local buffer
 local drawn = {}
 ---@type table<string, thresh.Block>
 local own_blocks = {}
+---The room for text.
+local width = 80
 
 ---A block that no event made. It stays the same table while its fields do, so that it is not drawn again.
 ---@param fields table
@@ -45,6 +48,10 @@ local function wanted_blocks()
       problem = transcript.problem,
     }),
   }
+  local troubled = require("thresh.mcp").troubled()
+  if #troubled > 0 then
+    table.insert(blocks, own_block({ kind = "servers", servers = troubled }))
+  end
   vim.list_extend(blocks, transcript.blocks)
   if #state.todos() > 0 then
     table.insert(blocks, own_block({ kind = "tasks", todos = state.todos() }))
@@ -88,7 +95,23 @@ local function replace(row, old, new)
   end
 end
 
+---Follows the narrowest window that shows the chat. While none does, the width stays.
+local function measure_width()
+  local widths = vim.tbl_map(function(window)
+    return api.nvim_win_get_width(window) - math.max(SIGN_COLUMNS, vim.fn.getwininfo(window)[1].textoff)
+  end, vim.fn.win_findbuf(assert(buffer)))
+  width = #widths > 0 and math.min(unpack(widths)) or width
+end
+
+---@param item thresh.Drawn
+---@param tight boolean
+---@return boolean
+local function is_outdated(item, tight)
+  return item.revision ~= item.block.revision or item.tight ~= tight or (item.page.width or width) ~= width
+end
+
 local function rewrite()
+  measure_width()
   local blocks, wanted = wanted_blocks(), {}
   for _, block in ipairs(blocks) do
     wanted[block] = true
@@ -106,8 +129,8 @@ local function rewrite()
     local old, tight = before[next_old], render.is_tight(block, blocks[index - 1])
     local current = old and old.block == block and old or nil
     next_old = next_old + (current and 1 or 0)
-    if not current or current.revision ~= block.revision or current.tight ~= tight then
-      local page = render.block(block, tight)
+    if not current or is_outdated(current, tight) then
+      local page = render.block(block, tight, width)
       replace(row, current and current.page, page)
       current = { block = block, revision = block.revision, tight = tight, page = page }
     end
@@ -148,6 +171,7 @@ M.draw_soon = require("thresh.async").coalesce(FRAME_MS, M.draw)
 function M.attach(empty_buffer)
   buffer, drawn = empty_buffer, {}
   transcript.on_change = M.draw_soon
+  api.nvim_create_autocmd("WinResized", { group = api.nvim_create_augroup("thresh.view", {}), callback = M.draw_soon })
 end
 
 ---Folds the blocks in a window that has just been given the buffer.

@@ -161,7 +161,10 @@ function M.start(started)
   end)
   on({ "BufUnload", "BufFilePre" }, close)
   on({ "BufWritePost" }, M.saved)
-  on({ "BufModifiedSet" }, flush_soon)
+  -- Neovim 0.13 has only the OptionSet below for this.
+  if vim.fn.exists("##BufModifiedSet") == 1 then
+    on({ "BufModifiedSet" }, flush_soon)
+  end
   api.nvim_create_autocmd("OptionSet", { group = group, pattern = { "endofline", "modified" }, callback = flush_soon })
   M.flush()
 end

@@ -80,7 +80,8 @@ end
 ---Shows a proposed edit until its question is answered.
 ---@param question thresh.Permission
 function M.question(question)
-  local close = question.newText and M.open(question, permission.keys(), choices.briefly(question)) or open_unified(question)
+  local close = question.newText and M.open(question, permission.keys(), choices.briefly(question))
+    or open_unified(question)
   state.subscribe("thresh.compare", function()
     if state.question ~= question then
       close()

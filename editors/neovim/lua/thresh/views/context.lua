@@ -65,32 +65,46 @@ local function refresh()
   draw(session.request("thresh/context"))
 end
 
----@return { file?: thresh.FileSize, entry?: thresh.Entry }
+---@return { file?: thresh.FileSize, entry?: thresh.Entry, extra?: thresh.Extra, pinned: boolean }
 local function target()
   return shown and shown.page.targets[vim.fn.line(".")] or {}
 end
 
----@return table params What names the file or entry under the cursor.
+---@return { path?: string, entryId?: integer }[] parts What makes up the line under the cursor.
 ---@return boolean pinned
 local function selected()
-  local file, entry = target().file, target().entry
-  if not (file or entry) then
+  local file, entry, extra = target().file, target().entry, target().extra
+  if extra then
+    if #extra.entryIds == 0 then
+      async.fail(("%s takes up only its line in the system prompt."):format(extra.name))
+    end
+    local parts = vim.tbl_map(function(id)
+      return { entryId = id }
+    end, extra.entryIds)
+    return parts, target().pinned
+  elseif not (file or entry) then
     async.fail("move the cursor to a file or an entry first.")
   end
-  return { path = file and file.path, entryId = entry and entry.entryId }, assert(file or entry).pinned
+  return { { path = file and file.path, entryId = entry and entry.entryId } }, assert(file or entry).pinned
 end
 
 ---@async
 local function toggle_pin()
-  local params, pinned = selected()
-  params.pinned = not pinned
-  session.request("thresh/pin", params)
+  local parts, pinned = selected()
+  for _, part in ipairs(parts) do
+    session.request("thresh/pin", vim.tbl_extend("error", part, { pinned = not pinned }))
+  end
   refresh()
 end
 
 ---@async
 local function drop()
-  require("thresh.notify").brief("dropped, " .. format.resized(session.request("thresh/drop", (selected()))))
+  local total = {}
+  for _, part in ipairs((selected())) do
+    local sizes = session.request("thresh/drop", part)
+    total = { before = total.before or sizes.before, after = sizes.after }
+  end
+  require("thresh.notify").brief("dropped, " .. format.resized(total))
   refresh()
 end
 

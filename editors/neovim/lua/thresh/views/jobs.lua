@@ -71,7 +71,7 @@ end
 ---@param job integer
 function M.open(job)
   local output = session.request("thresh/jobOutput", { job = job }) ---@type thresh.JobOutput
-  local owner = state.session
+  local owner = assert(state.session)
 
   ---@async
   local function stop()

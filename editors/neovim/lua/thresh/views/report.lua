@@ -105,9 +105,30 @@ local function row(item, word, group, label)
   }
 end
 
+---@param page thresh.Page
+---@param report thresh.ContextReport
+local function add_extras(page, report)
+  if not report.extras or #report.extras == 0 then
+    return
+  end
+  local is_pinned = {}
+  for _, entry in ipairs(report.entries) do
+    is_pinned[entry.entryId] = entry.pinned
+  end
+  page:add("")
+  page:add({ { "Servers, skills and images", "ThreshHeading" } })
+  for _, extra in ipairs(report.extras) do
+    local pinned = #extra.entryIds > 0 and vim.iter(extra.entryIds):all(function(id)
+      return is_pinned[id]
+    end)
+    local size = { tokens = extra.tokens, pinned = pinned }
+    page:add(row(size, extra.kind, "ThreshMuted", { extra.name }), { extra = extra, pinned = pinned })
+  end
+end
+
 ---@param report thresh.ContextReport
 ---@param width integer
----@return thresh.Page page The target of a line is `{ file }` or `{ entry }`.
+---@return thresh.Page page The target of a line is `{ file }`, `{ entry }` or `{ extra, pinned }`.
 function M.render(report, width)
   local page = Page.new()
   add_heading(page, report)
@@ -120,6 +141,7 @@ function M.render(report, width)
     table.insert(chunks, { #file.copies > 1 and ("  %d copies"):format(#file.copies) or "", "ThreshMuted" })
     page:add(chunks, { file = file })
   end
+  add_extras(page, report)
   page:add("")
   page:add({ { "Entries", "ThreshHeading" }, { "  in the order that the model reads them", "ThreshMuted" } })
   for _, entry in ipairs(report.entries) do

@@ -1,0 +1,33 @@
+---The states of MCP servers, as every window writes them.
+local M = {}
+
+---@type table<string, { words: string, group: string, needs_user?: boolean }>
+local STATES = {
+  ready = { words = "ready", group = "ThreshOk" },
+  starting = { words = "starting", group = "ThreshBusy" },
+  untrusted = { words = "needs trust", group = "ThreshWarning", needs_user = true },
+  needsSignIn = { words = "needs sign-in", group = "ThreshWarning", needs_user = true },
+  failed = { words = "failed", group = "ThreshError", needs_user = true },
+}
+
+---@param server thresh.ServerStatus
+---@return { words: string, group: string, needs_user?: boolean }
+function M.state(server)
+  return STATES[server.state] or { words = server.state, group = "ThreshMuted" }
+end
+
+---@param server thresh.ServerStatus
+---@return string
+function M.describe(server)
+  return server.name .. " " .. M.state(server).words
+end
+
+---Those that will not run until the user does something.
+---@return thresh.ServerStatus[]
+function M.troubled()
+  return vim.tbl_filter(function(server)
+    return M.state(server).needs_user == true
+  end, require("thresh.state").servers())
+end
+
+return M
