@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { ErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { errorMessage } from "./shared/format";
+import { actionsFor } from "./shared/remedies";
 
 /** Registers each command under `thresh.`, with its failure shown as a plain message. */
 export function registerCommands(commands: Record<string, (...args: unknown[]) => unknown>): vscode.Disposable[] {
@@ -21,10 +22,10 @@ export function isServerFault(error: unknown): boolean {
   return error instanceof ResponseError && faults.includes(error.code);
 }
 
-export function showError(error: unknown, { offerLog = isServerFault(error) } = {}): void {
+export function showError(error: unknown, actions = actionsFor(undefined, isServerFault(error))): void {
   // Notifications turn `[text](command:...)` into a link that runs, and errors can quote a model or a file.
   const message = errorMessage(error).replaceAll("](", "] (");
   void vscode.window
-    .showErrorMessage(message, ...(offerLog ? ["Open Log"] : []))
-    .then((choice) => choice && vscode.commands.executeCommand("thresh.openDiagnosticLog"));
+    .showErrorMessage(message, ...actions)
+    .then((choice) => choice && vscode.commands.executeCommand(choice.command));
 }

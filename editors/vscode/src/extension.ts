@@ -17,6 +17,7 @@ import { Permissions } from "./features/permissions";
 import { CompactionPreviews } from "./features/preview";
 import { Review } from "./features/review";
 import { pickSession, startSession } from "./features/sessionHistory";
+import { LastSession } from "./lastSession";
 import { ApiKeys } from "./server/apiKeys";
 import { currentLaunch } from "./server/launch";
 import { Server } from "./server/server";
@@ -38,7 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
     relay: (params, token) => relay(params, checks, token),
     permission: (params, lapse) => permissions.ask(params, lapse),
   });
-  const session = new Session(server, context.workspaceState);
+  const session = new Session(server, new LastSession(context));
   const models = new Models(server, session, keys);
   const images = new PastedImages(vscode.Uri.joinPath(context.globalStorageUri, "images"));
   const jobs = new Jobs(session);
@@ -71,7 +72,8 @@ export function activate(context: vscode.ExtensionContext): void {
     session.onEvent((event) => permissions.follow(event)),
     session.onEvent((event) => event.kind === "reverted" && closeIfRemoved(event.path)),
     server.onStatus(() => permissions.withdrawAll()),
-    context.secrets.onDidChange(reconfigure),
+    // A key from another window needs a restart, which must not stop this one's turn.
+    context.secrets.onDidChange(() => session.whenIdle().then(reconfigure)),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => server.reportIfDirtyChanged(document)),
     vscode.workspace.onDidChangeTextDocument(() => server.reportSeenFiles()),
@@ -90,6 +92,7 @@ export function activate(context: vscode.ExtensionContext): void {
       togglePlanMode: () => session.request("setMode", { mode: session.state.mode === "plan" ? "act" : "plan" }),
       pickModel: () => models.pick(),
       setUpModel: () => models.setUp(),
+      checkModel: () => models.check(),
       setApiKey: () => models.changeKey(),
       meterMenu: () => showMeterMenu(session),
       compact: (focus) => compact(session, typeof focus === "string" ? focus : undefined),

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { ErrorCodes, LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { showError } from "./commands";
+import type { LastSession } from "./lastSession";
 import type { Event, ModelList, PromptParams, SessionInfo, Usage } from "./protocol";
 import type { Method, Params, Result } from "./server/methods";
 import type { Server, ServerStatus } from "./server/server";
@@ -9,7 +10,6 @@ import { errorMessage } from "./shared/format";
 import type { SessionState } from "./shared/messages";
 import { Queue } from "./shared/queue";
 
-const LAST_SESSION = "lastSessionId";
 const RESUME_ATTEMPTS = 20;
 const RESUME_PAUSE_MS = 500;
 
@@ -31,22 +31,23 @@ export class Session {
 
   constructor(
     private readonly server: Server,
-    private readonly memory: vscode.Memento,
+    private readonly last: LastSession,
   ) {
     server.onStatus((status) => this.followServer(status));
-    server.onSettingsSent(() => this.checkModelSoon());
+    server.onSettingsSent(() => this.refreshModelsSoon());
     server.onUsage((usage) => {
       if (usage.sessionId !== this.current.sessionId) {
         this.earlyUsage = usage;
         return;
       }
-      if (this.current.modelProblem && usage.window !== this.current.usage?.window) this.checkModelSoon();
+      if (this.current.modelProblem && usage.window !== this.current.usage?.window) this.refreshModelsSoon();
       this.update({ usage });
     });
     server.onEvent((event) => {
       if (event.sessionId !== this.current.sessionId) return;
       if (event.kind === "mode") this.update({ mode: event.mode });
-      if (event.kind === "model" || (event.kind === "turnEnded" && event.outcome === "failed")) this.checkModelSoon();
+      if (event.kind === "model" || (event.kind === "turnEnded" && event.outcome === "failed"))
+        this.refreshModelsSoon();
       this.eventReceived.fire(event);
       if (event.kind === "turnEnded" && event.outcome === "completed") {
         this.lastCompletedTurn = event.turnId;
@@ -86,6 +87,10 @@ export class Session {
     return sessionId;
   }
 
+  async whenIdle(): Promise<void> {
+    while (this.isBusy) await this.nextChange();
+  }
+
   /** Resumes that session, or starts a new one. The present one stays if that fails. */
   switchTo(sessionId: string | undefined): Promise<void> {
     return this.openings.run(async () => {
@@ -98,9 +103,9 @@ export class Session {
     });
   }
 
-  async checkModel(): Promise<ModelList> {
+  async refreshModels(): Promise<ModelList> {
     const list = await this.request("listModels", {});
-    this.update({ modelProblem: list.problem });
+    this.update({ modelProblem: list.problem, modelRemedy: list.remedy, availableModels: list.available });
     return list;
   }
 
@@ -109,9 +114,9 @@ export class Session {
     if (planned && planned.afterTurn === this.lastCompletedTurn) this.switchTo(planned.sessionId).catch(showError);
   }
 
-  private checkModelSoon(): void {
+  private refreshModelsSoon(): void {
     // This fails only when the server is gone, which is reported by itself.
-    this.checkModel().catch(() => undefined);
+    this.refreshModels().catch(() => undefined);
   }
 
   private followServer(status: ServerStatus): void {
@@ -128,7 +133,7 @@ export class Session {
   }
 
   private async resumeLast(): Promise<SessionInfo | undefined> {
-    const sessionId = this.memory.get<string>(LAST_SESSION);
+    const sessionId = this.current.sessionId ?? (await this.last.read());
     if (sessionId === undefined) return undefined;
     for (let attempt = 1; ; attempt++) {
       try {
@@ -151,8 +156,8 @@ export class Session {
     const usage = [this.earlyUsage, this.current.usage].find((candidate) => candidate?.sessionId === sessionId);
     this.earlyUsage = this.lastCompletedTurn = this.plannedSwitch = undefined;
     this.update({ status: "ready", failure: undefined, opening: this.current.opening + 1, sessionId, mode, usage });
-    this.checkModelSoon();
-    await this.memory.update(LAST_SESSION, sessionId);
+    this.refreshModelsSoon();
+    await this.last.write(sessionId);
   }
 
   private update(change: Partial<SessionState>): void {

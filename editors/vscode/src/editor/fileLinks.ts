@@ -5,23 +5,31 @@ import type { FileLink } from "../shared/messages";
 import { isSynced } from "./documents";
 
 export async function openFileLink(server: Server, link: FileLink): Promise<void> {
-  const uri = "uri" in link ? vscode.Uri.parse(link.uri) : await locate(server, link.path);
+  const uri = "uri" in link ? vscode.Uri.parse(link.uri) : await choose(server, link.path);
+  if (!uri) return;
   if (!isSynced(uri)) throw new Error("This link does not lead to a file.");
   const line = Math.max(0, (link.line ?? 1) - 1);
   const selection = link.line === undefined ? undefined : new vscode.Range(line, 0, line, 0);
   await vscode.commands.executeCommand("vscode.open", uri, { selection });
 }
 
-async function locate(server: Server, written: string): Promise<vscode.Uri> {
-  if (written.startsWith("untitled:")) return vscode.Uri.parse(written);
+/** The files that a path, as the model wrote it, may mean. */
+export async function filesNamed(server: Server, written: string): Promise<vscode.Uri[]> {
+  if (written.startsWith("untitled:")) return [vscode.Uri.parse(written)];
   const exact = await firstExisting(written);
-  if (exact) return exact;
+  if (exact) return [exact];
   // Models often give only the end of a path.
   const { paths } = await server.request("findFiles", { query: written });
-  const whole = paths.map((found) => found.replace(/^"|"$/g, "")).find((found) => found.endsWith(`/${written}`));
-  const guessed = whole && (await firstExisting(whole));
-  if (!guessed) throw new Error(`There is no file ${written} in this workspace.`);
-  return guessed;
+  const whole = paths.map((found) => found.replace(/^"|"$/g, "")).filter((found) => found.endsWith(`/${written}`));
+  return (await Promise.all(whole.map(firstExisting))).filter((uri) => uri !== undefined);
+}
+
+async function choose(server: Server, written: string): Promise<vscode.Uri | undefined> {
+  const uris = await filesNamed(server, written);
+  if (uris.length === 0) throw new Error(`There is no file ${written} in this workspace.`);
+  if (uris.length === 1) return uris[0];
+  const items = uris.map((uri) => ({ uri, label: vscode.workspace.asRelativePath(uri) }));
+  return (await vscode.window.showQuickPick(items, { title: `Which ${written}?` }))?.uri;
 }
 
 async function firstExisting(written: string): Promise<vscode.Uri | undefined> {

@@ -29,10 +29,14 @@ export function createMeter(session: Session): vscode.Disposable {
   return vscode.Disposable.from(item, session.onChange(draw));
 }
 
-function look({ status, failure, usage, modelProblem }: SessionState): Look {
+function look({ status, failure, usage, modelProblem, modelRemedy }: SessionState): Look {
   const command = "thresh.openChat";
   if (status === "failed") {
     return { text: "$(error) Thresh", spoken: "not running", tooltip: failure ?? "", command, alert: "error" };
+  }
+  if (modelProblem && modelRemedy === "settings") {
+    const text = "$(gear) Thresh: wrong setting";
+    return { text, spoken: "a setting is wrong", tooltip: modelProblem, command, alert: "warning" };
   }
   if (modelProblem) return { text: "$(plug) Thresh: no model", spoken: "no model", tooltip: modelProblem, command };
   if (status === "starting" || !usage?.window) {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { ModelChoice } from "../protocol";
 import { type ApiKeys, configuredEndpoint, type Endpoint, isConfiguredUrl } from "../server/apiKeys";
 import type { Server } from "../server/server";
 import { setUserValue } from "../server/settings";
@@ -28,13 +29,17 @@ export class Models {
   ) {}
 
   async pick(): Promise<void> {
-    const { models } = await this.session.checkModel();
-    const items: (vscode.QuickPickItem & { profile?: string })[] = [
+    const { models, available } = await this.session.refreshModels();
+    const isConfigured = (listed: string) => models.some(({ name, current }) => current && name === listed);
+    const others = usesProfile(models) ? [] : available.filter((name) => !isConfigured(name));
+    const items: (vscode.QuickPickItem & { profile?: string; name?: string })[] = [
       ...models.map(({ profile, provider, name, current }) => ({
         profile,
         label: `$(${current ? "check" : "blank"}) ${name ?? profile}`,
         description: [profile, provider].filter(Boolean).join(" · "),
       })),
+      { label: "on the same server", kind: vscode.QuickPickItemKind.Separator },
+      ...others.map((name) => ({ name, label: `$(blank) ${name}` })),
       { label: "", kind: vscode.QuickPickItemKind.Separator },
       { label: "$(add) Set up a model…" },
     ];
@@ -43,10 +48,29 @@ export class Models {
       matchOnDescription: true,
     });
     if (choice?.profile) await this.session.request("setModel", { profile: choice.profile });
+    else if (choice?.name) await this.use(choice.name);
     else if (choice) await this.setUp();
   }
 
-  /** Nothing is stored until every step has an answer. */
+  /** Another model of the default endpoint. */
+  async use(name: string | undefined): Promise<void> {
+    await this.server.reconfigure(() => setUserValue("thresh.model.name", name));
+  }
+
+  async check(): Promise<void> {
+    const progress = { location: vscode.ProgressLocation.Notification, title: "Checking the model", cancellable: true };
+    const result = await vscode.window.withProgress(progress, (_progress, token) =>
+      this.session.request("checkModel", {}, token).catch((error: unknown) => {
+        if (!token.isCancellationRequested) throw error;
+      }),
+    );
+    if (!result) return;
+    const options = { modal: true, detail: result.report };
+    if (result.ok) void vscode.window.showInformationMessage("The model works", options);
+    else void vscode.window.showWarningMessage("The model does not work", options);
+  }
+
+  /** Nothing is stored until the endpoint, the key and the name have an answer. */
   async setUp(chosen?: Provider): Promise<void> {
     const provider = chosen ?? (await askProvider());
     if (!provider) return;
@@ -60,8 +84,8 @@ export class Models {
         : "use the key in the environment";
     const key = await askKey(endpoint, whenEmpty);
     if (key === undefined) return;
-    const name = await ask({ prompt: "The model's name. Leave it empty to let Thresh choose." });
-    if (name === undefined) return;
+    const name = await ask({ prompt: "The model's name. Leave it empty to choose among those of the server." });
+    if (name === undefined || !(await this.mayRestart())) return;
 
     await this.server.reconfigure(async () => {
       if (key) await this.keys.set(endpoint, key);
@@ -72,18 +96,44 @@ export class Models {
       await setUserValue("thresh.model.baseUrl", baseUrl);
       await setUserValue("thresh.model.name", name || undefined);
     });
-    const { models } = await this.session.checkModel();
-    if (models.some(({ current, profile }) => current && profile !== DEFAULT_PROFILE)) {
-      await this.session.request("setModel", { profile: DEFAULT_PROFILE });
-    }
+    const { models } = await this.session.refreshModels();
+    if (usesProfile(models)) await this.session.request("setModel", { profile: DEFAULT_PROFILE });
+    await this.settleName(name);
   }
 
   async changeKey(): Promise<void> {
     const endpoint = configuredEndpoint();
     if (!endpoint) return this.setUp();
     const key = await askKey(endpoint, "remove the stored key");
-    if (key !== undefined) await this.server.reconfigure(() => this.keys.set(endpoint, key));
+    if (key === undefined || key === ((await this.keys.get(endpoint)) ?? "")) return;
+    if (await this.mayRestart()) await this.server.reconfigure(() => this.keys.set(endpoint, key));
   }
+
+  /** The server lists its models only once it has the endpoint. Some answer to names that they do not list. */
+  private async settleName(typed: string): Promise<void> {
+    const { available, problem } = await this.session.refreshModels();
+    const isSettled = typed === "" ? problem === undefined : available.includes(typed);
+    if (isSettled || available.length === 0) return;
+    const items = available.map((name) => ({ name, label: name }));
+    if (typed !== "") items.push({ name: typed, label: `Use ${typed} anyway` });
+    const placeHolder = typed === "" ? "Which of the server's models?" : `The server lists no model ${typed}`;
+    const choice = await vscode.window.showQuickPick(items, { title: TITLE, placeHolder, ignoreFocusOut: true });
+    await this.use(choice?.name);
+  }
+
+  private async mayRestart(): Promise<boolean> {
+    if (!this.session.isBusy && !this.session.state.usage?.jobs.length) return true;
+    const detail = "A new key restarts the server, which stops the running turn and the jobs.";
+    return (
+      (await vscode.window.showWarningMessage("Thresh is still working. Go on?", { modal: true, detail }, "Go On")) !==
+      undefined
+    );
+  }
+}
+
+/** Whether the session's model is not the one that the settings under `thresh.model` describe. */
+function usesProfile(models: ModelChoice[]): boolean {
+  return models.some(({ current, profile }) => current && profile !== DEFAULT_PROFILE);
 }
 
 async function askProvider(): Promise<Provider | undefined> {

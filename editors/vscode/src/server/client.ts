@@ -105,7 +105,11 @@ export class Client extends LanguageClient {
 
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    const thresh: Capabilities = { version: PROTOCOL_VERSION, requests: this.answered, features: ["choices"] };
+    const thresh: Capabilities = {
+      version: PROTOCOL_VERSION,
+      requests: this.answered,
+      features: ["choices", "remedies"],
+    };
     params.capabilities.experimental = { thresh };
   }
 

@@ -19,6 +19,7 @@ export interface ServerRequests {
   cancel: [protocol.CancelParams, null];
   setMode: [protocol.ModeParams, null];
   listModels: [protocol.ListModelsParams, protocol.ModelList];
+  checkModel: [protocol.ListModelsParams, protocol.ModelCheck];
   setModel: [protocol.SetModelParams, null];
   jobOutput: [protocol.JobParams, protocol.JobOutput];
   stopJob: [protocol.JobParams, null];

@@ -45,6 +45,10 @@ export function formatMeter({ tokens, window, estimated }: Pick<Usage, "tokens" 
   return `${estimated ? "~" : ""}${formatTokens(tokens)} / ${formatTokens(window)}`;
 }
 
+export function formatWait(seconds: number): string {
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatExact(count)} ${count === 1 ? one : many}`;
 }

@@ -14,6 +14,9 @@ export interface SessionState {
   mode: protocol.Mode;
   usage?: protocol.Usage;
   modelProblem?: string;
+  modelRemedy?: protocol.Remedy;
+  /** The names that the endpoint lists. */
+  availableModels?: string[];
 }
 
 export interface Question extends Omit<protocol.PermissionParams, "oldText" | "newText"> {
@@ -34,6 +37,7 @@ export type FileLink = ({ uri: string } | { path: string }) & { line?: number };
 
 export const WEBVIEW_COMMANDS = [
   "thresh.attach",
+  "thresh.checkModel",
   "thresh.compact",
   "thresh.meterMenu",
   "thresh.openDiagnosticLog",
@@ -42,7 +46,9 @@ export const WEBVIEW_COMMANDS = [
   "thresh.previewCompaction",
   "thresh.prune",
   "thresh.restartServer",
+  "thresh.setApiKey",
   "thresh.showLog",
+  "thresh.stop",
   "thresh.switchSession",
   "thresh.togglePlanMode",
   "thresh.undo",
@@ -66,6 +72,7 @@ export type ChatActions = {
   keepInput: (input: Input) => Promise<void>;
   cancel: (turnId?: number) => Promise<unknown>;
   findFiles: (query: string) => Promise<protocol.FoundFiles>;
+  hasFile: (path: string) => Promise<boolean>;
   listCommands: () => Promise<protocol.CommandList>;
   showServer: (name: string) => Promise<void>;
   answer: (questionId: number, answer: protocol.PermissionResult) => Promise<void>;
@@ -74,11 +81,11 @@ export type ChatActions = {
   stopJob: (job: number) => Promise<void>;
   review: (changes: Changes) => Promise<void>;
   revert: (changes: Changes) => Promise<void>;
-  /** Resolves to false if the user backs out. */
-  rewind: (turnId: number) => Promise<boolean>;
+  rewind: (turnId: number) => Promise<void>;
   openCheckpoint: (text: string) => Promise<void>;
   setUpModel: (provider: Provider) => Promise<void>;
-  checkModel: () => Promise<unknown>;
+  useModel: (name: string) => Promise<void>;
+  refreshModels: () => Promise<unknown>;
   copy: (text: string) => Promise<void>;
 };
 

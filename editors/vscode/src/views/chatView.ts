@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
-import { showError } from "../commands";
+import { filesNamed } from "../editor/fileLinks";
 import type { PastedImages } from "../editor/pastedImages";
+import { callBack } from "../features/callBack";
 import type { Jobs } from "../features/jobs";
 import { showMcpServer } from "../features/mcpServers";
 import type { Models } from "../features/models";
 import type { Permissions } from "../features/permissions";
 import type { Review } from "../features/review";
-import type { Attachment, Event } from "../protocol";
+import type { Attachment } from "../protocol";
 import type { Session } from "../session";
 import type { ChatActions, ChatUpdate, Question } from "../shared/messages";
 import { type PageHost, servePage } from "./page";
@@ -39,7 +40,8 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: { retainContextWhenHidden: true } }),
       session.onChange((state) => this.post({ type: "session", state })),
-      session.onEvent((event) => this.showEvent(event)),
+      session.onEvent((event) => this.post({ type: "event", event })),
+      callBack(session, () => this.view?.visible === true),
       server.onMessages((list) => this.post({ type: "messages", list })),
       permissions.onChange((questions) => this.showQuestions(questions)),
     );
@@ -84,6 +86,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       keepInput: async (input) => memory.update(INPUT, input),
       cancel: (turnId) => session.request("cancel", { turnId }),
       findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
+      hasFile: async (path) => (await filesNamed(server, path)).length > 0,
       listCommands: () => server.request("listCommands", {}),
       showServer: (name) => showMcpServer(server, name),
       answer: (id, answer) => permissions.answer(id, answer),
@@ -92,10 +95,13 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       stopJob: (job) => jobs.stop(job),
       review: (changes) => review.showChanges(changes),
       revert: (changes) => review.revert(changes),
-      rewind: (turnId) => review.rewind(turnId),
+      rewind: async (turnId) => {
+        if (await review.rewind(turnId)) this.post({ type: "focus" });
+      },
       openCheckpoint: (text) => review.showCheckpoint(text),
       setUpModel: (provider) => models.setUp(provider),
-      checkModel: () => session.checkModel(),
+      useModel: (name) => models.use(name),
+      refreshModels: () => session.refreshModels(),
       copy: async (text) => vscode.env.clipboard.writeText(text),
     };
   }
@@ -106,14 +112,6 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.post({ type: "session", state: this.services.session.state });
     this.post({ type: "questions", questions: this.services.permissions.questions });
     for (const update of this.held.splice(0)) this.post(update);
-  }
-
-  private showEvent(event: Event): void {
-    this.post({ type: "event", event });
-    // Such as a compaction from the meter, whose failure would otherwise go unseen.
-    if (event.kind === "turnEnded" && event.outcome === "failed" && !this.view?.visible) {
-      showError(event.error ?? "The turn failed.", { offerLog: this.services.session.state.hasDiagnosticLog });
-    }
   }
 
   private showQuestions(questions: Question[]): void {

@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
+import type { Remedy } from "../protocol";
 import type { FileLink, WebviewCommand } from "../shared/messages";
+import { actionsFor } from "../shared/remedies";
 import { tell } from "./host";
 
 export function Icon({ name, spin }: { name: string; spin?: boolean }) {
@@ -55,15 +57,18 @@ export function Notice({ level, children }: { level: "info" | "warning" | "error
   );
 }
 
-export function Failure({ message, offerLog }: { message: string; offerLog?: boolean }) {
+export function Failure({ message, remedy, offerLog }: { message: string; remedy?: Remedy; offerLog?: boolean }) {
+  const actions = actionsFor(remedy, offerLog);
   return (
     <Notice level="error">
       {withCodeSpans(message)}
-      {offerLog && (
-        <div>
-          <CommandButton look="link" command="thresh.openDiagnosticLog">
-            Open log
-          </CommandButton>
+      {actions.length > 0 && (
+        <div class="buttons remedies">
+          {actions.map(({ title, command }) => (
+            <CommandButton key={command} look="link" command={command}>
+              {title}
+            </CommandButton>
+          ))}
         </div>
       )}
     </Notice>

@@ -103,6 +103,7 @@ editorTest(
       const id = await eventually(async () => Number(/^\d+/.exec(await editor.visibleText())[0]));
       await fs.writeFile(gate, "");
       await editor.shows("later");
+      await editor.photograph("jobs");
       await editor.button("Stop job 1").click();
       await editor.shows("[stopped by the user]");
       assert.throws(() => process.kill(id, 0), { code: "ESRCH" });
@@ -117,15 +118,19 @@ editorTest(
       await jobs.waitFor({ state: "detached" });
     });
 
-    await step("a binary file is named beside the diffs of the others", async () => {
+    await step("a binary file and a link are named beside the diffs of the others", async () => {
       await editor.openFile("gone.txt");
       await editor.openFile("a.txt");
-      await editor.turn("Run", bash("echo uno > a.txt; rm gone.txt; echo x >> logo.bin; echo fresh > new.txt"));
+      await editor.turn(
+        "Run",
+        bash("echo uno > a.txt; rm gone.txt; echo x >> logo.bin; echo fresh > new.txt; ln -s a.txt link"),
+      );
       await editor.shows("uno");
       await editor.openFile("new.txt");
       await changes.getByRole("button", { name: "Review", exact: true }).click();
       await editor.activeTab("Changes by Thresh").waitFor();
-      for (const text of ["one", "uno", "dear", "fresh", "logo.bin (binary)"]) await editor.shows(text);
+      for (const text of ["one", "uno", "dear", "fresh", "logo.bin (binary)", "link (new"]) await editor.shows(text);
+      await editor.photograph("review");
       assertLacks(await editor.visibleText(), "@@");
     });
 
@@ -133,9 +138,9 @@ editorTest(
       await changes.getByRole("button", { name: "Revert", exact: true }).click();
       assertIncludes(await editor.dialog.innerText(), "gone.txt (will be restored)");
       await editor.confirm("Revert");
-      await changes.getByText("reverted").nth(3).waitFor();
+      await changes.getByText("reverted").nth(4).waitFor();
       for (const [name, text] of Object.entries(FILES)) assert.equal(await editor.onDisk(name), text);
-      await assert.rejects(editor.onDisk("new.txt"));
+      for (const name of ["new.txt", "link"]) await assert.rejects(editor.onDisk(name));
       await editor.tab("new.txt").waitFor({ state: "detached" });
       await editor.tab("a.txt").click();
       await editor.shows("one");

@@ -115,7 +115,7 @@ editorTest("servers, slash commands and images", options, async (editor, step) =
   });
 
   await step("signing in opens the server's page, with its query as it is", async () => {
-    const page = `${editor.model.url}/authorize?scope=a%2Bb%26c`;
+    const page = "https://sign-in.invalid/authorize?scope=a%2Bb%26c";
     await alterServer(
       editor,
       `(message) => {
@@ -124,9 +124,9 @@ editorTest("servers, slash commands and images", options, async (editor, step) =
       }`,
     );
     await editor.button("MCP: db has failed").click();
-    const opened = editor.page.context().waitForEvent("request", (request) => request.url().includes("/authorize"));
     await editor.confirm("Sign In");
-    assert.equal((await opened).url(), page);
+    // VS Code asks before it opens a page, and gets no answer.
+    await dialog.getByText(page).waitFor();
   });
 });
 
@@ -138,23 +138,24 @@ editorTest(
   "a notebook with unsaved cells",
   { files: { "n.ipynb": NOTEBOOK }, thresh: { "permissions.edit": "allow", "permissions.bash": "allow" } },
   async (editor, step) => {
+    const line = (text) => editor.page.locator(".notebookOverlay .view-line", { hasText: text });
     await editor.openChat();
-    await editor.openFile("n.ipynb");
-    await editor.typeAtEnd(" + typed");
+    await editor.openTab("n.ipynb");
+    await line("wheat = 1").click();
+    await editor.page.keyboard.press("End");
+    await editor.page.keyboard.type(" + typed");
+    await line("wheat = 1 + typed").waitFor();
 
     await step("the model reads them, and its edit goes into the cell", async () => {
       const seen = await editor.turn("Edit", read("n.ipynb"), edit("n.ipynb", "oats = 2", "oats = 3"));
       assertIncludes(seen, "wheat = 1 + typed");
-      for (const text of ["oats = 3", "wheat = 1 + typed"]) await editor.shows(text);
+      for (const text of ["oats = 3", "wheat = 1 + typed"]) await line(text).waitFor();
       assert.equal(await editor.onDisk("n.ipynb"), NOTEBOOK);
     });
 
     await step("a change to more than sources is refused, also by a new server", async () => {
       await editor.restartServer();
-      const seen = await editor.turn(
-        "Replace",
-        call("write", { path: "n.ipynb", content: NOTEBOOK.replace('"b"', '"c"') }),
-      );
+      const seen = await editor.turn("Rename", edit("n.ipynb", '"id": "b"', '"id": "c"'));
       assertIncludes(seen, "only the sources of its cells can be changed");
       assert.equal(await editor.onDisk("n.ipynb"), NOTEBOOK);
     });
@@ -166,7 +167,7 @@ editorTest(
       for (const text of ["oats = 4", "+ typed"]) assertIncludes(await editor.onDisk("seen"), text);
       await editor.turn("Again", edit("n.ipynb", "oats = 4", "oats = 5"));
       await eventually(async () => assertIncludes(await editor.onDisk("n.ipynb"), "oats = 5"));
-      await editor.shows("oats = 5");
+      await line("oats = 5").waitFor();
     });
   },
 );

@@ -54,7 +54,7 @@ editorTest("the diagnostic log", { thresh: { "log.level": "off" } }, async (edit
 
   await step("a bug in a request offers the log", async () => {
     await editor.command("Thresh: Prune Only");
-    await editor.notification("hit a bug").getByRole("button", { name: "Open Log" }).click();
+    await editor.notification("hit a bug").getByRole("button", { name: "Open log" }).click();
     await closeLog();
     await editor.command("Thresh: Show Context");
     await editor.context.getByRole("button", { name: "Open log" }).click();

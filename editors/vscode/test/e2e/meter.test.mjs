@@ -186,6 +186,7 @@ editorTest(
       await context.getByRole("button", { name: "Pin big.txt", pressed: false }).waitFor();
       await context.getByRole("button", { name: "Drop big.txt" }).click();
       await row("big.txt").waitFor({ state: "detached" });
+      await editor.button(/^Dropped/).waitFor();
       assertLacks(await editor.turn("And then?"), "The big ledger has 150 rows");
     });
 

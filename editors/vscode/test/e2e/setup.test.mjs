@@ -12,7 +12,7 @@ import { eventually } from "../support/wait.mjs";
 const KEY = "sk-test-0123456789abcdef";
 
 /** Another endpoint for the scripted model, which notes the headers and the body of each request. */
-async function startRelay(model) {
+async function startRelay(model, names) {
   const authorizations = [];
   const allHeaders = [];
   const bodies = [];
@@ -20,6 +20,11 @@ async function startRelay(model) {
     const { method, headers } = request;
     authorizations.push(headers.authorization);
     allHeaders.push(headers);
+    if (names && request.url === "/v1/models") {
+      response.setHeader("content-type", "application/json");
+      response.end(JSON.stringify({ data: names.map((id) => ({ id, context_length: 32_000 })) }));
+      return;
+    }
     request.on("data", (chunk) => bodies.push(chunk));
     const onward = http.request(new URL(request.url, model.url), { method, headers }, (answer) => {
       answer.pipe(response.writeHead(answer.statusCode, answer.headers));
@@ -31,7 +36,7 @@ async function startRelay(model) {
 }
 
 editorTest("the first run", { model: false, config: 'permissions.bash = "allow"' }, async (editor, step) => {
-  const relay = await startRelay(editor.model);
+  const relay = await startRelay(editor.model, ["fake", "larger"]);
   await editor.openChat();
 
   await step("with no model, the chat and the meter say so, and a prompt is kept", async () => {
@@ -46,11 +51,51 @@ editorTest("the first run", { model: false, config: 'permissions.bash = "allow"'
     await editor.button(/^Local or other server/).click();
     await editor.answer("base URL", relay.url);
     await editor.answer("The API key for", KEY);
-    await editor.answer("The model's name", "fake");
+    await editor.answer("The model's name", "fkae");
+    await editor.quickInput.getByText("Use fkae anyway").waitFor();
+    await editor.photograph("mistyped");
+    await editor.page.keyboard.press("Escape");
+    await editor.button("larger").waitFor();
+    await editor.photograph("two-models");
+    await editor.button("larger").click();
+    await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
+    await editor.button("larger").click();
+    await editor.quickInput.getByText("on the same server").waitFor();
+    await editor.pick("fake");
+    await editor.button("fake").waitFor();
     await editor.meter.getByText("/ 32k").waitFor();
     await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
     await editor.turn("Hello");
     assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
+  });
+
+  await step("a refused key is set from the error, and asks before it stops a turn", async () => {
+    await editor.model.willReply({ error: { status: 401, message: "Bad key" } }, { hang: true });
+    await editor.send("Refused");
+    await editor.inputHolds("Refused");
+    assert.doesNotMatch(await editor.chat.getByRole("alert").last().innerText(), /doctor|api_key_env/);
+    await editor.photograph("remedies");
+    await editor.input.press("Enter");
+    await editor.chat.getByText("Working…").waitFor();
+    await editor.button("Set the key").last().click();
+    await editor.answer("The API key for", "another");
+    await editor.confirm("Cancel");
+    await editor.button("Stop (Escape)").click();
+    await editor.idle();
+    await editor.model.willReply({ error: { status: 401, message: "Still bad" } });
+    await editor.button("Check the model").last().click();
+    assert.match(await editor.dialog.innerText(), /does not work[^]*Still bad/);
+    await editor.photograph("check");
+    await editor.page.keyboard.press("Escape");
+  });
+
+  await step("a wrong setting is not taken for a missing model", async () => {
+    await editor.changeSettings({ "thresh.compaction.trigger": 80 });
+    await editor.meter.getByText("wrong setting").waitFor();
+    await editor.chat.getByRole("alert").getByText("compaction.trigger").waitFor();
+    await editor.photograph("setting");
+    await editor.changeSettings({ "thresh.compaction.trigger": undefined });
+    await editor.meter.getByText("/ 32k").waitFor();
   });
 
   await step("the key is in no file and no command's environment", async () => {
@@ -92,6 +137,7 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     await editor.answer("base URL", url);
     await editor.answer("The API key for", key);
     await editor.answer("The model's name", name);
+    if (name) await editor.pick(`Use ${name} anyway`);
   };
   await editor.openChat();
   await setUp(first.url, KEY, "old-name");

@@ -83,6 +83,7 @@ async function tour(editor, photograph) {
   await editor.answer("base URL", model.url);
   await editor.answer("The API key for", "");
   await editor.answer("The model's name", "scripted-model");
+  await editor.pick("Use scripted-model anyway");
   await editor.button("Resume an earlier session").waitFor();
   await editor.input.pressSequentially("Explain @meter");
   await photograph("welcome");

@@ -26,6 +26,13 @@ export class Editor {
     await this.input.waitFor();
   }
 
+  /** Another window of the same VS Code, on the same folder. */
+  async openSecondWindow() {
+    const page = await this.page.context().newPage();
+    await page.goto(this.page.url());
+    return new Editor({ ...this, page });
+  }
+
   async reload() {
     await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
     await this.input.waitFor();
@@ -101,10 +108,14 @@ export class Editor {
   }
 
   async openFile(name) {
+    await this.openTab(name);
+    await this.focusText();
+  }
+
+  async openTab(name) {
     await this.#quickOpen(path.join(this.folder, name));
     await this.pick(path.basename(name));
     await this.activeTab(path.basename(name)).waitFor();
-    await this.focusText();
   }
 
   async focusText() {

@@ -77,8 +77,9 @@ export async function withEditor(options, body) {
 
     const browser = await launchBrowser();
     cleanups.push(() => browser.close());
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options.page });
-    page.setDefaultTimeout(PATIENCE_MS);
+    const profile = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options.page });
+    profile.setDefaultTimeout(PATIENCE_MS);
+    const page = await profile.newPage();
     const query = workspaceFile ? { workspace: path.join(folder, workspaceFile) } : { folder };
     await page.goto(`${codeServer.url}?${new URLSearchParams(options.noFolder ? { ew: true } : query)}`);
     await body(new Editor({ page, model, root, folder, codeServer }));

@@ -28,7 +28,9 @@ test("other schemes, other hosts and anchors are no paths", () => {
 test("a code span is a path only if it looks like one", () => {
   assert.deepEqual(pathInCode("Cargo.toml"), { path: "Cargo.toml" });
   assert.deepEqual(pathInCode("lib/über.ex:7"), { path: "lib/über.ex", line: 7 });
-  for (const code of ["items.map", "1.5", "a / b", "cat a.txt", "https://example.com/a.html", "std::fs"]) {
+  assert.deepEqual(pathInCode("Makefile:2"), { path: "Makefile", line: 2 });
+  assert.deepEqual(pathInCode("docs/my notes.md:2"), { path: "docs/my notes.md", line: 2 });
+  for (const code of ["12:30", "items.map", "1.5", "a / b", "cat a.txt", "https://example.com/a.html", "std::fs"]) {
     assert.equal(pathInCode(code), undefined, code);
   }
 });

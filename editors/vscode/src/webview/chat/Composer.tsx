@@ -42,7 +42,6 @@ export function Composer() {
     if (isComposing || shiftKey) return false;
     if (completion.handleKey(key)) return true;
     if (key === "Enter") void send({ steer: ctrlKey || metaKey });
-    else if (key === "Escape" && isBusy) tell("cancel");
     else if (key === "ArrowUp" && input.value.text === "") setText(lastPrompt());
     else return false;
     return true;

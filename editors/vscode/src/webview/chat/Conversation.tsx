@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { memo } from "preact/compat";
 import { Icon } from "../controls";
+import { Activity } from "./Activity";
 import { Message } from "./Message";
-import { activity, loadOlder, olderBefore, questions, shown } from "./store";
+import { loadOlder, olderBefore, shown } from "./store";
 import { groups, type Item } from "./transcript";
 import { useScrollPosition } from "./useScrollPosition";
 
@@ -43,15 +44,5 @@ export function Conversation({ children }: { children: ComponentChildren }) {
         </button>
       )}
     </main>
-  );
-}
-
-function Activity() {
-  if (activity.value === "idle" || questions.value.length > 0) return null;
-  return (
-    <div class="row quiet activity">
-      <Icon name="loading" spin />
-      {activity.value === "compacting" ? "Compacting…" : "Working…"}
-    </div>
   );
 }

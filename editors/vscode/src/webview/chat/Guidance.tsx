@@ -1,11 +1,13 @@
 import { PROVIDERS } from "../../shared/providers";
-import { CommandButton, Icon, Notice } from "../controls";
+import { CommandButton, Failure, Icon, Notice } from "../controls";
 import { tell } from "../host";
 import { isLoaded, session, shown } from "./store";
 
+const MODELS_AS_BUTTONS = 5;
+
 /** What the user needs to do or know before the chat can go on. */
 export function Guidance() {
-  const { status, failure, modelProblem } = session.value;
+  const { status, failure, modelProblem, modelRemedy } = session.value;
   if (status === "failed") return <ServerFailure reason={failure} />;
   if (status === "starting") {
     return (
@@ -15,6 +17,7 @@ export function Guidance() {
       </div>
     );
   }
+  if (modelProblem && modelRemedy === "settings") return <WrongSetting problem={modelProblem} />;
   if (modelProblem) return <ModelSetup problem={modelProblem} />;
   return isLoaded.value && shown.value.items.length === 0 ? <Welcome /> : null;
 }
@@ -36,11 +39,55 @@ function ServerFailure({ reason }: { reason?: string }) {
   );
 }
 
+function WrongSetting({ problem }: { problem: string }) {
+  return (
+    <section class="guidance stack">
+      <h2>A setting is wrong</h2>
+      <Failure message={problem} remedy="settings" />
+      <div class="buttons">
+        <CheckAgain />
+      </div>
+    </section>
+  );
+}
+
+function CheckAgain() {
+  return (
+    <button class="secondary" onClick={() => tell("refreshModels")}>
+      Check again
+    </button>
+  );
+}
+
+function ListedModels({ names }: { names: string[] }) {
+  if (names.length === 0) return null;
+  return (
+    <>
+      <div>Your server has these:</div>
+      <div class="buttons">
+        {names.slice(0, MODELS_AS_BUTTONS).map((name) => (
+          <button key={name} class="primary clipped" onClick={() => tell("useModel", name)}>
+            {name}
+          </button>
+        ))}
+        {names.length > MODELS_AS_BUTTONS && (
+          <CommandButton command="thresh.pickModel">All {names.length}…</CommandButton>
+        )}
+      </div>
+    </>
+  );
+}
+
 function ModelSetup({ problem }: { problem: string }) {
+  const { availableModels = [], modelRemedy } = session.value;
   return (
     <section class="guidance stack">
       <h2>Choose a model</h2>
-      <div>Thresh has no model to work with yet. A key that you enter is kept in VS Code's secret storage.</div>
+      <ListedModels names={availableModels} />
+      <div>
+        {availableModels.length > 0 ? "Or set up another." : "Thresh has no model to work with yet."} A key that you
+        enter is kept in VS Code's secret storage.
+      </div>
       {PROVIDERS.map(({ id, label, description }) => (
         <button key={id} class="card choice" onClick={() => tell("setUpModel", id)}>
           <span class="fill">
@@ -54,9 +101,8 @@ function ModelSetup({ problem }: { problem: string }) {
         <Notice level="info">{problem}</Notice>
       </div>
       <div class="buttons">
-        <button class="secondary" onClick={() => tell("checkModel")}>
-          Check again
-        </button>
+        {modelRemedy === "key" && <CommandButton command="thresh.setApiKey">Set the key</CommandButton>}
+        <CheckAgain />
         <CommandButton command="thresh.openSettings">Settings</CommandButton>
       </div>
     </section>

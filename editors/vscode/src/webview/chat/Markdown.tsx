@@ -1,11 +1,19 @@
 import { memo } from "preact/compat";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { tell } from "../host";
+import { linkExistingPaths } from "./codeLinks";
 import { type Block, parseBlocks, renderBlock } from "./markup";
 
 const COPIED_SHOWN_MS = 1200;
 
 const RenderedBlock = memo(
-  ({ block }: { block: Block }) => <div dangerouslySetInnerHTML={{ __html: renderBlock(block) }} />,
+  ({ block }: { block: Block }) => {
+    const element = useRef<HTMLDivElement>(null);
+    useLayoutEffect(() => {
+      if (element.current) linkExistingPaths(element.current);
+    });
+    return <div ref={element} dangerouslySetInnerHTML={{ __html: renderBlock(block) }} />;
+  },
   (before, after) => before.block.identity === after.block.identity,
 );
 
@@ -29,7 +37,7 @@ export function Markdown({ text }: { text: string }) {
 }
 
 function openPath(target: Element): void {
-  const { path, line } = target.closest<HTMLElement>("[data-path]")?.dataset ?? {};
+  const { path, line } = target.closest<HTMLElement>("[data-path][role=link]")?.dataset ?? {};
   if (path) tell("openFile", { path, line: line === undefined ? undefined : Number(line) });
 }
 

@@ -37,7 +37,7 @@ export function Marker({ item }: { item: MarkerItem }) {
       return (
         <Disclosure
           class="marker"
-          summary={<Label icon="filter" text={`Pruned ${formatResize(item)}`} />}
+          summary={<Label icon="filter" text={`${item.dropped ? "Dropped" : "Pruned"} ${formatResize(item)}`} />}
           body={() => (
             <div class="card">
               Replaced {plural(item.entries, "entry", "entries")} with stubs, which the agent can recall.{" "}

@@ -1,9 +1,10 @@
 import { memo } from "preact/compat";
 import { Icon, IconButton, Notice } from "../controls";
+import { tell } from "../host";
 import { Disclosure } from "./Disclosure";
 import { Markdown } from "./Markdown";
 import { Marker } from "./Marker";
-import { rewind } from "./store";
+import { activity } from "./store";
 import { ToolCall } from "./ToolCall";
 import type { Item, PromptItem } from "./transcript";
 import { TurnEnd } from "./TurnEnd";
@@ -68,7 +69,15 @@ function Prompt({ item: { turnId, text, steering, attachments } }: { item: Promp
           ))}
         </div>
       )}
-      {!steering && <IconButton icon="edit" label="Change and send again" onClick={() => void rewind(turnId)} />}
+      {!steering && <Pencil turnId={turnId} />}
     </article>
+  );
+}
+
+/** The server goes back only between turns. */
+function Pencil({ turnId }: { turnId: number }) {
+  const disabled = activity.value === "working";
+  return (
+    <IconButton icon="edit" label="Change and send again" disabled={disabled} onClick={() => tell("rewind", turnId)} />
   );
 }

@@ -23,9 +23,10 @@ function kindOf({ toolKind }: ToolItem): ToolKind {
 export function ToolCall({ call }: { call: ToolItem }) {
   const { title, output, result } = call;
   const location = result?.location;
+  const hasFailed = result?.isError && !result.outcome;
   return (
     <Disclosure
-      class={result?.isError ? "tool failed" : "tool"}
+      class={hasFailed ? "tool failed" : "tool"}
       suggestOpen={output !== ""}
       summary={
         <>
@@ -33,7 +34,8 @@ export function ToolCall({ call }: { call: ToolItem }) {
           <span class="clipped" title={title}>
             {title}
           </span>
-          {result?.isError && <span class="spoken">failed</span>}
+          {hasFailed && <span class="spoken">failed</span>}
+          {result?.outcome && <span class="outcome">{result.outcome}</span>}
           {result?.diff && <DiffStat diff={result.diff} />}
         </>
       }
@@ -49,6 +51,7 @@ export function ToolCall({ call }: { call: ToolItem }) {
 
 function StatusIcon({ call }: { call: ToolItem }) {
   const { result, abandoned } = call;
+  if (result?.outcome) return <Icon name="circle-slash" />;
   if (result?.todos) return <Icon name="tasklist" />;
   if (result) return <Icon name={result.isError ? "error" : ICONS[kindOf(call)]} />;
   return abandoned ? <Icon name="circle-slash" /> : <Icon name="loading" spin />;

@@ -13,7 +13,7 @@ const FILES_AT_ONCE = 200;
 export function TurnEnd({ item }: { item: EndItem }) {
   return (
     <div class="stack">
-      {item.outcome === "failed" && <FailedTurn error={item.error} />}
+      {item.outcome === "failed" && <FailedTurn item={item} />}
       {item.outcome === "cancelled" && <PlainMarker icon="debug-stop" text="Stopped" />}
       {item.changed.length > 0 && <ChangedFiles item={item} />}
     </div>
@@ -21,8 +21,8 @@ export function TurnEnd({ item }: { item: EndItem }) {
 }
 
 /** Apart, so that only failed turns are drawn again when the session changes. */
-function FailedTurn({ error }: { error?: string }) {
-  return <Failure message={error ?? "The turn failed."} offerLog={session.value.hasDiagnosticLog} />;
+function FailedTurn({ item: { error, remedy } }: { item: EndItem }) {
+  return <Failure message={error ?? "The turn failed."} remedy={remedy} offerLog={session.value.hasDiagnosticLog} />;
 }
 
 function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }) {

@@ -15,7 +15,7 @@ import "./markdown.css";
 import { PermissionCard } from "./PermissionCard";
 import { Queue } from "./Queue";
 import { Servers } from "./Servers";
-import { announcement, focusRequests, problem, questions, receive, session } from "./store";
+import { activity, announcement, focusRequests, problem, questions, receive, session } from "./store";
 import "./strip.css";
 import { CurrentTasks } from "./Tasks";
 import "./tasks.css";
@@ -58,6 +58,10 @@ window.addEventListener("keydown", (event) => {
     event.preventDefault();
     tell("answer", oldest.id, { decision: "once" });
   }
+});
+// An open list of completions takes Escape for itself.
+window.addEventListener("keydown", ({ key, defaultPrevented, isComposing }) => {
+  if (key === "Escape" && !defaultPrevented && !isComposing && activity.value !== "idle") tell("cancel");
 });
 takeImages();
 render(<Chat />, document.getElementById("root") as HTMLElement);

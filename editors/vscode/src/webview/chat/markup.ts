@@ -37,7 +37,13 @@ rules.code_inline = (tokens, index) => {
   const html = `<code>${escapeHtml(code)}</code>`;
   const isInLink = tokens.findLast((token, at) => at < index && token.type.startsWith("link_"))?.type === "link_open";
   const link = isInLink ? undefined : pathInCode(code);
-  return link ? `${pathTag(link)}${html}</a>` : html;
+  return link ? `<span ${pathData(link)}>${html}</span>` : html;
+};
+// The page's content security policy forbids `style`, which is where a column's alignment would be.
+rules.th_open = rules.td_open = (tokens, index) => {
+  const cell = tokens[index];
+  const side = /left|center|right/.exec(String(cell?.attrGet("style")))?.[0] ?? "start";
+  return `<${cell?.tag ?? "td"} class="align-${side}">`;
 };
 rules.fence = rules.code_block = (tokens, index) => {
   const { content = "", info = "" } = tokens[index] ?? {};
@@ -78,7 +84,10 @@ function linkTag(href: string): string {
 }
 
 // No `href`, which VS Code would try to open by itself.
-function pathTag({ path, line }: PathLink): string {
-  const at = line === undefined ? "" : ` data-line="${line}"`;
-  return `<a role="link" tabindex="0" title="Open ${escapeHtml(path)}" data-path="${escapeHtml(path)}"${at}>`;
+function pathTag(link: PathLink): string {
+  return `<a role="link" tabindex="0" title="Open ${escapeHtml(link.path)}" ${pathData(link)}>`;
+}
+
+function pathData({ path, line }: PathLink): string {
+  return `data-path="${escapeHtml(path)}"${line === undefined ? "" : ` data-line="${line}"`}`;
 }

@@ -6,6 +6,7 @@ import { errorMessage } from "../../shared/format";
 import type { QueuedEvent } from "../../shared/input";
 import type { ChatUpdate, Question, SessionState } from "../../shared/messages";
 import { ask, ServerFault } from "../host";
+import { forgetPaths } from "./codeLinks";
 import { EMPTY_TRANSCRIPT, withEvents, withOlderEvents } from "./transcript";
 
 export const session = signal<SessionState>({ status: "starting", opening: 0, mode: "act" });
@@ -18,6 +19,7 @@ export const messages = signal<MessageList | undefined>(undefined);
 /** The prompts that the session has accepted, as far back as its newest page. */
 export const loggedPrompts = signal<QueuedEvent[]>([]);
 export const lastSeq = signal(-1);
+export const lastEventTime = signal(0);
 export const isOpen = computed(() => session.value.status === "ready" && isLoaded.value);
 /** Why the last thing that the user did here failed. */
 export const problem = signal<{ message: string; offerLog: boolean } | undefined>(undefined);
@@ -62,10 +64,6 @@ export function receive(update: ChatUpdate): void {
   }
 }
 
-export async function rewind(turnId: number): Promise<void> {
-  if (await ask("rewind", turnId).catch(report)) focusRequests.value++;
-}
-
 export async function loadOlder(): Promise<void> {
   const before = olderBefore.value;
   if (before === undefined || isLoadingOlder) return;
@@ -89,6 +87,7 @@ function followSession(state: SessionState): void {
 
 async function loadNewest(): Promise<void> {
   isLoaded.value = false;
+  forgetPaths();
   problem.value = undefined;
   olderBefore.value = undefined;
   undrawn = [];
@@ -121,6 +120,8 @@ async function loadPage(before: number | undefined): Promise<Event[] | undefined
 function receiveEvent(event: Event): void {
   undrawn.push(event);
   lastSeq.value = event.seq;
+  lastEventTime.value = Date.now();
+  if (event.kind === "toolResult" || event.kind === "prompt") forgetPaths();
   if (event.kind === "queued") loggedPrompts.value = [...loggedPrompts.value, event];
   if (event.kind === "prompt") announcement.value = "";
   if (event.kind === "turnEnded") announcement.value = `Turn ${event.outcome}.`;
