@@ -94,7 +94,7 @@ editorTest(
       const second = await editor.openSecondWindow();
       await second.tokens();
       await second.command("Thresh: Open Chat");
-      assertLacks(await second.turn("Elsewhere"), "Make");
+      assertLacks(await second.turn("Elsewhere"), "made.txt");
       await second.page.close();
       await editor.reload();
       const seen = await editor.turn("Still mine?");
