@@ -1,0 +1,8 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+
+export default defineConfig(js.configs.recommended, {
+  languageOptions: { globals: globals.node },
+  rules: { eqeqeq: "error", "max-lines": ["error", 500] },
+});
