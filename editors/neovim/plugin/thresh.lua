@@ -22,11 +22,16 @@ end, {
 
 local plugs = [[
   toggle open add cancel plan allow deny answer jobs kill context compact preview prune undo diff revert rewind
-  new sessions model servers
+  new sessions model servers approve edit review next previous keep takeback
 ]]
 for name in plugs:gmatch("%S+") do
   vim.keymap.set("n", ("<Plug>(thresh-%s)"):format(name), ("<Cmd>Thresh %s<CR>"):format(name))
 end
-vim.keymap.set("x", "<Plug>(thresh-add)", ":Thresh add<CR>", { silent = true })
+for _, name in ipairs({ "add", "edit", "keep", "takeback" }) do
+  vim.keymap.set("x", ("<Plug>(thresh-%s)"):format(name), (":Thresh %s<CR>"):format(name), { silent = true })
+end
+for _, words in ipairs({ "approve clear", "keep file", "keep all", "takeback file", "takeback all" }) do
+  vim.keymap.set("n", ("<Plug>(thresh-%s)"):format(words:gsub(" ", "-")), ("<Cmd>Thresh %s<CR>"):format(words))
+end
 vim.keymap.set({ "n", "x" }, "<Plug>(thresh-ask)", ":Thresh ask ")
 vim.keymap.set("n", "<Plug>(thresh-steer)", ":Thresh steer ")

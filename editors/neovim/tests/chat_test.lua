@@ -194,6 +194,26 @@ return {
     end,
   },
   {
+    "a denied or stopped call is no failure, and a drop is no prune",
+    function(world)
+      world:start({ files = { ["a.txt"] = reply.long_text("a") }, settings = { permissions = { edit = "ask" } } })
+      world:begin("go", { reply.read("a.txt"), reply.write("b.txt", "new"), reply.pause() })
+      world:await("chat", "gy allow")
+      world:command("Thresh! deny")
+      world:await("chat", "  paused")
+      world:command("Thresh cancel")
+      world:await_turn("cancelled")
+      expect.contains(world:chat(), "⊘ write b.txt  (denied)")
+      expect.contains(world:chat(), "done  (stopped)")
+      expect.lacks(world:chat(), "✗")
+      world:command("Thresh context")
+      world:await("screen", "fresh ")
+      world:point_at("thresh://context", "fresh ")
+      world:type("d")
+      world:await("chat", "◆ Dropped 1 entry")
+    end,
+  },
+  {
     "@path is completed and attached",
     function(world)
       world:start({ files = { ["src/parser.txt"] = "the parser's text\n", ["src/other.txt"] = "" } })

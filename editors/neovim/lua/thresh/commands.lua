@@ -7,18 +7,21 @@ local draft = require("thresh.chat.draft")
 local format = require("thresh.format")
 local mentions = require("thresh.chat.mentions")
 local notify = require("thresh.notify")
+local outputs = require("thresh.chat.outputs")
 local permission = require("thresh.permission")
 local pickers = require("thresh.pickers")
+local review = require("thresh.review")
 local session = require("thresh.session")
 local state = require("thresh.state")
 local turns = require("thresh.turns")
 
 local M = {}
 
+---@alias thresh.Lines { first: integer, last: integer } From 1.
+
 ---@class thresh.Call
 ---@field text? string What follows the subcommand.
----@field selection? string The range's lines, as they are written in a prompt.
----@field attachment? thresh.Attachment What `selection` stands for.
+---@field lines? thresh.Lines The range, if one was given.
 ---@field bang boolean
 
 ---@type table<string, async fun(call: thresh.Call)>
@@ -35,15 +38,55 @@ function commands.toggle(call)
   (chat.is_visible() and commands.close or commands.open)(call)
 end
 
-function commands.add(call)
+---@param lines thresh.Lines
+---@return string mention
+---@return thresh.Attachment?
+local function selection(lines)
+  local mention, attachment = outputs.of_current_window(lines)
+  if mention then
+    return mention, attachment
+  end
+  return mentions.of_lines(vim.api.nvim_get_current_buf(), lines.first, lines.last)
+end
+
+---What `add` takes besides paths.
+---@type table<string, fun(): string, thresh.Attachment?>
+local SOURCES = {
+  [":diff"] = function()
+    return "@:diff"
+  end,
+  [":problems"] = function()
+    return "@:problems"
+  end,
+  [":quickfix"] = outputs.of_list,
+  [":terminal"] = outputs.of_last_terminal,
+}
+
+---@param call thresh.Call
+---@return string? mention
+---@return thresh.Attachment?
+local function to_add(call)
+  if call.lines then
+    return selection(call.lines)
+  elseif SOURCES[call.text] then
+    return SOURCES[call.text]()
+  elseif call.text then
+    return mentions.of_file(vim.fs.abspath(vim.fs.normalize((call.text:gsub("\\ ", " ")))))
+  end
+  local mention, attachment = outputs.of_current_window()
+  if mention then
+    return mention, attachment
+  end
   local window = require("thresh.editor.windows").with_file()
-  local path = call.text and vim.fs.abspath(vim.fs.normalize((call.text:gsub("\\ ", " "))))
-    or window and vim.api.nvim_buf_get_name(vim.api.nvim_win_get_buf(window))
-  local mention = call.selection or path and mentions.of_file(path)
+  return window and mentions.of_file(vim.api.nvim_buf_get_name(vim.api.nvim_win_get_buf(window)))
+end
+
+function commands.add(call)
+  local mention, attachment = to_add(call)
   if not mention then
     return async.fail("there is no file to attach.")
   end
-  draft.add(mention, call.attachment)
+  draft.add(mention, attachment)
   commands.open(call)
 end
 
@@ -53,15 +96,21 @@ local function prompter(steer)
   ---@async
   return function(call)
     if not call.text then
-      return (call.selection and commands.add or commands.open)(call)
+      return (call.lines and commands.add or commands.open)(call)
     end
-    local text = table.concat({ call.text, call.selection }, "\n")
-    turns.send({ text = text, attachments = { call.attachment }, holds = {} }, { steer = steer })
+    local mention, attachment
+    if call.lines then
+      mention, attachment = selection(call.lines)
+    end
+    local text = table.concat({ call.text, mention }, "\n")
+    turns.send({ text = text, attachments = { attachment }, holds = {} }, { steer = steer })
   end
 end
 
 commands.ask = prompter(false)
 commands.steer = prompter(true)
+
+commands.edit = require("thresh.inline").edit
 
 function commands.cancel()
   require("thresh.views.preview").cancel()
@@ -80,6 +129,10 @@ function commands.plan(call)
   if not chat.is_visible() then
     notify.brief(mode .. " mode")
   end
+end
+
+function commands.approve(call)
+  turns.approve(call.text)
 end
 
 function commands.allow(call)
@@ -155,6 +208,18 @@ function commands.revert(call)
   require("thresh.views.changes").revert(nil, call.text)
 end
 
+commands.review = review.open_list
+commands.keep = review.keep
+commands.takeback = review.take_back
+
+function commands.next()
+  review.go({ backwards = false })
+end
+
+function commands.previous()
+  review.go({ backwards = true })
+end
+
 function commands.rewind()
   turns.rewind()
 end
@@ -208,14 +273,8 @@ function M.run(call)
   if not command then
     return notify.error(("there is no subcommand `%s`. See :help :Thresh"):format(name))
   end
-  local selection, attachment
-  if call.range > 0 then
-    selection, attachment = mentions.of_lines(vim.api.nvim_get_current_buf(), call.line1, call.line2)
-  end
-  async.run(
-    command,
-    { text = text ~= "" and text or nil, selection = selection, attachment = attachment, bang = call.bang }
-  )
+  local lines = call.range > 0 and { first = math.max(1, call.line1), last = math.max(1, call.line2) } or nil
+  async.run(command, { text = text ~= "" and text or nil, lines = lines, bang = call.bang })
 end
 
 ---@param words string[]
@@ -246,6 +305,14 @@ end
 
 local changed_file = from_server("thresh/turnDiff", "files", "path")
 
+local unreviewed_file = from_server("thresh/pendingChanges", "files", "path")
+
+---@param lead string
+---@return string[]
+local function review_scope(lead)
+  return vim.list_extend(one_of({ "file", "all" })(lead), unreviewed_file(lead))
+end
+
 ---@param lead string
 ---@return string[]
 local function running_job(lead)
@@ -259,8 +326,15 @@ local completers = {
   ask = completion.words,
   steer = completion.words,
   add = function(lead)
-    return vim.fn.getcompletion(lead, "file")
+    local sources = one_of(vim.fn.sort(vim.tbl_keys(SOURCES)))(lead)
+    return vim.list_extend(vim.fn.getcompletion(lead, "file"), sources)
   end,
+  edit = function(lead)
+    return completion.words(lead, false)
+  end,
+  approve = one_of({ "clear" }),
+  keep = review_scope,
+  takeback = review_scope,
   plan = one_of({ "on", "off" }),
   allow = one_of({ "once", "session", "always", "sandbox", "sandboxAlways" }),
   answer = function(lead)

@@ -6,6 +6,7 @@ local M = {}
 ---@field settings table The keys of config.toml; these win over the file.
 ---@field chat { position: "left"|"right", width: number }
 ---@field notify boolean Whether to say that a turn has ended or a question waits, when the chat is out of sight.
+---@field marks boolean Whether to mark unreviewed changes in their buffers.
 
 ---@type thresh.Config
 local defaults = {
@@ -13,12 +14,19 @@ local defaults = {
   settings = {},
   chat = { position = "right", width = 0.4 },
   notify = true,
+  marks = true,
 }
 
 ---@param value any
 ---@return boolean
 local function is_table(value)
   return type(value) == "table"
+end
+
+---@param value any
+---@return boolean
+local function is_boolean(value)
+  return type(value) == "boolean"
 end
 
 ---@type table<string, { [1]: string, [2]: fun(value: any): boolean }>
@@ -34,12 +42,8 @@ local rules = {
     end,
   },
   settings = { "a table", is_table },
-  notify = {
-    "true or false",
-    function(value)
-      return type(value) == "boolean"
-    end,
-  },
+  notify = { "true or false", is_boolean },
+  marks = { "true or false", is_boolean },
   chat = { "a table", is_table },
   ["chat.position"] = {
     '"left" or "right"',

@@ -3,6 +3,7 @@ local async = require("thresh.async")
 local disk = require("thresh.editor.disk")
 local messages = require("thresh.messages")
 local notify = require("thresh.notify")
+local pending = require("thresh.review.pending")
 local server = require("thresh.server")
 local state = require("thresh.state")
 
@@ -20,6 +21,13 @@ local function notify_if_hidden(level, message)
   end
 end
 
+---Such an edit reports for itself, with the model's answer.
+---@param ending thresh.Event
+---@return boolean
+local function is_fruitless_inline_edit(ending)
+  return ending.outcome == "completed" and #ending.changed == 0 and require("thresh.inline").is_under_way(ending.turnId)
+end
+
 ---@type table<string, fun(event: thresh.Event)>
 local effects = {
   toolResult = function(event)
@@ -34,7 +42,7 @@ local effects = {
     messages.return_unlisted(event.prompt)
     if event.outcome == "failed" and not require("thresh.chat").is_visible() then
       notify.brief(event.error or "the turn failed.", vim.log.levels.ERROR, server.advice())
-    else
+    elseif not is_fruitless_inline_edit(event) then
       require("thresh.attention").turn_ended(event)
     end
   end,
@@ -55,6 +63,7 @@ function M.run(event)
   if effects[event.kind] then
     effects[event.kind](event)
   end
+  pending.follow(event)
   require("thresh.views.preview").follow(event)
   vim.api.nvim_exec_autocmds("User", { pattern = "ThreshEvent", data = event, modeline = false })
 end

@@ -98,10 +98,24 @@ function M.reset(first, history)
   settle_returned()
 end
 
+---An inline edit that is tried again replaces its returned message without passing through the input.
+---@param newer thresh.MessageList
+local function remove_replaced(newer)
+  for _, message in ipairs(list and list.returned or {}) do
+    local remains = vim.iter(newer.returned):any(function(other)
+      return other.messageId == message.messageId
+    end)
+    if not remains and draft.is_holding(key_of(message)) then
+      draft.take_out({ text = message.text, attachments = message.attachments, holds = {} })
+    end
+  end
+end
+
 ---Handles `thresh/messages`.
 ---@param newer thresh.MessageList
 function M.update(newer)
   if not list or newer.revision > list.revision then
+    remove_replaced(newer)
     list = newer
     transcript.set_waiting(list.waiting)
     settle_returned()

@@ -27,6 +27,11 @@ function M.is_busy()
   return M.usage ~= nil and M.usage.activity ~= "idle"
 end
 
+---@return boolean
+function M.offers_plan()
+  return M.usage ~= nil and M.usage.planReady == true and not M.is_busy()
+end
+
 ---@return thresh.Todo[]
 function M.todos()
   return M.usage and M.usage.todos or {}

@@ -9,25 +9,34 @@ local transcript = require("thresh.chat.transcript")
 local M = {}
 
 ---@async
+local function await_news()
+  async.await(function(done)
+    local listener
+    listener = vim.api.nvim_create_autocmd("User", {
+      pattern = { "ThreshEvent", "ThreshUpdate" },
+      callback = function()
+        vim.api.nvim_del_autocmd(listener)
+        vim.schedule(done)
+      end,
+    })
+  end)
+end
+
+---@async
 ---@param turn_id integer
----@return boolean completed False too if the session is left, or the server restarts, before that.
-local function await_completion(turn_id)
+---@param meanwhile? fun() Called at first, and whenever something has happened.
+---@return thresh.Event? ending Absent if the session is left, or the server stops, before that.
+function M.await_end(turn_id, meanwhile)
   local owner = state.session
-  while state.session == owner do
+  while state.session == owner and require("thresh.server").client() do
     local ending = transcript.find("turnEnded", turn_id)
     if ending then
-      return ending.outcome == "completed"
+      return ending
+    elseif meanwhile then
+      meanwhile()
     end
-    async.await(function(done)
-      local pattern = { "ThreshEvent", "ThreshUpdate" }
-      local group = vim.api.nvim_create_augroup("thresh.turns", {})
-      vim.api.nvim_create_autocmd(
-        "User",
-        { pattern = pattern, group = group, once = true, callback = vim.schedule_wrap(done) }
-      )
-    end)
+    await_news()
   end
-  return false
 end
 
 ---@async
@@ -37,8 +46,31 @@ function M.send(prompt, options)
   require("thresh.chat").follow()
   local started = messages.send(prompt, options.steer)
   -- Leaving at once would cancel the turns that `/new` waits behind.
-  if started.newSessionId and await_completion(started.turnId) then
+  local ending = started.newSessionId and M.await_end(started.turnId)
+  if ending and ending.outcome == "completed" then
     session.continue_in(started.newSessionId)
+  end
+end
+
+local is_approving = false
+
+---The input is not involved, so a draft stays there.
+---@async
+---@param words? string What follows `/approve`.
+function M.approve(words)
+  if is_approving or not state.offers_plan() then
+    async.fail("no plan waits for approval. See :help thresh-plan")
+  end
+  is_approving = true
+  ---@async
+  local ok, failure = pcall(function()
+    require("thresh.chat").follow()
+    local prompt = { text = table.concat({ "/approve", words }, " "), attachments = {}, holds = {} }
+    M.await_end(messages.send(prompt, false).turnId)
+  end)
+  is_approving = false
+  if not ok then
+    error(failure, 0)
   end
 end
 

@@ -53,6 +53,7 @@
 ---@field activity "idle"|"working"|"compacting"
 ---@field kinds { kind: string, tokens: integer }[]
 ---@field todos? thresh.Todo[] An older server sends none.
+---@field planReady? boolean
 ---@field jobs? thresh.Job[] An older server sends none.
 ---@field servers? thresh.ServerStatus[] An older server sends none.
 ---@field model? string
@@ -103,6 +104,7 @@
 ---@field uri string
 ---@field range? lsp.Range
 ---@field text? string
+---@field output? boolean A program printed `text`.
 ---@field image? string In Base64.
 ---@field blob? string Stands for `image` in a message that has come back.
 ---@field label? string
@@ -141,6 +143,23 @@
 ---@field deleted? boolean
 ---@field remark? string What the diff has no lines for.
 ---@field reverted boolean
+
+---@class thresh.Hunk
+---@field id string
+---@field line integer From 0. Where lines were only removed, the one after them, which may be past the end.
+---@field count integer How many lines are new.
+---@field removed string[]
+
+---@class thresh.PendingFile
+---@field path string
+---@field uri string
+---@field version? integer Of the buffer that the lines are those of.
+---@field remark? string For a change that has no hunks.
+---@field hunks thresh.Hunk[]
+
+---@class thresh.PendingChanges
+---@field files thresh.PendingFile[]
+---@field more boolean
 
 ---@class thresh.Choice
 ---@field decision thresh.Decision

@@ -14,7 +14,7 @@ local COMMAND_LINE_WAIT_MS = 3000
 ---@param query string
 ---@param done fun(items: thresh.MenuItem[])
 local function find_files(query, done)
-  server.send("thresh/findFiles", { query = query, limit = FILE_LIMIT }, function(_, found)
+  server.send("thresh/findFiles", { query = query, limit = FILE_LIMIT, others = true }, function(_, found)
     done(vim.tbl_map(function(path)
       return { word = path }
     end, found and found.paths or {}))

@@ -1,5 +1,6 @@
 ---The next prompt: the input's text, its attachments, and the returned messages that it holds.
 local input = require("thresh.chat.input")
+local outputs = require("thresh.chat.outputs")
 
 local M = {}
 
@@ -141,7 +142,12 @@ function M.take()
   if input.stop_recalling() then
     return { text = text, attachments = {}, holds = {} }
   end
-  local taken = { text = text, attachments = attachments, holds = holds }
+  local wanted = vim.tbl_filter(function(attachment)
+    -- The server does this for files, but does not know what stands for an output.
+    local is_named_output = attachment.output and attachment.mentioned
+    return not is_named_output or text:find(outputs.mention(attachment), 1, true) ~= nil
+  end, attachments)
+  local taken = { text = text, attachments = wanted, holds = holds }
   input.set_draft("")
   forget()
   return taken

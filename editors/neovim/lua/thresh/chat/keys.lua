@@ -70,6 +70,8 @@ local function activate()
     scratch.show(target.lines, target.language)
   elseif target.job then
     require("thresh.views.jobs").open(target.job)
+  elseif target.command then
+    vim.cmd("Thresh " .. target.command)
   elseif target.servers then
     require("thresh.views.servers").open()
   elseif target.diff then
@@ -132,6 +134,8 @@ local function with_shared(own)
     { "q", "close", "Close the chat" },
     { "<C-c>", "cancel", "Cancel the turn and the queue" },
     { "<S-Tab>", "plan", "Switch between plan and act mode", mode = { "n", "i" } },
+    { "ga", "approve", "Approve the plan" },
+    { "gL", "approve clear", "Approve the plan, and clear the exploration first" },
     { "gC", "context", "Show the context" },
     { "gm", "model", "Pick a model" },
     { "gd", show_diff, "Show the proposed edit, or the turn's changes" },

@@ -7,7 +7,8 @@ local M = {}
 ---@param path string
 ---@return string
 function M.of_file(path)
-  path = documents.relative(path) or path
+  local ending = vim.fn.isdirectory(path) == 1 and "/" or ""
+  path = (documents.relative(path) or path) .. ending
   return "@" .. (path:find("%s") and '"' .. path .. '"' or path)
 end
 

@@ -18,6 +18,7 @@ local SCREENFUL_LINES = 12
 local STANDING_TASKS = 6
 local LEVEL_GROUPS = { info = "ThreshMuted", warning = "ThreshWarning", error = "ThreshError" }
 local DIFF_GROUPS = { ["+"] = "ThreshAdded", ["-"] = "ThreshRemoved", ["@"] = "ThreshMuted" }
+local OUTCOME_SIGNS = { denied = { "⊘", "ThreshMuted" }, stopped = { "■", "ThreshMuted" } }
 local TRIGGERS = {
   window = "the window was filling",
   overflow = "the request was too long",
@@ -166,13 +167,14 @@ function renderers.toolCall(page, block)
   local result = block.result
   local title = { " " .. format.clip(block.title, 200), "ThreshTool" }
   if not result then
-    page:add({ { block.live and "…" or "✗", block.live and "ThreshBusy" or "ThreshMuted" }, title })
+    page:add({ { block.live and "…" or "■", block.live and "ThreshBusy" or "ThreshMuted" }, title })
     if block.live and block.output then
       add_live_tail(page, block.output)
     end
     return
   end
-  local header = { result.isError and { "✗", "ThreshError" } or { "✓", "ThreshOk" }, title }
+  local header =
+    { OUTCOME_SIGNS[result.outcome] or result.isError and { "✗", "ThreshError" } or { "✓", "ThreshOk" }, title }
   local change = result.diff and diff.read(result.diff)
   local lines = change and change.lines or format.lines(result.text)
   if change then
@@ -180,6 +182,8 @@ function renderers.toolCall(page, block)
     table.insert(header, { " -" .. change.removed, "ThreshRemoved" })
     -- The result also tells of new errors, and of a buffer that was left unsaved.
     vim.list_extend(lines, format.lines(result.text:gsub("[^\n]+", " %0") --[[@as string]]))
+  elseif OUTCOME_SIGNS[result.outcome] then
+    table.insert(header, { ("  (%s)"):format(result.outcome), "ThreshMuted" })
   elseif result.isError and block.toolKind ~= "command" then
     -- The first line of a failed command is only the start of its output, not the reason.
     table.insert(header, { "  " .. format.clip(lines[1], 100), "ThreshError" })
@@ -228,6 +232,13 @@ function renderers.jobs(page, block)
   end
 end
 
+function renderers.plan(page)
+  page:add({ { "? Carry out this plan", "ThreshWarning" } })
+  page:add(scratch.hints({ { key = "ga", label = "approve" } }), { command = "approve" })
+  local clearing = { key = "gL", label = "approve, and clear the exploration first" }
+  page:add(scratch.hints({ clearing }), { command = "approve clear" })
+end
+
 ---The plain answers share a line. Each that has consequences gets its own.
 ---@param page thresh.Page
 ---@param question thresh.Permission
@@ -268,7 +279,11 @@ function renderers.question(page, block)
 end
 
 function renderers.pruned(page, block)
-  add_resized(page, "Pruned " .. format.count(block.entries, "entry", "entries"), block)
+  add_resized(
+    page,
+    (block.dropped and "Dropped " or "Pruned ") .. format.count(block.entries, "entry", "entries"),
+    block
+  )
 end
 
 function renderers.compacted(page, block)

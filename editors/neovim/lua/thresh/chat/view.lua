@@ -60,6 +60,9 @@ local function wanted_blocks()
     table.insert(blocks, own_block({ kind = "jobs", jobs = state.jobs() }))
   end
   vim.list_extend(blocks, transcript.waiting)
+  if state.offers_plan() then
+    table.insert(blocks, own_block({ kind = "plan" }))
+  end
   if state.question then
     table.insert(blocks, own_block({ kind = "question", turnId = state.question.turnId, question = state.question }))
   end

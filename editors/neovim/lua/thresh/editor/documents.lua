@@ -25,6 +25,12 @@ local documents = {}
 
 M.text = changes.text
 
+---@type fun(buffer: integer)
+M.on_opened = function() end
+---Called for each change of text, where no buffer or window may be changed.
+---@type fun(buffer: integer)
+M.on_changed = function() end
+
 ---@param buffer integer
 ---@return string
 local function stamp(buffer)
@@ -124,10 +130,12 @@ local function open(buffer)
   sync(buffer, document)
   local function on_change()
     flush_soon()
+    M.on_changed(buffer)
     return documents[buffer] ~= document
   end
   api.nvim_buf_attach(buffer, false, { on_lines = on_change, on_reload = on_change })
   vim.lsp.buf_attach_client(buffer, client.id)
+  M.on_opened(buffer)
 end
 
 ---@param buffer integer

@@ -1,0 +1,227 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local BEFORE = "top\none\ntwo\nthree\nfour\nfive\nsix\nbottom\n"
+local AFTER = "one\ntwo\nTHREE\nfour\nfive\nsix\n"
+
+-- The first line of each hunk.
+local MARKS = [[
+  local found, namespace = {}, vim.api.nvim_create_namespace("thresh.review")
+  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(vim.fn.bufnr(...), namespace, 0, -1, { details = true })) do
+    if mark[4].sign_text then
+      table.insert(found, mark[2] + 1)
+    end
+  end
+  return found
+]]
+
+local function await_marks(world, name, lines)
+  expect.eventually(("marks on %s of %s"):format(vim.inspect(lines), name), function()
+    return vim.deep_equal(world:lua(MARKS, name), lines)
+  end)
+end
+
+local function change_files(world, options)
+  world:start({ files = { ["a.txt"] = BEFORE, ["b.txt"] = "old\n" }, open = "a.txt", options = options })
+  world:ask("change", { reply.read("a.txt"), reply.write("a.txt", AFTER), reply.edit("b.txt", "old", "new") })
+  world:command("Thresh close")
+end
+
+local function change_and_mark(world)
+  change_files(world)
+  await_marks(world, "a.txt", { 1, 3, 6 })
+end
+
+local function await_place(world, name, line)
+  world:await_value("[expand('%:t'), line('.')]", { name, line })
+end
+
+return {
+  {
+    "removed lines show at the top, in the middle and at the end, and in a file opened later",
+    function(world)
+      change_and_mark(world)
+      world:await("screen", "  top\n- one")
+      world:await("screen", "  two\n  three\n▎ THREE\n  four\n  five\n- six\n  bottom\n")
+      world:command("edit b.txt")
+      world:await("screen", "  old\n▎ new   gK keep  gX take back  ]g next")
+    end,
+  },
+  {
+    "a long removed line wraps with its window",
+    function(world)
+      world:start({ files = { ["a.txt"] = ("x"):rep(100) .. "END\nrest\n" }, open = "a.txt" })
+      world:ask("go", { reply.read("a.txt"), reply.write("a.txt", "short\nrest\n") })
+      world:await("screen", "xEND")
+      world:command("vertical resize 22")
+      world:await("screen", "\n  END ")
+    end,
+  },
+  {
+    "next and previous go round, across files",
+    function(world)
+      change_and_mark(world)
+      world:type("gg]g]g")
+      await_place(world, "a.txt", 6)
+      world:type("]g")
+      await_place(world, "b.txt", 1)
+      world:await("notices", "change 4 of 4")
+      world:command("Thresh next")
+      await_place(world, "a.txt", 1)
+      world:type("[g")
+      await_place(world, "b.txt", 1)
+      expect.equal(world:eval("winnr('$')"), 1)
+    end,
+  },
+  {
+    "a hunk, a file and all are kept or taken back, and the model is told",
+    function(world)
+      change_and_mark(world)
+      world:type("3GgK")
+      await_marks(world, "a.txt", { 1, 6 })
+      world:type("GgX")
+      await_marks(world, "a.txt", { 1 })
+      expect.equal(world:read("a.txt"), AFTER .. "bottom\n")
+      world:await("notices", "taken back. 2 changes left.")
+      world:type("gX")
+      world:await("notices", "no change to review here")
+      world:command("Thresh keep file")
+      await_marks(world, "a.txt", {})
+      expect.equal(world:eval("maparg('gK', 'n')"), "")
+      world:command("Thresh takeback all")
+      world:await("notices", "Nothing is left")
+      expect.equal({ world:read("a.txt"), world:read("b.txt") }, { AFTER .. "bottom\n", "old\n" })
+      world:ask("and now")
+      expect.contains(world.model:last_read(), "reverted your changes to a.txt at line 7")
+    end,
+  },
+  {
+    "a range takes back each hunk that it touches",
+    function(world)
+      change_and_mark(world)
+      world:command("1,4Thresh takeback")
+      world:await("notices", "taken back.")
+      expect.equal(world:read("a.txt"), (BEFORE:gsub("bottom\n", "")))
+    end,
+  },
+  {
+    "they follow typing, undo and redo, and typing elsewhere asks nothing",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\ntwo\nthree\n", ["c.txt"] = "" }, open = "a.txt" })
+      world:alter_server([[if method == "thresh/pendingChanges" then vim.g.last_asked = params.path or "all"
+        vim.g.asked_for_c = (vim.g.asked_for_c or 0) + (vim.g.last_asked:find("c.txt", 1, true) and 1 or 0) end]])
+      world:ask("go", { reply.edit("a.txt", "three", "3") })
+      await_marks(world, "a.txt", { 3 })
+      world:type("u")
+      await_marks(world, "a.txt", {})
+      world:type("<C-r>")
+      await_marks(world, "a.txt", { 3 })
+      world:command("split c.txt")
+      world:await_value("g:asked_for_c", 1)
+      world:type("ityping<Esc><C-w>pggOmine<Esc>")
+      world:await_value("fnamemodify(g:last_asked, ':t')", "a.txt")
+      world:type("GgX")
+      await_marks(world, "a.txt", {})
+      expect.equal(world:text_of("a.txt"), "mine\none\ntwo\nthree")
+      expect.equal(world:eval("g:asked_for_c"), 1)
+    end,
+  },
+  {
+    "an answer about an older text is not drawn",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\ntwo\nthree\n" }, open = "a.txt" })
+      world:alter_server([[if method == "thresh/pendingChanges" and result and result.files[1] and not vim.g.typed then
+        vim.g.typed = true
+        result.files[1].hunks[1].removed = { "outdated" }
+        vim.fn.appendbufline("a.txt", 0, "mine")
+        local marks = require("thresh.review.marks")
+        local draw = marks.draw
+        marks.draw = function(buffer, hunks)
+          vim.g.first_drawn = vim.g.first_drawn or hunks[1].removed[1]
+          draw(buffer, hunks)
+        end
+      end]])
+      world:ask("go", { reply.edit("a.txt", "three", "3") })
+      await_marks(world, "a.txt", { 4 })
+      expect.equal(world:eval("g:first_drawn"), "three")
+    end,
+  },
+  {
+    "they survive a restart of the server and of Neovim, and go with their session",
+    function(world)
+      change_and_mark(world)
+      world:type("3GgK")
+      await_marks(world, "a.txt", { 1, 6 })
+      world:restart_server()
+      await_marks(world, "a.txt", { 1, 6 })
+      world:command("Thresh new")
+      await_marks(world, "a.txt", {})
+      world.editor:stop()
+      world:start({ open = "a.txt" })
+      world:command("Thresh next")
+      await_marks(world, "a.txt", { 1, 6 })
+      await_place(world, "a.txt", 6)
+      expect.equal(world:eval("winnr('$')"), 1)
+    end,
+  },
+  {
+    "a revert and a rewind clear them",
+    function(world)
+      change_and_mark(world)
+      world:command("Thresh revert")
+      await_marks(world, "a.txt", {})
+      world:ask("again", { reply.read("a.txt"), reply.edit("a.txt", "four", "4") })
+      await_marks(world, "a.txt", { 5 })
+      world:command("Thresh rewind")
+      world:choose("again")
+      world:choose("Revert the files")
+      await_marks(world, "a.txt", {})
+    end,
+  },
+  {
+    "the list has a deleted file, and follows what is done in it",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n", ["gone.txt"] = "text\n" }, open = "a.txt" })
+      world:ask("go", { reply.bash("rm gone.txt; echo 1 > a.txt; echo made > new.txt") })
+      await_marks(world, "a.txt", { 1 })
+      world:command("edit new.txt")
+      world:command("Thresh takeback file")
+      world:await_value("buflisted('new.txt')", 0)
+      world:command("Thresh review")
+      world:await("screen", "a.txt|1| +1 -1  was: one\ngone.txt|| deleted")
+      world:type("gK")
+      world:await_value("len(getqflist())", 1)
+      world:command("cclose")
+      world:command("Thresh next")
+      world:await_value("&buftype", "quickfix")
+      world:type("gX")
+      world:await_value("len(getqflist())", 0)
+      expect.equal({ world:read("gone.txt"), world:read("a.txt"), world:exists("new.txt") }, { "text\n", "1\n", false })
+    end,
+  },
+  {
+    "a key of the user's is left alone",
+    function(world)
+      change_and_mark(world)
+      world:command("nnoremap gK mine")
+      world:command("edit b.txt")
+      world:await("screen", "new   gX take back")
+      world:command("nnoremap <buffer> gX later")
+      world:command("Thresh keep all")
+      await_marks(world, "b.txt", {})
+      expect.equal(world:eval("[maparg('gK', 'n'), maparg('gX', 'n'), maparg(']g', 'n')]"), { "mine", "later", "" })
+    end,
+  },
+  {
+    "with the option off, only the commands remain",
+    function(world)
+      change_files(world, { marks = false })
+      world:command("Thresh review")
+      world:await_value("len(getqflist())", 4)
+      world:command("Thresh takeback b.txt")
+      world:await_value("len(getqflist())", 3)
+      expect.equal(world:read("b.txt"), "old\n")
+      expect.equal(world:lua(MARKS, "a.txt"), {})
+    end,
+  },
+}

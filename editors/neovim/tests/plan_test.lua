@@ -1,0 +1,52 @@
+local expect = require("support.expect")
+local reply = require("support.replies")
+
+local OFFER = "? Carry out this plan"
+
+local function plan(world)
+  world:start({ files = { ["a.txt"] = "one\n", ["big.txt"] = reply.long_text("big") } })
+  world:ask("/plan think", { reply.read("big.txt"), { text = "Change one to two." } })
+  world:await("chat", OFFER)
+  world.model:script({ replies = { reply.edit("a.txt", "one", "two") } })
+end
+
+return {
+  {
+    "a key approves it once, and the draft stays",
+    function(world)
+      plan(world)
+      world:type(":Thresh open<CR>my draft<Esc>gaga")
+      world:await_turn()
+      expect.equal(world:read("a.txt"), "two\n")
+      expect.equal(world:input(), "my draft")
+      expect.occurs(world:chat(), "/approve", 1)
+      expect.lacks(world:chat(), OFFER)
+      expect.contains(world.model:last_read(), "big line 150")
+      world:await("screen", "Act · fake")
+    end,
+  },
+  {
+    "the offer outlives a restart, and its second line clears the exploration",
+    function(world)
+      plan(world)
+      world:restart_server()
+      world:lua([[require("thresh.chat.view").draw()]])
+      world:await("chat", OFFER)
+      world:point_at("thresh://chat", "gL approve")
+      world:type("<CR>")
+      world:await_turn()
+      expect.equal(world:read("a.txt"), "two\n")
+      expect.lacks(world.model:last_read(), "big line 150")
+    end,
+  },
+  {
+    "without a plan, the command says so",
+    function(world)
+      world:start()
+      world:ask("hello")
+      world:command("Thresh approve")
+      world:await("notices", "no plan waits")
+      expect.equal(world:input(), "")
+    end,
+  },
+}
