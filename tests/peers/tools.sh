@@ -18,7 +18,8 @@ fi
 export PATH="$tools/bin:$PATH"
 
 if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
-  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+  # Not `npm ci`: it refuses the lock file, which lacks the builds for other platforms of an optional part of acpx.
+  npm install --no-save --ignore-scripts --no-audit --no-fund --loglevel=error
   cp package-lock.json node_modules/.installed-lock.json
 fi
 if ! cmp -s requirements.txt "$tools/installed-requirements.txt"; then
