@@ -60,7 +60,6 @@ editorTest("the first run", { model: false, config: 'permissions.bash = "allow"'
     await editor.button("larger").click();
     await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
     await editor.button("larger").click();
-    await editor.quickInput.getByText("on the same server").waitFor();
     await editor.pick("fake");
     await editor.button("fake").waitFor();
     await editor.meter.getByText("/ 32k").waitFor();

@@ -88,8 +88,9 @@ export class Editor {
   }
 
   async pick(label) {
+    // A hidden list keeps its rows, and gives them to other items when it opens again.
     await this.quickInput
-      .locator(".monaco-list-row .label-name")
+      .locator(".monaco-list-row .label-name:visible")
       .filter({ hasText: typeof label === "string" ? new RegExp(`^\\s*${label}\\s*$`) : label })
       .first()
       .click();
