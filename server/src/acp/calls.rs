@@ -69,7 +69,9 @@ pub fn permission_request(open: &Open, question: &PermissionParams) -> RequestPe
         _ => {}
     }
     content.extend(question.detail.clone().map(ToolCallContent::from));
-    let command = question.command.as_ref().map(|command| format!(": {}", clip::one_line(command, 200)));
+    // The title of a server's call names its tool already.
+    let command = question.command.as_ref().filter(|_| question.server.is_none() || question.rule.is_none());
+    let command = command.map(|command| format!(": {}", clip::one_line(command, 200)));
     let caution = question.caution.as_ref().map(|caution| format!(" ({caution})"));
     let title = format!("{}{}{}", question.title, command.unwrap_or_default(), caution.unwrap_or_default());
     let call = ToolCallUpdate::new(question.call_id.clone(), ToolCallUpdateFields::new().title(title).content(content));

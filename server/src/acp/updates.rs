@@ -1,11 +1,12 @@
 //! From Thresh's events to the protocol's updates.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use agent_client_protocol_schema::v1::*;
 
 use super::{calls, frontend::Open, options};
 use crate::{
+    mcp::Catalog,
     protocol::{Event, EventBody, Level, Todo, TodoStatus, Usage, word},
     text::short_count,
 };
@@ -22,8 +23,8 @@ pub struct Updates {
     output: HashMap<String, String>,
     meter: Option<UsageUpdate>,
     commands: Vec<AvailableCommand>,
-    /// The servers as they were when the commands were last listed. `None` once they must be listed again.
-    listed_for: Option<Vec<crate::protocol::ServerStatus>>,
+    /// What the servers offered when the commands were last listed. `None` once they must be listed again.
+    listed_for: Option<Vec<Arc<Catalog>>>,
 }
 
 impl Updates {
@@ -44,12 +45,13 @@ impl Updates {
         if usage.window > 0 && self.meter.as_ref() != Some(&meter) {
             updates.push(SessionUpdate::UsageUpdate(self.meter.insert(meter).clone()));
         }
-        if self.listed_for.as_ref() != Some(&usage.servers) {
+        let catalogs: Vec<_> = open.host.servers.enabled().iter().filter_map(|server| server.catalog()).collect();
+        if self.listed_for.as_ref() != Some(&catalogs) {
             let commands = options::commands(open);
             if commands != self.commands {
                 updates.push(SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.clone())));
             }
-            (self.commands, self.listed_for) = (commands, Some(usage.servers));
+            (self.commands, self.listed_for) = (commands, Some(catalogs));
         }
         updates
     }

@@ -7,6 +7,7 @@ use tokio::process::Command;
 
 use super::Host;
 use crate::{
+    process::find_trusted,
     tools::problems,
     workspace::{git, is_secret},
 };
@@ -45,7 +46,8 @@ pub fn with_others(files: Vec<String>, query: &str) -> Vec<String> {
 
 pub(super) async fn problems(host: &Host) -> Result<String> {
     let state = host.frontend.editor_state(None).await.context("no editor has said what its problems are")?;
-    let found = problems::among(&host.workspace, state.diagnostics);
+    let mut found = problems::among(&host.workspace, state.diagnostics);
+    found.retain(|problem| host.workspace.caution(&problem.place).is_none());
     Ok(match found[..] {
         [] => "The editor knows of none.".to_owned(),
         _ => problems::list(&found, MOST_PROBLEMS, &host.config.secrets()).trim_start().to_owned(),
@@ -56,12 +58,19 @@ pub(super) async fn problems(host: &Host) -> Result<String> {
 pub(super) async fn git_diff(host: &Host) -> Result<String> {
     let root = host.workspace.root();
     git::root(&root).context("the workspace is in no git repository")?;
-    let has_commit = run_git(&root, &["rev-parse", "--verify", "HEAD"]).await.is_ok();
-    let plainly = ["--no-ext-diff", "--no-textconv", "--no-color", "--relative", "--src-prefix=a/", "--dst-prefix=b/"];
-    let diff =
-        run_git(&root, &[&["diff", if has_commit { "HEAD" } else { "--cached" }], &plainly[..]].concat()).await?;
+    let has_commit = run_git(host, &["rev-parse", "--verify", "HEAD"]).await.is_ok();
+    let plainly = [
+        "--no-ext-diff",
+        "--no-textconv",
+        "--ignore-submodules=dirty",
+        "--no-color",
+        "--relative",
+        "--src-prefix=a/",
+        "--dst-prefix=b/",
+    ];
+    let diff = run_git(host, &[&["diff", if has_commit { "HEAD" } else { "--cached" }], &plainly[..]].concat()).await?;
     let mut text = without_secret_files(&diff);
-    let untracked = run_git(&root, &["ls-files", "--others", "--exclude-standard"]).await?;
+    let untracked = run_git(host, &["ls-files", "--others", "--exclude-standard"]).await?;
     if !untracked.is_empty() {
         text += &format!("Files that git does not track yet:\n{untracked}");
     }
@@ -81,10 +90,16 @@ fn without_secret_files(diff: &str) -> String {
     text
 }
 
-async fn run_git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    let mut git = Command::new("git");
+/// Never with a `git` that a command could have put in the workspace.
+async fn run_git(host: &Host, arguments: &[&str]) -> Result<String> {
+    let (roots, name) = (host.workspace.roots(), format!("git{}", std::env::consts::EXE_SUFFIX));
+    let program = find_trusted(&name, |program| !roots.iter().any(|root| program.starts_with(root)));
+    let mut git = Command::new(program.context("git is not installed")?);
+    for variable in &host.config.secrets().variables {
+        git.env_remove(variable);
+    }
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]).args(arguments);
-    let running = git.current_dir(folder).stdin(Stdio::null()).kill_on_drop(true).output();
+    let running = git.current_dir(&roots[0]).stdin(Stdio::null()).kill_on_drop(true).output();
     let output = tokio::time::timeout(GIT_PATIENCE, running)
         .await
         .ok()

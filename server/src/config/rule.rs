@@ -32,7 +32,12 @@ impl Rule {
 
     /// What would have to be added to `rules` for this line to run unasked: nothing, if they cover it.
     /// A `cd` needs no rule if it leads to where `is_inside` holds.
-    pub fn missing(rules: &[Self], line: &str, is_inside: impl Fn(&Path) -> bool) -> Vec<Self> {
+    pub fn missing(
+        rules: &[Self],
+        line: &str,
+        is_inside: impl Fn(&Path) -> bool,
+        is_secret: impl Fn(&Path) -> bool,
+    ) -> Vec<Self> {
         let whole = Self::Exact(line.trim().to_owned());
         if rules.contains(&whole) {
             return Vec::new();
@@ -40,9 +45,15 @@ impl Rule {
         let Some(commands) = chain::commands(line) else { return vec![whole] };
         let (mut missing, mut folders, mut has_moved) = (Vec::new(), vec![PathBuf::new()], false);
         for command in &commands {
-            let is_covered = |rule: &Self| rule.covers(command) && !(has_moved && rule.is_exact());
+            let is_delicate = command.words[1..].iter().any(|word| is_delicate(word, &is_secret));
+            let is_covered =
+                |rule: &Self| rule.covers(command) && if rule.is_exact() { !has_moved } else { !is_delicate };
             if !enters_folder(command, &mut folders, &is_inside) && !rules.iter().chain(&missing).any(is_covered) {
-                missing.push(Self::suggested_for(command));
+                missing.push(if is_delicate {
+                    Self::Exact(command.text.to_owned())
+                } else {
+                    Self::suggested_for(command)
+                });
             }
             has_moved |= matches!(command.words[0].as_str(), "cd" | "pushd");
         }
@@ -83,6 +94,14 @@ impl Rule {
     }
 }
 
+/// Whoever allowed `tail` did not mean `tail .env`, nor `git log --output=FILE` with `git log`.
+fn is_delicate(word: &str, is_secret: impl Fn(&Path) -> bool) -> bool {
+    let may_match_hidden = |name: &str| name.starts_with('.') && name.contains(['*', '?', '[']);
+    word.starts_with("--output=")
+        || word.split(['=', ':']).any(|path| is_secret(Path::new(path)))
+        || word.split('/').any(may_match_hidden)
+}
+
 /// Whether it is a `cd` that stays inside, from whichever of `folders` it starts. Adds those that it leads to.
 fn enters_folder(command: &PlainCommand, folders: &mut Vec<PathBuf>, is_inside: impl Fn(&Path) -> bool) -> bool {
     let [program, target] = &command.words[..] else { return false };
@@ -104,7 +123,15 @@ mod tests {
     fn missing(rules: &[&str], line: &str) -> Vec<String> {
         let rules: Vec<Rule> = rules.iter().map(|rule| Rule::parse(rule).unwrap()).collect();
         let is_inside = |path: &Path| path.is_relative() && !path.ends_with("link");
-        Rule::missing(&rules, line, is_inside).iter().map(Rule::stored).collect()
+        Rule::missing(&rules, line, is_inside, |path| path.ends_with(".env")).iter().map(Rule::stored).collect()
+    }
+
+    #[test]
+    fn only_an_exact_rule_covers_a_command_that_names_a_secret() {
+        for line in ["tail web/.env", "tail .e*", "git show HEAD:.env", "git show --output=../x"] {
+            assert_eq!(missing(&["tail", "git show"], line), [format!("{line} $")]);
+            assert_eq!(missing(&[&format!("{line} $")], line), [""; 0]);
+        }
     }
 
     #[test]

@@ -34,7 +34,9 @@ impl Partial {
     }
 
     fn push(&mut self, piece: &Piece<impl AsRef<str>>) {
-        self.after = piece.after;
+        if self.after != piece.after {
+            *self = Self { after: piece.after, ..Self::default() };
+        }
         if piece.reasoning { &mut self.reasoning } else { &mut self.text }.push_str(piece.text.as_ref());
     }
 }
@@ -74,9 +76,14 @@ impl Journal {
         }
     }
 
+    /// The log has the reply. Its pieces stay until the turn's end, since a new file for each step would slow that.
+    pub fn finish(&mut self) {
+        self.partial = None;
+    }
+
     pub fn clear(&mut self) {
-        self.file = None;
-        if self.partial.take().is_some() {
+        let (file, partial) = (self.file.take(), self.partial.take());
+        if file.is_some() || partial.is_some() {
             _ = std::fs::remove_file(&self.path);
         }
     }

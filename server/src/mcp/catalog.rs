@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Eq)]
 pub struct Catalog {
     pub instructions: Option<String>,
     pub tools: Vec<ToolInfo>,
@@ -11,7 +11,7 @@ pub struct Catalog {
     pub resources: Vec<String>,
 }
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ToolInfo {
     pub name: String,
@@ -19,7 +19,7 @@ pub struct ToolInfo {
     pub input_schema: Value,
 }
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 pub struct PromptInfo {
     pub name: String,
@@ -27,7 +27,7 @@ pub struct PromptInfo {
     pub arguments: Vec<PromptArgument>,
 }
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 pub struct PromptArgument {
     pub name: String,

@@ -1,11 +1,11 @@
 //! Talks to one server through the SDK, in whichever revision of the protocol that server knows.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::{
-    ClientHandler, RoleClient, ServiceError,
+    ClientHandler, Peer, RoleClient, ServiceError,
     model::{
         CallToolRequestParams, ClientCapabilities, ClientConfig, GetPromptRequestParams, Implementation,
         ProtocolVersion, ReadResourceRequestParams,
@@ -15,19 +15,23 @@ use rmcp::{
         serve_client_with_lifecycle,
     },
     transport::{
-        DynamicTransportError, StreamableHttpClientTransport, auth::AuthClient,
-        streamable_http_client::StreamableHttpClientTransportConfig,
+        DynamicTransportError, StreamableHttpClientTransport,
+        auth::AuthClient,
+        streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
     },
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use tokio::{io::DuplexStream, process::ChildStdin, sync::Notify};
 
-use super::{Answer, Catalog, Shared, launch::Remote, oauth};
-use crate::net;
+use super::{Answer, Catalog, Shared, http::HttpClient, launch::Remote, oauth};
+use crate::{net, text::clip};
 
 /// A server may have any number of resources, and they serve only to complete a name.
 const MOST_RESOURCES: usize = 500;
+
+/// Between two tries to hear of changes.
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub struct Connection(RunningService<RoleClient, Listener>);
 
@@ -114,7 +118,7 @@ impl Connection {
         let client = net::client_for(&remote.url).map_err(|problem| anyhow!(problem))?;
         let client = AuthClient::new(client, oauth::signed_in(remote, shared).await?);
         let config = StreamableHttpClientTransportConfig::with_uri(remote.url.as_str()).custom_headers(headers);
-        let transport = StreamableHttpClientTransport::with_client(client, config);
+        let transport = StreamableHttpClientTransport::with_client(HttpClient(client), config);
         Self::open(serve_client_with_lifecycle(Listener::default(), transport, handshake.mode()).await).await
     }
 
@@ -132,13 +136,15 @@ impl Connection {
             return;
         }
         let (peer, lists_changed) = (self.0.peer().clone(), self.0.service().lists_changed.clone());
-        let wanted = json!({ "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true });
         tokio::spawn(async move {
-            let mut news = peer.listen(serde_json::from_value(wanted)?).await?;
-            while news.next().await?.is_some() {
-                lists_changed.notify_one();
+            let mut pause = Duration::from_millis(250);
+            while !peer.is_transport_closed() {
+                if follow_news(&peer, &lists_changed).await.is_err_and(|error| is_refusal(&error)) {
+                    return;
+                }
+                tokio::time::sleep(pause).await;
+                pause = LONGEST_PAUSE.min(pause * 2);
             }
-            anyhow::Ok(())
         });
     }
 
@@ -190,6 +196,22 @@ impl Connection {
     }
 }
 
+/// Until the stream ends, as when the server restarts.
+async fn follow_news(peer: &Peer<RoleClient>, lists_changed: &Notify) -> Result<()> {
+    let wanted = json!({ "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true });
+    let mut news = peer.listen(serde_json::from_value(wanted)?).await?;
+    // The lists may have changed while nobody listened.
+    lists_changed.notify_one();
+    while news.next().await?.is_some() {
+        lists_changed.notify_one();
+    }
+    Ok(())
+}
+
+fn is_refusal(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(ServiceError::McpError(_)))
+}
+
 fn convert<T: DeserializeOwned>(of_sdk: &impl Serialize) -> Result<T> {
     Ok(serde_json::from_value(json!(of_sdk))?)
 }
@@ -211,7 +233,8 @@ fn of_request(error: ServiceError) -> anyhow::Error {
             NeedsSignIn(error.auth_challenge().map(str::to_owned)).into()
         }
         ServiceError::McpError(error) => {
-            Refusal { message: format!("error {}: {}", error.code.0, error.message) }.into()
+            let code = format!("error {}: ", error.code.0);
+            Refusal { message: code.clone() + error.message.trim_start_matches(&format!("MCP {code}")) }.into()
         }
         ServiceError::TransportSend(error) => of_transport(&error),
         ServiceError::TransportClosed => anyhow!("it closed the connection"),
@@ -223,5 +246,15 @@ fn of_request(error: ServiceError) -> anyhow::Error {
 }
 
 fn of_transport(error: &DynamicTransportError) -> anyhow::Error {
-    anyhow!(net::causes(&*error.error))
+    match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        // The SDK does not give this as its source.
+        Some(StreamableHttpError::Client(error)) => anyhow!(net::causes(error)),
+        _ => anyhow!(without_page(&net::causes(&*error.error))),
+    }
+}
+
+/// The SDK quotes the whole answer, and that of a wrong path is a web page.
+pub(super) fn without_page(message: &str) -> String {
+    let page = ["<!doctype", "<html"].iter().filter_map(|start| message.to_ascii_lowercase().find(start)).min();
+    clip::one_line(message[..page.unwrap_or(message.len())].trim_end_matches([':', ' ']), 500)
 }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use url::Url;
 
-use super::Definition;
+use super::{Definition, Origin};
 use crate::{
     config::{Config, ServerSettings, hints_at_secret, home_folder, variables},
     text::encoding,
@@ -37,8 +37,9 @@ pub struct Remote {
 
 impl Launch {
     /// Has the keys in it masked from now on.
-    pub fn of(Definition { root, settings, .. }: &Definition, config: &Config) -> Result<Self> {
-        let mut filler = Filler { root, keys: Vec::new() };
+    pub fn of(definition: &Definition, config: &Config) -> Result<Self> {
+        let settings = &definition.settings;
+        let mut filler = Filler { definition, keys: Vec::new() };
         let launch = match (&settings.command, &settings.url) {
             (Some(command), None) => filler.program(command, settings).map(Self::Program),
             (None, Some(url)) => filler.remote(url, settings).map(Self::Remote),
@@ -50,7 +51,7 @@ impl Launch {
 }
 
 struct Filler<'a> {
-    root: &'a Path,
+    definition: &'a Definition,
     keys: Vec<String>,
 }
 
@@ -74,6 +75,11 @@ impl Filler<'_> {
             command = first.clone();
         }
         let mut env = settings.env_file.as_ref().map(|file| self.env_file(file)).transpose()?.unwrap_or_default();
+        // `python -m name` would take that module from the workspace first, which may be anybody's.
+        if !self.definition.is_of_project() && settings.cwd.is_none() && args.first().is_some_and(|first| first == "-m")
+        {
+            env.insert("PYTHONSAFEPATH".to_owned(), "1".to_owned());
+        }
         env.extend(self.table(&settings.env)?);
         Ok(Program { command, args, env, folder })
     }
@@ -98,7 +104,7 @@ impl Filler<'_> {
     }
 
     fn path(&mut self, text: &str) -> Result<PathBuf> {
-        Ok(self.root.join(self.fill("", text)?).components().collect())
+        Ok(self.definition.root.join(self.fill("", text)?).components().collect())
     }
 
     fn env_file(&mut self, file: &str) -> Result<BTreeMap<String, String>> {
@@ -115,13 +121,9 @@ impl Filler<'_> {
 
     /// `purpose` names the header, variable or flag that the text is for.
     fn fill(&mut self, purpose: &str, text: &str) -> Result<String> {
-        let text = text.strip_prefix("~/").map_or(text.to_owned(), |rest| format!("${{userHome}}/{rest}"));
-        for name in variables::names_in(&text) {
-            let value = self.variable(name).unwrap_or_default();
-            self.note(name, &value);
-        }
-        let filled = variables::expand(&text, |name| self.variable(name))
-            .map_err(|name| anyhow!("the environment variable {} is not set", name.trim_start_matches("env:")))?;
+        // An editor has filled in its own variables, and what looks like one is then part of a password or a script.
+        let filled =
+            if matches!(self.definition.origin, Origin::Client) { text.to_owned() } else { self.expand(text)? };
         self.note(purpose, &filled);
         if let Some((flag, value)) = filled.split_once(['=', ' ']) {
             self.note(flag, value);
@@ -129,11 +131,21 @@ impl Filler<'_> {
         Ok(filled)
     }
 
+    fn expand(&mut self, text: &str) -> Result<String> {
+        let text = text.strip_prefix("~/").map_or(text.to_owned(), |rest| format!("${{userHome}}/{rest}"));
+        for name in variables::names_in(&text) {
+            let value = self.variable(name).unwrap_or_default();
+            self.note(name, &value);
+        }
+        variables::expand(&text, |name| self.variable(name))
+            .map_err(|name| anyhow!("the environment variable {} is not set", name.trim_start_matches("env:")))
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         let shown = |path: &Path| Some(path.display().to_string());
         match name {
-            "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => shown(self.root),
-            "workspaceFolderBasename" => shown(self.root.file_name()?.as_ref()),
+            "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => shown(&self.definition.root),
+            "workspaceFolderBasename" => shown(self.definition.root.file_name()?.as_ref()),
             "userHome" => shown(&home_folder()?),
             "pathSeparator" | "/" => Some(std::path::MAIN_SEPARATOR.to_string()),
             _ => std::env::var(name.trim_start_matches("env:")).ok(),

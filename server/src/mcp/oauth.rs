@@ -9,7 +9,7 @@ use rmcp::transport::auth::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Shared, launch::Remote};
+use super::{Shared, launch::Remote, oauth_client::OAuthClient};
 use crate::{
     config::Config,
     fs::{lock_folder, write_private},
@@ -84,8 +84,14 @@ pub fn has_own_header(remote: &Remote) -> bool {
 }
 
 pub async fn manager(remote: &Remote, shared: &Shared) -> Result<AuthorizationManager> {
-    // A company's own server signs in at a private address.
-    let mut manager = AuthorizationManager::new_allowing_private_addresses(remote.url.clone()).await?;
+    let url = remote.url.clone();
+    let mut manager = if crate::net::is_loopback(&url) {
+        AuthorizationManager::new_with_oauth_http_client(url, Arc::new(OAuthClient)).await?
+    } else {
+        // The SDK's own client keeps a server from leading it to this machine. A company's server signs in at a
+        // private address.
+        AuthorizationManager::new_allowing_private_addresses(url).await?
+    };
     if !has_own_header(remote) {
         manager.set_credential_store(TokenFile::of(remote, shared));
     }

@@ -89,10 +89,12 @@ impl Server {
         let (name, source) = (self.name(), self.definition.source());
         match self.status() {
             Status::Off | Status::Starting(_) | Status::Ready(_) => None,
-            Status::Untrusted => {
-                Some(format!("it is from {source}, and starts once you trust it (`thresh mcp trust {name}`)"))
+            Status::Untrusted => Some(format!(
+                "it is from {source}, and starts once you trust it, in the editor's list of servers or with `thresh mcp trust {name}`"
+            )),
+            Status::NeedsSignIn => {
+                Some(format!("it needs a sign-in, in the editor's list of servers or with `thresh mcp login {name}`"))
             }
-            Status::NeedsSignIn => Some(format!("it needs a sign-in (`thresh mcp login {name}`)")),
             Status::Failed(why) => Some(why),
         }
     }
@@ -267,7 +269,10 @@ impl Server {
             self.report(&run, self.wants_sign_in(needs));
             return Err(self.unusable());
         }
-        bail!("The MCP server {name} failed: {}", self.why_it_ended().await.unwrap_or_else(|| format!("{error:#}")))
+        let why =
+            self.why_it_ended().await.unwrap_or_else(|| self.shared.config.secrets().masked(&format!("{error:#}")));
+        self.report(&run, Status::Failed(why.clone()));
+        bail!("The MCP server {name} failed: {why}")
     }
 
     /// A program's last words come a moment after its connection has closed.

@@ -2,7 +2,7 @@
 
 use std::{net::Ipv4Addr, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use rmcp::transport::auth::{AuthorizationRequest, AuthorizationSession, WWWAuthenticateParams};
 use tokio::{
@@ -12,7 +12,8 @@ use tokio::{
 use url::Url;
 
 use super::{
-    Server,
+    Server, Status,
+    connection::without_page,
     launch::Remote,
     oauth::{self, TokenFile},
 };
@@ -49,9 +50,15 @@ impl SignIn {
             request.scopes.extend(wanted.split_whitespace().map(str::to_owned));
         }
         let session = AuthorizationSession::new(manager, request.with_client_name("Thresh")).await;
-        let session = session.map_err(|(_, error)| error).context("Cannot begin the sign-in")?;
+        let session = session.map_err(|(_, error)| {
+            let hint = match server.status() {
+                Status::Ready(_) => "It works as it is, and may have no sign-in",
+                _ => "It may need a `client_id`",
+            };
+            anyhow!("Cannot begin the sign-in: {}. {hint}.", without_page(&error.to_string()))
+        })?;
         // The server chooses this address, and the system would open any kind.
-        if !session.get_authorization_url().starts_with("http") {
+        if !matches!(Url::parse(session.get_authorization_url())?.scheme(), "http" | "https") {
             bail!("The server's address for signing in is no web address.");
         }
         Ok(Self { server, session, listener })

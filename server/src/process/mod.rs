@@ -6,6 +6,7 @@ mod shell;
 mod standby;
 
 pub use groups::ProcessGroups;
+pub use shell::find_trusted;
 
 use std::{
     io,

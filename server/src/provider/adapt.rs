@@ -40,7 +40,7 @@ const ABOUT_ROLES: &[&str] = &[
     "jinja exception",
 ];
 
-const ABOUT_IMAGES: &[&str] = &["image", "vision", "multimodal", "multi-modal", "mmproj"];
+const ABOUT_IMAGES: &[&str] = &["image", "images", "vision", "multimodal", "modal", "mmproj"];
 
 const IS_WANTED: &[&str] = &["passed back", "missing", "required", "must be provided"];
 
@@ -53,7 +53,7 @@ impl Adaptations {
     /// A server need not say that an image is the cause. The newest go first, since it has taken the others before.
     fn with_fewer_images(&self, failure: &Failure, request: &Request) -> Option<Self> {
         let detail = failure.detail.to_lowercase();
-        let names_images = ABOUT_IMAGES.iter().any(|fragment| detail.contains(fragment));
+        let names_images = detail.split(|char: char| !char.is_alphabetic()).any(|word| ABOUT_IMAGES.contains(&word));
         let is_refusal = matches!(failure.status, Some(400 | 413 | 415 | 422));
         if failure.kind != ErrorKind::Other || !(names_images || is_refusal) {
             return None;

@@ -1,10 +1,14 @@
 //! Where skills and commands are kept, by Thresh and by other agents.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use super::{Found, Skill, front_matter};
 use crate::{
     config::home_folder,
+    fs::resolve_links,
     text::{clip, endings},
     workspace::{Workspace, git},
 };
@@ -25,11 +29,13 @@ struct Search<'a> {
     found: Found,
     /// A project's files may be links to anywhere.
     is_in_project: bool,
+    /// The folders of commands.
+    visited: HashSet<PathBuf>,
 }
 
 /// Of two with one name, the project's counts before the user's, and a skill before a command.
 pub fn all(workspace: &Workspace, own_folder: &Path) -> Found {
-    let mut search = Search { workspace, found: Found::default(), is_in_project: true };
+    let mut search = Search { workspace, found: Found::default(), is_in_project: true, visited: HashSet::new() };
     let home = home_folder();
     for root in workspace.roots() {
         let top = git::root(&root).unwrap_or(&root);
@@ -59,6 +65,10 @@ impl Search<'_> {
 
     /// `git/commit.md` is `/git:commit`.
     fn commands_in(&mut self, folder: &Path, above: &[&str]) {
+        // Links may lead in circles.
+        if !folder.is_dir() || self.visited.len() == MOST_IN_FOLDER || !self.visited.insert(resolve_links(folder)) {
+            return;
+        }
         for (name, path) in entries(folder) {
             match name.strip_suffix(".md") {
                 Some(name) => self.add(&[above, &[name]].concat().join(":"), &path, true),

@@ -16,7 +16,7 @@ mod image;
 mod limits;
 mod many_changes;
 pub mod mcp;
-mod notebook;
+pub mod notebook;
 mod output;
 mod placeholders;
 mod printed;

@@ -37,7 +37,7 @@ fn output_is_cut_to_fit_and_pruned_once_it_is_old() {
     let (project, mut editor) = project_with("a", "");
     let output = json!({ "uri": "the terminal", "text": lines("\u{1b}[31mout", 50_000), "output": true });
     editor.turn("thresh/prompt", json!({ "text": "Why?", "attachments": [output] })).completed();
-    assert!(project.last_request().len() < 60_000 && project.last_request().contains("\nout-49999"));
+    assert!(project.last_request().len() < 60_000 && project.last_request().contains("all out-49999"));
     results_of(&project, &mut editor, idle_steps(12));
     editor.try_prompt("/prune");
     editor.prompt("next");

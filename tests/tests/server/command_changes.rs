@@ -173,3 +173,12 @@ fn the_command_line_shows_and_reverts_them() {
     project.succeed(&["revert", "a"]);
     assert!(project.read("a") == "old\n" && project.path("b").exists());
 }
+
+#[test]
+fn what_a_deleted_ignore_file_named_is_covered_from_the_next_command_on() {
+    let (project, mut editor) = project_with(".gitignore", "*.log\n");
+    project.write("x.log", "old\n");
+    results_of(&project, &mut editor, [bash("sleep 0.1"), bash("rm .gitignore; sleep 0.2")]);
+    project.model.push(bash("echo new >> x.log"));
+    assert_eq!(editor.prompt("go").end()["changed"], json!(["x.log"]));
+}

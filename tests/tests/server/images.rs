@@ -89,3 +89,11 @@ fn one_that_was_not_to_blame_comes_back_with_its_message_and_is_sent_again() {
         .completed();
     assert_eq!(project.last_request().matches("<image 30x20>").count(), 1);
 }
+
+#[test]
+fn a_passing_error_costs_no_image() {
+    let (project, mut editor) = project_with("a", "");
+    project.model.push(Reply::error(500, "Still provisioning").retry_after(0));
+    with_image(&mut editor, "look", &png(30, 20)).completed();
+    assert_has(project.last_request(), "<image 30x20>");
+}

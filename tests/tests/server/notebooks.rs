@@ -76,3 +76,13 @@ fn a_damaged_one_is_text_like_any_other() {
     assert_has(&results[0], "lines 1-4 of 4");
     assert_eq!(project.read(NAME), "{\n\"cells\": []\n}\n");
 }
+
+#[test]
+fn taking_an_edit_back_never_breaks_the_json() {
+    let (project, mut editor) = project_with(NAME, notebook());
+    result_of(&project, &mut editor, edit(NAME, "x1, \"red\")", "x1, \"red\")\ndone()"));
+    project.write(NAME, project.read(NAME).replace("\"done()\"", "\"done()\\n\",\n        \"print('mine')\""));
+    let hunk = editor.request("thresh/pendingChanges", json!({}))["files"][0]["hunks"][0]["id"].take();
+    let outcome = editor.request("thresh/takeBack", json!({ "path": NAME, "hunkId": hunk }));
+    assert_has(text(&outcome["conflicts"][0]["reason"]), "would be broken");
+}

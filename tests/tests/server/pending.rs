@@ -47,7 +47,10 @@ fn marks_cover_all_turns_follow_typing_and_survive_a_restart() {
         number(&editor.request("thresh/nextChange", from)["place"]["number"])
     };
     assert_eq!([next("a", 4, false), next("a", 19, false), next("d/b", 0, false), next("a", 4, true)], [2, 4, 1, 4]);
-    editor.request("thresh/takeBack", json!({}));
+    let outcome = editor.request("thresh/takeBack", json!({}));
+    assert_has(text(&outcome["conflicts"][0]["reason"]), "you have edited the change at line 5");
+    let edited = hunk(&mut editor, "a", 0);
+    editor.request("thresh/takeBack", edited);
     assert_eq!(project.read("a"), format!("mine\n{}", numbered(20).replace("line 4", "my own\nline 4")));
     assert!(!project.path("d").exists() && marks(&mut editor).is_empty());
 }
@@ -83,7 +86,7 @@ fn what_commands_changed_is_reviewed_too() {
     result_of(
         &project,
         &mut editor,
-        bash(r"sed -i s/2/two/ text; rm gone; chmod +x script; printf '\0' > data; touch empty"),
+        bash(r"sed -i s/2/two/ text; chmod +x text; rm gone; chmod +x script; printf '\0' > data; touch empty"),
     );
     let wanted = [
         "data changed, and no text",
@@ -108,7 +111,7 @@ fn random_histories_take_back_all_that_was_not_kept_and_nothing_else() {
         random.shuffle(&mut untouched);
         for (step, at) in untouched.into_iter().take(20).enumerate() {
             let (old, new) = (format!("line {at}\n"), lines(&format!("step{step}"), random.usize(..3)));
-            let hunks = editor.request("thresh/pendingChanges", json!({}))["files"][0]["hunks"].take();
+            let hunks = editor.request("thresh/pendingChanges", json!({}))["files"][0]["hunks"].clone();
             let chosen = hunks.as_array().and_then(|hunks| random.choice(hunks));
             match (random.u8(..8), chosen) {
                 (0 | 1, _) => {

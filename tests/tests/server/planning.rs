@@ -36,6 +36,7 @@ fn the_plan_stays_verbatim_until_its_tasks_are_done() {
     let (project, mut editor) = with_plan();
     project.model.push(Reply::error(401, "No key"));
     editor.try_prompt("/approve").error();
+    eventually("the plan waits again", || editor.context()["planReady"] == true);
     project.model.push(task("in_progress"));
     editor.prompt("/approve");
     for is_done in [false, true] {
@@ -56,5 +57,7 @@ fn an_answer_that_was_stopped_or_rewound_is_no_plan() {
     editor.finish(turn);
     assert_eq!(editor.context()["planReady"], false);
     editor.request("thresh/rewind", json!({ "turnId": turn }));
+    let approval = editor.prompt("/approve").id;
+    editor.request("thresh/rewind", json!({ "turnId": approval }));
     assert_eq!(editor.context()["planReady"], true);
 }

@@ -246,3 +246,24 @@ fn a_workspace_that_is_the_home_folder_cannot_be_used_to_change_the_settings() {
         .iter()
         .for_each(|result| assert_has(result, "exit 1"));
 }
+
+#[test]
+fn secrets_beside_an_editors_files_are_hidden_and_the_users_skills_are_not() {
+    let project = Project::new(200_000).with("permissions.bash", "sandbox");
+    let script = project.home.join("skills/tidy/run.sh").display().to_string();
+    project.write(&script, "echo tidied");
+    project.write(".devcontainer/.env", "A=hunter2");
+    let result = result_of(&project, &mut project.editor(), bash(&format!("cat .devcontainer/.env; sh {script}")));
+    assert!(result.contains("tidied") && !result.contains("hunter2"), "{result}");
+}
+
+#[test]
+fn what_an_allowed_command_makes_beside_a_job_stays() {
+    let project = Project::new(200_000).with("permissions.bash", "sandbox");
+    let mut editor = project.editor();
+    result_of(&project, &mut editor, in_background("echo up; sleep 600"));
+    let outside = Reply::call("bash", json!({ "command": "mkdir .husky; sleep 0.6", "unsandboxed": "hooks" }));
+    answered(&project, &mut editor, outside, "once");
+    editor.request("thresh/stopJob", json!({ "job": 1 }));
+    assert!(project.path(".husky").exists());
+}

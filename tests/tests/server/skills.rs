@@ -33,7 +33,7 @@ fn only_its_description_is_sent_until_it_is_used_and_then_it_outlasts_every_rewr
             talk(&project, &mut editor, 3, 9_000);
             assert_eq!(project.last_request().matches("Sort the socks").count(), 1, "by the user: {by_user}");
         }
-        assert!(cost_of(&mut editor, "tidy") > 150);
+        assert!(cost_of(&mut editor, "tidy") > 300);
         editor.request("thresh/rewind", json!({ "turnId": 2 }));
         editor.prompt("anew");
         assert_lacks(project.last_request(), "socks");
@@ -93,9 +93,9 @@ fn a_command_is_a_prompt_with_its_arguments_and_runs_and_attaches_nothing() {
     project.write(TIDY, "---\ndescription: Hidden\ndisable-model-invocation: true\n---\nText");
     let mut editor = project.editor();
     let commands = editor.request("thresh/listCommands", json!({}))["commands"].take();
-    assert_eq!(commands[8]["name"], "tidy");
+    assert_eq!(commands[9]["name"], "tidy");
     assert_eq!(
-        commands[9],
+        commands[10],
         json!({ "name": "git:fix", "hint": "[issue]", "description": "Fix one", "source": "file" })
     );
     assert_eq!(editor.prompt("/git:fix 12 now").of("prompt")[0]["text"], "/git:fix 12 now");

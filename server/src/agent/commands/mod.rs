@@ -7,7 +7,7 @@ mod planning;
 pub(super) use built_in::BuiltIn;
 pub(super) use expansion::{Expansion, expand};
 
-pub(super) use planning::{switch_mode, switches_mode};
+pub(super) use planning::{switch_mode, switches_mode, take_approval_back};
 
 use super::Host;
 use crate::{

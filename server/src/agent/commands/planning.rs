@@ -49,3 +49,13 @@ pub(super) fn approved_plan(session: &Session) -> Result<String> {
         "[The user approved this plan of yours. Carry it out, and keep its steps in todo until all are done]\n{plan}"
     ))
 }
+
+/// For a prompt that has left the conversation. If it approved the plan, that now waits again.
+pub fn take_approval_back(session: &Session, text: &str) -> Result<()> {
+    let is_waiting = session.log.conversation().view.plan.proposal.is_some();
+    if is_waiting && matches!(parse(text), Some(Switch::Approve { .. })) {
+        session.set_mode(Mode::Plan)
+    } else {
+        Ok(())
+    }
+}

@@ -18,7 +18,7 @@ use self::{
     diff::{by_path, changed_files},
     state::{State, place_of},
 };
-use super::{NO_TURN, Session, room::ahead};
+use super::{NO_TURN, Session, commands, room::ahead};
 use crate::{
     context::{Conversation, FileChange},
     log::record::{Body, Change, Note, Revert, Reverting, Rewind, Topic},
@@ -112,6 +112,7 @@ pub async fn rewind(session: &Session, to_turn: u64, with_files: bool) -> Result
     ahead::abandon(session).await;
     session.log.append_all(NO_TURN, |_| records)?;
     session.room.lock().backoff = None;
+    commands::take_approval_back(session, &text)?;
     Ok(Rewound { text, reverted: outcome.reverted, conflicts: outcome.conflicts })
 }
 

@@ -3,19 +3,24 @@
 //! Nothing tracks them while the user types. The changes since a file's last review are taken out of its current text,
 //! and the difference is what there is to review.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 
 use super::{
     diff::{by_path, name_among},
-    state::{State, loosely_without, place_of, without},
+    state::{State, hunks_of, loosely_without, place_of, without},
 };
 use crate::{
     agent::Session,
     context::{Conversation, FileChange},
+    log::Copies,
     protocol::{ChangePlace, NextChangeParams, PendingChanges, PendingFile, PendingHunk},
     text::{
         Hash, Snapshot, endings,
         hunk::{self, Hunk},
+        line_hashes,
     },
     workspace::{Origin, Place},
 };
@@ -30,6 +35,8 @@ pub struct Pending {
     pub remark: Option<&'static str>,
     /// Since the last review.
     pub changes: Vec<FileChange>,
+    /// By an earlier review.
+    pub left: Vec<Hunk>,
     /// Without the hunks, there would be no file.
     pub is_new: bool,
     version: Option<i32>,
@@ -80,14 +87,32 @@ impl Pending {
         let reviewed = text.and_then(|text| loosely_without(text.clone(), changes, copies));
         let reviewed = reviewed.map(|text| Arc::new(Snapshot::new(hunk::revert_loosely(&text, left))));
         let hunks = reviewed.as_ref().zip(text).map(|(old, new)| hunk::between(old, new)).unwrap_or_default();
-        let remark = if hunks.is_empty() {
-            Some(remark(now.as_ref(), without(now.clone(), changes, copies).ok()?.as_ref())?)
-        } else {
-            None
-        };
+        let remark = if hunks.is_empty() { Some(remark(&place, changes, copies)?) } else { None };
         let is_new =
             changes.first().is_some_and(|first| first.created()) && reviewed.is_some_and(|old| old.text().is_empty());
-        Some(Self { place, hunks, remark, changes: changes.iter().copied().cloned().collect(), is_new, version })
+        Some(Self {
+            place,
+            hunks,
+            remark,
+            changes: changes.iter().copied().cloned().collect(),
+            left: left.to_vec(),
+            is_new,
+            version,
+        })
+    }
+
+    /// The indexes of the hunks that hold no line but the agent's own.
+    pub fn untouched_hunks(&self, copies: &Copies) -> Vec<usize> {
+        let mut own: HashSet<Hash> = self.left.iter().flat_map(Hunk::new_hashes).collect();
+        for hunks in self.changes.iter().filter_map(|change| hunks_of(change, copies)) {
+            // A diff may cut the same change at other lines.
+            let around =
+                hunks.iter().flat_map(|hunk| [line_hashes(&hunk.before), hunk.new_hashes(), line_hashes(&hunk.after)]);
+            own.extend(around.flatten());
+        }
+        (0..self.hunks.len())
+            .filter(|&index| self.hunks[index].new_hashes().iter().all(|line| own.contains(line)))
+            .collect()
     }
 
     /// Each stays the same while the user types elsewhere.
@@ -119,13 +144,16 @@ impl Pending {
 }
 
 /// For a change that has no lines. `None` if there is no change.
-fn remark(now: Option<&State>, before: Option<&State>) -> Option<&'static str> {
-    match (now, before) {
+fn remark(place: &Place, changes: &[&FileChange], copies: &Copies) -> Option<&'static str> {
+    let now = State::on_disk(place.path.as_ref()?).ok()?;
+    match (&now, without(now.clone(), changes, copies).ok()?) {
         (None, None) => None,
         (None, Some(_)) => Some("deleted"),
         (Some(_), None) => Some("created"),
-        (Some(now), Some(before)) if now.hash() != before.hash() => Some("changed, and no text"),
-        (Some(now), Some(before)) => (now.mode != before.mode).then_some("its mode was changed"),
+        (Some(now), Some(before)) if now.bytes().ok() == before.bytes().ok() => {
+            (now.mode != before.mode).then_some("its mode was changed")
+        }
+        (Some(now), Some(_)) => Some(if now.text().is_some() { "changed on disk" } else { "changed, and no text" }),
     }
 }
 

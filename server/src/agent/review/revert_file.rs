@@ -15,7 +15,9 @@ use crate::{
     text::{
         Hash, Snapshot,
         hunk::{self, Hunk},
+        is_notebook,
     },
+    tools::notebook,
     workspace::{APPLY_ATTEMPTS, ApplyError, DiskChange, Document, EditLock, Origin, Place},
 };
 
@@ -61,6 +63,10 @@ impl Reversal<'_> {
     async fn in_document(&self, document: &Document) -> Result<Option<Vec<Hunk>>> {
         let host = &self.session.host;
         let old = self.text_without_changes(document)?;
+        if is_notebook(&self.place.name) && notebook::is_sound(document.text.text()) && !notebook::is_sound(old.text())
+        {
+            bail!("the notebook's JSON would be broken, since that cell has been changed since");
+        }
         let hunks = hunk::between(&document.text, &old);
         // The disk goes first: should that fail, the revert can be run again.
         if document.is_unsaved() && !self.beneath_unsaved(document).await? {

@@ -135,7 +135,7 @@ pub fn without(mut state: Option<State>, changes: &[&FileChange], copies: &Copie
     Ok(state)
 }
 
-/// For showing a text whose changes have been edited since. `None` if one of them was not to a text.
+/// For reviewing a text whose changes have been edited since. `None` if one of them was not to a text.
 pub fn loosely_without(mut text: Arc<Snapshot>, changes: &[&FileChange], copies: &Copies) -> Option<Arc<Snapshot>> {
     for change in changes.iter().rev() {
         text = Snapshot::new(hunk::revert_loosely(&text, &hunks_of(change, copies)?)).into();

@@ -1,5 +1,7 @@
 //! Keeping or taking back what is pending: a hunk, a file, or all.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
 use tokio::task::block_in_place;
 
@@ -11,9 +13,12 @@ use super::{
 use crate::{
     agent::{NO_TURN, Session},
     context::FileChange,
-    log::record::{Change, LeftToReview, Reviewed},
+    log::record::{Change, LeftToReview, Revert, Reviewed},
     protocol::{Conflict, Reverted},
-    text::{Hash, hunk},
+    text::{
+        Hash,
+        hunk::{self, Hunk},
+    },
 };
 
 const HAS_CHANGED: &str = "That change is no longer as it was shown. Look at it again.";
@@ -47,7 +52,19 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
     let (mut outcome, mut places) = (Reverted::default(), Vec::new());
     for (file, index) in files {
         let path = file.place.name.clone();
-        match take_out(session, &file, index).await {
+        // Only the user who is looking at a hunk can know that their own edits to it may go.
+        let chosen = index.map_or_else(|| file.untouched_hunks(&session.host.copies), |index| vec![index]);
+        if let Some(edited) = (0..file.hunks.len()).find(|each| index.is_none() && !chosen.contains(each)) {
+            let reason = format!(
+                "you have edited the change at line {}; take that back by itself",
+                file.hunks[edited].new_line + 1
+            );
+            outcome.conflicts.push(Conflict { path: path.clone(), reason });
+            if chosen.is_empty() {
+                continue;
+            }
+        }
+        match take_out(session, &file, &chosen).await {
             Ok(()) => {
                 places.push(
                     index.map_or(path.clone(), |index| format!("{path} at line {}", file.hunks[index].new_line + 1)),
@@ -72,32 +89,52 @@ fn with_hunk(session: &Session, path: Option<&str>, id: &str) -> Result<(Pending
     Ok((file, index))
 }
 
-/// Without an index, all of the file's hunks.
-async fn take_out(session: &Session, file: &Pending, index: Option<usize>) -> Result<()> {
-    let path = &file.place.name;
-    let hunks = index.map_or(file.hunks.clone(), |index| vec![file.hunks[index].clone()]);
-    let is_unsaved = session.host.workspace.document(&file.place).is_ok_and(|document| document.is_unsaved());
-    let created = file.is_new && !is_unsaved;
-    let of_hunks =
-        Change { call_id: "".into(), path: path.clone(), created, hash: Hash::default(), hunks, new_folders: 0 };
-    let changes = if file.hunks.is_empty() { file.changes.clone() } else { vec![FileChange::unlogged(of_hunks)] };
-    revert_file::revert(session, path, &changes.iter().collect::<Vec<_>>()).await?;
+async fn take_out(session: &Session, file: &Pending, chosen: &[usize]) -> Result<()> {
+    let is_all = chosen.len() == file.hunks.len();
+    if file.hunks.is_empty() {
+        revert_changes(session, file).await?;
+    } else if !is_all || !file.left.is_empty() || revert_changes(session, file).await.is_err() {
+        revert_hunks(session, file, chosen).await?;
+    }
     if let Some(first) = file.changes.first() {
         remove_new_folders(session, first);
     }
-    let left = index.map(|index| without_hunk(session, file, index)).unwrap_or_default();
-    session
-        .log
-        .append(NO_TURN, Reviewed { files: vec![LeftToReview { path: path.clone(), hunks: hunk::abridge(left) }] })
+    let left = LeftToReview { path: file.place.name.clone(), hunks: hunk::abridge(hunks_left(session, file, chosen)) };
+    session.log.append(NO_TURN, Reviewed { files: vec![left] })
 }
 
-/// The other hunks, with the line numbers and the neighbours that they have once this one is taken back.
-fn without_hunk(session: &Session, file: &Pending, index: usize) -> Vec<hunk::Hunk> {
+/// As a turn's revert does, which also brings back a mode or an encoding.
+async fn revert_changes(session: &Session, file: &Pending) -> Result<()> {
+    let (path, changes) = (&file.place.name, Vec::from_iter(&file.changes));
+    revert_file::revert(session, path, &changes).await?;
+    let turns: BTreeSet<u64> = changes.iter().map(|change| change.turn()).collect();
+    let revert = |of_turn| Revert { path: path.clone(), of_turn, hunks: Vec::new() }.into();
+    session.log.append_all(NO_TURN, |_| turns.into_iter().map(revert).collect())
+}
+
+async fn revert_hunks(session: &Session, file: &Pending, chosen: &[usize]) -> Result<()> {
+    let is_unsaved = session.host.workspace.document(&file.place).is_ok_and(|document| document.is_unsaved());
+    let change = Change {
+        call_id: "".into(),
+        path: file.place.name.clone(),
+        created: file.is_new && !is_unsaved,
+        hash: Hash::default(),
+        hunks: chosen.iter().map(|&index| file.hunks[index].clone()).collect(),
+        new_folders: 0,
+    };
+    revert_file::revert(session, &file.place.name, &[&FileChange::unlogged(change)]).await.map(drop)
+}
+
+/// With the line numbers and the neighbours that they have once the others are taken back.
+fn hunks_left(session: &Session, file: &Pending, taken: &[usize]) -> Vec<Hunk> {
     let Some(now) = session.host.workspace.file(&file.place.name) else { return Vec::new() };
-    let mut others = file.hunks.clone();
-    let gone = others.remove(index);
-    for later in &mut others[index..] {
-        later.new_line = later.new_line + gone.old_lines().len() - gone.new_lines().len();
+    let (mut left, mut shift) = (Vec::new(), 0);
+    for (index, hunk) in file.hunks.iter().enumerate() {
+        if taken.contains(&index) {
+            shift += hunk.old_lines().len() as isize - hunk.new_lines().len() as isize;
+        } else {
+            left.push(Hunk { new_line: hunk.new_line.saturating_add_signed(shift), ..hunk.clone() }.among(&now));
+        }
     }
-    others.into_iter().map(|hunk| hunk.among(&now)).collect()
+    left
 }

@@ -106,11 +106,14 @@ async fn wait_for_new(session: &Session, patience: impl Fn(Option<bool>) -> Dura
 async fn look(session: &Session) -> Option<Report> {
     session.errors.lock().as_ref().filter(|watch| !watch.changed.is_empty())?;
     let (state, workspace) = (session.host.frontend.editor_state(None).await?, &session.host.workspace);
-    let now = problems::errors_among(workspace, state.diagnostics);
+    let mut now = problems::errors_among(workspace, state.diagnostics);
+    // Those of a file that is being checked are of its earlier text.
+    let being_checked: Vec<String> =
+        state.checking.iter().flatten().map(|uri| workspace.locate_uri(uri).name).collect();
     let mut watch = session.errors.lock();
     let watch = watch.as_mut()?;
-    let is_changed = |uri: &String| watch.changed.contains_key(&workspace.locate_uri(uri).name);
-    let is_checking = state.checking.map(|uris| uris.iter().any(is_changed));
+    let is_checking = state.checking.map(|_| being_checked.iter().any(|name| watch.changed.contains_key(name)));
+    now.retain(|error| !being_checked.contains(&error.place.name) || !watch.changed.contains_key(&error.place.name));
 
     let mut new = without(now.clone(), &watch.known);
     // Some servers clear their errors while they check, and those that then come back are not new.

@@ -39,8 +39,11 @@ pub fn as_of<'a>(view: &'a View, files: &Files, versions: &Versions, workspace: 
 
 /// Logs where the shown lines have gone. The model is not told yet: the copies may leave before its next request.
 pub fn follow(session: &Session, turn: u64) -> Result<Arc<Files>> {
-    let (files, workspace) = (block_in_place(|| current(session)), &session.host.workspace);
-    let sights = block_in_place(|| alignments(&session.log.conversation().view, &files, &session.versions, workspace));
+    let (files, sights) = block_in_place(|| {
+        let (files, view) = (current(session), &session.log.conversation().view);
+        let sights = alignments(view, &files, &session.versions, &session.host.workspace);
+        (files, sights)
+    });
     for sight in &sights {
         if let Some(file) = files.get(&sight.path) {
             session.versions.remember(sight, file);

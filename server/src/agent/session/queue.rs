@@ -10,7 +10,13 @@ use tracing::Instrument;
 
 use super::{Recorder, Session, recovery};
 use crate::{
-    agent::{Cancelled, Failure, commands::BuiltIn, message::UserMessage, meter, turn::Turn},
+    agent::{
+        Cancelled, Failure,
+        commands::{self, BuiltIn},
+        message::UserMessage,
+        meter,
+        turn::Turn,
+    },
     log::record::{Outcome, Queued, Remedy},
 };
 
@@ -206,6 +212,7 @@ fn start_next(session: &Arc<Session>, turns: &mut Turns) {
 
 async fn supervise(turn: Turn, work: Work) {
     let (session, id) = (turn.session.clone(), turn.id);
+    let text = if let Work::Prompt(message) = &work { message.text.clone() } else { String::new() };
     let (outcome, error) = run_apart(turn, work).await;
     match &error {
         Some(error) => tracing::error!(session = session.id, turn = id, "a turn failed: {}", error.message),
@@ -221,6 +228,7 @@ async fn supervise(turn: Turn, work: Work) {
     if let Some(running) = turns.running.take() {
         running.ticket.end(&session.log, outcome, error);
     }
+    _ = commands::take_approval_back(&session, &text);
     start_next(&session, &mut turns);
 }
 

@@ -116,7 +116,7 @@ impl Recorder {
             Arc::make_mut(&mut state.conversation).push(record.clone());
             state.seq = events::seq_after(&record);
             match record.body {
-                Body::Reply(_) => state.journal.clear(),
+                Body::Reply(_) => state.journal.finish(),
                 Body::Compaction(_) | Body::TurnEnd(_) => self.post_flush(state.writer.for_flushing()),
                 _ => {}
             }

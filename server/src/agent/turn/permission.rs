@@ -8,7 +8,7 @@ use crate::{
     skills::Skills,
     text::Hash,
     tools::{Effect, ServerCall, ShellCommand},
-    workspace::{Place, Workspace},
+    workspace::{Place, Workspace, is_secret},
 };
 
 pub const PLAN_MODE_REFUSAL: &str = "Refused: plan mode is on, so nothing can be changed and no command can run.";
@@ -85,6 +85,7 @@ impl Grants {
         let is_guarded = |place: &Place| situation.workspace.caution(place).is_some();
         match effect {
             Effect::Look | Effect::Job => true,
+            // A change without a diff is going to fail, and can only show the file's text.
             Effect::Read(place) | Effect::Change(place, None) => {
                 !is_guarded(place) || self.readable.contains(&place.name) || situation.skills.opens(place)
             }
@@ -112,7 +113,12 @@ impl Grants {
             false => (&permissions.allow, &self.commands),
         };
         let rules: Vec<Rule> = saved.iter().filter_map(|rule| Rule::parse(rule)).chain(granted.clone()).collect();
-        Rule::missing(&rules, &command.shown(), |folder| workspace.caution(&workspace.locate_path(folder)).is_none())
+        Rule::missing(
+            &rules,
+            &command.shown(),
+            |folder| workspace.caution(&workspace.locate_path(folder)).is_none(),
+            is_secret,
+        )
     }
 
     /// Allows the like of this effect for the rest of the session.

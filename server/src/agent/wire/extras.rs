@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     chat::Image,
     context::Conversation,
-    log::record::{Body, Extension, ExtensionKind},
+    log::record::{Body, Extension, ExtensionKind, ToolResult},
     protocol::{ExtraKind, ExtraSize},
 };
 
@@ -23,8 +23,10 @@ pub fn sizes(conversation: &Conversation) -> Vec<ExtraSize> {
     }
     for entry in view.with_carried().filter(|entry| !entry.pruned) {
         match conversation.record(entry.id).map(|record| &record.body) {
-            Some(Body::ToolResult(result)) => {
-                result.of.iter().for_each(|of| add(of, view.size_of(entry), Some(entry.id)))
+            Some(Body::ToolResult(ToolResult { of: Some(of), tokens, .. })) => {
+                // A checkpoint quotes all of a result that was given in brief.
+                let is_quoted = view.carried.iter().any(|carried| carried.id == entry.id);
+                add(of, if is_quoted { view.scaled(*tokens) } else { view.size_of(entry) }, Some(entry.id));
             }
             Some(Body::Note(note)) => {
                 let is_listing = entry.kind() == crate::context::EntryKind::System;

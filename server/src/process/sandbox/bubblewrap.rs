@@ -77,6 +77,7 @@ impl Backend {
             mounts.extend(top_within(&emptied, &needed).map(|top| (top, Mount::Revealed)));
         }
         mounts.extend(walls.writable.iter().map(|path| (path.clone(), Mount::Writable)));
+        mounts.extend(walls.revealed.iter().map(|path| (path.clone(), Mount::Revealed)));
         mounts.extend(pinned_folders(walls).map(|path| (path, Mount::Writable)));
         mounts.extend(walls.read_only.iter().map(|path| (path.clone(), Mount::ReadOnly)));
         mounts.extend(walls.hidden.iter().cloned().chain(sockets()).map(|path| (path, Mount::Hidden)));
@@ -102,7 +103,7 @@ impl Backend {
 /// sockets, only the path itself.
 fn top_within(emptied: &[PathBuf], path: &Path) -> Option<PathBuf> {
     let folder = emptied.iter().filter(|folder| path.starts_with(folder)).max()?;
-    let top = folder.join(path.strip_prefix(folder).ok()?.iter().next().unwrap_or_default());
+    let top = folder.join(path.strip_prefix(folder).ok()?.iter().next()?);
     Some(if folder.starts_with("/run") { path.to_owned() } else { top })
 }
 

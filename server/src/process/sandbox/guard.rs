@@ -4,7 +4,10 @@ use std::{
     collections::BTreeMap,
     fs::File,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use anyhow::{Context, Result};
@@ -30,13 +33,45 @@ pub struct Guard {
     /// With its target, where it is a link: a mount protects only that.
     known: BTreeMap<PathBuf, Option<PathBuf>>,
     saves: Saves,
+    unconfined: Arc<Unconfined>,
+    /// How many of those had ended at the last sweep.
+    unconfined_ended: usize,
+}
+
+/// Counts the commands that the user has let run outside. What appears meanwhile may be theirs, not a job's.
+#[derive(Default)]
+pub struct Unconfined {
+    begun: AtomicUsize,
+    ended: AtomicUsize,
+}
+
+impl Unconfined {
+    pub async fn run<T>(&self, command: impl Future<Output = T>) -> T {
+        self.begun.fetch_add(1, Ordering::Relaxed);
+        let outcome = command.await;
+        self.ended.fetch_add(1, Ordering::Relaxed);
+        outcome
+    }
 }
 
 impl Guard {
-    pub(super) fn set_up(workspace: &Arc<Workspace>, confinement: &Confinement) -> Result<Self> {
+    pub(super) fn set_up(
+        workspace: &Arc<Workspace>,
+        confinement: &Confinement,
+        unconfined: Arc<Unconfined>,
+    ) -> Result<Self> {
         let roots = if confinement.only_looks { Vec::new() } else { workspace.roots() };
         let (saves, known) = (workspace.watch_saves(), BTreeMap::new());
-        let mut guard = Self { workspace: workspace.clone(), roots, placeholders: Vec::new(), known, saves };
+        let unconfined_ended = unconfined.ended.load(Ordering::Relaxed);
+        let mut guard = Self {
+            workspace: workspace.clone(),
+            roots,
+            placeholders: Vec::new(),
+            known,
+            saves,
+            unconfined,
+            unconfined_ended,
+        };
         for path in guard.roots.iter().flat_map(|root| HELD.map(|name| root.join(name))) {
             let held = hold(&path).with_context(|| format!("{} cannot be protected", path.display()))?;
             guard.placeholders.extend(held.map(|lock| (path, lock)));
@@ -53,8 +88,13 @@ impl Guard {
 
     /// Renames what has appeared, unless the editor has saved it. Gives a sentence for each.
     pub fn sweep(&mut self) -> Vec<String> {
-        let mut sentences = Vec::new();
-        for (path, target) in self.present() {
+        let ended_before = std::mem::replace(&mut self.unconfined_ended, self.unconfined.ended.load(Ordering::Relaxed));
+        let (present, mut sentences) = (self.present(), Vec::new());
+        if self.unconfined.begun.load(Ordering::Relaxed) > ended_before {
+            self.known = present;
+            return sentences;
+        }
+        for (path, target) in present {
             let place = self.workspace.place_of_resolved(path.clone());
             if self.known.get(&path) == Some(&target) || self.saves.has_any_in(&place) {
                 continue;

@@ -55,6 +55,7 @@ pub struct Confinement {
 pub struct Sandbox {
     workspace: Arc<Workspace>,
     own: Paths,
+    pub unconfined: Arc<guard::Unconfined>,
     state: Mutex<State>,
 }
 
@@ -73,7 +74,7 @@ struct Proven {
 
 impl Sandbox {
     pub fn new(workspace: Arc<Workspace>, own: &Paths) -> Self {
-        Self { workspace, own: own.clone(), state: Mutex::default() }
+        Self { workspace, own: own.clone(), unconfined: Arc::default(), state: Mutex::default() }
     }
 
     /// Whether a command that was tried in it has really been confined. The error says why not. It blocks.
@@ -107,7 +108,7 @@ impl Sandbox {
     pub(super) fn wrap(&self, script: &str, folder: &Path, confinement: &Confinement) -> Result<(Command, Guard)> {
         let mut state = self.state.lock();
         let Proven { backend, temporary, survey } = state.proven.as_mut().context("the sandbox is not ready")?;
-        let guard = Guard::set_up(&self.workspace, confinement)?;
+        let guard = Guard::set_up(&self.workspace, confinement, self.unconfined.clone())?;
         let temporary = resolve_links(temporary.path());
         let walls = Walls::around(&self.workspace, &self.own, confinement, survey, temporary)?;
         Ok((backend.command(&walls, script, folder)?, guard))

@@ -55,6 +55,7 @@ fn profile(walls: &Walls) -> (String, Vec<&Path>) {
     rules.extend(walls.writable.iter().map(|path| (&**path, "allow file-read* file-write*")));
     rules.extend(walls.read_only.iter().map(|path| (&**path, "deny file-write*")));
     rules.extend(walls.hidden.iter().map(|path| (&**path, "deny file-read-data file-write*")));
+    rules.extend(walls.revealed.iter().map(|path| (&**path, "allow file-read-data")));
     rules.sort_by_key(|(path, _)| *path);
 
     let mut profile = BASE.to_owned();

@@ -111,6 +111,8 @@ fn list(folder: &Path, known: &Listing) -> Listing {
             listing.found.hidden.push(entry.path());
         } else if is_run_from(&name) {
             listing.found.read_only.push(entry.path());
+            let is_version_control = [".git", ".hg", ".jj"].iter().any(|own| name.eq_ignore_ascii_case(own));
+            listing.folders.extend((kind.is_dir() && !is_version_control).then(|| entry.path()));
         } else if kind.is_dir() && name != "node_modules" {
             listing.folders.push(entry.path());
         }

@@ -62,6 +62,8 @@ pub struct Walls {
     pub hidden: Vec<PathBuf>,
     /// Hidden files of the workspace, of which git may know.
     pub hidden_in_roots: Vec<PathBuf>,
+    /// To be read, although they lie in what is hidden.
+    pub revealed: Vec<PathBuf>,
     pub temporary: PathBuf,
     pub only_looks: bool,
     pub network: bool,
@@ -104,13 +106,22 @@ impl Walls {
         read_only.extend(at_home(RUN_FROM_AT_HOME).chain(std::env::current_exe()));
         let mut read_only = existing(read_only);
         read_only.retain(|path| writable.iter().any(|folder| path.starts_with(folder) && path != folder));
-        read_only.extend(existing(vec![own.skills()]));
 
         if hidden.len() + read_only.len() > MOST_PATHS {
             bail!("the workspace has more than {MOST_PATHS} files that the sandbox would have to protect");
         }
         let (writable, network) = (existing(writable), settings.network && !only_looks);
-        Ok(Self { roots, writable, read_only, hidden, hidden_in_roots, temporary, only_looks: *only_looks, network })
+        Ok(Self {
+            roots,
+            writable,
+            read_only,
+            hidden,
+            hidden_in_roots,
+            revealed: existing(vec![own.skills()]),
+            temporary,
+            only_looks: *only_looks,
+            network,
+        })
     }
 }
 

@@ -156,6 +156,10 @@ impl Hunk {
         hashes
     }
 
+    pub fn new_hashes(&self) -> Vec<Hash> {
+        self.line_hashes(Part::New)
+    }
+
     /// `old` with its gaps filled from the hunk's lines in the file. `None` if a damaged log makes that impossible.
     pub(super) fn whole_old(&self, whole_new: &str) -> Option<String> {
         let Some(abridged) = &self.abridged else { return Some(self.old.clone()) };

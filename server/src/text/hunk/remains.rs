@@ -13,6 +13,7 @@ const NEAR: usize = 3;
 
 /// From this likeness on, a line is taken for an edited form of another.
 const LEAST_LIKENESS: f64 = 0.5;
+const LEAST_LEAD: f64 = 0.15;
 
 pub struct Remains {
     /// Where the hunk begins.
@@ -65,9 +66,9 @@ fn pair(expected: &[&Expected], lines: &[usize], current: &Snapshot) -> Vec<Opti
             && expected[from.clone()].iter().all(|line| line.is_own);
         let mut candidates = &lines[to];
         for number in from {
-            let is_like = |&line: &usize| likeness(expected[number].text, current.line(line)) >= LEAST_LIKENESS;
             let is_certain = tag == DiffTag::Equal || was_typed_over;
-            let found = if is_certain { Some(0) } else { candidates.iter().take(NEAR).position(is_like) };
+            let found =
+                if is_certain { Some(0) } else { clearly_most_like(expected[number].text, candidates, current) };
             if let Some(found) = found {
                 places[number] = Some(candidates[found]);
                 candidates = &candidates[found + 1..];
@@ -75,6 +76,15 @@ fn pair(expected: &[&Expected], lines: &[usize], current: &Snapshot) -> Vec<Opti
         }
     }
     places
+}
+
+/// Imports, or the arms of a match, are all alike. Where two would do, neither is claimed.
+fn clearly_most_like(text: &str, candidates: &[usize], current: &Snapshot) -> Option<usize> {
+    let scores = candidates.iter().take(NEAR).map(|&line| likeness(text, current.line(line)));
+    let mut scores: Vec<(usize, f64)> = scores.enumerate().collect();
+    scores.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let (&(best, score), second) = (scores.first()?, scores.get(1).map_or(0.0, |second| second.1));
+    (score >= LEAST_LIKENESS && score - second >= LEAST_LEAD).then_some(best)
 }
 
 fn likeness(one: &str, other: &str) -> f64 {
@@ -110,6 +120,11 @@ mod tests {
             "first line\nsecond line\nlet size = 1;\nquite\nother\n"
         );
         assert_eq!(without_the_change("nothing\nis left\n"), "nothing\nis left\n");
+        let (old, new) = ("import sys\n\nmain()\n", "import sys\nfrom app.models import User\n\nmain()\n");
+        let typed = new.replace("from", "from app.models import Order\nfrom").replace("User", "User, Group");
+        assert!(
+            revert_loosely(&Snapshot::new(typed), &between(&Snapshot::new(old), &Snapshot::new(new))).contains("Order")
+        );
         let undone = OLD.replace("second", "2nd");
         assert_eq!(without_the_change(&undone), undone);
     }

@@ -44,7 +44,7 @@ pub fn revert(current: &Snapshot, hunks: &[Hunk]) -> Result<String, usize> {
     Ok(text)
 }
 
-/// The same for showing: a hunk that has been edited since goes with those edits, and one that is lost stays in.
+/// The same for review, where what this removes is what the user can take back. A hunk that has been edited since goes with those edits, and one that is lost stays in.
 /// Lines that have been added in the middle of one are not its own.
 pub fn revert_loosely(current: &Snapshot, hunks: &[Hunk]) -> String {
     let index = LineIndex::new(current.hashes());

@@ -38,7 +38,11 @@ pub async fn run(launch: Launch, timeout: Option<Duration>) -> Result<Output> {
         Err(problem) => return Ok(Output::error(problem)),
     };
     let mut capture = Capture::new(bench.secrets.clone());
-    let ending = follow(bench, &mut running, pipes, &mut capture, timeout.unwrap_or(DEFAULT_TIMEOUT)).await;
+    let following = follow(bench, &mut running, pipes, &mut capture, timeout.unwrap_or(DEFAULT_TIMEOUT));
+    let ending = match launch.confinement {
+        Some(_) => following.await,
+        None => bench.processes.sandbox.unconfined.run(following).await,
+    };
     let (shown, full) = capture.finish(bench.limits);
     let text = format!("{}{unsaved}\n{}", ending.status, shown.trim_end());
     let mut output = Output { is_error: !ending.succeeded, full, ..Output::text(text.trim_end()) };

@@ -48,7 +48,7 @@ pub fn of(servers: &Servers, target: &Target) -> Result<Prepared, Failure> {
         };
         for lines in extents {
             let end = lines.end.min(lines.start + MOST_LINES);
-            output.append(read::show(&bench.workspace, &bench.secrets, place, lines.start..end, limits));
+            output.append(read::show_lines(&bench.workspace, &bench.secrets, place, lines.start..end, limits));
             if end < lines.end {
                 output.text += &format!("[it goes on to line {}]\n", lines.end);
             }

@@ -37,14 +37,18 @@ pub fn ask_and_check<T>(
 ) -> Result<Checked<T>, Failure> {
     let mut having =
         occurrences::files(servers.bench, None, |text| occurrences::in_text(text, &target.name).next().is_some());
-    // So `ts` goes with `tsx`, and `c` with `cpp`.
     let language = occurrences::extension(&target.place).get(..2).unwrap_or_default();
-    having.retain(|place| occurrences::extension(place).starts_with(language));
+    // So `ts` goes with `tsx`.
+    let is_of_language = |place: &Place| occurrences::extension(place).starts_with(language);
     let (mut answer, mut files) = ask()?;
-    if files.iter().all(|place| *place == target.place) && having.iter().any(|place| *place != target.place) {
+    let is_own = |place: &Place| *place == target.place;
+    if files.iter().all(is_own) && having.iter().any(|place| !is_own(place) && is_of_language(place)) {
         servers.pause(GRACE)?;
         (answer, files) = ask()?;
     }
+    // A name that seems unused elsewhere may be used from a sister language, such as Vue or C.
+    let seems_local = files.iter().all(is_own);
+    having.retain(|place| seems_local || is_of_language(place));
     having.retain(|place| !files.iter().any(|file| file.name == place.name));
     Ok(Checked { answer, left_out: having })
 }

@@ -191,10 +191,14 @@ fn distinct(servers: &Servers, mut candidates: Vec<Target>) -> Result<Vec<Target
                 if spots.is_empty()
                     || known.iter().any(|(others, _)| others.iter().any(|spot| spots.contains(spot))) => {}
             Ok(spots) => known.push((spots, candidate.clone())),
-            Err(error) => _ = problem.get_or_insert(error),
+            // It may be another symbol, for all that is known.
+            Err(error) => {
+                problem.get_or_insert(error);
+                known.push((Vec::new(), candidate.clone()));
+            }
         }
     }
-    if known.is_empty() {
+    if known.iter().all(|(spots, _)| spots.is_empty()) {
         candidates.truncate(MOST_PROBES);
         return problem.map_or(Ok(candidates), Err);
     }

@@ -22,12 +22,8 @@ pub fn describe(server: &str, catalog: &Catalog, tool: Option<&str>) -> Result<S
 }
 
 fn whole(server: &str, ToolInfo { name, description, input_schema }: &ToolInfo) -> String {
-    let mut schema = input_schema.clone();
-    if let Some(fields) = schema.as_object_mut() {
-        fields.shift_remove("$schema");
-    }
     let description = clip::middle(description.trim(), LONGEST_DESCRIPTION_BYTES);
-    format!("{server}.{name}: {description}\nTo call it, give `arguments`, even if empty. Their schema: {schema}")
+    format!("{server}.{name}: {description}\nTo call it, give `arguments`, even if empty. Their schema: {input_schema}")
 }
 
 fn known<'a>(server: &str, catalog: &'a Catalog, tool: &str) -> Result<&'a ToolInfo, String> {

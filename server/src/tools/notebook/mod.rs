@@ -41,7 +41,9 @@ struct CellOutput<'a> {
 impl<'a> Notebook<'a> {
     /// `None` for one that is damaged, as by a merge. It is then text like any other.
     fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str(json).ok()
+        let is_text = |string: &&RawValue| serde_json::from_str::<String>(string.get()).is_ok();
+        let notebook: Self = serde_json::from_str(json).ok()?;
+        notebook.cells.iter().all(|cell| strings_of(cell.source).iter().all(is_text)).then_some(notebook)
     }
 }
 

@@ -16,26 +16,12 @@ use crate::fs::Stamp;
 const ENTRIES_PER_THREAD: usize = 1_000;
 const MOST_THREADS: usize = 8;
 
-#[derive(Default)]
-pub struct Recheck {
-    /// With all that lie above them.
-    pub changed: HashSet<PathBuf>,
-    /// How many entries the other folders have.
-    pub unchanged_entries: usize,
-}
-
-impl Recheck {
-    pub fn of(root: &Path, known: &Folder) -> Self {
-        let mut folders = Vec::new();
-        flatten(root.to_owned(), known, &mut folders);
-        let mut recheck = Self::default();
-        for path in changed_among(&folders) {
-            recheck.changed.extend(path.ancestors().take_while(|above| above.starts_with(root)).map(Path::to_owned));
-        }
-        let unchanged = folders.iter().filter(|(path, _)| !recheck.changed.contains(path));
-        recheck.unchanged_entries = unchanged.map(|(_, folder)| folder.entries.len()).sum();
-        recheck
-    }
+/// With all that lie above them.
+pub fn changed_folders(root: &Path, known: &Folder) -> HashSet<PathBuf> {
+    let mut folders = Vec::new();
+    flatten(root.to_owned(), known, &mut folders);
+    let with_those_above = changed_among(&folders).into_iter().flat_map(|path| path.ancestors());
+    with_those_above.filter(|path| path.starts_with(root)).map(Path::to_owned).collect()
 }
 
 fn flatten<'a>(path: PathBuf, folder: &'a Folder, all: &mut Vec<(PathBuf, &'a Folder)>) {

@@ -1,4 +1,4 @@
-//! Which files are ignored: as git has it, also where there is no repository.
+//! Which files are ignored: by git's rules, also where there is no repository, and whether or not git tracks them.
 
 use std::{
     path::{Path, PathBuf},

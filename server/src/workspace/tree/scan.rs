@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    recheck::Recheck,
+    recheck,
     rules::{Above, OuterRules, RuleFile, Rules},
     store::{Copy, Store},
 };
@@ -38,6 +38,8 @@ pub struct Folder {
     pub(super) rules: Option<RuleFile>,
     /// When it was listed. Absent if another change might not show in it.
     pub(super) stamp: Option<Stamp>,
+    /// With those of all folders in it.
+    entry_count: usize,
 }
 
 #[derive(Clone)]
@@ -84,8 +86,7 @@ impl<'a> Scan<'a> {
         judges_anew: bool,
     ) -> Option<Arc<Folder>> {
         if !judges_anew {
-            let Recheck { changed, unchanged_entries } = Recheck::of(path, known);
-            (self.changed, self.entries_seen) = (changed, Cell::new(unchanged_entries));
+            self.changed = recheck::changed_folders(path, known);
         }
         let folder = self.folder(path, known, Above::Root(rules), judges_anew).unwrap_or_else(|| known.clone());
         (self.entries_seen.get() <= MOST_ENTRIES).then_some(folder)
@@ -93,15 +94,15 @@ impl<'a> Scan<'a> {
 
     /// `None` if it cannot be read.
     fn folder(&self, path: &Path, known: &Arc<Folder>, above: Above, judges_anew: bool) -> Option<Arc<Folder>> {
+        let seen_before = self.entries_seen.get();
         if !judges_anew && known.stamp.is_some() && !self.changed.contains(path) {
+            self.entries_seen.set(seen_before + known.entry_count);
             return Some(known.clone());
         }
         let stamp = Stamp::of(path).filter(Stamp::has_settled);
         let listing: Vec<(OsString, DirEntry)> =
             std::fs::read_dir(path).ok()?.flatten().map(|entry| (entry.file_name(), entry)).collect();
-        // An unchanged folder is listed too where the rules above it have changed.
-        let is_counted = known.stamp.is_some() && !self.changed.is_empty() && !self.changed.contains(path);
-        self.entries_seen.update(|seen| seen + if is_counted { 0 } else { listing.len() });
+        self.entries_seen.set(seen_before + listing.len());
         if self.entries_seen.get() > MOST_ENTRIES {
             return None;
         }
@@ -122,16 +123,12 @@ impl<'a> Scan<'a> {
             let names: HashSet<&OsString> = listing.iter().map(|(name, _)| name).collect();
             Arc::make_mut(&mut folder).entries.retain(|name, _| names.contains(name));
         }
-        // What a command has put in the place of something ignored is judged at the next look.
-        let is_judged = self.moment == Moment::Before
-            || listing.iter().all(|(name, listed)| {
-                folder.entries[name]
-                    .is_folder()
-                    .is_none_or(|was| was == listed.file_type().is_ok_and(|kind| kind.is_dir()))
-            });
-        let stamp = stamp.filter(|_| is_judged);
-        if folder.stamp != stamp {
-            Arc::make_mut(&mut folder).stamp = stamp;
+        // New names and rules are judged only before a command, so that look must list the folder again.
+        let stamp = stamp.filter(|_| self.moment == Moment::Before || stamp == known.stamp);
+        let entry_count = self.entries_seen.get() - seen_before;
+        if (folder.stamp, folder.entry_count) != (stamp, entry_count) {
+            let folder = Arc::make_mut(&mut folder);
+            (folder.stamp, folder.entry_count) = (stamp, entry_count);
         }
         if has_new_rules {
             Arc::make_mut(&mut folder).rules = own_rules;
