@@ -33,6 +33,18 @@ return {
     end,
   },
   {
+    "a mention that is typed while the server starts is completed",
+    function(world)
+      local slow =
+        { "sh", "-c", 'until [ -e go ]; do sleep 0.05; done; exec "$0" lsp', vim.fs.abspath(vim.env.THRESH_BIN) }
+      world:start({ options = { cmd = slow } })
+      world:type(":Thresh open<CR>@:prob")
+      world:await_input("@:prob")
+      world:write("go", "")
+      world:await_menu({ ":problems" })
+    end,
+  },
+  {
     "the quickfix list is attached, unless its mention is deleted",
     function(world)
       world:start({ files = { ["a.txt"] = "one\n" } })

@@ -214,6 +214,20 @@ return {
     end,
   },
   {
+    "it follows a screen that shrinks and a background that changes",
+    function(world)
+      world:start()
+      world:command("set background=dark | highlight ThreshMeterCost guibg=#123456")
+      world:open_chat()
+      world.editor:call("nvim_ui_try_resize", 70, 30)
+      world:await_value("winwidth(0)", 30)
+      world:command("set background=light")
+      local background = "synIDattr(hlID('%s'), 'bg#', 'gui')"
+      expect.equal(world:eval(background:format("ThreshMeter")), world:eval(background:format("Normal")))
+      expect.equal(world:eval(background:format("ThreshMeterCost")), "#123456")
+    end,
+  },
+  {
     "@path is completed and attached",
     function(world)
       world:start({ files = { ["src/parser.txt"] = "the parser's text\n", ["src/other.txt"] = "" } })
@@ -233,7 +247,7 @@ return {
       for line, words in pairs({
         ["Thresh co"] = { "compact", "context" },
         ["Thresh allow se"] = { "session" },
-        ["Thresh ask /pr"] = { "/prune" },
+        ["Thresh ask /pr"] = { "/prune", "/approve" },
         ["Thresh ask see /pr"] = {},
         ["Thresh add src/p"] = { "src/parser.txt" },
         ["Thresh ask about @pars"] = { "@src/parser.txt" },

@@ -41,10 +41,23 @@ return {
     "removed lines show at the top, in the middle and at the end, and in a file opened later",
     function(world)
       change_and_mark(world)
-      world:await("screen", "  top\n- one")
-      world:await("screen", "  two\n  three\n▎ THREE\n  four\n  five\n- six\n  bottom\n")
+      world:await("screen", "  top\n‾ one")
+      world:await("screen", "  two\n  three\n▎ THREE\n  four\n  five\n_ six\n  bottom\n")
       world:command("edit b.txt")
       world:await("screen", "  old\n▎ new   gK keep  gX take back  ]g next")
+    end,
+  },
+  {
+    "G and gg bring the removed lines at the ends of a long file into view",
+    function(world)
+      world:start({ files = { ["a.txt"] = "first\n" .. reply.long_text("a") .. "last\n" }, open = "a.txt" })
+      world:ask("go", { reply.bash("sed -i -e 1d -e '$d' a.txt") })
+      await_marks(world, "a.txt", { 1, 300 })
+      world:command("Thresh close")
+      world:type("G")
+      world:await("screen", "\n  last")
+      world:type("gg")
+      world:await("screen", "  first\n")
     end,
   },
   {
@@ -93,6 +106,17 @@ return {
       expect.equal({ world:read("a.txt"), world:read("b.txt") }, { AFTER .. "bottom\n", "old\n" })
       world:ask("and now")
       expect.contains(world.model:last_read(), "reverted your changes to a.txt at line 7")
+    end,
+  },
+  {
+    "a file that a command has emptied is taken back in its buffer",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n\ntwo\n" }, open = "a.txt" })
+      world:ask("go", { reply.bash(": > a.txt") })
+      await_marks(world, "a.txt", { 1 })
+      world:type("gX")
+      world:await("notices", "taken back.")
+      expect.equal({ world:read("a.txt"), world:text_of("a.txt") }, { "one\n\ntwo\n", "one\n\ntwo" })
     end,
   },
   {

@@ -19,7 +19,7 @@ return {
       world:await_turn()
       expect.equal(world:read("a.txt"), "two\n")
       expect.equal(world:input(), "my draft")
-      expect.occurs(world:chat(), "/approve", 1)
+      expect.occurs(world:chat(), "\n/approve", 1)
       expect.lacks(world:chat(), OFFER)
       expect.contains(world.model:last_read(), "big line 150")
       world:await("screen", "Act · fake")

@@ -110,9 +110,9 @@ function M.edit(call)
     async.fail("an inline edit needs the lines of a file.")
   end
   local lines = call.lines or { first = line, last = line }
-  local _, selection = require("thresh.chat.mentions").of_lines(buffer, lines.first, lines.last)
+  local selection = assert((select(2, require("thresh.chat.mentions").of_lines(buffer, lines.first, lines.last))))
   -- The instruction does not name the lines, and they count all the same.
-  assert(selection).mentioned = nil
+  selection.mentioned = nil
   local progress = mark(buffer, lines)
   ---@async
   local ok, failure = pcall(function()

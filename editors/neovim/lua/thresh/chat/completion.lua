@@ -63,13 +63,20 @@ local function offer(buffer)
     return
   end
   local query = word:sub(2)
-  FINDERS[word:sub(1, 1)](query, function(items)
+  local function show(items)
     if api.nvim_get_current_buf() == buffer and vim.fn.mode() == "i" and word_at_cursor() == word then
       for _, item in ipairs(items) do
         -- They need not start with the query, so Neovim must not filter them again.
         item.equal = 1
       end
       vim.fn.complete(vim.fn.col(".") - #query, items)
+    end
+  end
+  ---@async
+  require("thresh.async").run(function()
+    -- The server may still be starting. If it cannot, opening the chat has said so.
+    if server.client() or pcall(require("thresh.session").ensure) then
+      FINDERS[word:sub(1, 1)](query, show)
     end
   end)
 end

@@ -57,9 +57,28 @@ local function close_together(windows)
   })
 end
 
+---@return integer
+local function wanted_width()
+  local width = require("thresh.config").get().chat.width
+  return math.floor(width < 1 and math.max(MIN_WIDTH, vim.o.columns * width) or width)
+end
+
+---The chat's width is fixed, so a screen that shrinks would take all from the other windows.
+local function leave_room()
+  for _, window in ipairs(chat_buffer and vim.fn.win_findbuf(chat_buffer) or {}) do
+    if vim.o.columns - api.nvim_win_get_width(window) < math.min(MIN_WIDTH, vim.o.columns - wanted_width()) then
+      api.nvim_win_set_width(window, wanted_width())
+    end
+  end
+end
+
+api.nvim_create_autocmd(
+  "VimResized",
+  { group = api.nvim_create_augroup("thresh.chat.size", {}), callback = leave_room }
+)
+
 local function create_windows()
   local layout = require("thresh.config").get().chat
-  local width = math.floor(layout.width < 1 and math.max(MIN_WIDTH, vim.o.columns * layout.width) or layout.width)
   local shared = {
     wrap = true,
     linebreak = true,
@@ -72,7 +91,7 @@ local function create_windows()
     foldmethod = "manual",
     fillchars = "fold: ,eob: ",
   }
-  local above = api.nvim_open_win(buffer(), false, { split = layout.position, win = -1, width = width })
+  local above = api.nvim_open_win(buffer(), false, { split = layout.position, win = -1, width = wanted_width() })
   local below = api.nvim_open_win(input.buffer(), false, { split = "below", win = above, height = input.height() })
   scratch.style(
     above,

@@ -33,8 +33,8 @@ end
 local function describe(entry)
   local path = entry.bufnr ~= 0 and api.nvim_buf_get_name(entry.bufnr) or entry.module or ""
   local place = { require("thresh.editor.documents").relative(path) or path }
-  place[#place + 1] = entry.lnum > 0 and entry.lnum or nil
-  place[#place + 1] = entry.lnum > 0 and entry.col > 0 and entry.col or nil
+  place[#place + 1] = entry.lnum > 0 and tostring(entry.lnum) or nil
+  place[#place + 1] = entry.lnum > 0 and entry.col > 0 and tostring(entry.col) or nil
   local parts = { path ~= "" and table.concat(place, ":") or nil }
   parts[#parts + 1] = SEVERITIES[entry.type:lower()]
   parts[#parts + 1] = entry.text

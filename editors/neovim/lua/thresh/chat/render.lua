@@ -234,15 +234,35 @@ end
 
 function renderers.plan(page)
   page:add({ { "? Carry out this plan", "ThreshWarning" } })
-  page:add(scratch.hints({ { key = "ga", label = "approve" } }), { command = "approve" })
+  page:add(scratch.hints({ { key = "ga", label = "approve (:Thresh approve)" } }), { command = "approve" })
   local clearing = { key = "gL", label = "approve, and clear the exploration first" }
   page:add(scratch.hints({ clearing }), { command = "approve clear" })
+end
+
+---Breaks the line between hints, where wrapping would part a key from its words.
+---@param page thresh.Page
+---@param hints { key: string, label: string }[]
+---@param width integer
+local function add_hints(page, hints, width)
+  local line, used = {}, 0
+  for _, hint in ipairs(hints) do
+    local length = vim.api.nvim_strwidth(hint.key .. " " .. hint.label)
+    if #line > 0 and used + length > width then
+      page:add(scratch.hints(line))
+      line, used = {}, 0
+    end
+    table.insert(line, hint)
+    used = used + length + #"  "
+  end
+  page:add(scratch.hints(line))
+  page.width = width
 end
 
 ---The plain answers share a line. Each that has consequences gets its own.
 ---@param page thresh.Page
 ---@param question thresh.Permission
-local function add_choices(page, question)
+---@param width integer
+local function add_choices(page, question, width)
   local plain, explained = {}, {}
   for _, choice in ipairs(require("thresh.choices").of(question)) do
     table.insert(choice.detail and explained or plain, choice)
@@ -250,13 +270,13 @@ local function add_choices(page, question)
   if question.diff or question.newText then
     table.insert(plain, { key = "gd", label = question.newText and "side by side" or "full screen" })
   end
-  page:add(scratch.hints(plain))
+  add_hints(page, plain, width)
   for _, choice in ipairs(explained) do
     page:add(scratch.hints({ { key = choice.key, label = choice.label .. ": " .. choice.detail } }))
   end
 end
 
-function renderers.question(page, block)
+function renderers.question(page, block, width)
   local question = block.question ---@type thresh.Permission
   page:add({
     { "? " .. format.clip(question.title, 200), "ThreshWarning" },
@@ -275,7 +295,7 @@ function renderers.question(page, block)
   if question.caution then
     add_message(page, question.caution, "ThreshWarning")
   end
-  add_choices(page, question)
+  add_choices(page, question, width)
 end
 
 function renderers.pruned(page, block)

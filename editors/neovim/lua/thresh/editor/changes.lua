@@ -10,12 +10,23 @@ local LINE_ENDINGS = { unix = "\n", dos = "\r\n", mac = "\r" }
 ---@field ending string
 ---@field final string
 
+---The buffer of an empty file has one line and 'endofline', like that of a file with one line break.
+---@param buffer integer
+---@return boolean
+function M.has_final_newline(buffer)
+  local is_empty = vim.api.nvim_buf_line_count(buffer) == 1
+    and vim.api.nvim_buf_call(buffer, function()
+      return vim.fn.getline(1) == "" and vim.fn.wordcount().bytes == 0
+    end)
+  return vim.bo[buffer].eol and not is_empty
+end
+
 ---@param buffer integer
 ---@return thresh.Sent
 local function read(buffer)
   local ending = LINE_ENDINGS[vim.bo[buffer].fileformat]
   local lines = vim.api.nvim_buf_get_lines(buffer, 0, -1, true)
-  return { lines = lines, ending = ending, final = vim.bo[buffer].eol and ending or "" }
+  return { lines = lines, ending = ending, final = M.has_final_newline(buffer) and ending or "" }
 end
 
 ---@param state thresh.Sent

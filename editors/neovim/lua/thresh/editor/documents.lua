@@ -25,11 +25,17 @@ local documents = {}
 
 M.text = changes.text
 
----@type fun(buffer: integer)
-M.on_opened = function() end
----Called for each change of text, where no buffer or window may be changed.
----@type fun(buffer: integer)
-M.on_changed = function() end
+---@class thresh.DocumentWatcher
+---@field opened fun(buffer: integer)
+---@field changed fun(buffer: integer) Called for each change of text, where no buffer or window may be changed.
+
+---@type thresh.DocumentWatcher
+local watcher = { opened = function() end, changed = function() end }
+
+---@param new thresh.DocumentWatcher
+function M.watch(new)
+  watcher = new
+end
 
 ---@param buffer integer
 ---@return string
@@ -130,12 +136,12 @@ local function open(buffer)
   sync(buffer, document)
   local function on_change()
     flush_soon()
-    M.on_changed(buffer)
+    watcher.changed(buffer)
     return documents[buffer] ~= document
   end
   api.nvim_buf_attach(buffer, false, { on_lines = on_change, on_reload = on_change })
   vim.lsp.buf_attach_client(buffer, client.id)
-  M.on_opened(buffer)
+  watcher.opened(buffer)
 end
 
 ---@param buffer integer

@@ -1,4 +1,5 @@
 ---Answers `thresh/applyEdit` and `thresh/saveVariant`.
+local changes = require("thresh.editor.changes")
 local disk = require("thresh.editor.disk")
 local documents = require("thresh.editor.documents")
 local api = vim.api
@@ -70,7 +71,7 @@ end
 local function apply(buffer, edits)
   local options = vim.bo[buffer]
   local lines = api.nvim_buf_get_lines(buffer, 0, -1, true)
-  local last_row, had_final_newline = #lines - 1, options.eol
+  local last_row, had_final_newline = #lines - 1, changes.has_final_newline(buffer)
   if had_final_newline then
     table.insert(lines, "")
   end

@@ -46,7 +46,7 @@ function M.jump(path, line)
   if window then
     api.nvim_set_current_win(window)
   end
-  local buffer = vim.fn.bufadd(path)
+  local buffer = vim.fn.bufadd(vim.fn.fnamemodify(path, ":."))
   vim.bo[buffer].buflisted = true
   if not window or vim.wo.winfixbuf then
     vim.cmd("topleft vertical sbuffer " .. buffer)

@@ -57,7 +57,7 @@ function M.update(pending)
   end
   local shown = vim.fn.getqflist({ id = list_id, idx = 0, winid = 0 })
   local window = is_current() and shown.winid ~= 0 and shown.winid or nil
-  local line = window and vim.fn.line(".", window)
+  local line = window and vim.fn.line(".", window) or 1
   local items = entries(pending)
   vim.fn.setqflist({}, "r", { id = list_id, items = items, idx = math.min(shown.idx, #items) })
   if window then

@@ -7,6 +7,9 @@ local M = {}
 
 ---Under diagnostics' signs and syntax colours, over the signs of git plugins.
 local PRIORITY = 8
+---A minified line would fill many screens.
+local MOST_ROWS = 20
+local MIN_WIDTH = 20
 
 local namespace = api.nvim_create_namespace("thresh.review")
 local hint_namespace = api.nvim_create_namespace("thresh.review.hint")
@@ -15,6 +18,9 @@ local group = api.nvim_create_augroup("thresh.review.marks", {})
 ---The hunks that are drawn, by buffer.
 ---@type table<integer, thresh.Hunk[]>
 local drawn = {}
+---Each buffer's `changedtick` when it was drawn.
+---@type table<integer, integer>
+local drawn_at = {}
 
 ---The lines on which the cursor is at the hunk, from 1. One that only removes has the line next to the gap.
 ---@param hunk thresh.Hunk
@@ -31,7 +37,7 @@ end
 ---@param width integer
 ---@return string[]
 local function wrapped(line, width)
-  if vim.fn.strdisplaywidth(line) <= width then
+  if #line <= width and not line:find("%c") then
     return { line }
   end
   local rows, row = {}, ""
@@ -39,6 +45,9 @@ local function wrapped(line, width)
     if row ~= "" and vim.fn.strdisplaywidth(row .. character) > width then
       table.insert(rows, row)
       row = ""
+    end
+    if #rows == MOST_ROWS then
+      return vim.list_extend(rows, { "…" })
     end
     row = row .. character
   end
@@ -56,7 +65,7 @@ local function wrap_width(buffer)
       narrowest = math.min(width, narrowest or width)
     end
   end
-  return narrowest
+  return narrowest and math.max(MIN_WIDTH, narrowest)
 end
 
 ---@param removed string[]
@@ -90,6 +99,20 @@ local function reveal_top(window)
   end)
 end
 
+---Nor does it scroll to those under the last line, when the cursor gets there.
+---@param hunk thresh.Hunk The last of the current buffer.
+local function reveal_end(hunk)
+  local last_line = vim.fn.line("$")
+  if hunk.line < last_line or vim.fn.line(".") < last_line then
+    return
+  end
+  local wanted = math.min(#hunk.removed, math.floor(vim.fn.winheight(0) / 2))
+  local missing = wanted - (vim.fn.winheight(0) - vim.fn.winline())
+  if missing > 0 then
+    vim.fn.winrestview({ topline = math.min(last_line, vim.fn.line("w0") + missing) })
+  end
+end
+
 ---Names the keys beside the hunk that has the cursor.
 ---@param buffer integer
 local function draw_hint(buffer)
@@ -112,9 +135,10 @@ end
 ---@param hunk thresh.Hunk
 local function mark_lines(buffer, hunk)
   local first, last = M.span(hunk, buffer)
+  local gap_sign = hunk.line < first and "‾" or "_"
   api.nvim_buf_set_extmark(buffer, namespace, first - 1, 0, {
     end_row = last - 1,
-    sign_text = hunk.count > 0 and "▎" or "-",
+    sign_text = hunk.count > 0 and "▎" or gap_sign,
     sign_hl_group = hunk.count > 0 and "ThreshAdded" or "ThreshRemoved",
     priority = PRIORITY,
   })
@@ -149,10 +173,6 @@ function M.clear_all()
   vim.iter(vim.tbl_keys(drawn)):each(M.clear)
 end
 
----The buffer's `changedtick` when it was drawn.
----@type table<integer, integer>
-local drawn_at = {}
-
 ---@param buffer integer
 ---@param hunks thresh.Hunk[] Of the buffer's text as it is now.
 function M.draw(buffer, hunks)
@@ -176,9 +196,11 @@ end
 
 api.nvim_create_autocmd({ "CursorMoved", "ModeChanged" }, {
   group = group,
-  callback = function(call)
-    if drawn[call.buf] then
-      draw_hint(call.buf)
+  callback = function()
+    local hunks = drawn[api.nvim_get_current_buf()]
+    if hunks then
+      draw_hint(api.nvim_get_current_buf())
+      reveal_end(hunks[#hunks])
       reveal_top(api.nvim_get_current_win())
     end
   end,
@@ -201,7 +223,7 @@ api.nvim_create_autocmd("BufUnload", {
 local function fit_to_windows()
   for buffer, hunks in pairs(drawn) do
     -- The hunks of a buffer that has changed since are about to be replaced.
-    if api.nvim_buf_is_loaded(buffer) and drawn_at[buffer] == api.nvim_buf_get_changedtick(buffer) then
+    if #vim.fn.win_findbuf(buffer) > 0 and drawn_at[buffer] == api.nvim_buf_get_changedtick(buffer) then
       M.draw(buffer, hunks)
     end
   end

@@ -148,17 +148,18 @@ function M.follow(event)
   end
 end
 
-function documents.on_opened(buffer)
-  outdated[buffer] = true
-  update_soon()
-end
-
-function documents.on_changed(buffer)
-  if listed[buffer] or unmarked[buffer] then
-    typed_in[buffer] = true
-    update_after_typing()
-  end
-end
+documents.watch({
+  opened = function(buffer)
+    outdated[buffer] = true
+    update_soon()
+  end,
+  changed = function(buffer)
+    if listed[buffer] or unmarked[buffer] then
+      typed_in[buffer] = true
+      update_after_typing()
+    end
+  end,
+})
 
 state.subscribe("thresh.review", function()
   if state.session ~= followed then
