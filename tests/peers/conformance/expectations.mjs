@@ -45,7 +45,6 @@ export const SUITES = [
     failing: {
       "auth/basic-cimd": NO_METADATA_DOCUMENT,
       "sep-2322-client-request-state": NO_ELICITATION,
-      "json-schema-2020-12-preservation": "Thresh leaves `$schema` out of what the model is shown",
     },
   },
 ];
