@@ -7,13 +7,22 @@ import { editorState } from "./editor/editorState";
 import { PastedImages } from "./editor/pastedImages";
 import { relay } from "./editor/relay/relay";
 import { closeIfRemoved } from "./editor/removedFiles";
+import { TerminalOutput } from "./editor/terminalOutput";
+import { showAttachMenu } from "./features/attachMenu";
 import { compact, compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
 import { openDiagnosticLog } from "./features/diagnosticLog";
+import { InlineEdits } from "./features/inlineEdit";
+import { Marks } from "./features/inPlace/marks";
+import { goToChange, pickPendingFile } from "./features/inPlace/navigation";
+import { Pending } from "./features/inPlace/pending";
+import { showPendingStatus } from "./features/inPlace/status";
+import { Verdicts } from "./features/inPlace/verdicts";
 import { Jobs } from "./features/jobs";
 import { pickMcpServer } from "./features/mcpServers";
 import { createMeter } from "./features/meter";
 import { Models } from "./features/models";
 import { Permissions } from "./features/permissions";
+import { approvePlan, offerApproval } from "./features/plan";
 import { CompactionPreviews } from "./features/preview";
 import { Review } from "./features/review";
 import { pickSession, startSession } from "./features/sessionHistory";
@@ -44,6 +53,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const images = new PastedImages(vscode.Uri.joinPath(context.globalStorageUri, "images"));
   const jobs = new Jobs(session);
   const review = new Review(session);
+  const pending = new Pending(session);
+  const verdicts = new Verdicts(session, pending);
+  const inlineEdits = new InlineEdits(session);
+  const terminalOutput = new TerminalOutput();
   const previews = new CompactionPreviews(server, session, context.workspaceState);
   const pageHost = { extensionUri: context.extensionUri, server };
   const chat = new ChatView({
@@ -52,6 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
     session,
     permissions,
     images,
+    inlineEdits,
     jobs,
     review,
     models,
@@ -65,10 +79,15 @@ export function activate(context: vscode.ExtensionContext): void {
     checks,
     jobs,
     review,
+    pending,
+    new Marks(pending),
+    showPendingStatus(pending),
+    terminalOutput,
     previews,
     chat,
     contextPanel,
     createMeter(session),
+    offerApproval(session),
     session.onEvent((event) => permissions.follow(event)),
     session.onEvent((event) => event.kind === "reverted" && closeIfRemoved(event.path)),
     server.onStatus(() => permissions.withdrawAll()),
@@ -84,10 +103,19 @@ export function activate(context: vscode.ExtensionContext): void {
       newSession: () => startSession(session).then(() => chat.focus()),
       switchSession: () => pickSession(server, session),
       // The explorer passes the clicked file and then all selected ones.
-      attach: (clicked, selected) =>
+      attach: async (clicked, selected) =>
         chat.attach(
-          attachmentsFor((Array.isArray(selected) ? selected : [clicked]).filter((uri) => uri instanceof vscode.Uri)),
+          await attachmentsFor(
+            (Array.isArray(selected) ? selected : [clicked]).filter((uri) => uri instanceof vscode.Uri),
+          ),
         ),
+      attachMenu: () => showAttachMenu(),
+      attachDiff: () => chat.mention(":diff"),
+      attachProblems: () => chat.mention(":problems"),
+      attachTerminal: () => chat.attach([terminalOutput.attachment()]),
+      inlineEdit: () => inlineEdits.start(),
+      approvePlan: () => approvePlan(session, { clear: false }),
+      approvePlanAndClear: () => approvePlan(session, { clear: true }),
       stop: () => session.request("cancel", {}),
       togglePlanMode: () => session.request("setMode", { mode: session.state.mode === "plan" ? "act" : "plan" }),
       pickModel: () => models.pick(),
@@ -113,6 +141,15 @@ export function activate(context: vscode.ExtensionContext): void {
       mcpServers: () => pickMcpServer(server),
       reviewTurn: () => review.showChanges({}),
       revertTurn: () => review.revert({}),
+      listChanges: () => pickPendingFile(pending, verdicts),
+      nextChange: () => goToChange(session, { backwards: false }),
+      previousChange: () => goToChange(session, { backwards: true }),
+      keepChange: async (hunk) => verdicts.keep(await verdicts.hunkFor(hunk)),
+      takeBackChange: async (hunk) => verdicts.takeBack(await verdicts.hunkFor(hunk)),
+      keepFile: async (uri) => verdicts.keep(await verdicts.fileFor(uri)),
+      takeBackFile: async (uri) => verdicts.takeBack(await verdicts.fileFor(uri)),
+      keepAll: () => verdicts.keep({}),
+      takeBackAll: () => verdicts.takeBackAll(),
       openSettings: () =>
         vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
       openDiagnosticLog: () => openDiagnosticLog(server.diagnosticLog),

@@ -12,10 +12,15 @@ export class PastedImages {
     await vscode.workspace.fs.writeFile(this.file(id), Buffer.from(base64, "base64"));
   }
 
-  /** Puts each image in the place of its id. */
-  fillIn(attachments: DraftAttachment[]): Promise<Attachment[]> {
+  /** Puts each image in the place of its id. One that has come back can go only to the session that has it. */
+  fillIn(attachments: DraftAttachment[], sessionId: string): Promise<Attachment[]> {
     return Promise.all(
-      attachments.map(async ({ imageId, ...attachment }) => {
+      attachments.map(async ({ imageId, blobOwner, ...attachment }) => {
+        if (blobOwner !== undefined && blobOwner !== sessionId) {
+          throw new Error(
+            `${attachment.uri} is kept by another session. Remove it and paste it again, or go back there.`,
+          );
+        }
         if (imageId === undefined) return attachment;
         try {
           const bytes = await vscode.workspace.fs.readFile(this.file(imageId));

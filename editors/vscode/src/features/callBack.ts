@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import { showError } from "../commands";
-import type { Event } from "../protocol";
 import type { Session } from "../session";
 import { plural } from "../shared/format";
 import { actionsFor } from "../shared/remedies";
+import type { InlineEdits } from "./inlineEdit";
 
 /** Says that a turn has ended, if the chat is out of sight. */
-export function callBack(session: Session, isChatVisible: () => boolean): vscode.Disposable {
+export function callBack(session: Session, inlineEdits: InlineEdits, isChatVisible: () => boolean): vscode.Disposable {
   /** A turn without a prompt, such as a compaction from the meter, is news only if it fails. */
   let promptedTurn: number | undefined;
   return session.onEvent((event) => {
@@ -15,14 +15,21 @@ export function callBack(session: Session, isChatVisible: () => boolean): vscode
     if (event.outcome === "failed") {
       showError(event.error ?? "The turn failed.", actionsFor(event.remedy, session.state.hasDiagnosticLog));
     } else if (event.outcome === "completed" && event.turnId === promptedTurn) {
-      void announce(event);
+      const count = event.changed.length;
+      if (!inlineEdits.isRunning(event.turnId)) {
+        void announce(
+          count > 0 ? `Thresh has finished, and changed ${plural(count, "file")}.` : "Thresh has finished.",
+        );
+      } else if (count === 0) {
+        // What an inline edit has changed is before the user's eyes.
+        void announce("Thresh has changed nothing. Its answer is in the chat.");
+      }
     }
   });
 }
 
-async function announce({ changed }: Extract<Event, { kind: "turnEnded" }>): Promise<void> {
-  const changes = changed.length > 0 ? `, and changed ${plural(changed.length, "file")}` : "";
-  if (await vscode.window.showInformationMessage(`Thresh has finished${changes}.`, "Open Chat")) {
+async function announce(message: string): Promise<void> {
+  if (await vscode.window.showInformationMessage(message, "Open Chat")) {
     await vscode.commands.executeCommand("thresh.openChat");
   }
 }

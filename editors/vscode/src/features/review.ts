@@ -5,9 +5,7 @@ import type { Conflict, FileDiff } from "../protocol";
 import type { Session } from "../session";
 import { plural } from "../shared/format";
 import type { Changes } from "../shared/messages";
-
-/** A command may change thousands of files, and a dialog does not scroll. */
-const LISTED_IN_DIALOG = 15;
+import { listed, reportConflicts } from "./dialogs";
 
 /** Looking back: a turn's diff, its revert, an earlier prompt, and what a compaction left. */
 export class Review implements vscode.Disposable {
@@ -49,7 +47,7 @@ export class Review implements vscode.Disposable {
     const detail = listed(remaining.map(afterRevert));
     const question = `Revert this turn's changes to ${plural(remaining.length, "file")}?`;
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Revert"))) return;
-    reportConflicts((await this.session.request("revert", { turnId, path: changes.path })).conflicts);
+    reportUnreverted((await this.session.request("revert", { turnId, path: changes.path })).conflicts);
   }
 
   /** Says whether the user went through with it. */
@@ -66,7 +64,7 @@ export class Review implements vscode.Disposable {
     );
     if (!choice) return false;
     const { conflicts } = await this.session.request("rewind", { turnId, revertFiles: choice === revert });
-    reportConflicts(conflicts);
+    reportUnreverted(conflicts);
     return true;
   }
 
@@ -110,16 +108,6 @@ function afterRevert(file: FileDiff): string {
   return file.deleted ? `${file.path} (will be restored)` : file.path;
 }
 
-function listed(lines: string[]): string {
-  const rest = lines.length - LISTED_IN_DIALOG;
-  return [...lines.slice(0, LISTED_IN_DIALOG), ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
-}
-
-function reportConflicts(conflicts: Conflict[]): void {
-  if (conflicts.length === 0) return;
-  const detail = listed(conflicts.map((conflict) => `${conflict.path}: ${conflict.reason}`));
-  void vscode.window.showWarningMessage(`${plural(conflicts.length, "file")} could not be reverted.`, {
-    modal: true,
-    detail,
-  });
+function reportUnreverted(conflicts: Conflict[]): void {
+  reportConflicts(`${plural(conflicts.length, "file")} could not be reverted.`, conflicts);
 }

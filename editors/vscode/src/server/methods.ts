@@ -14,6 +14,7 @@ export interface ServerRequests {
   listSessions: [Empty, protocol.SessionList];
   history: [protocol.HistoryParams, protocol.History];
   prompt: [protocol.PromptParams, protocol.TurnStarted];
+  inlineEdit: [protocol.InlineEditParams, protocol.TurnStarted];
   listMessages: [protocol.SessionParams, protocol.MessageList];
   dismiss: [protocol.DismissParams, null];
   cancel: [protocol.CancelParams, null];
@@ -41,6 +42,10 @@ export interface ServerRequests {
   turnDiff: [protocol.ChangesParams, protocol.TurnDiff];
   revert: [protocol.ChangesParams, protocol.Reverted];
   rewind: [protocol.RewindParams, protocol.Rewound];
+  pendingChanges: [protocol.PendingParams, protocol.PendingChanges];
+  nextChange: [protocol.NextChangeParams, protocol.NextChange];
+  keep: [protocol.PendingParams, null];
+  takeBack: [protocol.PendingParams, protocol.Reverted];
 }
 
 export type Method = keyof ServerRequests;

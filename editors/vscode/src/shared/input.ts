@@ -12,6 +12,8 @@ export interface MessageKey {
 export interface DraftAttachment extends Attachment {
   /** Stands for `image`, which the extension keeps until the message is sent. */
   imageId?: string;
+  /** The session that has the `blob`. */
+  blobOwner?: string;
 }
 
 export interface Draft {
@@ -73,6 +75,12 @@ export function withAttachments(input: Input, added: DraftAttachment[]): Input {
   return { ...input, attachments: all.filter((each, at) => all.findIndex((other) => isSame(each, other)) === at) };
 }
 
+export function withMention(input: Input, name: string): Input {
+  const { text } = input;
+  if (text.split(/\s/).includes(`@${name}`)) return input;
+  return { ...input, text: `${text}${/\S$/.test(text) ? " " : ""}@${name} ` };
+}
+
 export function isImage({ imageId, blob }: DraftAttachment): boolean {
   return imageId !== undefined || blob !== undefined;
 }
@@ -119,7 +127,8 @@ export function withReturned(input: Input, list: MessageList, logged: QueuedEven
   for (const { messageId, text, attachments } of returned) {
     const key = { sessionId, messageId };
     if (includes(next.taken, key)) continue;
-    next = { ...putBack(next, { text, attachments, holds: [key] }, messageId), taken: [...next.taken, key] };
+    const owned = attachments.map((each) => (each.blob === undefined ? each : { ...each, blobOwner: sessionId }));
+    next = { ...putBack(next, { text, attachments: owned, holds: [key] }, messageId), taken: [...next.taken, key] };
   }
   return next;
 }
@@ -187,7 +196,7 @@ function includes(keys: MessageKey[], { sessionId, messageId }: MessageKey): boo
 }
 
 function isSame(a: DraftAttachment, b: DraftAttachment): boolean {
-  const identity = ({ uri, range, text, mentioned, imageId, blob }: DraftAttachment) =>
-    JSON.stringify([uri, range?.start.line, range?.end.line, text, mentioned === true, imageId, blob]);
+  const identity = ({ uri, range, text, mentioned, imageId, blob, blobOwner }: DraftAttachment) =>
+    JSON.stringify([uri, range?.start.line, range?.end.line, text, mentioned === true, imageId, blob, blobOwner]);
   return identity(a) === identity(b);
 }

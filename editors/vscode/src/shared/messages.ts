@@ -36,7 +36,9 @@ export type Target = Omit<protocol.TargetParams, "sessionId">;
 export type FileLink = ({ uri: string } | { path: string }) & { line?: number };
 
 export const WEBVIEW_COMMANDS = [
-  "thresh.attach",
+  "thresh.approvePlan",
+  "thresh.approvePlanAndClear",
+  "thresh.attachMenu",
   "thresh.checkModel",
   "thresh.compact",
   "thresh.meterMenu",
@@ -101,6 +103,7 @@ export type ChatUpdate =
   | { type: "messages"; list: protocol.MessageList }
   | { type: "input"; input?: Partial<Input> }
   | { type: "attach"; attachments: protocol.Attachment[] }
+  | { type: "mention"; name: string }
   | { type: "focus" };
 
 export type ContextUpdate =

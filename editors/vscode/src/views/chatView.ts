@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { filesNamed } from "../editor/fileLinks";
 import type { PastedImages } from "../editor/pastedImages";
 import { callBack } from "../features/callBack";
+import type { InlineEdits } from "../features/inlineEdit";
 import type { Jobs } from "../features/jobs";
 import { showMcpServer } from "../features/mcpServers";
 import type { Models } from "../features/models";
@@ -21,6 +22,7 @@ interface Services extends PageHost {
   session: Session;
   permissions: Permissions;
   images: PastedImages;
+  inlineEdits: InlineEdits;
   jobs: Jobs;
   review: Review;
   models: Models;
@@ -36,12 +38,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private newestQuestionId = 0;
 
   constructor(private readonly services: Services) {
-    const { server, session, permissions } = services;
+    const { server, session, permissions, inlineEdits } = services;
     this.subscriptions = vscode.Disposable.from(
       vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: { retainContextWhenHidden: true } }),
       session.onChange((state) => this.post({ type: "session", state })),
       session.onEvent((event) => this.post({ type: "event", event })),
-      callBack(session, () => this.view?.visible === true),
+      callBack(session, inlineEdits, () => this.view?.visible === true),
       server.onMessages((list) => this.post({ type: "messages", list })),
       permissions.onChange((questions) => this.showQuestions(questions)),
     );
@@ -67,6 +69,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     await this.focus();
   }
 
+  /** Adds `@name` to the input. */
+  async mention(name: string): Promise<void> {
+    this.deliver({ type: "mention", name });
+    await this.focus();
+  }
+
   dispose(): void {
     this.subscriptions.dispose();
   }
@@ -77,7 +85,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       history: (before) => session.request("history", { before }),
       listMessages: () => session.request("listMessages", {}),
       send: async (prompt) => {
-        await session.prompt({ ...prompt, attachments: await images.fillIn(prompt.attachments) });
+        await session.prompt({ ...prompt, attachments: await images.fillIn(prompt.attachments, prompt.sessionId) });
         await images.forget(prompt.attachments);
       },
       keepImage: (id, base64) => images.keep(id, base64),
@@ -85,7 +93,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       dismiss: (messages) => server.request("dismiss", messages),
       keepInput: async (input) => memory.update(INPUT, input),
       cancel: (turnId) => session.request("cancel", { turnId }),
-      findFiles: (query) => server.request("findFiles", { query, limit: 30 }),
+      findFiles: (query) => server.request("findFiles", { query, limit: 30, others: true }),
       hasFile: async (path) => (await filesNamed(server, path)).length > 0,
       listCommands: () => server.request("listCommands", {}),
       showServer: (name) => showMcpServer(server, name),

@@ -109,6 +109,8 @@ function Completions({ kind, suggestions, selected, accept }: ReturnType<typeof 
 
 function iconOf(attachment: DraftAttachment): string {
   if (isImage(attachment)) return "file-media";
+  if (attachment.output) return "terminal";
+  if (attachment.label?.endsWith("/")) return "folder";
   return attachment.range ? "list-selection" : "file";
 }
 
@@ -137,11 +139,7 @@ function Toolbar({ isBusy, hasMessage }: { isBusy: boolean; hasMessage: boolean 
   const isPlanning = mode === "plan";
   return (
     <div class="row toolbar">
-      <IconButton
-        icon="attach"
-        label="Attach the selection or file"
-        onClick={() => tell("runCommand", "thresh.attach")}
-      />
+      <IconButton icon="attach" label="Attach…" onClick={() => tell("runCommand", "thresh.attachMenu")} />
       <span class={`mode ${mode}`}>
         <CommandButton
           look="flat"

@@ -9,6 +9,7 @@ import {
   unwanted,
   withAnswered,
   withAttachments,
+  withMention,
   withPosted,
   withReturned,
   withSending,
@@ -26,6 +27,7 @@ let imagesKept: Promise<unknown> = Promise.resolve();
 export function receiveForInput(update: ChatUpdate): void {
   if (update.type === "input") restore(update.input);
   if (update.type === "attach") attach(update.attachments);
+  if (update.type === "mention") input.value = withMention(input.value, update.name);
 }
 
 export function setText(text: string): void {

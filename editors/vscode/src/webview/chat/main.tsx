@@ -13,6 +13,7 @@ import { receiveForInput } from "./inputStore";
 import { Jobs } from "./Jobs";
 import "./markdown.css";
 import { PermissionCard } from "./PermissionCard";
+import { PlanApproval } from "./PlanApproval";
 import { Queue } from "./Queue";
 import { Servers } from "./Servers";
 import { activity, announcement, focusRequests, problem, questions, receive, session } from "./store";
@@ -33,6 +34,7 @@ function Chat() {
         {questions.value.map((question) => (
           <PermissionCard key={question.id} question={question} />
         ))}
+        <PlanApproval />
         <Queue />
         {problem.value && <Failure {...problem.value} />}
         <Composer />

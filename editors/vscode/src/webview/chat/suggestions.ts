@@ -26,6 +26,10 @@ const COMMAND_ICONS: Record<CommandSource, string> = {
   file: "file-text",
   server: "plug",
 };
+const NAMED = new Map([
+  [":diff", { icon: "diff", detail: "all that is not committed" }],
+  [":problems", { icon: "warning", detail: "the editor's errors and warnings" }],
+]);
 
 export function wordEnding(textBeforeCaret: string): Word | undefined {
   const command = COMMAND.exec(textBeforeCaret);
@@ -37,8 +41,10 @@ export function wordEnding(textBeforeCaret: string): Word | undefined {
 export function pathSuggestion(path: string): Suggestion {
   const bare = path.replace(/^"|"$/g, "");
   if (RESOURCE.test(bare)) return { insert: `@${path}`, icon: "plug", label: bare };
-  const [, folder, name = bare] = /^(?:(.*)\/)?(.*)$/.exec(bare) ?? [];
-  return { insert: `@${path}`, icon: "file", label: name, detail: folder };
+  const named = NAMED.get(path);
+  if (named) return { insert: `@${path}`, label: path, ...named };
+  const [, folder, name = bare] = /^(?:(.*)\/)?(.+)$/.exec(bare) ?? [];
+  return { insert: `@${path}`, icon: bare.endsWith("/") ? "folder" : "file", label: name, detail: folder };
 }
 
 /** The command of that very name, then those that begin so, then those that have it inside. */

@@ -1,0 +1,75 @@
+import * as vscode from "vscode";
+import { SYNCED_DOCUMENTS } from "../../editor/documents";
+import type { PendingHunk } from "../../protocol";
+import { firstLine, isCurrent, type Pending } from "./pending";
+import { RemovedLines } from "./removedLines";
+import type { HunkName } from "./verdicts";
+
+/** Shows the pending changes in their files: new lines coloured, removed ones above them, and a choice for each. */
+export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
+  readonly onDidChangeCodeLenses: vscode.Event<void>;
+  private readonly removedLines = new RemovedLines();
+  private readonly newLines = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor("diffEditor.insertedLineBackground"),
+    // Only high-contrast themes have this colour, and they have no background.
+    outlineColor: new vscode.ThemeColor("diffEditor.insertedTextBorder"),
+    outlineStyle: "dashed",
+    outlineWidth: "1px",
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.addedForeground"),
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
+    rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
+  });
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly pending: Pending) {
+    this.onDidChangeCodeLenses = pending.onChange;
+    this.subscriptions = vscode.Disposable.from(
+      this.removedLines,
+      this.newLines,
+      vscode.languages.registerCodeLensProvider(SYNCED_DOCUMENTS, this),
+      pending.onChange(() => this.draw()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.draw()),
+    );
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    const file = this.pending.fileAt(document.uri);
+    if (!file) return [];
+    return file.hunks.flatMap((hunk) => {
+      const { range } = document.lineAt(firstLine(hunk, document));
+      const name: HunkName = { path: file.path, hunkId: hunk.id };
+      // A plain space after an icon is not drawn.
+      return [
+        new vscode.CodeLens(range, { title: "$(check)\u00a0Keep", command: "thresh.keepChange", arguments: [name] }),
+        new vscode.CodeLens(range, {
+          title: "$(discard)\u00a0Take Back",
+          tooltip: "Put back the lines that stood here. What you have typed in the marked lines goes too.",
+          command: "thresh.takeBackChange",
+          arguments: [name],
+        }),
+      ];
+    });
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private draw(): void {
+    const editors = vscode.window.visibleTextEditors;
+    this.removedLines.keepOnly(editors.map(({ document }) => document.uri));
+    for (const editor of editors) {
+      const file = this.pending.fileAt(editor.document.uri);
+      // VS Code moves the present marks with the typing, until the next answer comes.
+      if (file && !isCurrent(file)) continue;
+      const hunks = file?.hunks ?? [];
+      editor.setDecorations(this.newLines, hunks.filter(({ count }) => count > 0).map(rangeOf));
+      this.removedLines.show(editor.document, hunks);
+    }
+  }
+}
+
+function rangeOf({ line, count }: PendingHunk): vscode.Range {
+  return new vscode.Range(line, 0, line + count - 1, 0);
+}

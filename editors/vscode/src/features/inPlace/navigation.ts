@@ -1,0 +1,59 @@
+import * as vscode from "vscode";
+import { workingEditor } from "../../editor/documents";
+import type { PendingFile } from "../../protocol";
+import type { Session } from "../../session";
+import { plural } from "../../shared/format";
+import type { Pending } from "./pending";
+import type { Verdicts } from "./verdicts";
+
+const POSITION_SHOWN_MS = 4000;
+
+interface Choice extends vscode.QuickPickItem {
+  run?: () => Promise<void>;
+}
+
+export async function goToChange(session: Session, { backwards }: { backwards: boolean }): Promise<void> {
+  const editor = workingEditor();
+  const from = { uri: editor?.document.uri.toString(), line: editor?.selection.active.line };
+  const { place } = await session.request("nextChange", { ...from, backwards });
+  if (!place) {
+    void vscode.window.showInformationMessage("No changed line is left to review.");
+    return;
+  }
+  await reveal(place.uri, place.line);
+  vscode.window.setStatusBarMessage(`Change ${place.number} of ${place.total}`, POSITION_SHOWN_MS);
+}
+
+/** Lists the files to review, also those that have no lines to mark. */
+export async function pickPendingFile(pending: Pending, verdicts: Verdicts): Promise<void> {
+  await pending.refresh();
+  if (pending.files.length === 0) throw new Error("No change is left to review.");
+  const files = pending.files.map((file) => ({
+    label: file.path,
+    description: file.remark ?? plural(file.hunks.length, "change"),
+    run: () => (file.hunks[0] ? reveal(file.uri, file.hunks[0].line) : decideUnmarked(file, verdicts)),
+  }));
+  await offer(pending.hasMore ? `The first ${files.length} files to review` : "Changes to review", [
+    ...files,
+    { label: "", kind: vscode.QuickPickItemKind.Separator },
+    { label: "$(check-all) Keep All", run: () => verdicts.keep({}) },
+    { label: "$(discard) Take Back All", run: () => verdicts.takeBackAll() },
+  ]);
+}
+
+function decideUnmarked({ path, remark }: PendingFile, verdicts: Verdicts): Promise<void> {
+  return offer(`${path}: ${remark}`, [
+    { label: "$(check) Keep", run: () => verdicts.keep({ path }) },
+    { label: "$(discard) Take Back", run: () => verdicts.takeBack({ path }) },
+  ]);
+}
+
+async function offer(title: string, choices: Choice[]): Promise<void> {
+  await (await vscode.window.showQuickPick(choices, { title }))?.run?.();
+}
+
+async function reveal(uri: string, line: number): Promise<void> {
+  const selection = new vscode.Range(line, 0, line, 0);
+  const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection });
+  editor.revealRange(selection, vscode.TextEditorRevealType.InCenter);
+}

@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import type { PendingHunk } from "../../protocol";
+import { plural } from "../../shared/format";
+
+/** More would push the file itself off the screen, so they start folded. */
+const MOST_UNFOLDED = 30;
+
+/** Shows removed lines where they stood. A comment thread is the only stable API that makes room between two lines. */
+export class RemovedLines implements vscode.Disposable {
+  private readonly controller = vscode.comments.createCommentController("thresh.removed", "Removed by Thresh");
+  /** By the URI of the file, and then by the id of the hunk. */
+  private readonly threads = new Map<string, Map<string, vscode.CommentThread>>();
+
+  show(document: vscode.TextDocument, hunks: PendingHunk[]): void {
+    const old = this.threads.get(document.uri.toString()) ?? new Map<string, vscode.CommentThread>();
+    const shown = new Map<string, vscode.CommentThread>();
+    for (const hunk of hunks.filter(({ removed }) => removed.length > 0)) {
+      // A thread hangs below its line, and one without a line stands above the first.
+      const range = hunk.line > 0 ? document.lineAt(Math.min(hunk.line, document.lineCount) - 1).range : undefined;
+      const key = `${hunk.id} ${range ? "below" : "top"}`;
+      const thread = old.get(key) ?? this.create(document.uri, hunk);
+      thread.range = range && new vscode.Range(range.end, range.end);
+      old.delete(key);
+      shown.set(key, thread);
+    }
+    for (const thread of old.values()) thread.dispose();
+    this.threads.set(document.uri.toString(), shown);
+  }
+
+  keepOnly(uris: vscode.Uri[]): void {
+    for (const [name, threads] of this.threads) {
+      if (uris.some((uri) => uri.toString() === name)) continue;
+      for (const thread of threads.values()) thread.dispose();
+      this.threads.delete(name);
+    }
+  }
+
+  dispose(): void {
+    this.controller.dispose();
+  }
+
+  private create(uri: vscode.Uri, { line, removed }: PendingHunk): vscode.CommentThread {
+    const body = new vscode.MarkdownString().appendCodeblock(removed.map((text) => `-${text}`).join("\n"), "diff");
+    const comment = { body, mode: vscode.CommentMode.Preview, author: { name: "" } };
+    // At run time the range may be absent from the start, which the types allow only later.
+    const start = line > 0 ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+    const thread = this.controller.createCommentThread(uri, start as vscode.Range, [comment]);
+    const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
+    thread.label = `Thresh removed ${plural(removed.length, "line")}`;
+    thread.canReply = false;
+    thread.collapsibleState = removed.length > MOST_UNFOLDED ? Collapsed : Expanded;
+    return thread;
+  }
+}

@@ -1,0 +1,16 @@
+import * as vscode from "vscode";
+import type { Session } from "../session";
+
+export async function approvePlan(session: Session, { clear }: { clear: boolean }): Promise<void> {
+  await session.request("prompt", { text: clear ? "/approve clear" : "/approve", replaces: [] });
+}
+
+/** Has the Command Palette offer the approval while there is a plan. */
+export function offerApproval(session: Session): vscode.Disposable {
+  let wasReady = false;
+  return session.onChange(({ usage }) => {
+    const isReady = usage?.planReady === true;
+    if (isReady !== wasReady) void vscode.commands.executeCommand("setContext", "thresh.planReady", isReady);
+    wasReady = isReady;
+  });
+}
