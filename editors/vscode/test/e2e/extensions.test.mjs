@@ -114,6 +114,19 @@ editorTest("servers, slash commands and images", options, async (editor, step) =
     assertLacks(await editor.turn("Afresh"), "barley");
   });
 
+  await step("an image that has come back is not sent to another session", async () => {
+    await input.evaluate(bringImage, { how: "paste", name: "mine.png", width: 60 });
+    await editor.model.willReply({ error: { status: 401, message: "Who are you?" } });
+    await editor.button("Send (Enter)").click();
+    await editor.inputHolds("(See the image.)");
+    await editor.command("Thresh: New Session");
+    await editor.button("Resume an earlier session").waitFor();
+    await editor.button("Send (Enter)").click();
+    await chat.getByRole("alert").getByText("mine.png is kept by another session").waitFor();
+    await editor.button("Remove mine.png").click();
+    assertLacks(await editor.sendInput(), "<image");
+  });
+
   await step("signing in opens the server's page, with its query as it is", async () => {
     const page = "https://sign-in.invalid/authorize?scope=a%2Bb%26c";
     await alterServer(

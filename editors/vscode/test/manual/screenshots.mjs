@@ -34,6 +34,12 @@ const ANSWER = `The meter and the chat both use \`formatCost\` in \`${FORMAT}\`,
 formatCost(0); // "free"
 formatCost(0.42); // "$0.42"
 \`\`\``;
+const COOLDOWN = "src/shared/cooldown.ts";
+const INLINE_EDITS = [
+  { old_text: "  get isActive", new_text: "  constructor(private readonly pauseMs = PAUSE_MS) {}\n\n  get isActive" },
+  { old_text: "}, PAUSE_MS);", new_text: "}, this.pauseMs);" },
+];
+const PLAN = "1. Add `thresh.answerPause` to the settings.\n2. Pass it to `Cooldown`.\n3. Describe it in the manual.";
 const TASKS = ["Find where costs are formatted", "Show “free” for no cost", "Check every caller"];
 
 const tasksAt = (current) =>
@@ -76,7 +82,7 @@ async function tour(editor, photograph) {
   };
 
   await editor.openChat();
-  await widenSideBar(page);
+  await resizeSideBar(page, 470);
   await editor.button(/^Local or other server/).waitFor();
   await photograph("first-run");
   await editor.button(/^Local or other server/).click();
@@ -140,13 +146,35 @@ async function tour(editor, photograph) {
   await editor.button("todo 1 of 3 done").click();
   await editor.button(/^Compacted/).click();
   await photograph("details");
+  await tourOfReview(editor, photograph, converse);
 }
 
-async function widenSideBar(page) {
+async function tourOfReview(editor, photograph, converse) {
+  const { page } = editor;
+  await editor.command("View: Close All Editors");
+  await editor.command("Thresh: Keep All Changes");
+  await editor.openFile(COOLDOWN);
+  await editor.model.willReply(call("edit", { path: COOLDOWN, edits: INLINE_EDITS }), { text: "Done." });
+  await page.keyboard.press("Control+a");
+  await editor.command("Thresh: Edit Selection");
+  await editor.answer("Say what to change", "Let the caller choose the pause.");
+  await page.locator(".codelens-decoration").getByText("Keep").first().waitFor();
+  await editor.idle();
+  await page.keyboard.press("Control+Home");
+  await photograph("review");
+  await editor.button("Act").click();
+  await editor.button("Plan").waitFor();
+  await converse("How would we make the pause a setting?", { text: PLAN });
+  await page.setViewportSize({ width: 760, height: 700 });
+  await resizeSideBar(page, 270);
+  await photograph("narrow");
+}
+
+async function resizeSideBar(page, edge) {
   const { x, width } = await page.locator(".part.sidebar").boundingBox();
   await page.mouse.move(x + width, 50);
   await page.mouse.down();
-  await page.mouse.move(470, 50, { steps: 4 });
+  await page.mouse.move(edge, 50, { steps: 4 });
   await page.mouse.up();
-  await page.mouse.move(800, 400);
+  await page.mouse.move(edge + 330, 400);
 }

@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { assertIncludes, assertLacks, filler } from "../support/editor.mjs";
+import { editorTest } from "../support/launch.mjs";
+import { call, read } from "../support/model.mjs";
+import { eventually } from "../support/wait.mjs";
+
+const MCP_ARGUMENTS = [path.resolve("test/support/changingMcp.mjs"), "prompt-name"];
+
+const options = {
+  files: {
+    "barn/hay.txt": "dry\n",
+    "field/oats.txt": "green\n",
+    "broken.json": "[1 2]",
+    "ledger.txt": filler("grain", 200),
+    "prompt-name": "sow",
+  },
+  config: `[mcp.farm]\ncommand = ${JSON.stringify(process.execPath)}\nargs = ${JSON.stringify(MCP_ARGUMENTS)}`,
+  thresh: { "permissions.edit": "allow" },
+  settings: { "terminal.integrated.defaultProfile.linux": "bash", "terminal.integrated.gpuAcceleration": "off" },
+};
+
+editorTest("attachments, changing prompts and plans", options, async (editor, step) => {
+  const { chat, input, page } = editor;
+  const attach = async (source) => {
+    await editor.button("Attach…").click();
+    await editor.pick(source);
+  };
+  await editor.meter.waitFor();
+
+  await step("a folder is attached from the explorer, or completed after @", async () => {
+    await page.getByRole("treeitem", { name: "barn" }).click({ button: "right" });
+    // A menu ignores a click that comes at once.
+    await page.getByRole("menuitem", { name: "Attach to Chat" }).click({ delay: 200 });
+    await editor.button("Remove barn/").waitFor();
+    await input.pressSequentially("@fiel");
+    await chat.getByRole("option", { name: "field/", exact: true }).click();
+    await editor.inputHolds("@field/ ");
+    const seen = await editor.sendInput();
+    for (const name of ["hay.txt", "oats.txt"]) assertIncludes(seen, name);
+  });
+
+  await step("the git diff and the problems reach the model", async () => {
+    const git = (...args) => execFileSync("git", args, { cwd: editor.folder, env: { PATH: process.env.PATH } });
+    git("init", "--quiet");
+    git("add", "barn");
+    await editor.openFile("broken.json");
+    await page.locator(".squiggly-error").first().waitFor();
+    // A prompt carries the problems of the active file anyway.
+    await page.keyboard.type(" ");
+    await editor.openFile("barn/hay.txt");
+    await input.pressSequentially("@:d");
+    await chat.getByRole("option", { name: /:diff/ }).click();
+    await attach("Problems");
+    await editor.inputHolds("@:diff @:problems ");
+    const seen = await editor.sendInput();
+    for (const text of ["+dry", "Expected comma"]) assertIncludes(seen, text);
+  });
+
+  await step("the terminal's last command is attached without its colours", async () => {
+    await editor.command("Terminal: Create New Terminal");
+    await page.locator(".terminal-command-decoration").first().waitFor();
+    await page.keyboard.type("printf '\\e[31m%s\\e[0m-%s\\n' red rust; false\n");
+    await page.locator(".terminal-command-decoration.error").waitFor();
+    await attach("Terminal output");
+    await editor.button(/^Remove Terminal: printf/).waitFor();
+    await editor.photograph("terminal");
+    assertIncludes(await editor.turn("Why?"), "red-rust\n[exit status 1]");
+  });
+
+  await step("completion has the prompts that an MCP server has now", async () => {
+    const offers = (name) =>
+      eventually(async () => {
+        await input.fill("");
+        await input.pressSequentially("/farm");
+        await chat.getByRole("option", { name }).waitFor({ timeout: 2000 });
+      });
+    await offers("/farm:sow");
+    await fs.writeFile(path.join(editor.folder, "prompt-name"), "reap");
+    await offers("/farm:reap");
+  });
+
+  const approval = chat.getByRole("region", { name: "Plan" });
+  const planAndApprove = async (button, name) => {
+    await editor.button("Act").click();
+    await editor.button("Plan").waitFor();
+    await editor.turn("Plan it", read("ledger.txt"));
+    await editor.model.willReply(call("write", { path: name, content: "done\n" }), { text: `Wrote ${name}.` });
+    await approval.waitFor();
+    await editor.photograph("plan");
+    await editor.button(button).click();
+    await chat.getByText(`Wrote ${name}.`).waitFor();
+    await editor.idle();
+    assert.equal(await editor.onDisk(name), "done\n");
+    assert.equal(await approval.count(), 0);
+    return editor.model.lastRead();
+  };
+
+  await step("a plan is carried out in one step", async () => {
+    assertIncludes(await planAndApprove("Approve", "first.txt"), "ledger has 150 rows");
+  });
+
+  await step("or after its exploration is cleared", async () => {
+    assertLacks(await planAndApprove("Clear context and approve", "second.txt"), "ledger has 150 rows");
+  });
+});
