@@ -33,7 +33,7 @@ export class Verdicts {
   async takeBack(scope: Scope): Promise<void> {
     try {
       const { reverted, conflicts } = await this.session.request("takeBack", scope);
-      reportConflicts(`Changes in ${plural(conflicts.length, "file")} were not taken back.`, conflicts);
+      reportConflicts("Not every change was taken back.", conflicts);
       for (const path of reverted) await closeIfRemoved(path);
     } finally {
       await this.pending.refresh();
