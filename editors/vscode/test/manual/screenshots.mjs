@@ -39,7 +39,7 @@ const INLINE_EDITS = [
   { old_text: "  get isActive", new_text: "  constructor(private readonly pauseMs = PAUSE_MS) {}\n\n  get isActive" },
   { old_text: "}, PAUSE_MS);", new_text: "}, this.pauseMs);" },
 ];
-const PLAN = "1. Add `thresh.answerPause` to the settings.\n2. Pass it to `Cooldown`.\n3. Describe it in the manual.";
+const PLAN = "Add a setting for the pause, pass it to the cooldown, and describe it in the manual.";
 const TASKS = ["Find where costs are formatted", "Show “free” for no cost", "Check every caller"];
 
 const tasksAt = (current) =>
@@ -161,6 +161,7 @@ async function tourOfReview(editor, photograph, converse) {
   await page.locator(".codelens-decoration").getByText("Keep").first().waitFor();
   await editor.idle();
   await page.keyboard.press("Control+Home");
+  await page.mouse.move(800, 780);
   await photograph("review");
   await editor.button("Act").click();
   await editor.button("Plan").waitFor();
