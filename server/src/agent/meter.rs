@@ -191,7 +191,8 @@ pub(super) async fn keep_current(session: Arc<Session>) {
             () = session.meter.changed.notified() => {}
             _ = appended.changed() => {}
             _ = typing.changed() => {}
-            _ = servers.changed() => {}
+            // Their prompts are commands, which a client lists anew on this.
+            _ = servers.changed() => session.meter.must_send.store(true, Ordering::Relaxed),
             () = file_changes(&session, shown) => {}
             () = session.closed.cancelled() => {}
         }

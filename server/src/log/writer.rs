@@ -5,6 +5,7 @@ use std::{
     io::{Read, Write},
     path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail};
@@ -103,13 +104,22 @@ impl Writer {
     }
 }
 
+/// A command that a killed process was just starting shares its lock for a moment.
+const LOCK_PATIENCE: Duration = Duration::from_millis(400);
+
 fn lock(log: &Path) -> Result<File> {
     let file = private_file().create(true).open(log.with_file_name("lock"))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => {
-            bail!("another Thresh process has it open. Close it there, or start a new session")
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
+                std::thread::sleep(LOCK_PATIENCE / 20)
+            }
+            Err(TryLockError::WouldBlock) => {
+                bail!("another Thresh process has it open. Close it there, or start a new session")
+            }
+            Err(TryLockError::Error(error)) => return Err(error).context("cannot lock it"),
         }
-        Err(TryLockError::Error(error)) => Err(error).context("cannot lock it"),
     }
 }

@@ -38,6 +38,7 @@ use crate::{
 const HEAD_START: Duration = Duration::from_secs(3);
 
 const STOP_PATIENCE: Duration = Duration::from_secs(1);
+const RENEWAL_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Servers {
     shared: Arc<Shared>,
@@ -57,12 +58,24 @@ struct Shared {
     changes: watch::Sender<()>,
     supervisors: TaskTracker,
     closed: CancellationToken,
+    /// Held while a token is renewed.
+    renewing: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl Shared {
+    /// A renewal that is cut short may have spent the old token without storing the new one.
+    async fn between_renewals(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        tokio::time::timeout(RENEWAL_PATIENCE, self.renewing.lock()).await.ok()
+    }
 }
 
 impl Servers {
     pub fn new(config: Arc<Config>, processes: Arc<Processes>) -> Self {
-        let (changes, supervisors, closed) = Default::default();
-        Self { shared: Arc::new(Shared { config, processes, changes, supervisors, closed }), known: Mutex::default() }
+        let (changes, supervisors, closed, renewing) = Default::default();
+        Self {
+            shared: Arc::new(Shared { config, processes, changes, supervisors, closed, renewing }),
+            known: Mutex::default(),
+        }
     }
 
     pub fn set_from_client(&self, definitions: Vec<Definition>) {
@@ -149,6 +162,7 @@ impl Servers {
 
     pub async fn stop_all(&self) {
         self.shared.closed.cancel();
+        drop(self.shared.between_renewals().await);
         for server in self.all() {
             server.stop(Status::Off);
         }

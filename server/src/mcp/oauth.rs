@@ -8,6 +8,8 @@ use rmcp::transport::auth::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::{Shared, launch::Remote, oauth_client::OAuthClient};
 use crate::{
@@ -20,6 +22,8 @@ pub struct TokenFile {
     path: PathBuf,
     url: String,
     config: Arc<Config>,
+    renewing: Arc<Mutex<()>>,
+    closed: CancellationToken,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -35,7 +39,13 @@ impl TokenFile {
         let url = crate::net::without_credentials(&remote.url);
         // By its ending, the file tools and the sandbox know it for a secret.
         let path = shared.config.paths.tokens().join(format!("{}.key", Hash::of(remote.url.as_str())));
-        Self { path, url, config: shared.config.clone() }
+        Self {
+            path,
+            url,
+            config: shared.config.clone(),
+            renewing: shared.renewing.clone(),
+            closed: shared.closed.clone(),
+        }
     }
 
     /// A damaged file means a new sign-in.
@@ -75,7 +85,11 @@ impl CredentialStore for TokenFile {
 
     /// A refresh token may be good for one use, and each editor window has a process of its own.
     async fn acquire_refresh_guard(&self) -> Result<Option<CredentialRefreshGuard>, AuthError> {
-        Ok(lock_folder(&self.config.paths.tokens()).await.map(CredentialRefreshGuard::new))
+        let in_this_process = self.renewing.clone().lock_owned().await;
+        if self.closed.is_cancelled() {
+            return Err(AuthError::CredentialStoreError("Thresh is ending".to_owned()));
+        }
+        Ok(Some(CredentialRefreshGuard::new((in_this_process, lock_folder(&self.config.paths.tokens()).await))))
     }
 }
 

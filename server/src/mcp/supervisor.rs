@@ -30,7 +30,15 @@ struct Run {
 
 pub async fn run(server: Arc<Server>, token: CancellationToken) {
     let mut run = Run::default();
-    let failure = token.run_until_cancelled(run.serve(&server, &token)).await;
+    let stopped = async {
+        token.cancelled().await;
+        server.shared.between_renewals().await
+    };
+    let failure = tokio::select! {
+        biased;
+        _ = stopped => None,
+        failure = run.serve(&server, &token) => Some(failure),
+    };
     if let Some(connection) = run.connection {
         connection.close();
     }

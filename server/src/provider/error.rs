@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::endpoint::Endpoint;
 use super::{overflow, retry};
+use crate::config::OWN_KEY_VARIABLE;
 
 #[derive(Debug, Clone)]
 pub struct Error {
@@ -209,6 +210,10 @@ impl Failure {
             (ErrorKind::Content, ..) => return Error { kind: self.kind, status: self.status, message: self.describe(endpoint) },
             (ErrorKind::Overflow { .. }, ..) => {
                 "Compact the session, or set `model.context_window` to what the server accepts.".into()
+            }
+            // An editor passes its key in this one, and its user has never heard of it.
+            (ErrorKind::Auth, Some(key), _) if key.variable == OWN_KEY_VARIABLE => {
+                "Check the key, and that it may use this model.".into()
             }
             (ErrorKind::Auth, Some(key), _) => {
                 format!("Check the key in {}, and that it may use this model.", key.variable)

@@ -16,7 +16,7 @@ use crate::{
     text::{
         Snapshot,
         hunk::{self, Hunk},
-        plural, ranges,
+        is_notebook, plural, ranges,
     },
     workspace::{APPLY_ATTEMPTS, Applied, ApplyError, Document, EditLock, Place, ReadError},
 };
@@ -164,7 +164,12 @@ impl<R: Rewriter> FileChange<R> {
             return Ok(Attempt::Over(Output::text("No change: the file already has that text.")));
         }
         let seen = self.seen(&plan, if created { SightKind::Created } else { R::SIGHT });
-        let at = if R::SIGHT == SightKind::Edited { lines_changed(&plan.hunks) } else { String::new() };
+        // The model knows a notebook by its cells, not by the lines of its JSON.
+        let at = if R::SIGHT == SightKind::Edited && !is_notebook(name) {
+            lines_changed(&plan.hunks)
+        } else {
+            String::new()
+        };
         services.log_change(name, created, plan.new.hash(), hunk::abridge(plan.hunks))?;
         let text = match workspace.apply(lock, services.editor(), &self.place, plan.current.as_ref(), &plan.new).await {
             Ok(Applied::OnDisk) if created => "Created.".to_owned(),

@@ -20,7 +20,7 @@ use crate::{
     text::{
         ByHash, Snapshot, clip, endings,
         hunk::{self, Hunk},
-        ranges,
+        is_notebook, ranges,
     },
     workspace::Place,
 };
@@ -104,6 +104,9 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
     let mut unseen = ranges::without(&ranges::merged(hunks.iter().map(Hunk::old_lines), 0), &shown);
     unseen.retain(|lines| !current.exact(lines.clone()).trim().is_empty());
     match (unseen.first(), unseen.last()) {
+        (Some(_), _) if is_notebook(path) => {
+            Err(format!("Refused: that would replace parts of {path} that its cells do not show. Use edit."))
+        }
         (Some(first), Some(last)) => Err(format!(
             "Refused: that would replace text in lines {}-{} of {path}, which you do not have before you. \
              Read those lines first, or use edit.",

@@ -46,7 +46,7 @@ impl<'a> Run<'a> {
         let random = fastrand::Rng::with_seed(seed);
         let mut run =
             Run { project, restarts, editor, random, turns: Vec::new(), checked_requests: 0, extendable: None };
-        for _ in 0..60 {
+        for _ in 0..68 {
             let log = run.editor.records();
             run.editor.state = Value::Null;
             run.act();
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
             .choice(entries.as_array().unwrap())
             .map(|entry| json!({ "entryId": entry["entryId"] }))
             .unwrap_or_default();
-        match self.random.u8(..22) {
+        match self.random.u8(..25) {
             0 => _ = self.editor.compact(),
             1 => _ = self.editor.try_prompt("/prune"),
             2 | 3 => _ = self.editor.try_request("thresh/undo", json!({})),
@@ -148,8 +148,23 @@ impl<'a> Run<'a> {
                 self.project.write("b", self.project.read("b").replace(&old, &new));
             }
             9..=11 => self.restart(),
+            12 | 13 => {
+                let method = self.random.choice(["thresh/keep", "thresh/takeBack"]).unwrap();
+                _ = self.editor.try_request(method, json!({ "path": self.random.choice(FILES) }));
+            }
+            14 => self.plan_and_approve(),
             _ => self.converse(),
         }
+    }
+
+    fn plan_and_approve(&mut self) {
+        self.project.model.push(Reply::text(format!("PLAN {}", words(self.random.usize(..200)))));
+        self.turns.push(self.editor.prompt("/plan what to do").id);
+        if self.random.bool() {
+            self.restart();
+        }
+        self.project.model.push(Reply::text("END"));
+        self.turns.push(self.editor.prompt(self.random.choice(["/approve", "/approve clear"]).unwrap()).id);
     }
 
     /// The log is the only state.

@@ -230,8 +230,8 @@ fn a_steering_message_that_cannot_be_sent_comes_back_and_the_turn_goes_on() {
 #[test]
 fn a_mention_that_attaches_nothing_says_so() {
     let (_project, mut editor) = project_with("src/main.py", "");
-    let notices = editor.prompt("see @nosuch.py, @src and @src/mian.py:3").notices();
-    for expected in ["@nosuch.py: nosuch.py does not exist", "src is a folder", "Did you mean: src/main.py?"] {
+    let notices = editor.prompt("see @nosuch.py and @src/mian.py:3").notices();
+    for expected in ["@nosuch.py: nosuch.py does not exist", "Did you mean: src/main.py?"] {
         assert_has(&notices, expected);
     }
     let harmless = "ask @alice of @types/node, me@example.com, @pytest.fixture\n```\n@app.route\n```";

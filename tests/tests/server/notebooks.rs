@@ -46,6 +46,7 @@ fn an_edit_changes_one_source_and_no_other_byte() {
         let results = results_of(&project, &mut editor, edits);
         let wanted = before.replace("\"x3 = 1\\n\",", &format!("\"x3 = 2\\n\",{ending}        \"y = 'é'\\n\","));
         assert_eq!(project.read(NAME), wanted);
+        assert_has(&results[0], "Applied.");
         for (result, words) in results[1..].iter().zip(["not in the file", "matches 5 times", "would be broken"]) {
             assert_has(result, words);
         }

@@ -70,7 +70,7 @@ fn a_conflict_is_reported_and_not_forced() {
     assert_eq!((project.read("a.txt"), project.read("new.txt")), (mine, "new\nand mine\n".into()));
     assert_has(
         text(&editor.request("thresh/turnDiff", json!({}))["files"][0]["diff"]),
-        "+let the new map get all agent done;",
+        "+let the new map get all agent and me done;",
     );
 }
 

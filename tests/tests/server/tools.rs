@@ -89,9 +89,15 @@ fn binary_files_fifos_devices_and_huge_files_get_a_short_answer() {
             in_pipe,
         ],
     );
-    for (result, wanted) in
-        results.iter().zip(["binary", "binary", "a pipe", "a pipe", "larger than 32 MB", "No matches", "No matches"])
-    {
+    for (result, wanted) in results.iter().zip([
+        "a damaged image",
+        "binary",
+        "a pipe",
+        "a pipe",
+        "larger than 32 MB",
+        "No matches",
+        "No matches",
+    ]) {
         assert_has(result, wanted);
     }
     project.model.push(read("/dev/zero"));

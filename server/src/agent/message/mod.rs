@@ -177,7 +177,8 @@ impl PastedImage {
             }
             None => Hash::try_from(blob.unwrap_or_default())
                 .ok()
-                .with_context(|| format!("{name} names no stored image."))?,
+                .filter(|blob| session.blobs.get(*blob).is_some())
+                .with_context(|| format!("{name} is not stored in this session. Attach it again."))?,
         };
         Ok(Self { name, blob })
     }

@@ -31,7 +31,8 @@ impl Run {
             14 => self.control("thresh/revert", json!({})),
             15 => {
                 let params = json!({ "path": self.some_file() });
-                self.control("thresh/revert", params);
+                let method = if self.one_in(2) { "thresh/revert" } else { "thresh/takeBack" };
+                self.control(method, params);
             }
             16 => self.restart(),
             17..28 => self.user_changes_a_file(),
