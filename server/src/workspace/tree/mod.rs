@@ -13,7 +13,11 @@ pub use compare::Difference;
 pub use scan::Version;
 pub use store::Copy;
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
@@ -84,14 +88,14 @@ impl Tracker {
         Ok(differences)
     }
 
-    fn look(&self, state: &mut State, path: &PathBuf, moment: Moment) -> Result<Arc<Folder>> {
+    fn look(&self, state: &mut State, path: &Path, moment: Moment) -> Result<Arc<Folder>> {
         if !state.is_too_large {
             let store = match &state.store {
                 Some(store) => store,
                 None => state.store.insert(Store::create(&self.store_folder).context("no copies can be kept")?),
             };
             let new_root = || Root { rules: OuterRules::of(path), folder: Arc::default() };
-            let root = state.roots.entry(path.clone()).or_insert_with(new_root);
+            let root = state.roots.entry(path.to_owned()).or_insert_with(new_root);
             let have_rules_changed = moment == Moment::Before && root.rules.refresh();
             let scan = Scan::new(store, &self.skipped, moment);
             if let Some(folder) = scan.root(path, &root.folder, &root.rules, have_rules_changed) {
