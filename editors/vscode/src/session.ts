@@ -10,7 +10,7 @@ import { errorMessage } from "./shared/format";
 import type { SessionState } from "./shared/messages";
 import { Queue } from "./shared/queue";
 
-const RESUME_ATTEMPTS = 20;
+const RESUME_ATTEMPTS = 12;
 const RESUME_PAUSE_MS = 500;
 
 /** The one session that this window shows. It outlives reloads of the window and restarts of the server. */
