@@ -198,6 +198,7 @@ impl Failure {
         let status = self.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
         match self.detail.trim_end_matches('.') {
             "" => format!("{what}{status}."),
+            detail if detail.ends_with(['?', '!', '…']) => format!("{what}{status}: {detail}"),
             detail => format!("{what}{status}: {detail}."),
         }
     }

@@ -157,3 +157,17 @@ fn an_inline_edit_changes_its_own_file_unasked_and_only_in_its_turn() {
     editor.prompt("/plan");
     assert_has(editor.refusal("thresh/inlineEdit", params), "Plan mode is on");
 }
+
+#[test]
+fn an_inline_edit_works_after_the_last_line_and_in_an_empty_file() {
+    let project = Project::new(200_000);
+    let mut editor = project.editor();
+    for (name, lines, shown) in [("a", 9, "line 8"), ("b", 0, "[b is empty")] {
+        project.write(name, numbered(lines));
+        let end = json!({ "line": lines, "character": 0 });
+        let selection = json!({ "uri": editor.uri(name), "range": { "start": end, "end": end } });
+        let started = editor.request("thresh/inlineEdit", json!({ "text": "Add a line.", "selection": selection }));
+        editor.finish(number(&started["turnId"])).completed();
+        assert_has(project.last_request(), shown);
+    }
+}

@@ -151,13 +151,18 @@ impl Session {
     }
 
     /// A turn that may change the selection's file unasked, since the user reviews it there.
-    pub fn inline_edit(self: &Arc<Self>, text: String, selection: Attachment) -> Result<TurnHandle> {
-        if selection.range.is_none() {
-            bail!("An inline edit needs the lines to change.");
-        } else if self.log.conversation().mode == Mode::Plan {
+    pub fn inline_edit(self: &Arc<Self>, text: String, mut selection: Attachment) -> Result<TurnHandle> {
+        let Some(range) = &mut selection.range else { bail!("An inline edit needs the lines to change.") };
+        if self.log.conversation().mode == Mode::Plan {
             bail!("Plan mode is on, so nothing can be changed. Turn it off first.");
         }
-        let inline = Some(self.host.workspace.locate(&selection.uri).name);
+        let name = self.host.workspace.locate(&selection.uri).name;
+        // An editor shows an empty line after the last line ending. There the user means to add to the last line.
+        if self.host.workspace.file(&name).is_some_and(|file| range.start.line as usize == file.line_count()) {
+            range.start.line = range.start.line.saturating_sub(1);
+            selection.text = None;
+        }
+        let inline = Some(name);
         let message = UserMessage::new(self, Typed { text, attachments: vec![selection], ..Typed::default() })?;
         let replaces = self.returned_within(&message.text);
         _ = self.host.config.settings();

@@ -117,6 +117,7 @@ fn a_message_is_one_short_line_without_the_key() {
         "The API key was refused by host (HTTP 401): Bad key: [redacted]. \
          Check the key in MY_KEY, and that it may use this model."
     );
+    assert!(message(saying("Has it expired?")).contains("expired? Check"));
     let clipped = message(saying(&"s3cret-key é".repeat(999)));
     assert!(clipped.len() < 800 && !clipped.contains("s3"), "{clipped}");
 }
