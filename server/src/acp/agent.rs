@@ -17,6 +17,7 @@ use super::{
     client::{Client, explained},
     frontend::{Open, Peer},
     options, prompt,
+    spelling::Spelling,
 };
 use crate::{
     agent::Host,
@@ -83,6 +84,7 @@ impl Agent {
                     parse::<CancelNotification>(params).and_then(|cancel| self.session(&cancel.session_id))
                 {
                     open.session.cancel(None);
+                    open.peer.buffers.give_up();
                 }
             }
             "$/cancel_request" => {
@@ -137,7 +139,7 @@ impl Agent {
             return Ok(open);
         }
         crate::text::tokens::warm_up();
-        let peer = Arc::new(Peer::new(self.client.clone()));
+        let peer = Arc::new(Peer::new(self.client.clone(), Spelling::of([&folder].into_iter().chain(&other_folders))));
         let host = Host::new(&folder, self.config.clone(), peer.clone());
         other_folders.iter().for_each(|folder| host.workspace.add_root(folder));
         host.servers.set_from_client(servers);
@@ -221,6 +223,8 @@ impl Agent {
 }
 
 async fn end(open: &Open) {
+    open.session.cancel(None);
+    open.peer.buffers.give_up();
     open.host.shut_down().await;
     _ = tokio::time::timeout(LAST_WORDS_PATIENCE, open.host.outbox.delivered()).await;
 }

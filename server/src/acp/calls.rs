@@ -92,7 +92,8 @@ fn option(Choice { decision, label, detail }: &Choice) -> PermissionOption {
 }
 
 fn path_of(open: &Open, name: &str) -> PathBuf {
-    open.host.workspace.locate(name).path.unwrap_or_else(|| open.host.workspace.root())
+    let workspace = &open.host.workspace;
+    open.peer.spelling.for_client(&workspace.locate(name).path.unwrap_or_else(|| workspace.root()))
 }
 
 fn verbatim(text: &str) -> ToolCallContent {

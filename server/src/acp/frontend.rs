@@ -11,7 +11,7 @@ use agent_client_protocol_schema::v1::{
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
-use super::{buffers::Buffers, calls, client::Client, updates::Updates};
+use super::{buffers::Buffers, calls, client::Client, spelling::Spelling, updates::Updates};
 use crate::{
     agent::{Frontend, Host, Session},
     protocol::{Event, EventBody, PermissionParams, PermissionResult, Remedy, Usage, word},
@@ -28,11 +28,20 @@ pub struct Open {
 pub struct Peer {
     pub client: Arc<Client>,
     pub buffers: Buffers,
+    pub spelling: Spelling,
     /// What happens before it is set is part of the history.
     open: OnceLock<(Weak<Host>, Weak<Session>, Weak<Peer>)>,
     updates: Mutex<Updates>,
     /// By turn, until the prompt is answered.
-    failures: Mutex<HashMap<u64, (String, Option<Remedy>)>>,
+    failures: Mutex<HashMap<u64, Failed>>,
+}
+
+#[derive(Default)]
+pub struct Failed {
+    pub message: String,
+    pub remedy: Option<Remedy>,
+    /// Its prompt has left the context.
+    pub is_withdrawn: bool,
 }
 
 impl Open {
@@ -68,9 +77,9 @@ impl Open {
 }
 
 impl Peer {
-    pub fn new(client: Arc<Client>) -> Self {
-        let buffers = Buffers::new(client.clone());
-        Self { client, buffers, open: OnceLock::new(), updates: Mutex::default(), failures: Mutex::default() }
+    pub fn new(client: Arc<Client>, spelling: Spelling) -> Self {
+        let buffers = Buffers::new(client.clone(), spelling.clone());
+        Self { client, buffers, spelling, open: OnceLock::new(), updates: Mutex::default(), failures: Mutex::default() }
     }
 
     fn open(&self) -> Option<Open> {
@@ -78,7 +87,7 @@ impl Peer {
         Some(Open { host: host.upgrade()?, session: session.upgrade()?, peer: peer.upgrade()? })
     }
 
-    pub fn take_failure(&self, turn: u64) -> Option<(String, Option<Remedy>)> {
+    pub fn take_failure(&self, turn: u64) -> Option<Failed> {
         self.failures.lock().remove(&turn)
     }
 }
@@ -86,8 +95,9 @@ impl Peer {
 impl Frontend for Peer {
     fn event(&self, event: Event) {
         let Some(open) = self.open() else { return };
-        if let EventBody::TurnEnded { error: Some(error), remedy, .. } = &event.body {
-            self.failures.lock().insert(event.turn_id, (error.clone(), *remedy));
+        if let EventBody::TurnEnded { error: Some(error), remedy, prompt, .. } = &event.body {
+            let failed = Failed { message: error.clone(), remedy: *remedy, is_withdrawn: prompt.is_some() };
+            self.failures.lock().insert(event.turn_id, failed);
         }
         open.send(self.updates.lock().of_event(&open, event));
     }

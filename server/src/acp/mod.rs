@@ -7,6 +7,8 @@ mod client;
 mod frontend;
 mod options;
 mod prompt;
+mod spelling;
+mod standing;
 mod transport;
 mod updates;
 

@@ -2,7 +2,11 @@
 
 use agent_client_protocol_schema::v1::*;
 
-use super::{agent::refusal, client::explained, frontend::Open};
+use super::{
+    agent::refusal,
+    client::explained,
+    frontend::{Failed, Open},
+};
 use crate::{
     agent::{TurnHandle, Typed},
     chat::Stop,
@@ -98,12 +102,13 @@ pub async fn finish(open: &Open, turn: TurnHandle) -> std::result::Result<Prompt
     let outcome = turn.ended().await;
     let stop = open.session.last_stop(id);
     open.host.outbox.delivered().await;
-    let (message, remedy) = open.peer.take_failure(id).unwrap_or_default();
+    let Failed { message, remedy, is_withdrawn } = open.peer.take_failure(id).unwrap_or_default();
     Ok(PromptResponse::new(match (outcome, stop, remedy) {
         (Outcome::Cancelled, ..) => StopReason::Cancelled,
         (Outcome::Completed, Some(Stop::Length), _) => StopReason::MaxTokens,
         (Outcome::Completed, ..) => StopReason::EndTurn,
-        (Outcome::Failed, Some(Stop::Filtered), _) => StopReason::Refusal,
+        // A client that is told so takes the prompt, and all that followed it, out of its chat.
+        (Outcome::Failed, Some(Stop::Filtered), _) if is_withdrawn => StopReason::Refusal,
         (Outcome::Failed, _, Some(Remedy::GoOn)) => StopReason::MaxTurnRequests,
         (Outcome::Failed, ..) => return Err(refusal(anyhow::anyhow!(message))),
     }))

@@ -14,6 +14,9 @@ use crate::{
 /// Each update replaces a running command's output, so only its end is sent.
 const RUNNING_BYTES: usize = 8 << 10;
 
+/// The client's chat goes on showing it, and there is no input to return it to.
+const WITHDRAWN: &str = "The model will not see your last message. Send it again if you still want it.";
+
 #[derive(Default)]
 pub struct Updates {
     /// The client shows a prompt by itself, unless it is replayed.
@@ -97,9 +100,11 @@ impl Updates {
             EventBody::Retry { message, .. } => notice(open, seq, format!("Trying again. {message}")),
             EventBody::Notice { level: Level::Info, message } => line(seq, &calls::fenced(&message)),
             EventBody::Notice { message, .. } if !self.is_replay => notice(open, seq, message),
-            // Some clients show only that a request has failed, so what to do about it is said here too.
-            EventBody::TurnEnded { error: Some(error), remedy, .. } if self.is_replay || remedy.is_some() => {
-                line(seq, &error)
+            EventBody::TurnEnded { error, remedy, prompt, .. } => {
+                // Some clients show only that a request has failed, so what to do about it is said here too.
+                let error = error.filter(|_| self.is_replay || remedy.is_some());
+                let withdrawal = (prompt.is_some() && !self.is_replay).then(|| WITHDRAWN.to_owned());
+                return error.into_iter().chain(withdrawal).map(|text| line(seq, &text)).collect();
             }
             EventBody::Mode { mode } if !self.is_replay => {
                 return vec![SessionUpdate::CurrentModeUpdate(CurrentModeUpdate::new(word(mode))), options_now(open)];

@@ -25,7 +25,15 @@ pub trait BufferEditor: Send + Sync {
     /// Thresh has written or deleted a file by itself. An editor that watches no files must tell its other servers.
     fn changed_on_disk(&self, _uri: String, _how: DiskChange) {}
 
-    /// For an editor that tells of no change by itself: asks it for these files, and says whether any had changed.
+    /// Whether it tells of no change by itself, so that its buffers are known only once they are fetched.
+    fn must_be_asked(&self) -> bool {
+        false
+    }
+
+    /// A buffer that still has these bytes is behind the disk, which an editor that must be asked does not say.
+    fn replaced_by_command(&self, _name: &str, _old: &[u8]) {}
+
+    /// Asks such an editor for these files, and says whether any had changed.
     fn fetch(&self, _places: Vec<Place>) -> BoxFuture<'_, bool> {
         Box::pin(async { false })
     }

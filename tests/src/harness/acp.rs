@@ -19,6 +19,12 @@ pub enum Files {
     FromBuffers,
     /// And `""` for a missing file. A write replaces the buffer all the same.
     FromDisk,
+    /// Likewise, but it takes every file for Latin-1.
+    FromDiskAsLatin1,
+    /// From its buffers, and it writes in capitals, as a formatter might change the text.
+    Formatting,
+    /// From its buffers, and it never answers a write.
+    StuckOnWrites,
 }
 
 pub struct AcpClient {
@@ -155,16 +161,20 @@ impl AcpClient {
     fn serve_files(&mut self, message: &Value) {
         let path = PathBuf::from(message["params"]["path"].as_str().unwrap_or_default());
         let result = match message["method"].as_str() {
+            Some("fs/read_text_file") if self.files == Files::FromDiskAsLatin1 => {
+                json!({ "content": String::from_iter(std::fs::read(&path).unwrap().into_iter().map(char::from)) })
+            }
             Some("fs/read_text_file") => {
-                let buffer = self.buffers.get(&path).filter(|_| self.files == Files::FromBuffers).cloned();
+                let buffer = self.buffers.get(&path).filter(|_| self.files != Files::FromDisk).cloned();
                 let on_disk =
                     || String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default()).replace("\r\n", "\n");
                 json!({ "content": buffer.unwrap_or_else(on_disk) })
             }
-            Some("fs/write_text_file") => {
-                let content = text(&message["params"]["content"]);
-                std::fs::write(&path, content).unwrap();
-                self.buffers.entry(path).and_modify(|buffer| *buffer = content.to_owned());
+            Some("fs/write_text_file") if self.files != Files::StuckOnWrites => {
+                let given = text(&message["params"]["content"]);
+                let content = if self.files == Files::Formatting { given.to_uppercase() } else { given.to_owned() };
+                std::fs::write(&path, &content).unwrap();
+                self.buffers.entry(path).and_modify(|buffer| *buffer = content);
                 Value::Null
             }
             _ => return,

@@ -151,6 +151,10 @@ fn each_way_to_stop_has_its_reason() {
     assert_eq!(client.prompt("go"), "max_tokens");
     project.model.push(Reply::text("No").filtered());
     assert_eq!(client.prompt("go"), "refusal");
+    assert_has(client.said("agent_message_chunk"), "The model will not see your last message");
+    // The protocol's `refusal` would have the client forget a step that stays in the context.
+    [grep("c"), Reply::text("No").filtered()].into_iter().for_each(|reply| project.model.push(reply));
+    assert_has(client.prompt("go"), "refused to answer");
     [grep("a"), grep("b")].into_iter().for_each(|reply| project.model.push(reply));
     assert_eq!(client.prompt("go"), "max_turn_requests");
 }

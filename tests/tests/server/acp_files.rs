@@ -66,6 +66,95 @@ fn an_empty_answer_and_a_buffer_that_was_not_reloaded_give_way_to_the_disk() {
 }
 
 #[test]
+fn a_buffer_is_known_to_be_behind_when_a_command_came_first_or_its_file_had_left_the_context() {
+    let project = Project::new(200_000);
+    ["a", "b"].iter().for_each(|name| project.write(name, "one\n"));
+    let mut client = AcpClient::with_session(&project, Files::FromBuffers);
+    client.buffers.extend(["a", "b"].map(|name| (project.path(name), "one\n".to_owned())));
+    run(&project, &mut client, [bash("echo two >> a"), edit("a", "one", "1"), edit("b", "absent", "")]);
+    project.write("b", "one\npulled\n");
+    run(&project, &mut client, [edit("b", "one", "1")]);
+    assert_eq!([project.read("a"), project.read("b")], ["1\ntwo\n", "1\npulled\n"]);
+}
+
+#[test]
+fn an_edit_waits_for_the_user_when_the_buffer_and_the_disk_have_both_changed() {
+    let project = Project::new(200_000);
+    project.write("a", "one\n");
+    let mut client = AcpClient::with_session(&project, Files::FromBuffers);
+    client.buffers.insert(project.path("a"), "one\nunsaved\n".to_owned());
+    run(&project, &mut client, [read("a"), bash("echo two >> a")]);
+    *client.buffers.get_mut(&project.path("a")).unwrap() += "more\n";
+    run(&project, &mut client, [edit("a", "one", "1")]);
+    assert_has(project.last_request(), "must save or reload it first");
+    assert_eq!((&*project.read("a"), client.count("fs/write_text_file")), ("one\ntwo\n", 0));
+
+    project.write("a", "one\nunsaved\ntwo\n");
+    client.buffers.insert(project.path("a"), "one\nunsaved\ntwo\nagain\n".to_owned());
+    run(&project, &mut client, [edit("a", "one", "1")]);
+    assert_eq!(project.read("a"), "1\nunsaved\ntwo\nagain\n");
+}
+
+#[test]
+fn a_misread_file_is_no_proof_that_the_client_reads_its_buffers() {
+    let project = Project::new(200_000);
+    project.write("a", "old café\n");
+    project.write("b", "old\n");
+    let mut client = AcpClient::with_session(&project, Files::FromDiskAsLatin1);
+    run(&project, &mut client, [edit("a", "old", "new"), edit("b", "old", "new")]);
+    assert_eq!((&*project.read("a"), &*project.read("b")), ("new café\n", "new\n"));
+    assert_eq!(client.count("fs/write_text_file"), 0);
+}
+
+#[test]
+fn what_a_formatter_makes_of_an_edit_is_saved_and_told() {
+    let project = Project::new(200_000);
+    project.write("a", "one\n");
+    let mut client = AcpClient::with_session(&project, Files::Formatting);
+    client.buffers.insert(project.path("a"), "one\ntwo\n".to_owned());
+    run(&project, &mut client, [edit("a", "one", "three")]);
+    assert_has(project.last_request(), "Applied at line 1.");
+    assert_has(project.last_request(), "+THREE");
+}
+
+#[test]
+fn a_write_that_is_never_answered_holds_up_neither_a_cancel_nor_a_close() {
+    let project = Project::new(200_000);
+    project.write("a", "one\n");
+    let mut client = AcpClient::with_session(&project, Files::StuckOnWrites);
+    client.buffers.insert(project.path("a"), "one\ntwo\n".to_owned());
+    let begin_writing = |client: &mut AcpClient| {
+        project.model.push(edit("a", "one", "1"));
+        let id = client.begin_prompt("go");
+        client.wait_from(client.received.len(), |message| message["method"] == "fs/write_text_file");
+        id
+    };
+    let id = begin_writing(&mut client);
+    client.send(json!({ "method": "session/cancel", "params": { "sessionId": client.session_id } }));
+    assert_eq!(client.response(id)["result"]["stopReason"], "cancelled");
+    begin_writing(&mut client);
+    client.request("session/close", json!({}));
+    client.request("session/resume", json!({ "cwd": project.root }));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_keeps_its_spelling_and_line_numbers_are_the_buffers() {
+    let project = Project::new(200_000);
+    project.write("a", "one\ntwo\n");
+    let linked = project.home.join("link");
+    std::os::unix::fs::symlink(&project.root, &linked).unwrap();
+    let mut client = AcpClient::start(&project, Files::FromBuffers, json!({}));
+    client.new_session(json!({ "cwd": linked, "mcpServers": [] }));
+    client.buffers.insert(linked.join("a"), "unsaved\none\ntwo\n".to_owned());
+    project.model.push(edit("a", "two", "2"));
+    assert_eq!(client.prompt("See @a:1-1"), "end_turn");
+    assert_has(project.last_request(), "unsaved buffer]\nunsaved\n");
+    assert_eq!(client.buffers[&linked.join("a")], "unsaved\none\n2\n");
+    assert_eq!(client.updates("tool_call")[0]["locations"][0]["path"], json!(linked.join("a")));
+}
+
+#[test]
 fn a_step_asks_only_for_the_files_that_the_context_shows() {
     let project = Project::new(200_000);
     (0..20).for_each(|number| project.write(&format!("f{number}"), lines("f", 300)));

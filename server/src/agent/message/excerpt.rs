@@ -3,11 +3,12 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
+    agent::Host,
     context::ledger::{Mapping, moves_between},
     log::record::Attached,
     protocol,
     text::{Hash, Snapshot, line_hashes},
-    workspace::{Place, Workspace},
+    workspace::Place,
 };
 
 /// No more of a selection is logged. The model could not be given as much.
@@ -34,8 +35,10 @@ pub struct Selection {
 
 impl Excerpt {
     /// `text` is what the lines held when the user chose them, if that was earlier.
-    pub fn new(workspace: &Workspace, place: Place, lines: Option<Range<usize>>, text: Option<String>) -> Self {
-        let file = || workspace.document(&place).ok().map(|document| document.text);
+    pub fn new(host: &Host, place: Place, lines: Option<Range<usize>>, text: Option<String>) -> Self {
+        // The numbers are those of the user's buffer, which some editors have yet to be asked for.
+        let (workspace, is_at_hand) = (&host.workspace, !host.frontend.editor().must_be_asked());
+        let file = || workspace.document(&place).ok().filter(|_| is_at_hand).map(|document| document.text);
         let selection = lines.map(|lines| Selection::new(file(), lines, text));
         Self { uri: workspace.uri(&place), place, selection, mentioned: false }
     }

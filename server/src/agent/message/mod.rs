@@ -101,7 +101,7 @@ impl UserMessage {
             match (range, text) {
                 (None, Some(text)) => message.pasted.push(Pasted { name: uri, text, is_output: output == Some(true) }),
                 (range, text) => {
-                    let excerpt = Excerpt::new(workspace, workspace.locate(&uri), range.map(lines_touched), text);
+                    let excerpt = Excerpt::new(&session.host, workspace.locate(&uri), range.map(lines_touched), text);
                     message.excerpts.push(Excerpt { mentioned: mentioned == Some(true), ..excerpt });
                 }
             }
@@ -116,7 +116,7 @@ impl UserMessage {
 
     /// Mentions are looked up each time: an earlier turn may make or remove their files.
     pub fn gather(&self, host: &Host) -> Gathered {
-        let (workspace, (mentions, warnings)) = (&host.workspace, mentions::find(host, &self.text));
+        let (mentions, warnings) = mentions::find(host, &self.text);
         let names = |mention: &Mention, excerpt: &Excerpt| excerpt.is(&mention.place, &mention.lines);
         let mut excerpts: Vec<Excerpt> = Vec::new();
         for excerpt in &self.excerpts {
@@ -127,8 +127,7 @@ impl UserMessage {
         }
         for mention in mentions {
             if !excerpts.iter().any(|excerpt| names(&mention, excerpt)) {
-                excerpts
-                    .push(Excerpt { mentioned: true, ..Excerpt::new(workspace, mention.place, mention.lines, None) });
+                excerpts.push(Excerpt { mentioned: true, ..Excerpt::new(host, mention.place, mention.lines, None) });
             }
         }
         Gathered { excerpts, warnings }

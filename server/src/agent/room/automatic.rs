@@ -13,6 +13,7 @@ use crate::{
             model::{self, Step},
         },
         turn::Turn,
+        unless_cancelled,
     },
     config::{CompactionSettings, PruneMode},
     context::{
@@ -44,7 +45,7 @@ impl Room<'_> {
         let outlook = self.shrink_or_save(files, turn_is_new).await?;
         // A rewrite may have removed what took lines back, and the files may have changed during a summary.
         if session.log.conversation().next_id() != next_id {
-            files::fetch(session).await;
+            unless_cancelled(&self.turn.cancel, files::fetch(session)).await?;
             files::tell(session, self.turn.id)?;
         }
         Ok(outlook)

@@ -92,6 +92,9 @@ impl Kept {
             let Some(as_saved) = unless_last(&saved, old.as_ref(), new.as_ref()) else { return Ok(None) };
             old = Some(as_saved);
         }
+        if let Some((_, bytes)) = &old {
+            host.frontend.editor().replaced_by_command(&place.name, bytes);
+        }
         let secrets = host.config.secrets();
         let holds_key = |(_, bytes): &File| secrets.mask(&String::from_utf8_lossy(bytes)).is_some();
         if old.as_ref().is_some_and(holds_key) {
