@@ -10,8 +10,7 @@ use jiff::Timestamp;
 use super::{FileChange, View, jobs::Jobs, messages::Messages};
 use crate::{
     chat::{Part, TokenUsage},
-    log::record::{Body, Change, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
-    text::hunk::Hunk,
+    log::record::{Body, Change, LeftToReview, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
 };
 
 #[derive(Clone, Default)]
@@ -29,7 +28,7 @@ pub struct Conversation {
     pub messages: Messages,
     pub changes: Vec<FileChange>,
     /// By path, the last review of the file: its id, and the hunks that it left.
-    pub reviews: HashMap<String, (u64, Arc<[Hunk]>)>,
+    pub reviews: HashMap<String, (u64, Arc<LeftToReview>)>,
     pub jobs: Jobs,
     pub call_ids: HashSet<Arc<str>>,
     pub totals: Totals,
@@ -164,7 +163,7 @@ impl Conversation {
             Body::ToolResult(result) if result.is_error => self.void_changes(&result.call_id, |_| true),
             Body::Revert(revert) => FileChange::mark_reverted(&mut self.changes, revert.of_turn, &revert.path),
             Body::Reviewed(reviewed) => {
-                let left = reviewed.files.iter().map(|file| (file.path.clone(), (record.id, file.hunks[..].into())));
+                let left = reviewed.files.iter().map(|file| (file.path.clone(), (record.id, Arc::new(file.clone()))));
                 self.reviews.extend(left);
             }
             Body::Prune(prune) => self.plot_rewrite(prune.before, prune.after, SizeMark::Pruned),

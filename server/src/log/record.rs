@@ -473,9 +473,12 @@ stored! {
     }
 
     /// It stands for all earlier changes to the file.
+    #[derive(Default)]
     pub struct LeftToReview {
         pub path: String,
         pub hunks: Vec<Hunk>,
+        /// Those of the hunks' new lines that the user wrote.
+        pub typed: Vec<Hash>,
     }
 
     pub struct Rewind {

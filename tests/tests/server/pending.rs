@@ -77,6 +77,37 @@ fn a_kept_hunk_stays_kept_and_the_model_hears_of_one_that_is_taken_back() {
     assert_eq!(marks(&mut editor), [""; 0]);
 }
 
+#[test]
+fn a_hand_edit_stays_the_users_after_a_verdict_on_another_hunk_and_after_an_edit_beside_it() {
+    let (project, mut editor) = project_with("a", numbered(30));
+    editor.open("a");
+    results_of(
+        &project,
+        &mut editor,
+        ["2", "12", "22"].map(|at| edit("a", &format!("line {at}\n"), &format!("new {at}\n"))),
+    );
+    editor.type_over("a", "new 12\n", "new 12, tuned\n");
+    result_of(&project, &mut editor, edit("a", "line 14\n", "beside\n"));
+    let first = hunk(&mut editor, "a", 0);
+    editor.request("thresh/keep", first);
+    for _ in 0..2 {
+        let outcome = editor.request("thresh/takeBack", json!({ "path": "a" }));
+        assert_has(text(&outcome["conflicts"][0]["reason"]), "you have edited the change at line 13");
+        assert_eq!(editor.buffer("a"), numbered(30).replace("line 2\n", "new 2\n").replace("line 12", "new 12, tuned"));
+    }
+}
+
+#[test]
+fn a_deleted_file_comes_back_with_what_was_left_to_review() {
+    let (project, mut editor) = project_with("a", numbered(20));
+    results_of(&project, &mut editor, [edit("a", "line 2\n", "kept\n"), edit("a", "line 12\n", "pending\n")]);
+    let first = hunk(&mut editor, "a", 0);
+    editor.request("thresh/keep", first);
+    result_of(&project, &mut editor, bash("rm a"));
+    editor.request("thresh/takeBack", json!({}));
+    assert_eq!(marks(&mut editor), [r#"a:12+1-["line 12"]"#]);
+}
+
 #[cfg(unix)]
 #[test]
 fn what_commands_changed_is_reviewed_too() {

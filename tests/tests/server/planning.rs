@@ -32,6 +32,22 @@ fn one_step_leaves_plan_mode_with_or_without_the_exploration() {
 }
 
 #[test]
+fn an_answer_that_only_amends_the_plan_does_not_take_its_place() {
+    let (project, mut editor) = with_plan();
+    project.model.push(Reply::text("Step 2 is left out."));
+    editor.prompt("Skip step 2.");
+    project.model.push(task("in_progress"));
+    editor.prompt("/approve");
+    talk(&project, &mut editor, 6, 6_000);
+    editor.compact().completed();
+    editor.prompt("go on");
+    assert_has(
+        project.last_request(),
+        &format!("{PLAN}\n[Your next answer, which counts where the two differ]\nStep 2"),
+    );
+}
+
+#[test]
 fn the_plan_stays_verbatim_until_its_tasks_are_done() {
     let (project, mut editor) = with_plan();
     project.model.push(Reply::error(401, "No key"));

@@ -8,6 +8,9 @@ use crate::{
     log::record::Mode,
 };
 
+/// Earlier answers are quoted before the last one as far as they fit in this.
+const LONGEST_PLAN_BYTES: usize = 16 << 10;
+
 enum Switch {
     ToPlan,
     Approve { clears: bool },
@@ -43,10 +46,20 @@ pub async fn switch_mode(turn: &Turn, text: &str) -> Result<()> {
 /// The plan is quoted, so that one entry has it together with the user's word on it.
 pub(super) fn approved_plan(session: &Session) -> Result<String> {
     let conversation = session.log.conversation();
-    let plan = conversation.view.plan.proposal.and_then(|reply| conversation.record(reply)?.content());
-    let (plan, _) = plan.context("There is no plan to approve: the last answer was not given in plan mode.")?;
+    let plan = &conversation.view.plan;
+    plan.proposal.context("There is no plan to approve: the last answer was not given in plan mode.")?;
+    let mut quoted = String::new();
+    for (answer, _) in plan.answers.iter().rev().filter_map(|&reply| conversation.record(reply)?.content()) {
+        if quoted.is_empty() {
+            quoted = answer.to_string();
+        } else if answer.len() + quoted.len() <= LONGEST_PLAN_BYTES {
+            quoted = format!("{answer}\n[Your next answer, which counts where the two differ]\n{quoted}");
+        } else {
+            break;
+        }
+    }
     Ok(format!(
-        "[The user approved this plan of yours. Carry it out, and keep its steps in todo until all are done]\n{plan}"
+        "[The user approved this plan of yours. Carry it out, and keep its steps in todo until all are done]\n{quoted}"
     ))
 }
 

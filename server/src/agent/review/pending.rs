@@ -15,7 +15,7 @@ use super::{
 use crate::{
     agent::Session,
     context::{Conversation, FileChange},
-    log::Copies,
+    log::{Copies, record::LeftToReview},
     protocol::{ChangePlace, NextChangeParams, PendingChanges, PendingFile, PendingHunk},
     text::{
         Hash, Snapshot, endings,
@@ -36,7 +36,7 @@ pub struct Pending {
     /// Since the last review.
     pub changes: Vec<FileChange>,
     /// By an earlier review.
-    pub left: Vec<Hunk>,
+    pub left: Arc<LeftToReview>,
     /// Without the hunks, there would be no file.
     pub is_new: bool,
     version: Option<i32>,
@@ -48,7 +48,7 @@ pub fn paths(session: &Session, conversation: &Conversation, path: Option<&str>)
         return [name_among(&conversation.changes, &session.host.workspace, path)].into();
     }
     let with_hunks_left =
-        conversation.reviews.iter().filter(|(_, (_, left))| !left.is_empty()).map(|(path, _)| &**path);
+        conversation.reviews.iter().filter(|(_, (_, left))| !left.hunks.is_empty()).map(|(path, _)| &**path);
     let changed =
         conversation.changes.iter().filter(|change| is_unreviewed(conversation, change)).map(FileChange::path);
     with_hunks_left.chain(changed).map(str::to_owned).collect()
@@ -68,13 +68,13 @@ pub fn all<'a>(
     paths(session, conversation, path).into_iter().filter_map(move |path| {
         let mut changes = by_path.get(path.as_str()).cloned().unwrap_or_default();
         changes.retain(|change| is_unreviewed(conversation, change));
-        let left = conversation.reviews.get(&path).map_or(&[][..], |(_, left)| left);
+        let left = conversation.reviews.get(&path).map(|(_, left)| left.clone()).unwrap_or_default();
         Pending::of(session, &path, &changes, left)
     })
 }
 
 impl Pending {
-    fn of(session: &Session, path: &str, changes: &[&FileChange], left: &[Hunk]) -> Option<Self> {
+    fn of(session: &Session, path: &str, changes: &[&FileChange], left: Arc<LeftToReview>) -> Option<Self> {
         let (workspace, copies) = (&session.host.workspace, &session.host.copies);
         let place = place_of(workspace, path)?;
         // The version comes first: should a keystroke fall in between, the client sees that the answer is old.
@@ -85,34 +85,38 @@ impl Pending {
         let now = State::current(workspace, &place).ok()?;
         let text = now.as_ref().and_then(State::text);
         let reviewed = text.and_then(|text| loosely_without(text.clone(), changes, copies));
-        let reviewed = reviewed.map(|text| Arc::new(Snapshot::new(hunk::revert_loosely(&text, left))));
+        let reviewed = reviewed.map(|text| Arc::new(Snapshot::new(hunk::revert_loosely(&text, &left.hunks))));
         let hunks = reviewed.as_ref().zip(text).map(|(old, new)| hunk::between(old, new)).unwrap_or_default();
         let remark = if hunks.is_empty() { Some(remark(&place, changes, copies)?) } else { None };
         let is_new =
             changes.first().is_some_and(|first| first.created()) && reviewed.is_some_and(|old| old.text().is_empty());
-        Some(Self {
-            place,
-            hunks,
-            remark,
-            changes: changes.iter().copied().cloned().collect(),
-            left: left.to_vec(),
-            is_new,
-            version,
-        })
+        Some(Self { place, hunks, remark, changes: changes.iter().copied().cloned().collect(), left, is_new, version })
     }
 
     /// The indexes of the hunks that hold no line but the agent's own.
     pub fn untouched_hunks(&self, copies: &Copies) -> Vec<usize> {
-        let mut own: HashSet<Hash> = self.left.iter().flat_map(Hunk::new_hashes).collect();
+        let typed = self.typed_lines(copies);
+        let is_untouched = |index: &usize| !self.hunks[*index].new_hashes().iter().any(|line| typed.contains(line));
+        (0..self.hunks.len()).filter(is_untouched).collect()
+    }
+
+    /// The record of a review after which these hunks remain.
+    pub fn leaving(&self, hunks: Vec<Hunk>, copies: &Copies) -> LeftToReview {
+        let mut all_typed = self.typed_lines(copies);
+        let typed = hunks.iter().flat_map(Hunk::new_hashes).filter(|line| all_typed.remove(line)).collect();
+        LeftToReview { path: self.place.name.clone(), hunks: hunk::abridge(hunks), typed }
+    }
+
+    /// The new lines that the agent did not write.
+    fn typed_lines(&self, copies: &Copies) -> HashSet<Hash> {
+        let mut own: HashSet<Hash> = self.left.hunks.iter().flat_map(Hunk::new_hashes).collect();
+        own.retain(|line| !self.left.typed.contains(line));
         for hunks in self.changes.iter().filter_map(|change| hunks_of(change, copies)) {
-            // A diff may cut the same change at other lines.
-            let around =
-                hunks.iter().flat_map(|hunk| [line_hashes(&hunk.before), hunk.new_hashes(), line_hashes(&hunk.after)]);
-            own.extend(around.flatten());
+            own.extend(hunks.iter().flat_map(Hunk::new_hashes));
         }
-        (0..self.hunks.len())
-            .filter(|&index| self.hunks[index].new_hashes().iter().all(|line| own.contains(line)))
-            .collect()
+        // A diff may show an untouched line as removed in one place and added in another.
+        own.extend(self.hunks.iter().flat_map(|hunk| line_hashes(&hunk.old)));
+        self.hunks.iter().flat_map(Hunk::new_hashes).filter(|line| !own.contains(line)).collect()
     }
 
     /// Each stays the same while the user types elsewhere.

@@ -15,10 +15,7 @@ use crate::{
     context::FileChange,
     log::record::{Change, LeftToReview, Revert, Reviewed},
     protocol::{Conflict, Reverted},
-    text::{
-        Hash,
-        hunk::{self, Hunk},
-    },
+    text::{Hash, hunk::Hunk},
 };
 
 const HAS_CHANGED: &str = "That change is no longer as it was shown. Look at it again.";
@@ -29,13 +26,14 @@ pub async fn keep(session: &Session, path: Option<&str>, hunk_id: Option<&str>) 
     let _between_edits = session.host.workspace.lock_for_edit(&[]).await;
     let files = match hunk_id {
         Some(id) => {
-            let (mut file, index) = block_in_place(|| with_hunk(session, path, id))?;
-            file.hunks.remove(index);
-            vec![LeftToReview { path: file.place.name, hunks: hunk::abridge(file.hunks) }]
+            let (file, index) = block_in_place(|| with_hunk(session, path, id))?;
+            let mut others = file.hunks.clone();
+            others.remove(index);
+            vec![file.leaving(others, &session.host.copies)]
         }
         None => {
             let paths = pending::paths(session, &session.log.conversation(), path);
-            paths.into_iter().map(|path| LeftToReview { path, hunks: Vec::new() }).collect()
+            paths.into_iter().map(|path| LeftToReview { path, ..LeftToReview::default() }).collect()
         }
     };
     if files.is_empty() { Ok(()) } else { session.log.append(NO_TURN, Reviewed { files }) }
@@ -93,13 +91,17 @@ async fn take_out(session: &Session, file: &Pending, chosen: &[usize]) -> Result
     let is_all = chosen.len() == file.hunks.len();
     if file.hunks.is_empty() {
         revert_changes(session, file).await?;
-    } else if !is_all || !file.left.is_empty() || revert_changes(session, file).await.is_err() {
+    } else if !is_all || !file.left.hunks.is_empty() || revert_changes(session, file).await.is_err() {
         revert_hunks(session, file, chosen).await?;
     }
     if let Some(first) = file.changes.first() {
         remove_new_folders(session, first);
     }
-    let left = LeftToReview { path: file.place.name.clone(), hunks: hunk::abridge(hunks_left(session, file, chosen)) };
+    let left = match file.hunks.is_empty() {
+        // A deleted file has come back, and with it what an earlier review had left.
+        true => LeftToReview { path: file.place.name.clone(), ..(*file.left).clone() },
+        false => file.leaving(hunks_left(session, file, chosen), &session.host.copies),
+    };
     session.log.append(NO_TURN, Reviewed { files: vec![left] })
 }
 

@@ -13,6 +13,8 @@ const TURNS_WITHOUT_TASKS: u32 = 5;
 pub struct PlanState {
     /// The last answer, if it was given in plan mode and no prompt has followed it.
     pub proposal: Option<u64>,
+    /// All answers of this stretch of plan mode. The last may only amend the one before.
+    pub answers: Vec<u64>,
     approved: Option<u64>,
     turns_since: u32,
 }
@@ -22,6 +24,10 @@ impl View {
         let is_answer =
             reply.stop == Stop::Done && self.open_calls.is_empty() && !text_of(&reply.parts).trim().is_empty();
         self.plan.proposal = (is_answer && self.told_mode() == Mode::Plan).then_some(id);
+        match self.told_mode() {
+            Mode::Plan => self.plan.answers.extend(self.plan.proposal),
+            Mode::Act => self.plan.answers.clear(),
+        }
     }
 
     pub(super) fn approve_plan(&mut self, entry: u64) {
