@@ -81,4 +81,21 @@ return {
       expect.lacks(world.model:last_read(), "first words")
     end,
   },
+  {
+    "two parts of one terminal have two names, and one can be left out",
+    function(world)
+      open_terminal(world)
+      local terminal = world:lua("return vim.api.nvim_get_current_win()")
+      world:command("1Thresh add")
+      world:await_input("[terminal: sh print] ")
+      world:type("<Esc>")
+      world:lua(("vim.api.nvim_set_current_win(%d)"):format(terminal))
+      world:command("2Thresh add")
+      world:await_input("[terminal: sh print] [terminal: sh print, 2] ")
+      world:type("<Esc>0df]A")
+      local read = send(world, "why")
+      expect.contains(read, "second words")
+      expect.lacks(read, "first words")
+    end,
+  },
 }

@@ -87,6 +87,15 @@ return {
     end,
   },
   {
+    "a verdict is on the hunk where its key was pressed, however fast the cursor moves on",
+    function(world)
+      change_and_mark(world)
+      world:type("gggX3GgXG")
+      await_marks(world, "a.txt", { 7 })
+      expect.equal(world:read("a.txt"), (BEFORE:gsub("bottom\n", "")))
+    end,
+  },
+  {
     "a hunk, a file and all are kept or taken back, and the model is told",
     function(world)
       change_and_mark(world)

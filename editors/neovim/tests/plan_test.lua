@@ -3,11 +3,11 @@ local reply = require("support.replies")
 
 local OFFER = "? Carry out this plan"
 
-local function plan(world)
+local function plan(world, next_reply)
   world:start({ files = { ["a.txt"] = "one\n", ["big.txt"] = reply.long_text("big") } })
   world:ask("/plan think", { reply.read("big.txt"), { text = "Change one to two." } })
   world:await("chat", OFFER)
-  world.model:script({ replies = { reply.edit("a.txt", "one", "two") } })
+  world.model:script({ replies = { next_reply or reply.edit("a.txt", "one", "two") } })
 end
 
 return {
@@ -37,6 +37,21 @@ return {
       world:await_turn()
       expect.equal(world:read("a.txt"), "two\n")
       expect.lacks(world.model:last_read(), "big line 150")
+    end,
+  },
+  {
+    "an approval that failed leaves the input when it is given again",
+    function(world)
+      plan(world, { error = { status = 401, message = "the key is wrong" } })
+      world:type(":Thresh open<CR><Esc>ga")
+      world:await_input("/approve")
+      world:await("chat", OFFER)
+      world.model:script({ replies = { reply.edit("a.txt", "one", "two") } })
+      world:type("ga")
+      world:await_input("")
+      expect.eventually("the edit", function()
+        return world:read("a.txt") == "two\n"
+      end)
     end,
   },
   {

@@ -122,6 +122,16 @@ function M.update(newer)
   end
 end
 
+---@param text string
+---@return table<string, true> keys Of the returned messages that have this text.
+function M.returned_as(text)
+  local keys = {}
+  for _, message in ipairs(list and list.returned or {}) do
+    keys[key_of(message)] = message.text == text or nil
+  end
+  return keys
+end
+
 ---An older server gives back only a message's text, with the end of its turn or a rewind.
 ---@param text? string
 function M.return_unlisted(text)

@@ -65,7 +65,8 @@ function M.approve(words)
   ---@async
   local ok, failure = pcall(function()
     require("thresh.chat").follow()
-    local prompt = { text = table.concat({ "/approve", words }, " "), attachments = {}, holds = {} }
+    local text = table.concat({ "/approve", words }, " ")
+    local prompt = { text = text, attachments = {}, holds = messages.returned_as(text) }
     M.await_end(messages.send(prompt, false).turnId)
   end)
   is_approving = false

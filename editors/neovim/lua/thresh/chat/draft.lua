@@ -87,10 +87,26 @@ function M.hold(key)
   holds[key] = input.draft():find("%S") and true or nil
 end
 
+---Two outputs of one name could not be told apart in the text, nor one of them be left out.
+---@param output thresh.Attachment
+---@return thresh.Attachment
+local function named_apart(output)
+  local named, number = output, 1
+  while input.text():find(outputs.mention(named), 1, true) and not is_among(named, attachments) do
+    number = number + 1
+    named = vim.tbl_extend("force", output, { uri = ("%s, %d"):format(output.uri, number) })
+  end
+  return named
+end
+
 ---Adds a mention, with the lines that it stands for now.
 ---@param mention string
 ---@param attachment? thresh.Attachment
 function M.add(mention, attachment)
+  if attachment and attachment.output then
+    attachment = named_apart(attachment)
+    mention = outputs.mention(attachment)
+  end
   if attachment then
     -- A mention that the user has deleted must not bring back the lines that it stood for.
     local is_mentioned = input.text():find(mention, 1, true) ~= nil

@@ -14,12 +14,14 @@ local api = vim.api
 local M = {}
 
 local NOTHING = "nothing is left to review."
+local HELD_CURSORS = api.nvim_create_namespace("thresh.review.cursors")
 
 ---@alias thresh.ReviewTarget { path?: string, hunkId?: string }
 ---@alias thresh.Verdict async fun(target: thresh.ReviewTarget): boolean Whether all of it was carried out.
 
 ---A repeated key must start from where the one before it has led.
 local in_turn = async.serializer()
+local jumps_waiting = 0
 
 ---A new session would have nothing to review.
 ---@async
@@ -51,23 +53,34 @@ end
 
 ---@async
 ---@param direction { backwards: boolean }
+local function jump(direction)
+  resume_if_none()
+  local window = windows.with_file()
+  local place = session.request("thresh/nextChange", {
+    uri = window and vim.uri_from_bufnr(api.nvim_win_get_buf(window)),
+    line = window and vim.fn.line(".", window) - 1,
+    backwards = direction.backwards,
+  }).place
+  if not place then
+    -- Files without hunks may be left.
+    return M.open_list()
+  end
+  local open = documents.find(place.uri)
+  windows.jump(open and api.nvim_buf_get_name(open) or vim.uri_to_fname(place.uri), place.line + 1)
+  notify.brief(("change %d of %d"):format(place.number, place.total))
+end
+
+---@async
+---@param direction { backwards: boolean }
 function M.go(direction)
+  jumps_waiting = jumps_waiting + 1
   ---@async
   in_turn(function()
-    resume_if_none()
-    local window = windows.with_file()
-    local place = session.request("thresh/nextChange", {
-      uri = window and vim.uri_from_bufnr(api.nvim_win_get_buf(window)),
-      line = window and vim.fn.line(".", window) - 1,
-      backwards = direction.backwards,
-    }).place
-    if not place then
-      -- Files without hunks may be left.
-      return M.open_list()
+    local ok, failure = pcall(jump, direction)
+    jumps_waiting = jumps_waiting - 1
+    if not ok then
+      error(failure, 0)
     end
-    local open = documents.find(place.uri)
-    windows.jump(open and api.nvim_buf_get_name(open) or vim.uri_to_fname(place.uri), place.line + 1)
-    notify.brief(("change %d of %d"):format(place.number, place.total))
   end)
 end
 
@@ -87,12 +100,35 @@ local function take_back(target)
   return #result.conflicts == 0
 end
 
----@return integer buffer
-local function current_file()
-  if not documents.is_file(0) then
-    async.fail("the cursor is not in a file. Name one, or say `all`.")
+---@class thresh.ReviewCursor
+---@field entry? thresh.ReviewTarget In the list of changes.
+---@field buffer? integer Of a file.
+---@field line integer
+
+---@return thresh.ReviewCursor
+local function cursor_now()
+  local buffer = documents.is_file(0) and api.nvim_get_current_buf() or nil
+  return { entry = list.under_cursor(), buffer = buffer, line = vim.fn.line(".") }
+end
+
+---@return fun(): thresh.ReviewCursor release Gives the place, wherever edits have moved it since.
+local function hold_cursor()
+  local cursor = cursor_now()
+  local buffer = cursor.buffer
+  local mark = buffer and api.nvim_buf_set_extmark(buffer, HELD_CURSORS, cursor.line - 1, 0, {})
+  return function()
+    if buffer and mark and api.nvim_buf_is_loaded(buffer) then
+      cursor.line = (api.nvim_buf_get_extmark_by_id(buffer, HELD_CURSORS, mark, {})[1] or cursor.line - 1) + 1
+      api.nvim_buf_del_extmark(buffer, HELD_CURSORS, mark)
+    end
+    return cursor
   end
-  return api.nvim_get_current_buf()
+end
+
+---@param cursor thresh.ReviewCursor
+---@return integer buffer
+local function file_at(cursor)
+  return cursor.buffer or async.fail("the cursor is not in a file. Name one, or say `all`.")
 end
 
 ---@async
@@ -116,10 +152,10 @@ end
 ---Goes upwards, so that taking one back does not move the others.
 ---@async
 ---@param verdict thresh.Verdict
+---@param buffer integer
 ---@param lines thresh.Lines
 ---@return boolean done
-local function judge_lines(verdict, lines)
-  local buffer = current_file()
+local function judge_lines(verdict, buffer, lines)
   local hunk = hunk_within(buffer, lines.first, lines.last)
   if not hunk then
     async.fail("there is no change to review here. :Thresh next goes to one.")
@@ -137,19 +173,19 @@ end
 ---@async
 ---@param verdict thresh.Verdict
 ---@param call thresh.Call
+---@param cursor thresh.ReviewCursor
 ---@return boolean done
-local function judge(verdict, call)
-  local entry = list.under_cursor()
+local function judge(verdict, call, cursor)
+  local entry, line = cursor.entry, cursor.line
   if not call.text then
-    local line = vim.fn.line(".")
     if entry then
       return verdict(entry)
     end
-    return judge_lines(verdict, call.lines or { first = line, last = line })
+    return judge_lines(verdict, file_at(cursor), call.lines or { first = line, last = line })
   end
   local path
   if call.text == "file" then
-    path = entry and entry.path or vim.uri_from_bufnr(current_file())
+    path = entry and entry.path or vim.uri_from_bufnr(file_at(cursor))
   elseif call.text ~= "all" then
     path = call.text
   end
@@ -179,9 +215,11 @@ local function command(verdict, report)
     if not state.session then
       async.fail("no session is open. :Thresh review shows the changes of the last one.")
     end
+    -- The user may move on before the turn comes. Only behind a jump do they mean the place that it leads to.
+    local find_cursor = jumps_waiting == 0 and hold_cursor() or cursor_now
     ---@async
     in_turn(function()
-      local ok, outcome = pcall(judge, verdict, call)
+      local ok, outcome = pcall(judge, verdict, call, find_cursor())
       pending.refresh()
       if not ok then
         error(outcome, 0)
