@@ -71,7 +71,12 @@ export function activate(context: vscode.ExtensionContext): void {
     models,
   });
   const contextPanel = new ContextPanel(pageHost, session);
-  const reconfigure = () => server.reconfigure().catch(showError);
+  // The change may be another window's, and must not stop this one's turn or jobs.
+  const followSettings = async () => {
+    if (await server.needsRestart()) await session.whenNothingIsUnderWay();
+    await server.reconfigure();
+  };
+  const reconfigure = () => followSettings().catch(showError);
 
   context.subscriptions.push(
     log,
@@ -91,8 +96,7 @@ export function activate(context: vscode.ExtensionContext): void {
     session.onEvent((event) => permissions.follow(event)),
     session.onEvent((event) => event.kind === "reverted" && closeIfRemoved(event.path)),
     server.onStatus(() => permissions.withdrawAll()),
-    // A key from another window needs a restart, which must not stop this one's turn.
-    context.secrets.onDidChange(() => session.whenIdle().then(reconfigure)),
+    context.secrets.onDidChange(reconfigure),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => server.reportIfDirtyChanged(document)),
     vscode.workspace.onDidChangeTextDocument(() => server.reportSeenFiles()),

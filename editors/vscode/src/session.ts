@@ -64,6 +64,16 @@ export class Session {
     return this.current.status === "ready" && (this.current.usage?.activity ?? "idle") !== "idle";
   }
 
+  /** A restart of the server would end these. */
+  get hasWorkUnderWay(): boolean {
+    return this.isBusy || Boolean(this.current.usage?.jobs?.length);
+  }
+
+  /** For what the server would refuse too, but only after the user has been asked. */
+  refuseIfBusy(): void {
+    if (this.isBusy) throw new Error("Stop the turn first, or wait for its end.");
+  }
+
   /** Sends a request about this session, once it is open. */
   async request<M extends Method>(
     method: M,
@@ -87,8 +97,8 @@ export class Session {
     return sessionId;
   }
 
-  async whenIdle(): Promise<void> {
-    while (this.isBusy) await this.nextChange();
+  async whenNothingIsUnderWay(): Promise<void> {
+    while (this.hasWorkUnderWay) await this.nextChange();
   }
 
   /** Resumes that session, or starts a new one. The present one stays if that fails. */

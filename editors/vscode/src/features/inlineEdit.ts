@@ -8,6 +8,8 @@ import type { Session } from "../session";
 /** Turns about the selected lines, which run without the chat. */
 export class InlineEdits {
   private readonly running = new Set<number>();
+  /** An instruction that the server did not take. */
+  private unsent: string | undefined;
 
   constructor(private readonly session: Session) {}
 
@@ -24,6 +26,7 @@ export class InlineEdits {
     const text = await vscode.window.showInputBox({
       title: `Edit ${selection.label}`,
       prompt: "Say what to change.",
+      value: this.unsent,
       ignoreFocusOut: true,
     });
     if (!text?.trim()) return;
@@ -47,7 +50,9 @@ export class InlineEdits {
       session.onChange(() => wake?.()),
     );
     try {
+      this.unsent = edit.text;
       const { turnId } = await session.request("inlineEdit", edit);
+      this.unsent = undefined;
       const { opening } = session.state;
       this.running.add(turnId);
       stop.onCancellationRequested(() => session.request("cancel", { turnId }).catch(showError));

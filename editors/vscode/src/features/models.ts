@@ -122,7 +122,7 @@ export class Models {
   }
 
   private async mayRestart(): Promise<boolean> {
-    if (!this.session.isBusy && !this.session.state.usage?.jobs.length) return true;
+    if (!this.session.hasWorkUnderWay) return true;
     const detail = "A new key restarts the server, which stops the running turn and the jobs.";
     return (
       (await vscode.window.showWarningMessage("Thresh is still working. Go on?", { modal: true, detail }, "Go On")) !==

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Session } from "../session";
 
 export async function approvePlan(session: Session, { clear }: { clear: boolean }): Promise<void> {
-  await session.request("prompt", { text: clear ? "/approve clear" : "/approve", replaces: [] });
+  await session.request("prompt", { text: clear ? "/approve clear" : "/approve" });
 }
 
 /** Has the Command Palette offer the approval while there is a plan. */

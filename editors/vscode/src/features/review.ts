@@ -40,7 +40,7 @@ export class Review implements vscode.Disposable {
   }
 
   async revert(changes: Changes): Promise<void> {
-    if (this.session.state.usage?.activity === "working") throw new Error("Stop the turn first, or wait for its end.");
+    this.session.refuseIfBusy();
     const { turnId, files } = await this.changedFiles(changes);
     const remaining = files.filter((file) => !file.reverted);
     if (remaining.length === 0) throw new Error("These changes have already been reverted.");

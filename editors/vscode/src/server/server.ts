@@ -66,6 +66,11 @@ export class Server {
     return this.interruptFor(() => this.stopProcess());
   }
 
+  async needsRestart(): Promise<boolean> {
+    const launch = await this.currentLaunch();
+    return this.running !== undefined && needsNewProcess(this.running.launch, launch);
+  }
+
   /** Brings the server up to date with the settings and keys, after `change`, whose steps it never sees singly. */
   reconfigure(change?: () => Promise<void>): Promise<void> {
     return this.lifecycle.run(async () => {

@@ -33,6 +33,8 @@ export interface Outgoing extends Draft {
 interface Piece {
   text: string;
   messageId?: number;
+  /** The attachments that came with it, and were not there before. */
+  brought?: DraftAttachment[];
 }
 
 export interface Input extends Draft {
@@ -121,6 +123,7 @@ export function withReturned(input: Input, list: MessageList, logged: QueuedEven
   const isCurrent = (key: MessageKey) =>
     key.sessionId !== sessionId || returned.some(({ messageId }) => messageId === key.messageId);
   let next = { ...input, taken: input.taken.filter(isCurrent) };
+  for (const key of input.holds.filter((held) => !isCurrent(held))) next = withoutReplaced(next, key);
   for (const prompt of input.unconfirmed) {
     if (wasLogged(prompt, logged)) next = yieldToServer(next, prompt, list);
   }
@@ -141,6 +144,17 @@ export function unwanted(input: Input, { sessionId, returned }: MessageList): nu
     .filter(
       (messageId) => includes(input.taken, { sessionId, messageId }) && !includes(held, { sessionId, messageId }),
     );
+}
+
+/** An approval or an inline edit that is tried again replaces its returned message without passing through the input. */
+function withoutReplaced(input: Input, key: MessageKey): Input {
+  const { leading, typed } = split(input);
+  const holds = input.holds.filter((held) => held !== key);
+  const own = leading.find(({ messageId }) => messageId === key.messageId);
+  if (!own) return { ...input, holds };
+  const attachments = input.attachments.filter((each) => !own.brought?.some((brought) => isSame(each, brought)));
+  const others = leading.filter((piece) => piece !== own);
+  return { ...input, ...join(others, typed), attachments, holds };
 }
 
 function wasLogged({ text, posted }: Outgoing, logged: QueuedEvent[]): boolean {
@@ -171,7 +185,8 @@ function yieldToServer(input: Input, prompt: Outgoing, { sessionId, returned }: 
 function putBack(input: Input, { text, attachments, holds }: Draft, messageId?: number): Input {
   const { leading, typed } = split(input);
   const rank = (piece: Piece) => piece.messageId ?? Number.MAX_SAFE_INTEGER;
-  const pieces = [...leading, { text, messageId }].sort((a, b) => rank(a) - rank(b));
+  const brought = attachments.filter((each) => !input.attachments.some((other) => isSame(each, other)));
+  const pieces = [...leading, { text, messageId, brought }].sort((a, b) => rank(a) - rank(b));
   return { ...withAttachments(input, attachments), ...join(pieces, typed), holds: [...input.holds, ...holds] };
 }
 

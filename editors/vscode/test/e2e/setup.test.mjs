@@ -113,9 +113,14 @@ editorTest("the first run", { model: false, config: 'permissions.bash = "allow"'
     assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
   });
 
-  await step("another endpoint does not get the key", async () => {
+  await step("another endpoint does not get the key, and its restart waits for the turn", async () => {
     const other = await startRelay(editor.model);
+    const finished = await editor.startTurn("Wait", bash("until [ -e go ]; do sleep 0.1; done"));
+    await editor.chat.getByText("until [ -e go ]").first().waitFor();
     await editor.changeSettings({ "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
+    await editor.page.waitForTimeout(2000);
+    await fs.writeFile(path.join(editor.folder, "go"), "");
+    assertIncludes(await finished(), "exit 0");
     await editor.meter.getByText("/ 24k").waitFor();
     assertIncludes(await editor.turn("Hello there"), "Hello again");
     assert.deepEqual([...new Set(other.authorizations)], [undefined]);

@@ -44,6 +44,13 @@ test("a message is unwanted once it is thrown away, but not while it is being se
   assert.deepEqual([emptied.text, unwanted(emptied, returned)], [" ", [1]]);
 });
 
+test("a message that was sent again from elsewhere leaves the input, unless the user has changed it", () => {
+  const input = withReturned(withText(EMPTY_INPUT, "typing"), list(message(1, "one", [FILE])), []);
+  const replaced = withReturned(input, list(), []);
+  assert.deepEqual([replaced.text, replaced.attachments, replaced.holds], ["typing", [], []]);
+  assert.equal(withReturned(withText(input, "one more"), list(), []).text, "one more");
+});
+
 test("the same id in another session is another message", () => {
   const input = withReturned(EMPTY_INPUT, list(message(1, "here")), []);
   assert.equal(withReturned(input, { ...list(message(1, "there")), sessionId: "t" }, []).text, "here\n\nthere");

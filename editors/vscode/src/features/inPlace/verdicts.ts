@@ -42,6 +42,7 @@ export class Verdicts {
 
   /** It asks, because Undo does not reach closed files. */
   async takeBackAll(): Promise<void> {
+    this.session.refuseIfBusy();
     await this.pending.refresh();
     const { files, hasMore } = this.pending;
     if (files.length === 0) throw new Error("No change is left to review.");
@@ -54,9 +55,11 @@ export class Verdicts {
   async hunkFor(argument: unknown): Promise<HunkName> {
     if (isHunkName(argument)) return argument;
     const editor = workingEditor();
+    // The user may move on while the server answers.
+    const line = editor?.selection.active.line ?? 0;
     const { path, hunks } = await this.currentFile(editor?.document.uri);
     const hunk = hunks.find((each) => {
-      const offset = editor ? editor.selection.active.line - firstLine(each, editor.document) : -1;
+      const offset = editor ? line - firstLine(each, editor.document) : -1;
       return offset >= 0 && offset < Math.max(each.count, 1);
     });
     if (!hunk) throw new Error("Put the cursor in a marked change first.");

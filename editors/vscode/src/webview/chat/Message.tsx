@@ -76,7 +76,7 @@ function Prompt({ item: { turnId, text, steering, attachments } }: { item: Promp
 
 /** The server goes back only between turns. */
 function Pencil({ turnId }: { turnId: number }) {
-  const disabled = activity.value === "working";
+  const disabled = activity.value !== "idle";
   return (
     <IconButton icon="edit" label="Change and send again" disabled={disabled} onClick={() => tell("rewind", turnId)} />
   );
