@@ -128,7 +128,10 @@ end
 ---@param cursor thresh.ReviewCursor
 ---@return integer buffer
 local function file_at(cursor)
-  return cursor.buffer or async.fail("the cursor is not in a file. Name one, or say `all`.")
+  if not cursor.buffer then
+    async.fail("the cursor is not in a file. Name one, or say `all`.")
+  end
+  return cursor.buffer
 end
 
 ---@async
