@@ -66,7 +66,7 @@ export class Session {
 
   /** A restart of the server would end these. */
   get hasWorkUnderWay(): boolean {
-    return this.isBusy || Boolean(this.current.usage?.jobs?.length);
+    return this.isBusy || Boolean(this.current.usage?.jobs.length);
   }
 
   /** For what the server would refuse too, but only after the user has been asked. */
