@@ -44,6 +44,7 @@ return {
     function(world)
       plan(world, { error = { status = 401, message = "the key is wrong" } })
       world:type(":Thresh open<CR><Esc>ga")
+      world:await_turn("failed")
       world:await_input("/approve")
       world:await("chat", OFFER)
       world.model:script({ replies = { reply.edit("a.txt", "one", "two") } })
