@@ -1,6 +1,10 @@
 //! One spelling for each path.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    collections::HashSet,
+    ffi::OsString,
+    path::{Component, Path, PathBuf},
+};
 
 const MAX_LINK_DEPTH: usize = 40;
 
@@ -9,6 +13,33 @@ pub fn resolve_links(path: &Path) -> PathBuf {
     let mut links_left = MAX_LINK_DEPTH;
     let base = if path.is_absolute() { PathBuf::new() } else { std::env::current_dir().unwrap_or_default() };
     resolve(&base.join(path), &mut links_left)
+}
+
+/// For many paths at one moment. It looks at each of their folders only once.
+#[derive(Default)]
+pub struct Resolver {
+    without_links: HashSet<OsString>,
+}
+
+impl Resolver {
+    /// As [`resolve_links`].
+    pub fn resolve(&mut self, path: &Path) -> PathBuf {
+        // Elsewhere, resolving also gives each name the case that it has on the disk.
+        if cfg!(target_os = "linux") && self.is_plain(path) { path.components().collect() } else { resolve_links(path) }
+    }
+
+    /// Absolute, with no link and no `..` in it.
+    fn is_plain(&mut self, path: &Path) -> bool {
+        let Some(folder) = path.parent() else { return path.is_absolute() };
+        if !self.without_links.contains(folder.as_os_str()) {
+            if !self.is_plain(folder) {
+                return false;
+            }
+            self.without_links.insert(folder.into());
+        }
+        // With a slash or a dot after it, a link would be taken for its target.
+        path.file_name().is_some_and(|name| !folder.join(name).is_symlink())
+    }
 }
 
 fn resolve(path: &Path, links_left: &mut usize) -> PathBuf {
@@ -35,4 +66,26 @@ fn resolve(path: &Path, links_left: &mut usize) -> PathBuf {
         }
     }
     resolved
+}
+
+#[cfg(unix)]
+#[test]
+fn many_paths_resolve_as_each_would_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = resolve_links(folder.path());
+    std::fs::create_dir_all(root.join("real/inner")).unwrap();
+    std::fs::write(root.join("real/file"), "").unwrap();
+    for (link, target) in [("link", "real/inner"), ("real/twin", "file"), ("real/broken", "../gone")] {
+        std::os::unix::fs::symlink(target, root.join(link)).unwrap();
+    }
+    let (names, mut resolver) =
+        (["real", "link", "file", "twin", "broken", "gone", "..", ".", ""], Resolver::default());
+    for first in names {
+        for second in names {
+            for third in names {
+                let path = root.join(first).join(second).join(third);
+                assert_eq!(resolver.resolve(&path), resolve_links(&path), "{}", path.display());
+            }
+        }
+    }
 }

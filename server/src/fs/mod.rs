@@ -11,7 +11,7 @@ mod stamp;
 pub use draft::sweep_drafts;
 pub use folder::{folder_id, lock_folder};
 pub use kind::{create_link, link_target, mode_of, set_mode};
-pub use links::resolve_links;
+pub use links::{Resolver, resolve_links};
 pub use private::{create_private_folder, private_file, write_private};
 pub use replace::{ChangedMeanwhile, replace};
 pub use stamp::Stamp;

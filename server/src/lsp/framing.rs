@@ -44,7 +44,8 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     Ok((message.len() as u64 == length).then_some(Frame::Message(message)))
 }
 
+/// The body ends in a newline. Stdout would else send it apart from its header, and wake the client twice.
 pub fn write(output: &mut impl Write, message: &str) -> io::Result<()> {
-    output.write_all(format!("Content-Length: {}\r\n\r\n{message}", message.len()).as_bytes())?;
+    output.write_all(format!("Content-Length: {}\r\n\r\n{message}\n", message.len() + 1).as_bytes())?;
     output.flush()
 }

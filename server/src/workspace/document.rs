@@ -8,7 +8,7 @@ use super::{
     disk::{self, DiskFile},
 };
 use crate::{
-    fs::Stamp,
+    fs::{Resolver, Stamp},
     text::{Files, Snapshot, encoding::Format},
 };
 
@@ -161,12 +161,17 @@ impl Workspace {
 
     /// The current text. `None` if the file is gone, or if its name now leads elsewhere.
     pub fn file(&self, name: &str) -> Option<Arc<Snapshot>> {
-        let place = Some(self.locate(name)).filter(|place| place.name == name)?;
+        self.file_with(&mut Resolver::default(), name)
+    }
+
+    fn file_with(&self, resolver: &mut Resolver, name: &str) -> Option<Arc<Snapshot>> {
+        let place = Some(self.locate_with(resolver, name)).filter(|place| place.name == name)?;
         Some(self.document(&place).ok()?.text)
     }
 
     pub fn files(&self, names: impl IntoIterator<Item = String>) -> Files {
-        names.into_iter().filter_map(|name| self.file(&name).map(|file| (name, file))).collect()
+        let mut resolver = Resolver::default();
+        names.into_iter().filter_map(|name| self.file_with(&mut resolver, &name).map(|file| (name, file))).collect()
     }
 
     /// What a command sees of the file, whatever a buffer holds.

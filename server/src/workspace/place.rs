@@ -8,7 +8,7 @@ use std::{
 use url::Url;
 
 use super::Workspace;
-use crate::fs::resolve_links;
+use crate::fs::Resolver;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -30,13 +30,17 @@ impl Place {
 impl Workspace {
     /// Takes a path, absolute or relative to the first root, or a URI.
     pub fn locate(&self, spelling: &str) -> Place {
+        self.locate_with(&mut Resolver::default(), spelling)
+    }
+
+    pub(super) fn locate_with(&self, resolver: &mut Resolver, spelling: &str) -> Place {
         let is_buffer = || spelling.starts_with("untitled:") || self.buffers.lock().has_uri(spelling);
         match spelling.starts_with("file:").then(|| Url::parse(spelling).ok()?.to_file_path().ok()).flatten() {
-            Some(path) => self.locate_path(&path),
+            Some(path) => self.locate_path_with(resolver, &path),
             None if is_buffer() => Place { name: spelling.to_owned(), path: None, spelled_as_secret: false },
             None => match spelling.strip_prefix("~/").zip(std::env::home_dir()) {
-                Some((rest, home)) => self.locate_path(&home.join(rest)),
-                None => self.locate_path(Path::new(spelling)),
+                Some((rest, home)) => self.locate_path_with(resolver, &home.join(rest)),
+                None => self.locate_path_with(resolver, Path::new(spelling)),
             },
         }
     }
@@ -49,9 +53,13 @@ impl Workspace {
     }
 
     pub fn locate_path(&self, spelled: &Path) -> Place {
+        self.locate_path_with(&mut Resolver::default(), spelled)
+    }
+
+    fn locate_path_with(&self, resolver: &mut Resolver, spelled: &Path) -> Place {
         let moved = |former: &PathBuf| spelled.strip_prefix(former).ok().filter(|_| !former.exists());
         let spelled = self.former_roots.read().iter().find_map(moved).unwrap_or(spelled);
-        let place = self.place_of_resolved(resolve_links(&self.root().join(spelled)));
+        let place = self.place_of_resolved(resolver.resolve(&self.root().join(spelled)));
         Place { spelled_as_secret: spelled.file_name().is_some_and(|name| is_secret(Path::new(name))), ..place }
     }
 

@@ -43,10 +43,7 @@ pub fn gather(host: &Host, used_folders: Vec<PathBuf>, warnings: &mut Vec<String
     // A workspace such as `packages/web` is under the rules of its whole repository.
     let tops: Vec<&Path> = roots.iter().map(|root| git::root(root).unwrap_or(root)).collect();
     let used: Vec<PathBuf> = used_folders.iter().map(|folder| roots[0].join(folder)).collect();
-    let within = |folder: &&Path| tops.iter().any(|top| folder.starts_with(top));
-    let folders: BTreeSet<&Path> =
-        used.iter().chain(&roots).flat_map(|folder| folder.ancestors().take_while(within)).collect();
-    for folder in folders {
+    for folder in with_those_above(used.iter().chain(&roots), &tops) {
         for name in FILE_NAMES {
             if gathering.add(&folder.join(name), Author::Project, 0) {
                 break;
@@ -54,6 +51,19 @@ pub fn gather(host: &Host, used_folders: Vec<PathBuf>, warnings: &mut Vec<String
         }
     }
     gathering.found
+}
+
+/// As far up as `tops`, the outer ones first.
+fn with_those_above<'a>(folders: impl Iterator<Item = &'a PathBuf>, tops: &[&Path]) -> BTreeSet<&'a Path> {
+    let mut all = BTreeSet::new();
+    for folder in folders {
+        for above in folder.ancestors() {
+            if !tops.iter().any(|top| above.starts_with(top)) || !all.insert(above) {
+                break;
+            }
+        }
+    }
+    all
 }
 
 fn describe_workspace(roots: &[PathBuf]) -> String {
