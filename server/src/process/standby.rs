@@ -45,7 +45,8 @@ impl Standby {
             state.ready.take().filter(|shell| shell.fits(surroundings))
         };
         let mut child = ready.or_else(|| Shell::start(surroundings))?.child;
-        child.stdin.take()?.write_all(format!("{line}{END}").as_bytes()).await.ok()?;
+        let start = lone_program(line).map(in_place_of_the_shell).unwrap_or_default();
+        child.stdin.take()?.write_all(format!("{start}{line}{END}").as_bytes()).await.ok()?;
         Some(child)
     }
 
@@ -73,5 +74,53 @@ impl Shell {
         self.surroundings == *surroundings
             && self.folder_id.is_some()
             && self.folder_id == folder_id(&surroundings.folder)
+    }
+}
+
+/// `bash -c` saves a process in this way, but `eval` does not. A builtin, a function or an unknown name is not hashed.
+fn in_place_of_the_shell(program: &str) -> String {
+    format!("hash -- {program} 2>/dev/null; ${{BASH_CMDS[{program}]:+exec}} ")
+}
+
+/// The first word of a line that surely holds one command, and after it only comments.
+fn lone_program(line: &str) -> Option<&str> {
+    let (command, comments) = line.split_once(" #").unwrap_or((line, ""));
+    let is_one_command = !command.contains([';', '&', '|', '(', '$', '`', '#', '\n'])
+        && shlex::split(command).is_some()
+        && comments.split('\n').skip(1).all(|next| next.starts_with('#'));
+    let program = command.split(' ').next()?;
+    let is_name = program.starts_with(|char: char| char.is_ascii_alphabetic())
+        && program.chars().all(|char| char.is_ascii_alphanumeric() || "-_.".contains(char));
+    let is_keyword = matches!(program, "time" | "coproc");
+    (is_one_command && is_name && !is_keyword).then_some(program)
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_line_does_what_it_would_in_a_shell_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a b"), "text\n").unwrap();
+    let surroundings = Surroundings { folder: folder.path().to_owned(), hidden_variables: Vec::new() };
+    let lines = [
+        "cat 'a b'",
+        "cat a* # one; two\n# three",
+        "tr t T <'a b' # one\necho two",
+        "cat 'a #'; echo two",
+        "cat \"a #\" || echo two",
+        "cat a\\ #; echo two",
+        "cat a*\t#'\necho 'two # '\n#",
+        "cat <missing",
+        "ls missing",
+        "echo --version",
+        "cd missing",
+        "exit 3",
+        "no-such-program",
+        "A=1 printenv A",
+        "printenv THRESH_LINE",
+    ];
+    for line in lines {
+        let own = super::spawn_shell(&format!("exec 2>&1; {line}"), &surroundings).unwrap();
+        let waiting = Standby::default().run(line, &surroundings).await.unwrap();
+        assert_eq!(waiting.wait_with_output().await.unwrap(), own.wait_with_output().await.unwrap(), "{line}");
     }
 }
