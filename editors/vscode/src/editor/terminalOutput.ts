@@ -38,7 +38,8 @@ export class TerminalOutput implements vscode.Disposable {
     const lines = [
       `$ ${command}`,
       run.isCut && "[earlier output is left out]",
-      plainText(run.output),
+      // In a remote window, VS Code can lose the output of a command that ends at once.
+      plainText(run.output) || "[no output was recorded]",
       run.exitCode !== undefined && `[exit status ${run.exitCode}]`,
     ];
     return { uri: "terminal", label: `Terminal: ${command}`, text: lines.filter(Boolean).join("\n"), output: true };

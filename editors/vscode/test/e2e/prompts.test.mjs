@@ -62,10 +62,10 @@ editorTest("attachments, changing prompts and plans", options, async (editor, st
   await step("the terminal's last command is attached without its colours", async () => {
     await editor.command("Terminal: Create New Terminal");
     await page.locator(".terminal-command-decoration").first().waitFor();
-    await page.keyboard.type("printf '\\e[31m%s\\e[0m-%s\\n' red rust; false\n");
+    await page.keyboard.type("sleep 2; printf '\\e[31m%s\\e[0m-%s\\n' red rust; false\n");
     await page.locator(".terminal-command-decoration.error").waitFor();
     await attach("Terminal output");
-    await editor.button(/^Remove Terminal: printf/).waitFor();
+    await editor.button(/^Remove Terminal: sleep/).waitFor();
     await editor.photograph("terminal");
     assertIncludes(await editor.turn("Why?"), "red-rust\n[exit status 1]");
   });
