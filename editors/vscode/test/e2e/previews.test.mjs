@@ -72,8 +72,11 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
 
   await step("they are applied after a restart", async () => {
     await editor.restartServer();
-    await lens("Apply").click();
-    await tabs.waitFor({ state: "detached" });
+    // VS Code draws its lenses again when a language server starts, which loses a click.
+    await eventually(async () => {
+      if (await tabs.count()) await lens("Apply").click({ timeout: 5000 });
+      await tabs.waitFor({ state: "detached", timeout: 5000 });
+    });
     assertIncludes(await editor.turn("Go on"), "The first. Mine. More. Last.");
   });
 
