@@ -91,7 +91,8 @@ pub fn many() {
     project.write("a.txt", lines("a", 400));
     project.model.respond_with(|request| {
         let step = request.messages.iter().filter(|message| message.role == "assistant").count();
-        (step < STEPS).then(|| if step % 5 == 0 { read("a.txt") } else { bash("head -n 50 a.txt") })
+        (step < STEPS)
+            .then(|| if step % 5 == 0 { read("a.txt") } else { bash(&format!("head -n {} a.txt", 40 + step)) })
     });
     let mut editor = project.editor();
     editor.prompt("warm up");
