@@ -82,11 +82,11 @@ struct Function<'a> {
     arguments: &'a str,
 }
 
-pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
+pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
     let is_openrouter = target.vendor == Some(Vendor::OpenRouter);
     let newer_limit = target.vendor == Some(Vendor::OpenAi) || target.adaptations.max_completion_tokens;
     let limit = request.max_output_tokens.max(1);
-    serde_json::to_vec(&Body {
+    sonic_rs::to_vec(&Body {
         model: target.name,
         stream: true,
         stream_options: (!target.adaptations.no_stream_options).then(|| json!({"include_usage": true})),

@@ -198,7 +198,7 @@ impl Model {
             ProviderKind::OpenAi => ("responses", responses::body(request, &target)),
             ProviderKind::OpenAiCompatible => ("chat/completions", completions::body(request, &target)),
         };
-        let body = body.and_then(|body| with_extra_fields(body, &self.extra_body));
+        let body = body.map_err(anyhow::Error::from).and_then(|body| with_extra_fields(body, &self.extra_body));
         let body = body.map_err(|error| Failure::fatal(format!("the request cannot be encoded: {error}")))?;
         tracing::debug!(model = self.info.name, path, bytes = body.len(), "sending a request");
         let response = self.client.post_for_stream(path, body, self.idle_timeout).await?;
@@ -225,7 +225,7 @@ impl Model {
     }
 }
 
-fn with_extra_fields(body: Vec<u8>, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
+fn with_extra_fields(body: Vec<u8>, extra: &Map<String, Value>) -> anyhow::Result<Vec<u8>> {
     fn merge(fields: &mut Map<String, Value>, extra: &Map<String, Value>) {
         for (name, value) in extra {
             match (fields.get_mut(name), value) {
@@ -239,7 +239,7 @@ fn with_extra_fields(body: Vec<u8>, extra: &Map<String, Value>) -> serde_json::R
     }
     let mut fields = serde_json::from_slice(&body)?;
     merge(&mut fields, extra);
-    serde_json::to_vec(&fields)
+    Ok(sonic_rs::to_vec(&fields)?)
 }
 
 fn decoder(provider: ProviderKind, max_output_tokens: u64) -> Box<dyn Decoder> {

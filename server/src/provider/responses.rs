@@ -75,14 +75,14 @@ enum Content<'a> {
     OutputText { text: &'a str, annotations: [(); 0] },
 }
 
-pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
+pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
     let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
     let reasons = is_o_series || names::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
     let reasoning = (reasons || target.reasoning_effort.is_some()).then(|| Reasoning {
         effort: target.reasoning_effort,
         summary: (!target.adaptations.no_reasoning_summary).then_some("auto"),
     });
-    serde_json::to_vec(&Body {
+    sonic_rs::to_vec(&Body {
         model: target.name,
         stream: true,
         store: false,
