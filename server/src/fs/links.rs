@@ -8,6 +8,9 @@ use std::{
 
 const MAX_LINK_DEPTH: usize = 40;
 
+/// Linux opens no longer path, and going through one folder by folder could overflow the stack.
+const LONGEST_PATH_BYTES: usize = 4_096;
+
 /// The absolute path with every link resolved, also where the file or a link's target does not exist yet.
 pub fn resolve_links(path: &Path) -> PathBuf {
     let mut links_left = MAX_LINK_DEPTH;
@@ -25,7 +28,8 @@ impl Resolver {
     /// As [`resolve_links`].
     pub fn resolve(&mut self, path: &Path) -> PathBuf {
         // Elsewhere, resolving also gives each name the case that it has on the disk.
-        if cfg!(target_os = "linux") && self.is_plain(path) { path.components().collect() } else { resolve_links(path) }
+        let can_be_quick = cfg!(target_os = "linux") && path.as_os_str().len() < LONGEST_PATH_BYTES;
+        if can_be_quick && self.is_plain(path) { path.components().collect() } else { resolve_links(path) }
     }
 
     /// Absolute, with no link and no `..` in it.
@@ -80,6 +84,10 @@ fn many_paths_resolve_as_each_would_alone() {
     }
     let (names, mut resolver) =
         (["real", "link", "file", "twin", "broken", "gone", "..", ".", ""], Resolver::default());
+    for depth in [1_900, 8_000] {
+        let deep = root.join("a/".repeat(depth)).join("file");
+        assert_eq!(resolver.resolve(&deep), deep);
+    }
     for first in names {
         for second in names {
             for third in names {
