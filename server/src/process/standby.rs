@@ -45,7 +45,9 @@ impl Standby {
             state.ready.take().filter(|shell| shell.fits(surroundings))
         };
         let mut child = ready.or_else(|| Shell::start(surroundings))?.child;
-        let start = lone_program(line).map(in_place_of_the_shell).unwrap_or_default();
+        // A start-up file may have set traps, aliases or options, which need the shell.
+        let program = lone_program(line).filter(|_| std::env::var_os("BASH_ENV").is_none());
+        let start = program.map(in_place_of_the_shell).unwrap_or_default();
         child.stdin.take()?.write_all(format!("{start}{line}{END}").as_bytes()).await.ok()?;
         Some(child)
     }
