@@ -22,12 +22,11 @@ test("three real servers add under 500 tokens to a request", async (t) => {
     [13, 14, 25],
   );
 
-  // A look-up waits for its server, however slow the machine. A compaction then writes the setup anew.
+  // A look-up waits for its server, however slow the machine. The next session then starts with all three.
   const session = await editor.newSession();
   const schemas = await session.turn(mcp("everything"), mcp("filesystem"), mcp("playwright.browser_navigate"));
   assert.match(schemas, /"The URL to navigate to"/);
-  await session.prompt("/compact");
-  const withServers = await setupOfNextTurn(session);
+  const withServers = await setupOfNextTurn(await editor.newSession());
 
   for (const tool of servers.flatMap((server) => server.tools)) assert.ok(withServers.system.includes(tool), tool);
   const added = withServers.tokens - without.tokens;
