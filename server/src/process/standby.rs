@@ -16,6 +16,11 @@ const END: &str = "\n#.";
 
 const SCRIPT: &str = r#"THRESH_LINE=$(</dev/stdin); exec </dev/null 2>&1; SECONDS=0; [[ $THRESH_LINE == *$'\n#.' ]] && eval "unset THRESH_LINE; ${THRESH_LINE:0:${#THRESH_LINE}-3}""#;
 
+const KEYWORDS: &[&str] = &[
+    "case", "coproc", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in", "select", "then",
+    "time", "until", "while",
+];
+
 #[derive(Default)]
 pub struct Standby(Mutex<State>);
 
@@ -93,8 +98,7 @@ fn lone_program(line: &str) -> Option<&str> {
     let program = command.split(' ').next()?;
     let is_name = program.starts_with(|char: char| char.is_ascii_alphabetic())
         && program.chars().all(|char| char.is_ascii_alphanumeric() || "-_.".contains(char));
-    let is_keyword = matches!(program, "time" | "coproc");
-    (is_one_command && is_name && !is_keyword).then_some(program)
+    (is_one_command && is_name && !KEYWORDS.contains(&program)).then_some(program)
 }
 
 #[cfg(target_os = "linux")]
