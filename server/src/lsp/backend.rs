@@ -5,9 +5,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp_server::{
-    LanguageServer,
     jsonrpc::{self, Error, ErrorCode},
     ls_types::*,
 };
@@ -27,15 +27,10 @@ use crate::{
 
 const REQUEST_FAILED: i64 = -32803;
 
-/// What exists once `initialize` has come.
-#[derive(Default)]
-pub(super) struct Shared {
-    pub host: OnceLock<Arc<Host>>,
-}
-
 pub(super) struct Backend {
     pub editor: Arc<Editor>,
-    shared: Arc<Shared>,
+    /// Set by `initialize`.
+    host: OnceLock<Arc<Host>>,
 }
 
 pub(super) fn refusal(error: anyhow::Error) -> Error {
@@ -45,13 +40,29 @@ pub(super) fn refusal(error: anyhow::Error) -> Error {
     Error { code, message: format!("{error:#}").into(), data: None }
 }
 
+pub(super) fn explained(error: Error, why: &str) -> Error {
+    Error { message: format!("{}: {why}", error.message).into(), ..error }
+}
+
+pub(super) fn decode<T: DeserializeOwned>(params: Value) -> jsonrpc::Result<T> {
+    serde_json::from_value(params).map_err(|error| Error::invalid_params(error.to_string()))
+}
+
+fn folder_path(uri: &Uri) -> Option<PathBuf> {
+    url::Url::parse(uri.as_str()).ok()?.to_file_path().ok()
+}
+
 impl Backend {
-    pub fn new(editor: Arc<Editor>, shared: Arc<Shared>) -> Self {
-        Self { editor, shared }
+    pub fn new(editor: Arc<Editor>) -> Self {
+        Self { editor, host: OnceLock::new() }
     }
 
     pub fn host(&self) -> &Arc<Host> {
-        self.shared.host.get().expect("the service passes on nothing before initialize")
+        self.host.get().expect("the router passes on nothing before initialize")
+    }
+
+    pub fn host_if_initialized(&self) -> Option<&Arc<Host>> {
+        self.host.get()
     }
 
     fn take_settings(&self, mut settings: Value) {
@@ -60,20 +71,14 @@ impl Backend {
     }
 
     /// A turn reports them too, but the user should hear at once.
-    fn report_bad_settings(&self) {
+    pub fn report_bad_settings(&self) {
         if let Err(error) = self.host().config.settings() {
             tracing::error!("{error}");
             self.editor.show(MessageType::ERROR, &format!("Thresh: {error}"));
         }
     }
-}
 
-fn folder_path(uri: &Uri) -> Option<PathBuf> {
-    url::Url::parse(uri.as_str()).ok()?.to_file_path().ok()
-}
-
-impl LanguageServer for Backend {
-    async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
+    pub fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<Value> {
         #[expect(deprecated, reason = "clients without workspace folders still send it")]
         let root_uri = params.root_uri.as_ref();
         let folders = params.workspace_folders.iter().flatten().map(|folder| &folder.uri);
@@ -88,7 +93,7 @@ impl LanguageServer for Backend {
 
         self.editor.set_abilities(Abilities::of(&params.capabilities));
         let config = Arc::new(Config::new(Paths::from_environment().map_err(refusal)?));
-        let host = self.shared.host.get_or_init(|| Host::new(&roots[0], config, self.editor.clone()));
+        let host = self.host.get_or_init(|| Host::new(&roots[0], config, self.editor.clone()));
         for root in &roots {
             host.workspace.add_root(root);
         }
@@ -104,7 +109,7 @@ impl LanguageServer for Backend {
             features: None,
             diagnostic_log: Some(host.config.paths.diagnostic_log().display().to_string()),
         };
-        let result = json!({
+        Ok(json!({
             "serverInfo": { "name": "thresh", "version": env!("CARGO_PKG_VERSION") },
             "capabilities": {
                 "positionEncoding": encoding_kind,
@@ -113,20 +118,10 @@ impl LanguageServer for Backend {
                 "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
                 "experimental": { "thresh": own },
             },
-        });
-        serde_json::from_value(result).map_err(|error| refusal(error.into()))
+        }))
     }
 
-    async fn initialized(&self, _: InitializedParams) {
-        self.report_bad_settings();
-    }
-
-    async fn shutdown(&self) -> jsonrpc::Result<()> {
-        self.host().shut_down().await;
-        Ok(())
-    }
-
-    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+    pub fn did_open(&self, params: DidOpenTextDocumentParams) {
         let document = params.text_document;
         self.host().workspace.open(
             document.uri.as_str(),
@@ -136,7 +131,7 @@ impl LanguageServer for Backend {
         );
     }
 
-    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+    pub fn did_change(&self, params: DidChangeTextDocumentParams) {
         let position = |Position { line, character }| protocol::Position { line, character };
         let change = |change: TextDocumentContentChangeEvent| TextChange {
             range: change.range.map(|range| protocol::Range { start: position(range.start), end: position(range.end) }),
@@ -146,21 +141,25 @@ impl LanguageServer for Backend {
         self.host().workspace.change(params.text_document.uri.as_str(), params.text_document.version, changes);
     }
 
-    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+    pub fn did_save(&self, params: DidSaveTextDocumentParams) {
         self.host().workspace.saved(params.text_document.uri.as_str());
     }
 
-    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+    pub fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.host().workspace.close(params.text_document.uri.as_str());
     }
 
-    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+    pub fn buffer_state(&self, params: protocol::BufferState) {
+        self.host().workspace.report_dirty(&params.uri, params.dirty);
+    }
+
+    pub fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         self.take_settings(params.settings);
         self.report_bad_settings();
         self.host().settings_changed();
     }
 
-    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+    pub fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let workspace = &self.host().workspace;
         for root in params.event.removed.iter().filter_map(|folder| folder_path(&folder.uri)) {
             workspace.remove_root(&root);
@@ -168,9 +167,5 @@ impl LanguageServer for Backend {
         for root in params.event.added.iter().filter_map(|folder| folder_path(&folder.uri)) {
             workspace.add_root(&root);
         }
-    }
-
-    async fn execute_command(&self, params: ExecuteCommandParams) -> jsonrpc::Result<Option<Value>> {
-        commands::execute(self, &params.command, &params.arguments).await.map(Some)
     }
 }

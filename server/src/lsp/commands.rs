@@ -4,7 +4,10 @@ use std::sync::{Arc, atomic::Ordering};
 
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
-use tower_lsp_server::{jsonrpc, ls_types::MessageType};
+use tower_lsp_server::{
+    jsonrpc,
+    ls_types::{ExecuteCommandParams, MessageType},
+};
 
 use super::{
     backend::{Backend, refusal},
@@ -25,7 +28,8 @@ const CANNOT_ASK: &str = "Thresh: this editor cannot ask for permission, so a ca
                           Set `permissions.edit`, `permissions.bash` or `permissions.allow`.";
 
 /// The arguments are words, or an object with `text` or `focus` and perhaps `sessionId`.
-pub(super) async fn execute(backend: &Backend, command: &str, arguments: &[Value]) -> jsonrpc::Result<Value> {
+pub(super) async fn execute(backend: &Backend, params: ExecuteCommandParams) -> jsonrpc::Result<Value> {
+    let (command, arguments) = (params.command.as_str(), &params.arguments);
     if !NAMES.contains(&command) {
         return Err(jsonrpc::Error::invalid_params(format!(
             "There is no command {command:?}. The commands are: {}.",

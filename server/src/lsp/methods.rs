@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 use serde_json::Value;
 use tokio::task::{block_in_place, yield_now};
-use tower_lsp_server::{LspServiceBuilder, jsonrpc, ls_types::MessageType};
+use tower_lsp_server::{jsonrpc, ls_types::MessageType};
 
-use super::backend::{Backend, refusal};
+use super::backend::{Backend, decode, refusal};
 use crate::{
     agent::{
         Session, Typed, attachable, commands, jobs, meter, review,
@@ -25,11 +26,11 @@ macro_rules! requests {
     ($($name:literal => $handler:ident($params:ty) -> $result:ty,)*) => {
         pub(super) const REQUESTS: &[&str] = &[$($name),*];
 
-        pub(super) fn register(builder: LspServiceBuilder<Backend>) -> LspServiceBuilder<Backend> {
-            $(async fn $handler(backend: &Backend, params: $params) -> jsonrpc::Result<$result> {
-                backend.$handler(params).await.map_err(refusal)
-            })*
-            builder$(.custom_method($name, $handler))*.custom_method("thresh/bufferState", Backend::buffer_state)
+        pub(super) async fn answer(backend: &Backend, method: &str, params: Value) -> jsonrpc::Result<Value> {
+            match method {
+                $($name => encode::<$result>(backend.$handler(decode::<$params>(params)?).await),)*
+                _ => Err(jsonrpc::Error { data: Some(method.into()), ..jsonrpc::Error::method_not_found() }),
+            }
         }
     };
 }
@@ -75,6 +76,10 @@ requests! {
     "thresh/rewind" => rewind(RewindParams) -> Rewound,
 }
 
+fn encode<T: Serialize>(result: Result<T>) -> jsonrpc::Result<Value> {
+    serde_json::to_value(result.map_err(refusal)?).map_err(|error| refusal(error.into()))
+}
+
 /// Until its first wait, a handler holds up the reading of keystrokes. Whatever may take long goes through here.
 async fn slowly<T>(work: impl FnOnce() -> T) -> T {
     yield_now().await;
@@ -90,10 +95,6 @@ impl Backend {
     async fn session_off_the_reader(&self, id: &str) -> Result<Arc<Session>> {
         yield_now().await;
         self.session(id)
-    }
-
-    async fn buffer_state(&self, params: BufferState) {
-        self.host().workspace.report_dirty(&params.uri, params.dirty);
     }
 
     async fn new_session(&self, _: Value) -> Result<SessionInfo> {
@@ -211,7 +212,7 @@ impl Backend {
         Ok(ServerManaged { url: Some(url) })
     }
 
-    pub(super) async fn context(&self, params: SessionParams) -> Result<ContextReport> {
+    async fn context(&self, params: SessionParams) -> Result<ContextReport> {
         let session = self.session_off_the_reader(&params.session_id).await?;
         Ok(meter::context(&session).await)
     }

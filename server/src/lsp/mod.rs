@@ -5,6 +5,7 @@ mod client;
 mod commands;
 pub mod framing;
 mod methods;
+mod router;
 mod transport;
 
 pub use transport::serve;

@@ -1,45 +1,45 @@
-//! Moves messages between stdio and the service.
+//! Moves messages between stdio and the router.
 //!
 //! The crate's own loop ends at the first message that it cannot decode, and orders neither the start of handlers
 //! against the input nor events against answers. This one does, and outlives bad input.
 
-use std::{panic::AssertUnwindSafe, process::ExitCode, sync::Arc};
+use std::{process::ExitCode, sync::Arc};
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tower_lsp_server::{
-    LspService,
     jsonrpc::{Error, Id, Request, Response},
     ls_types::Uri,
 };
-use tower_service::Service;
 
 use super::{
-    backend::{Backend, Shared},
+    backend::{Backend, explained},
     client::Editor,
     framing::{self, Frame},
-    methods,
+    router::Router,
 };
 use crate::rpc::{LAST_WORDS_PATIENCE, Output, answer_in};
 
 fn refuse(output: &Output, id: Id, error: Error, why: String) {
     tracing::warn!("refused a message: {}: {why}", error.message);
-    output.send(&Response::from_error(id, Error { message: format!("{}: {why}", error.message).into(), ..error }));
+    output.send(&Response::from_error(id, explained(error, &why)));
 }
 
 /// Serves until `exit`, the end of stdin, or a signal. Must be called on a multi-threaded runtime.
 pub async fn serve() -> ExitCode {
     let output = Output::start(framing::write);
-    let (shared, editor) = (Arc::new(Shared::default()), Arc::new(Editor::new(output.clone())));
-    let (service, _) = methods::register(LspService::build(|_| Backend::new(editor.clone(), shared.clone()))).finish();
+    let router = Arc::new(Router::new(Backend::new(Arc::new(Editor::new(output.clone())))));
     let (ended, input_ended) = tokio::sync::oneshot::channel();
-    let (runtime, for_reader) = (tokio::runtime::Handle::current(), shared.clone());
-    std::thread::spawn(move || ended.send(read_input(&runtime, service, &editor, &for_reader)));
+    let (runtime, for_reader) = (tokio::runtime::Handle::current(), router.clone());
+    std::thread::spawn(move || {
+        let _in_runtime = runtime.enter();
+        ended.send(read_input(&for_reader))
+    });
     let code = tokio::select! {
         code = input_ended => code.unwrap_or(ExitCode::FAILURE),
         () = crate::signals::termination() => ExitCode::SUCCESS,
     };
-    if let Some(host) = shared.host.get() {
+    if let Some(host) = router.backend.host_if_initialized() {
         host.shut_down().await;
         _ = tokio::time::timeout(LAST_WORDS_PATIENCE, host.outbox.delivered()).await;
         tracing::info!("the language server ended");
@@ -48,14 +48,9 @@ pub async fn serve() -> ExitCode {
     code
 }
 
-fn read_input(
-    runtime: &tokio::runtime::Handle,
-    mut service: LspService<Backend>,
-    editor: &Editor,
-    shared: &Arc<Shared>,
-) -> ExitCode {
-    let (_in_runtime, output) = (runtime.enter(), &editor.output);
-    let (mut stdin, mut was_shut_down) = (std::io::stdin().lock(), false);
+fn read_input(router: &Arc<Router>) -> ExitCode {
+    let editor = &router.backend.editor;
+    let (mut stdin, output) = (std::io::stdin().lock(), &editor.output);
     while let Ok(Some(frame)) = framing::read(&mut stdin) {
         let parsed = match frame {
             Frame::Message(bytes) => serde_json::from_slice::<Value>(&bytes).map_err(|error| error.to_string()),
@@ -82,40 +77,35 @@ fn read_input(
                 continue;
             }
         };
-        match request.method() {
+        let (method, id, params) = request.into_parts();
+        let params = params.unwrap_or_default();
+        match (&*method, id) {
             // As LSP asks.
-            "exit" if !was_shut_down => return ExitCode::FAILURE,
-            "exit" => break,
-            method => was_shut_down |= method == "shutdown",
-        }
-        if runtime.block_on(std::future::poll_fn(|context| service.poll_ready(context))).is_err() {
-            break;
-        }
-        if request.id().is_some() {
-            tracing::trace!(method = request.method(), "a request came");
-        }
-        let (output, shared) = (output.clone(), shared.clone());
-        let outcome = AssertUnwindSafe(service.call(request)).catch_unwind();
-        let mut handling = Box::pin(async move {
-            match outcome.await {
-                Ok(Ok(Some(response))) => respond(output, &shared, response),
-                Err(_) if id != Id::Null => {
-                    refuse(&output, id, Error::internal_error(), "Thresh hit a bug in this request".to_owned())
-                }
-                _ => {}
-            }
-        });
-        // Each handler runs up to its first wait before the next message is read, which keeps edits in order.
-        if (&mut handling).now_or_never().is_none() {
-            runtime.spawn(handling);
+            ("exit", _) if !router.is_shut_down() => return ExitCode::FAILURE,
+            ("exit", _) => break,
+            (_, Some(id)) => start_answering(router.clone(), id, method.into_owned(), params),
+            (_, None) => router.notification(&method, params),
         }
     }
     ExitCode::SUCCESS
 }
 
+/// Each handler runs up to its first wait before the next message is read, which keeps it in order with edits.
+fn start_answering(router: Arc<Router>, id: Id, method: String, params: Value) {
+    tracing::trace!(method, "a request came");
+    let mut handling = Box::pin(async move {
+        let answer = router.request(&id, &method, params).await;
+        respond(&router.backend, Response::from_parts(id, answer));
+    });
+    if (&mut handling).now_or_never().is_none() {
+        tokio::spawn(handling);
+    }
+}
+
 /// An answer follows the events that its request has caused.
-fn respond(output: Output, shared: &Shared, response: Response) {
-    match shared.host.get() {
+fn respond(backend: &Backend, response: Response) {
+    let output = backend.editor.output.clone();
+    match backend.host_if_initialized() {
         Some(host) => host.outbox.post(move || output.send(&response)),
         None => output.send(&response),
     }
@@ -128,9 +118,7 @@ fn forgiving(mut message: Value) -> Value {
     let method = fields.get("method").and_then(Value::as_str).unwrap_or_default();
     let has_no_params =
         fields.get("params").is_none_or(|params| params.is_null() || params.as_array().is_some_and(Vec::is_empty));
-    if matches!(method, "shutdown" | "exit") {
-        fields.remove("params");
-    } else if has_no_params && (method == "initialized" || method.starts_with("thresh/")) {
+    if has_no_params && method.starts_with("thresh/") {
         fields.insert("params".to_owned(), json!({}));
     }
     for pointer in ["/params/textDocument/uri", "/params/uri", "/params/rootUri", "/params/workspaceFolders/0/uri"] {

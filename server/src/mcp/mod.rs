@@ -5,7 +5,6 @@ mod catalog;
 mod child;
 mod connection;
 mod definition;
-mod http;
 mod launch;
 mod oauth;
 mod oauth_client;

@@ -3,8 +3,10 @@
 use std::io::Cursor;
 
 use image::{
-    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage, codecs::jpeg::JpegEncoder,
-    imageops::FilterType, metadata::Orientation,
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage,
+    codecs::{jpeg::JpegEncoder, png::PngEncoder},
+    imageops::FilterType,
+    metadata::Orientation,
 };
 
 use super::Limits;
@@ -78,7 +80,7 @@ fn fitting_size(size: [u32; 2], limits: Limits) -> [u32; 2] {
 fn encode(image: &DynamicImage, was: ImageFormat) -> Result<(Vec<u8>, ImageFormat), ImageError> {
     let mut bytes = Vec::new();
     if was != ImageFormat::Jpeg {
-        DynamicImage::from(image.to_rgba8()).write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
+        image.to_rgba8().write_with_encoder(PngEncoder::new(&mut bytes))?;
         if bytes.len() <= MOST_BYTES {
             return Ok((bytes, ImageFormat::Png));
         }

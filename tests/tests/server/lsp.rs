@@ -29,6 +29,53 @@ fn positions_follow_the_negotiated_encoding() {
 }
 
 #[test]
+fn it_serves_only_between_one_initialize_and_shutdown() {
+    let project = Project::new(200_000);
+    project.write("a.txt", "on disk\n");
+    let mut editor = uninitialized(&project);
+    let code = |editor: &mut Editor, method| editor.try_request(method, json!({})).unwrap_err()["code"].clone();
+    assert_eq!(code(&mut editor, "thresh/newSession"), -32002);
+    assert_eq!(code(&mut editor, "shutdown"), -32002);
+    let early = json!({ "uri": editor.uri("a.txt"), "languageId": "", "version": 0, "text": "too early\n" });
+    editor.notify("textDocument/didOpen", json!({ "textDocument": early }));
+    assert_eq!(editor.try_request("initialize", json!({ "capabilities": 5 })).unwrap_err()["code"], -32602);
+
+    editor.initialize(&project, json!({}));
+    assert_eq!(code(&mut editor, "initialize"), -32600);
+    editor.notify("textDocument/didOpen", json!({ "textDocument": 5 }));
+    let mut editor = editor.with_new_session();
+    assert_has(result_of(&project, &mut editor, read("a.txt")), "on disk");
+
+    assert_eq!(editor.request("shutdown", Value::Null), Value::Null);
+    assert_eq!(code(&mut editor, "thresh/newSession"), -32600);
+    editor.notify("exit", Value::Null);
+    assert!(editor.wait_for_exit().success());
+}
+
+#[test]
+fn exit_without_shutdown_is_a_failure() {
+    let (_project, mut editor) = project_with("a", "");
+    editor.notify("exit", Value::Null);
+    assert_eq!(editor.wait_for_exit().code(), Some(1));
+}
+
+#[test]
+fn a_waiting_request_keeps_its_id_until_it_is_cancelled() {
+    let (project, mut editor) = project_with("a", "");
+    talk(&project, &mut editor, 6, 1_000);
+    project.model.push_summary(Reply::text("Half").hang());
+    let preview = editor.begin("thresh/previewCompaction", json!({}));
+    project.model.wait_for_requests(7);
+    editor.send(json!({ "id": preview, "method": "thresh/listCommands" }));
+    assert_eq!(editor.response(preview).unwrap_err()["code"], -32600);
+
+    editor.received.clear();
+    editor.notify("$/cancelRequest", json!({ "id": preview }));
+    assert_eq!(editor.response(preview).unwrap_err()["code"], -32800);
+    editor.prompt("The session is free again.");
+}
+
+#[test]
 fn the_server_outlives_bad_messages() {
     let (project, mut editor) = project_with("a b[1].txt", "one\n");
     for bytes in [
