@@ -1,9 +1,9 @@
 //! Finds the handler of a message, and keeps LSP's life cycle and `$/cancelRequest`.
 //!
-//! The crate's router decodes every method of LSP, handled or not, which makes up an eighth of the code to compile.
+//! The router of tower-lsp-server decodes every method of LSP, handled or not, and is slow to compile.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, hash_map::Entry},
     panic::AssertUnwindSafe,
     sync::atomic::{AtomicBool, Ordering},
 };
@@ -37,17 +37,15 @@ impl Router {
         Self { backend, is_shut_down: AtomicBool::new(false), running: Mutex::default() }
     }
 
-    pub fn is_shut_down(&self) -> bool {
-        self.is_shut_down.load(Ordering::Relaxed)
-    }
-
     /// A panic in the handler fails only this request.
     pub async fn request(&self, id: &Id, method: &str, params: Value) -> Result<Value> {
-        if self.running.lock().contains_key(id) {
-            return Err(explained(Error::invalid_request(), "a request with this id has yet to be answered"));
-        }
         let (handle, registration) = AbortHandle::new_pair();
-        self.running.lock().insert(id.clone(), handle);
+        match self.running.lock().entry(id.clone()) {
+            Entry::Vacant(place) => _ = place.insert(handle),
+            Entry::Occupied(_) => {
+                return Err(explained(Error::invalid_request(), "a request with this id has yet to be answered"));
+            }
+        }
         let handling = AssertUnwindSafe(self.route_request(method, params)).catch_unwind();
         let outcome = Abortable::new(handling, registration).await;
         self.running.lock().remove(id);
@@ -58,8 +56,8 @@ impl Router {
         }
     }
 
+    /// A panic in the handler, which the panic hook logs, loses only this notification.
     pub fn notification(&self, method: &str, params: Value) {
-        // The panic's hook has logged it.
         let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| self.route_notification(method, params)));
         if let Ok(Err(error)) = outcome {
             tracing::warn!("passed over {method}: {}", error.message);
@@ -70,7 +68,7 @@ impl Router {
         if self.backend.host_if_initialized().is_none() {
             return Err(Error { code: SERVER_NOT_INITIALIZED, message: "Server not initialized".into(), data: None });
         }
-        if self.is_shut_down() {
+        if self.is_shut_down.load(Ordering::Relaxed) {
             return Err(explained(Error::invalid_request(), "the server is shut down"));
         }
         Ok(())
@@ -99,7 +97,9 @@ impl Router {
             self.cancel(decode(params)?);
             return Ok(());
         }
-        self.ensure_serving()?;
+        if self.ensure_serving().is_err() {
+            return Ok(());
+        }
         let backend = &self.backend;
         match method {
             "initialized" => backend.report_bad_settings(),

@@ -51,6 +51,7 @@ pub async fn serve() -> ExitCode {
 fn read_input(router: &Arc<Router>) -> ExitCode {
     let editor = &router.backend.editor;
     let (mut stdin, output) = (std::io::stdin().lock(), &editor.output);
+    let mut was_told_to_shut_down = false;
     while let Ok(Some(frame)) = framing::read(&mut stdin) {
         let parsed = match frame {
             Frame::Message(bytes) => serde_json::from_slice::<Value>(&bytes).map_err(|error| error.to_string()),
@@ -79,9 +80,10 @@ fn read_input(router: &Arc<Router>) -> ExitCode {
         };
         let (method, id, params) = request.into_parts();
         let params = params.unwrap_or_default();
+        was_told_to_shut_down |= method == "shutdown";
         match (&*method, id) {
             // As LSP asks.
-            ("exit", _) if !router.is_shut_down() => return ExitCode::FAILURE,
+            ("exit", _) if !was_told_to_shut_down => return ExitCode::FAILURE,
             ("exit", _) => break,
             (_, Some(id)) => start_answering(router.clone(), id, method.into_owned(), params),
             (_, None) => router.notification(&method, params),

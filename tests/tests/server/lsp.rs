@@ -60,6 +60,15 @@ fn exit_without_shutdown_is_a_failure() {
 }
 
 #[test]
+fn a_client_that_never_initialized_ends_it_cleanly() {
+    let project = Project::new(200_000);
+    let mut editor = uninitialized(&project);
+    assert!(editor.try_request("shutdown", Value::Null).is_err());
+    editor.notify("exit", Value::Null);
+    assert!(editor.wait_for_exit().success());
+}
+
+#[test]
 fn a_waiting_request_keeps_its_id_until_it_is_cancelled() {
     let (project, mut editor) = project_with("a", "");
     talk(&project, &mut editor, 6, 1_000);
