@@ -147,9 +147,9 @@ editorTest("the queue comes back once and in order", OPTIONS, async (editor, ste
   await returnsAfter("Stop and Leave", async () => {
     await page.getByRole("button", { name: "New Session" }).click();
     await editor.confirm("Stop and Leave");
-    await editor.button("Resume an earlier session").click();
+    await editor.button("Resume an earlier session").waitFor();
     await editor.inputHolds("typing");
-    await editor.pick("Work");
+    await editor.resume("Work");
   });
 });
 

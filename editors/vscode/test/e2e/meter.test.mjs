@@ -89,8 +89,7 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
     await model.willSummarize({ text: "A summary to throw away." });
     await editor.chooseFromMeter("Preview");
     await editor.shows("A summary to throw away.");
-    await page.locator(".codelens-decoration").getByText("Discard").click();
-    await editor.tab("Summary preview").waitFor({ state: "detached" });
+    await editor.clickLens("Discard", editor.tab("Summary preview"));
     const context = await editor.turn("Still there?");
     assertIncludes(context, "The oats ledger has 100 rows");
     assertLacks(context, "throw away");

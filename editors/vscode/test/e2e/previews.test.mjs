@@ -59,8 +59,7 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
     await editor.typeAtEnd(" Last.");
     await page.getByRole("button", { name: "New Session" }).click();
     await tabs.waitFor({ state: "detached" });
-    await editor.button("Resume an earlier session").click();
-    await editor.pick("Tell me of oats");
+    await editor.resume("Tell me of oats");
     await editor.shows("The first. Mine. More. Last.");
   });
 
@@ -72,11 +71,7 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
 
   await step("they are applied after a restart", async () => {
     await editor.restartServer();
-    // VS Code draws its lenses again when a language server starts, which loses a click.
-    await eventually(async () => {
-      if (await tabs.count()) await lens("Apply").click({ timeout: 5000 });
-      await tabs.waitFor({ state: "detached", timeout: 5000 });
-    });
+    await editor.clickLens("Apply", tabs);
     assertIncludes(await editor.turn("Go on"), "The first. Mine. More. Last.");
   });
 
@@ -92,7 +87,6 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
     await editor.command("Thresh: Apply Summary");
     await editor.notification("Make a new one").waitFor();
     assert.equal(await chat.getByRole("button", { name: /^Compacted/ }).count(), 2);
-    await lens("Discard").click();
-    await tabs.waitFor({ state: "detached" });
+    await editor.clickLens("Discard", tabs);
   });
 });

@@ -104,7 +104,7 @@ editorTest("review in place, and inline edits", { files }, async (editor, step) 
 
   await step("that hunk is taken back by itself, and the model is told", async () => {
     await eventually(async () => assert.equal(await lens("Take Back").count(), 1));
-    await lens("Take Back").click();
+    await editor.clickLens("Take Back", status.getByText("3 to review"));
     await left(2);
     await editor.command("File: Save");
     await holds("a.txt", `mine\n${A.replace("two", "TWO")}`);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { isSynced, openDocument, sameUri } from "../../editor/documents";
 import type { Event, PendingFile, PendingHunk } from "../../protocol";
@@ -46,10 +47,12 @@ export class Pending implements vscode.Disposable {
       const { opening } = this.session.state;
       const { files, more } = await this.session.request("pendingChanges", { path });
       if (opening !== this.session.state.opening) return;
+      const before = [this.files, this.hasMore];
       if (path === undefined) this.hasMore = more;
       this.files = path === undefined ? files : this.files.flatMap((file) => (file.path === path ? files : [file]));
       for (const { uri } of files) this.listedBefore.add(vscode.Uri.parse(uri).toString());
-      this.changed.fire();
+      // VS Code loses a click on a code lens while it draws them again.
+      if (!isDeepStrictEqual(before, [this.files, this.hasMore])) this.changed.fire();
     });
   }
 
