@@ -4,13 +4,14 @@ use std::{
     collections::HashSet,
     num::NonZero,
     path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use super::{
     rules::RuleFile,
     scan::{Entry, Folder},
 };
-use crate::fs::Stamp;
+use crate::fs::OpenFolder;
 
 /// Fewer are not worth a thread.
 const ENTRIES_PER_THREAD: usize = 1_000;
@@ -34,19 +35,25 @@ fn flatten<'a>(path: PathBuf, folder: &'a Folder, all: &mut Vec<(PathBuf, &'a Fo
 }
 
 fn changed_among<'a>(folders: &'a [(PathBuf, &Folder)]) -> Vec<&'a PathBuf> {
-    let check = |share: &'a [(PathBuf, &Folder)]| -> Vec<&'a PathBuf> {
-        share.iter().filter(|(path, folder)| !is_unchanged(path, folder)).map(|(path, _)| path).collect()
+    // Each thread takes the next folder, so none waits for another that began late or got the large ones.
+    let next = AtomicUsize::new(0);
+    let check = || {
+        let mut changed = Vec::new();
+        while let Some((path, folder)) = folders.get(next.fetch_add(1, Ordering::Relaxed)) {
+            if !is_unchanged(path, folder) {
+                changed.push(path);
+            }
+        }
+        changed
     };
     let wanted = folders.iter().map(|(_, folder)| folder.entries.len()).sum::<usize>() / ENTRIES_PER_THREAD;
     if wanted < 2 {
-        return check(folders);
+        return check();
     }
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(wanted).min(MOST_THREADS);
     std::thread::scope(|scope| {
-        let mut shares = folders.chunks(folders.len().div_ceil(threads));
-        let own = shares.next().unwrap_or_default();
-        let others: Vec<_> = shares.map(|share| scope.spawn(move || check(share))).collect();
-        let mut changed = check(own);
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(check)).collect();
+        let mut changed = check();
         changed.extend(others.into_iter().flat_map(|thread| thread.join().expect("a check does not panic")));
         changed
     })
@@ -54,18 +61,16 @@ fn changed_among<'a>(folders: &'a [(PathBuf, &Folder)]) -> Vec<&'a PathBuf> {
 
 /// A folder's own stamp changes with the names in it.
 fn is_unchanged(path: &Path, folder: &Folder) -> bool {
-    if folder.stamp.is_none() || folder.stamp != Stamp::of(path) {
+    let Some(open) = OpenFolder::at(path) else { return false };
+    if folder.stamp.is_none() || folder.stamp != open.stamp_of(".".as_ref()) {
         return false;
     }
-    let mut file = path.join("_");
     folder.entries.iter().all(|(name, entry)| {
-        file.set_file_name(name);
-        let has_same_rules = name != ".gitignore" || RuleFile::read(&file, path, folder.rules.as_ref()) == folder.rules;
+        let has_same_rules =
+            name != ".gitignore" || RuleFile::read(&path.join(name), path, folder.rules.as_ref()) == folder.rules;
         has_same_rules
             && match entry {
-                Entry::File(known) => {
-                    known.has_settled && file.symlink_metadata().is_ok_and(|now| Stamp::from(&now) == known.stamp)
-                }
+                Entry::File(known) => known.has_settled && open.stamp_of(name) == Some(known.stamp),
                 Entry::Folder(_) | Entry::Ignored { .. } => true,
                 Entry::Unknown => false,
             }
