@@ -22,11 +22,11 @@ test("three real servers add under 500 tokens to a request", async (t) => {
     [13, 14, 25],
   );
 
-  // A look-up waits for its server, however slow the machine. The next session then starts with all three.
+  // A turn waits only briefly for its servers. A prompt's name is looked up once its server is there, however late.
   const session = await editor.newSession();
-  const schemas = await session.turn(mcp("everything"), mcp("filesystem"), mcp("playwright.browser_navigate"));
-  assert.match(schemas, /"The URL to navigate to"/);
-  const withServers = await setupOfNextTurn(await editor.newSession());
+  for (const name of Object.keys(SERVERS)) await assert.rejects(session.prompt(`/${name}:none`), /has no prompt none/);
+  const withServers = await setupOfNextTurn(session);
+  assert.match(await session.turn(mcp("playwright.browser_navigate")), /"The URL to navigate to"/);
 
   for (const tool of servers.flatMap((server) => server.tools)) assert.ok(withServers.system.includes(tool), tool);
   const added = withServers.tokens - without.tokens;

@@ -20,18 +20,23 @@ function callOnceListed(session, tool) {
   });
 }
 
+/** A server that is silent for ten seconds, as Python can be at its start, is spoken to in the earlier revision. */
+function openStatelessSession(world) {
+  return until("the stateless revision", async () => {
+    const session = await openSession(world);
+    const read = await session.turn(mcp("py.revision", {}));
+    return read.includes("revision 2026-07-28") && session;
+  });
+}
+
 const TRANSPORTS = { stdio: (world) => addProgram(world, "py", STATELESS), HTTP: addRemote };
 
 for (const [transport, add] of Object.entries(TRANSPORTS)) {
   test(`the Python SDK's server over ${transport}`, async (t) => {
     const world = await newWorldWithModel(t);
     await add(world);
-    const session = await openSession(world);
+    const session = await openStatelessSession(world);
     await session.command("py:greet");
-
-    await t.test("is spoken to in the stateless revision", async () => {
-      assert.match(await session.turn(mcp("py.revision", {})), /revision 2026-07-28/);
-    });
 
     await t.test("answers a call, and refuses bad arguments", async () => {
       assert.match(await session.turn(mcp("py.add", { a: 20, b: 22 })), /the sum is 42/);
