@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertIncludes, filler } from "../support/editor.mjs";
+import { assertIncludes, assertLacks, filler } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { eventually } from "../support/wait.mjs";
 
@@ -42,8 +42,10 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
     await editor.typeAtEnd(" Mine.");
     await preview("The second.");
     assert.equal(await tabs.count(), 2);
+    assertIncludes(await editor.stored("previews.json"), "The second.");
     await editor.command("View: Close Editor");
     await editor.shows("The first. Mine.");
+    await eventually(async () => assertLacks(await editor.stored("previews.json"), "The second."));
   });
 
   await step("they outlive a crash and a reload", async () => {

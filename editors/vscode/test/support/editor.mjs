@@ -206,9 +206,14 @@ export class Editor {
   }
 
   /** The logs of all sessions. */
-  async sessionLog() {
-    const logs = await Array.fromAsync(fs.glob(path.join(this.root, "thresh/**/session.jsonl")));
-    return (await Promise.all(logs.map((log) => fs.readFile(log, "utf8")))).join("");
+  sessionLog() {
+    return this.stored("session.jsonl");
+  }
+
+  /** What all sessions keep in their file of that name. */
+  async stored(name) {
+    const files = await Array.fromAsync(fs.glob(path.join(this.root, "thresh/**", name)));
+    return (await Promise.all(files.map((file) => fs.readFile(file, "utf8")))).join("");
   }
 
   /** Waits until another server than that process has the session open. */
