@@ -1,12 +1,12 @@
 //! Token counts under o200k. The context scales them to the model in use.
 
-/// tiktoken's patterns are quadratic in the length of an unbroken run, and panic on a very long one.
+/// Counting an unbroken run takes memory in proportion to its length.
 const CHUNK_BYTES: usize = 2048;
 
-/// Loads the vocabulary in the background, so that the first count need not wait as long.
+/// Readies the counter in the background, so that the first count need not wait.
 pub fn warm_up() {
     static STARTED: std::sync::Once = std::sync::Once::new();
-    STARTED.call_once(|| _ = std::thread::spawn(tiktoken_rs::o200k_base_singleton));
+    STARTED.call_once(|| _ = std::thread::spawn(thresh_o200k::warm_up));
 }
 
 pub fn count(mut text: &str) -> u64 {
@@ -16,7 +16,7 @@ pub fn count(mut text: &str) -> u64 {
         if end < text.len() {
             end = text[..end].rfind('\n').map_or(end, |newline| newline + 1);
         }
-        tokens += tiktoken_rs::o200k_base_singleton().count_ordinary(&text[..end]) as u64;
+        tokens += thresh_o200k::count(&text[..end]) as u64;
         text = &text[end..];
     }
     tokens
