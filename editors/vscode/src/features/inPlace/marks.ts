@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { SYNCED_DOCUMENTS } from "../../editor/documents";
 import type { PendingHunk } from "../../protocol";
@@ -7,7 +8,9 @@ import type { HunkName } from "./verdicts";
 
 /** Shows the pending changes in their files: new lines coloured, removed ones above them, and a choice for each. */
 export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
-  readonly onDidChangeCodeLenses: vscode.Event<void>;
+  private readonly lensesChanged = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.lensesChanged.event;
+  private lensPlaces: string[] = [];
   private readonly removedLines = new RemovedLines();
   private readonly newLines = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
@@ -23,12 +26,13 @@ export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
 
   constructor(private readonly pending: Pending) {
-    this.onDidChangeCodeLenses = pending.onChange;
     this.subscriptions = vscode.Disposable.from(
+      this.lensesChanged,
       this.removedLines,
       this.newLines,
       vscode.languages.registerCodeLensProvider(SYNCED_DOCUMENTS, this),
       pending.onChange(() => this.draw()),
+      pending.onChange(() => this.renewLensesIfMoved()),
       vscode.window.onDidChangeVisibleTextEditors(() => this.draw()),
     );
   }
@@ -54,6 +58,16 @@ export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  /** VS Code loses a click on a lens while it draws them again. For a file that comes into view it asks by itself. */
+  private renewLensesIfMoved(): void {
+    const places = vscode.window.visibleTextEditors.flatMap(({ document: { uri } }) => {
+      const hunks = this.pending.fileAt(uri)?.hunks ?? [];
+      return [uri.toString(), ...hunks.map(({ id, line }) => `${id} at ${line}`)];
+    });
+    if (!isDeepStrictEqual(places, this.lensPlaces)) this.lensesChanged.fire();
+    this.lensPlaces = places;
   }
 
   private draw(): void {

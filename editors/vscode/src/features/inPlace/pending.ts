@@ -51,7 +51,6 @@ export class Pending implements vscode.Disposable {
       if (path === undefined) this.hasMore = more;
       this.files = path === undefined ? files : this.files.flatMap((file) => (file.path === path ? files : [file]));
       for (const { uri } of files) this.listedBefore.add(vscode.Uri.parse(uri).toString());
-      // VS Code loses a click on a code lens while it draws them again.
       if (!isDeepStrictEqual(before, [this.files, this.hasMore])) this.changed.fire();
     });
   }

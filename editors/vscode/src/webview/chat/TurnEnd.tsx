@@ -32,13 +32,15 @@ function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }
   return (
     <section class="card changes" aria-label="Changed files">
       <div class="row">
-        <span class="fill clipped">Changed {plural(changed.length, "file")}</span>
-        <button class="secondary" onClick={() => tell("review", { turnId })}>
-          Review
-        </button>
-        <button class="secondary" disabled={changed.every(isReverted)} onClick={() => tell("revert", { turnId })}>
-          Revert
-        </button>
+        <span>Changed {plural(changed.length, "file")}</span>
+        <div class="buttons">
+          <button class="secondary" onClick={() => tell("review", { turnId })}>
+            Review
+          </button>
+          <button class="secondary" disabled={changed.every(isReverted)} onClick={() => tell("revert", { turnId })}>
+            Revert
+          </button>
+        </div>
       </div>
       {changed.slice(0, shown).map((path) => (
         <div key={path} class="row">
