@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { isSynced, openDocument } from "./documents";
 import { languageExtensions } from "./languageExtensions";
+import { TypeScriptChecks } from "./typeScriptChecks";
 import { isUnseen } from "./unseenFiles";
 
 /** A file that had no problems and has none may bring no event, so silence has to count as a report. */
@@ -10,12 +11,16 @@ const PROSE = ["plaintext", "markdown", "log"];
 /** Follows which documents the language servers have reported on since their last change. */
 export class Checks implements vscode.Disposable {
   private readonly waitingSince = new WeakMap<vscode.TextDocument, number>();
+  private readonly edited = new WeakSet<vscode.TextDocument>();
+  private readonly typeScript = new TypeScriptChecks();
   private readonly reported = new WeakSet<vscode.TextDocument>();
   private readonly reportedLanguages = new Set<string>();
   private readonly listeners = [
     vscode.workspace.onDidOpenTextDocument((document) => this.waitingSince.set(document, Date.now())),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (contentChanges.length > 0) this.waitingSince.set(document, Date.now());
+      if (contentChanges.length === 0) return;
+      this.waitingSince.set(document, Date.now());
+      this.edited.add(document);
     }),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => this.noteReports(uris)),
   ];
@@ -27,6 +32,7 @@ export class Checks implements vscode.Disposable {
   }
 
   isChecking(document: vscode.TextDocument): boolean {
+    if (this.edited.has(document) && this.typeScript.areErrorsToCome(document)) return true;
     const since = this.waitingSince.get(document);
     return since !== undefined && Date.now() - since < SILENCE_MS && this.mayHaveChecker(document);
   }

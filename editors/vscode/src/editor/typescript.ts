@@ -29,8 +29,12 @@ interface Problem {
   category: string;
 }
 
-export async function isServedByTypeScript({ languageId }: vscode.TextDocument): Promise<boolean> {
-  if (!LANGUAGES.includes(languageId) || !vscode.extensions.getExtension(EXTENSION)?.isActive) return false;
+export function isInItsLanguage({ languageId }: vscode.TextDocument): boolean {
+  return LANGUAGES.includes(languageId);
+}
+
+export async function isServedByTypeScript(document: vscode.TextDocument): Promise<boolean> {
+  if (!isInItsLanguage(document) || !vscode.extensions.getExtension(EXTENSION)?.isActive) return false;
   // Another implementation may have taken over, and then there is no such command.
   return (await vscode.commands.getCommands(true)).includes(COMMAND);
 }
@@ -53,7 +57,7 @@ export async function seesOnlyOpenFiles(file: vscode.Uri, { line, character }: v
   return response?._serverType === "syntax";
 }
 
-export async function typeScriptProblems(file: vscode.Uri): Promise<lsp.Diagnostic[]> {
+export async function typeScriptProblems(file: vscode.Uri): Promise<(lsp.Diagnostic & { message: string })[]> {
   const problems: Problem[] = [];
   for (const command of ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"]) {
     const response = await request<Problem[]>(command, { file }, ON_THE_FULL_SERVER);

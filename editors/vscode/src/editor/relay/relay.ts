@@ -6,11 +6,11 @@ import { errorMessage } from "../../shared/format";
 import type { Checks } from "../checks";
 import { openDocument } from "../documents";
 import { languageExtensions } from "../languageExtensions";
+import * as typescript from "../typescript";
 import { loadUnseen, outdatedUnseen } from "../unseenFiles";
 import { Patience } from "./patience";
 import { askProviders, hasSymbols, type Query } from "./providers";
 import { toDiagnostic } from "./toLsp";
-import * as typescript from "./typescript";
 
 const START_MS = 5000;
 const RELOAD_MS = 2000;
