@@ -27,9 +27,10 @@ const HEADING: &str = "\n# From ";
 /// Listed among the instruction files, since it too can change while a session runs.
 const WORKSPACE: &str = "the workspace";
 
-const PLAN_MODE: &str = "[Plan mode is on. Changes and commands are refused. Read, search, and answer with a plan.]";
-const PLAN_MODE_IN_SANDBOX: &str =
-    "[Plan mode is on. Changes are refused, and commands can only read. Read, search, and answer with a plan.]";
+const PLAN_MODE: &str = "[Plan mode is on. Changes and commands are refused. Read, search, and answer with a plan. \
+    If told to go ahead, say that /approve does that.]";
+const PLAN_MODE_IN_SANDBOX: &str = "[Plan mode is on. Changes are refused, and commands can only read. Read, search, \
+    and answer with a plan. If told to go ahead, say that /approve does that.]";
 const ACT_MODE: &str = "[Plan mode is off. You may change files and run commands again.]";
 
 struct Instructions {
