@@ -265,7 +265,7 @@ return {
       ]])
       world:begin("precious words", { REFUSAL })
       world:await_turn("failed")
-      expect.equal(world:input(), "precious words")
+      world:await_input("precious words")
     end,
   },
 }

@@ -14,7 +14,7 @@ local function refuses_to_start(name, options, message)
       world:command("Thresh ask precious words")
       world:await("notices", message)
       expect.equal(#world:notices(), 1)
-      expect.equal(world:input(), "precious words")
+      world:await_input("precious words")
       expect.contains(health(world), "ERROR")
     end,
   }
@@ -41,7 +41,7 @@ return {
       world:await("chat", "config.toml")
       world:type("precious words<C-s>")
       world:await_turn("failed")
-      expect.equal(world:input(), "precious words")
+      world:await_input("precious words")
       expect.equal(select(2, world:chat():gsub("No model", "")) + #world:notices(), 1)
       expect.contains(health(world), "ERROR No model")
     end,
@@ -58,7 +58,7 @@ return {
       world:kill_server()
       world:await("notices", "The session has resumed. See :Thresh log")
       expect.equal(#world:notices(), 1)
-      expect.equal(world:input(), "still queued")
+      world:await_input("still queued")
       world.turns_seen = world:lua([[return #require("seen").turns]])
       world:ask("go on", { reply.edit("a.txt", "one", "two") })
       expect.contains(world.model:last_read(), "quince")

@@ -25,7 +25,7 @@ export class Cart {
 // Saving a buffer with this set would show it for an instant.
 const settings = { "editor.formatOnSave": true, "workbench.editor.enablePreview": false };
 
-editorTest("code by symbol", { files, settings }, async (editor, step) => {
+editorTest("code by symbol", { ownWindow: true, files, settings }, async (editor, step) => {
   const { page, chat } = editor;
   const code = (action, more) => call("code", { action, ...more });
   const tabs = () => page.locator(".tabs-container .tab .label-name").allInnerTexts();

@@ -138,8 +138,9 @@ editorTest("servers, slash commands and images", options, async (editor, step) =
     );
     await editor.button("MCP: db has failed").click();
     await editor.confirm("Sign In");
-    // VS Code asks before it opens a page, and gets no answer.
+    // VS Code asks before it opens a page.
     await dialog.getByText(page).waitFor();
+    await editor.confirm("Cancel");
   });
 });
 

@@ -10,6 +10,7 @@ import { eventually } from "../support/wait.mjs";
 const MCP_ARGUMENTS = [path.resolve("test/support/changingMcp.mjs"), "prompt-name"];
 
 const options = {
+  ownWindow: true,
   files: {
     "barn/hay.txt": "dry\n",
     "field/oats.txt": "green\n",

@@ -7,7 +7,7 @@ import { eventually } from "../support/wait.mjs";
 const A = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 const files = { "a.txt": A, "b.txt": "wheat\noats\nrye\n", "gone.txt": "dear\n" };
 
-editorTest("review in place, and inline edits", { files }, async (editor, step) => {
+editorTest("review in place, and inline edits", { ownWindow: true, files }, async (editor, step) => {
   const { page, activeGroup, dialog } = editor;
   const status = page.locator('[id="thresh.thresh.changes"]');
   const left = (count) => status.getByText(`${count} to review`).waitFor();

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import fs from "node:fs/promises";
 import http from "node:http";
 import path from "node:path";
-import { writeFiles } from "../support/codeServer.mjs";
 import { assertIncludes, assertLacks } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { bash, read } from "../support/model.mjs";
+import { writeFiles } from "../support/project.mjs";
 import { eventually } from "../support/wait.mjs";
 
 const KEY = "sk-test-0123456789abcdef";
@@ -35,102 +35,107 @@ async function startRelay(model, names) {
   return { url: `http://127.0.0.1:${server.address().port}/v1`, authorizations, allHeaders, bodies };
 }
 
-editorTest("the first run", { model: false, config: 'permissions.bash = "allow"' }, async (editor, step) => {
-  const relay = await startRelay(editor.model, ["fake", "larger"]);
-  await editor.openChat();
+editorTest(
+  "the first run",
+  { ownWindow: true, model: false, config: 'permissions.bash = "allow"' },
+  async (editor, step) => {
+    const relay = await startRelay(editor.model, ["fake", "larger"]);
+    await editor.openChat();
 
-  await step("with no model, the chat and the meter say so, and a prompt is kept", async () => {
-    await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor();
-    await editor.meter.getByText("no model").waitFor();
-    await editor.send("Too early");
-    await editor.chat.getByRole("alert").waitFor();
-    await eventually(async () => assert.equal(await editor.input.inputValue(), "Too early"));
-  });
+    await step("with no model, the chat and the meter say so, and a prompt is kept", async () => {
+      await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor();
+      await editor.meter.getByText("no model").waitFor();
+      await editor.send("Too early");
+      await editor.chat.getByRole("alert").waitFor();
+      await eventually(async () => assert.equal(await editor.input.inputValue(), "Too early"));
+    });
 
-  await step("the chat leads to a working model, and the key reaches its endpoint", async () => {
-    await editor.button(/^Local or other server/).click();
-    await editor.answer("base URL", relay.url);
-    await editor.answer("The API key for", KEY);
-    await editor.answer("The model's name", "fkae");
-    await editor.quickInput.getByText("Use fkae anyway").waitFor();
-    await editor.photograph("mistyped");
-    await editor.page.keyboard.press("Escape");
-    await editor.button("larger").waitFor();
-    await editor.photograph("two-models");
-    await editor.button("larger").click();
-    await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
-    await editor.button("larger").click();
-    await editor.pick("fake");
-    await editor.button("fake").waitFor();
-    await editor.meter.getByText("/ 32k").waitFor();
-    await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
-    await editor.turn("Hello");
-    assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
-  });
+    await step("the chat leads to a working model, and the key reaches its endpoint", async () => {
+      await editor.button(/^Local or other server/).click();
+      await editor.answer("base URL", relay.url);
+      await editor.answer("The API key for", KEY);
+      await editor.answer("The model's name", "fkae");
+      await editor.quickInput.getByText("Use fkae anyway").waitFor();
+      await editor.photograph("mistyped");
+      await editor.page.keyboard.press("Escape");
+      await editor.button("larger").waitFor();
+      await editor.photograph("two-models");
+      await editor.button("larger").click();
+      await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
+      await editor.button("larger").click();
+      await editor.pick("fake");
+      await editor.button("fake").waitFor();
+      await editor.meter.getByText("/ 32k").waitFor();
+      await editor.chat.getByRole("heading", { name: "Choose a model" }).waitFor({ state: "detached" });
+      await editor.turn("Hello");
+      assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
+    });
 
-  await step("a refused key is set from the error, and asks before it stops a turn", async () => {
-    await editor.model.willReply({ error: { status: 401, message: "Bad key" } }, { hang: true });
-    await editor.send("Refused");
-    await editor.inputHolds("Refused");
-    assert.doesNotMatch(await editor.chat.getByRole("alert").last().innerText(), /doctor|api_key_env/);
-    await editor.photograph("remedies");
-    await editor.input.press("Enter");
-    await editor.chat.getByText("Working…").waitFor();
-    await editor.button("Set the key").last().click();
-    await editor.answer("The API key for", "another");
-    await editor.confirm("Cancel");
-    await editor.button("Stop (Escape)").click();
-    await editor.idle();
-    await editor.model.willReply({ error: { status: 401, message: "Still bad" } });
-    await editor.button("Check the model").last().click();
-    assert.match(await editor.dialog.innerText(), /does not work[^]*Still bad/);
-    await editor.photograph("check");
-    await editor.page.keyboard.press("Escape");
-  });
+    await step("a refused key is set from the error, and asks before it stops a turn", async () => {
+      await editor.model.willReply({ error: { status: 401, message: "Bad key" } }, { hang: true });
+      await editor.send("Refused");
+      await editor.inputHolds("Refused");
+      assert.doesNotMatch(await editor.chat.getByRole("alert").last().innerText(), /doctor|api_key_env/);
+      await editor.photograph("remedies");
+      await editor.input.press("Enter");
+      await editor.chat.getByText("Working…").waitFor();
+      await editor.button("Set the key").last().click();
+      await editor.answer("The API key for", "another");
+      await editor.confirm("Cancel");
+      await editor.button("Stop (Escape)").click();
+      await editor.idle();
+      await editor.model.willReply({ error: { status: 401, message: "Still bad" } });
+      await editor.button("Check the model").last().click();
+      assert.match(await editor.dialog.innerText(), /does not work[^]*Still bad/);
+      await editor.photograph("check");
+      await editor.page.keyboard.press("Escape");
+    });
 
-  await step("a wrong setting is not taken for a missing model", async () => {
-    await editor.changeSettings({ "thresh.compaction.trigger": 80 });
-    await editor.meter.getByText("wrong setting").waitFor();
-    await editor.chat.getByRole("alert").getByText("compaction.trigger").waitFor();
-    await editor.photograph("setting");
-    await editor.changeSettings({ "thresh.compaction.trigger": undefined });
-    await editor.meter.getByText("/ 32k").waitFor();
-  });
+    await step("a wrong setting is not taken for a missing model", async () => {
+      await editor.changeSettings({ "thresh.compaction.trigger": 80 });
+      await editor.meter.getByText("wrong setting").waitFor();
+      await editor.chat.getByRole("alert").getByText("compaction.trigger").waitFor();
+      await editor.photograph("setting");
+      await editor.changeSettings({ "thresh.compaction.trigger": undefined });
+      await editor.meter.getByText("/ 32k").waitFor();
+    });
 
-  await step("the key is in no file and no command's environment", async () => {
-    const seen = await editor.turn("Look around", bash("env"));
-    assertIncludes(seen, "PATH=");
-    assertLacks(seen, KEY);
-    const entries = await fs.readdir(editor.root, { recursive: true, withFileTypes: true });
-    const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
-    for (const name of ["session.jsonl", "settings.json", "Thresh.log"]) assert.ok(files.some((f) => f.endsWith(name)));
-    for (const file of files) assert.ok(!(await fs.readFile(file, "latin1").catch(() => "")).includes(KEY), file);
-  });
+    await step("the key is in no file and no command's environment", async () => {
+      const seen = await editor.turn("Look around", bash("env"));
+      assertIncludes(seen, "PATH=");
+      assertLacks(seen, KEY);
+      const entries = await fs.readdir(editor.root, { recursive: true, withFileTypes: true });
+      const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
+      for (const name of ["session.jsonl", "settings.json", "Thresh.log"])
+        assert.ok(files.some((f) => f.endsWith(name)));
+      for (const file of files) assert.ok(!(await fs.readFile(file, "latin1").catch(() => "")).includes(KEY), file);
+    });
 
-  await step("the key outlives a reload", async () => {
-    await editor.reload();
-    await editor.turn("Hello again");
-    assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
-  });
+    await step("the key outlives a reload", async () => {
+      await editor.reload();
+      await editor.turn("Hello again");
+      assert.equal(relay.authorizations.at(-1), `Bearer ${KEY}`);
+    });
 
-  await step("another endpoint does not get the key, and its restart waits for the turn", async () => {
-    const other = await startRelay(editor.model);
-    const finished = await editor.startTurn("Wait", bash("until [ -e go ]; do sleep 0.1; done"));
-    await editor.chat.getByText("until [ -e go ]").first().waitFor();
-    await editor.changeSettings({ "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
-    await editor.page.waitForTimeout(2000);
-    await fs.writeFile(path.join(editor.folder, "go"), "");
-    assertIncludes(await finished(), "exit 0");
-    await editor.meter.getByText("/ 24k").waitFor();
-    assertIncludes(await editor.turn("Hello there"), "Hello again");
-    assert.deepEqual([...new Set(other.authorizations)], [undefined]);
-  });
+    await step("another endpoint does not get the key, and its restart waits for the turn", async () => {
+      const other = await startRelay(editor.model);
+      const finished = await editor.startTurn("Wait", bash("until [ -e go ]; do sleep 0.1; done"));
+      await editor.chat.getByText("until [ -e go ]").first().waitFor();
+      await editor.changeSettings({ "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
+      await editor.page.waitForTimeout(2000);
+      await fs.writeFile(path.join(editor.folder, "go"), "");
+      assertIncludes(await finished(), "exit 0");
+      await editor.meter.getByText("/ 24k").waitFor();
+      assertIncludes(await editor.turn("Hello there"), "Hello again");
+      assert.deepEqual([...new Set(other.authorizations)], [undefined]);
+    });
 
-  await step("a setting that is removed is taken back from the server", async () => {
-    await editor.changeSettings({ "thresh.model.contextWindow": undefined });
-    await editor.meter.getByText("/ 32k").waitFor();
-  });
-});
+    await step("a setting that is removed is taken back from the server", async () => {
+      await editor.changeSettings({ "thresh.model.contextWindow": undefined });
+      await editor.meter.getByText("/ 32k").waitFor();
+    });
+  },
+);
 
 editorTest("a second endpoint", { model: false }, async (editor, step) => {
   const [first, second, ofProfile] = await Promise.all([1, 2, 3].map(() => startRelay(editor.model)));
@@ -201,44 +206,50 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
   });
 });
 
-editorTest("another binary", { thresh: { "server.path": "/nowhere/thresh" }, noFolder: true }, async (editor, step) => {
-  await editor.openChat();
+editorTest(
+  "another binary",
+  { ownWindow: true, thresh: { "server.path": "/nowhere/thresh" }, noFolder: true },
+  async (editor, step) => {
+    await editor.openChat();
 
-  await step("a wrong path is named in the chat", async () => {
-    await editor.chat.getByRole("alert").getByText("/nowhere/thresh").waitFor();
-    await editor.meter.locator(".codicon-error").waitFor();
-    assert.equal(await editor.button("Open log").count(), 0);
-    await editor.command("Thresh: Open Diagnostic Log");
-    await editor.notification("has named no diagnostic log").getByRole("button", { name: "Show Output" }).click();
-    await editor.page.locator(".part.panel .output-view").waitFor();
-  });
+    await step("a wrong path is named in the chat", async () => {
+      await editor.chat.getByRole("alert").getByText("/nowhere/thresh").waitFor();
+      await editor.meter.locator(".codicon-error").waitFor();
+      assert.equal(await editor.button("Open log").count(), 0);
+      await editor.command("Thresh: Open Diagnostic Log");
+      await editor.notification("has named no diagnostic log").getByRole("button", { name: "Show Output" }).click();
+      await editor.page.locator(".part.panel .output-view").waitFor();
+    });
 
-  await step("the right path starts the server, even with no folder open", async () => {
-    const binary = path.join(editor.root, "bin/thresh");
-    await fs.cp(process.env.THRESH_BIN, binary, { dereference: true });
-    await editor.changeSettings({ "thresh.server.path": binary });
-    await editor.meter.getByText("/ 32k").waitFor();
-    assertIncludes(await editor.turn("Hello"), "Hello");
-  });
+    await step("the right path starts the server, even with no folder open", async () => {
+      const binary = path.join(editor.root, "bin/thresh");
+      await fs.cp(process.env.THRESH_BIN, binary, { dereference: true });
+      await editor.changeSettings({ "thresh.server.path": binary });
+      await editor.meter.getByText("/ 32k").waitFor();
+      assertIncludes(await editor.turn("Hello"), "Hello");
+    });
 
-  await step("a server that keeps crashing is left stopped, until Restart", async () => {
-    for (let crash = 1; crash < 5; crash++) {
-      const crashed = editor.crashServer();
-      await eventually(() => assert.notEqual(editor.codeServer.threshProcess(), crashed));
-      await editor.turn("Still there?");
-    }
-    editor.crashServer();
-    await editor.chat.getByRole("alert").getByText("The server stopped 5 times").waitFor();
-    await editor.button("Open log").last().click();
-    await editor.activeTab("thresh.log").waitFor();
-    await editor.button("Restart").click();
-    assertIncludes(await editor.turn("Back again"), "Hello");
-  });
-});
+    await step("a server that keeps crashing is left stopped, until Restart", async () => {
+      for (let crash = 1; crash < 5; crash++) {
+        const crashed = editor.crashServer();
+        await eventually(() => assert.notEqual(editor.codeServer.threshProcess(), crashed));
+        await editor.turn("Still there?");
+      }
+      editor.crashServer();
+      await editor.chat.getByRole("alert").getByText("The server stopped 5 times").waitFor();
+      await editor.button("Open log").last().click();
+      await editor.activeTab("thresh.log").waitFor();
+      await editor.button("Restart").click();
+      assertIncludes(await editor.turn("Back again"), "Hello");
+    });
+  },
+);
 
 editorTest(
-  "a repository cannot set the binary, the model or the permissions",
+  "someone else's repository",
   {
+    ownWindow: true,
+    asksForTrust: true,
     files: {
       ".vscode/settings.json": {
         "thresh.server.path": "/nowhere/thresh",
@@ -248,40 +259,44 @@ editorTest(
       },
     },
   },
-  async (editor) => {
-    await editor.openChat();
-    const finished = await editor.startTurn("Run", bash("touch made"));
-    await editor.button("Deny").click();
-    await finished();
-    await assert.rejects(editor.onDisk("made"));
-    await editor.button("fake").waitFor();
-    // The same file does set what a repository may set.
-    await editor.meter.hover();
-    await editor.page.locator(".monaco-hover").getByText("12,345").waitFor();
-  },
-);
-
-editorTest(
-  "the extension stays off until the workspace is trusted",
-  { asksForTrust: true, files: { "a.txt": "a\n" }, settings: { "security.workspace.trust.startupPrompt": "never" } },
-  async (editor) => {
+  async (editor, step) => {
     const { page } = editor;
-    await page.locator(".statusbar").getByText("Restricted Mode").click();
-    const trust = page
-      .locator(".workspace-trust-editor")
-      .getByRole("button", { name: /^Trust\b/ })
-      .first();
-    await trust.waitFor();
-    assert.equal(await page.locator(".activitybar").getByRole("tab", { name: "Thresh" }).count(), 0);
-    assert.throws(editor.codeServer.threshProcess);
-    await trust.click();
-    await editor.meter.getByText("/ 32k").waitFor();
+
+    await step("the extension stays off until the workspace is trusted", async () => {
+      await page.locator(".statusbar").getByText("Restricted Mode").click();
+      const trust = page
+        .locator(".workspace-trust-editor")
+        .getByRole("button", { name: /^Trust\b/ })
+        .first();
+      await trust.waitFor();
+      assert.equal(await page.locator(".activitybar").getByRole("tab", { name: "Thresh" }).count(), 0);
+      assert.throws(editor.codeServer.threshProcess);
+      await trust.click();
+      await editor.meter.getByText("/ 32k").waitFor();
+      await page
+        .locator(".modal-editor-part")
+        .getByRole("button", { name: /^Close/ })
+        .click();
+    });
+
+    await step("even then it cannot set the binary, the model or the permissions", async () => {
+      await editor.openChat();
+      const finished = await editor.startTurn("Run", bash("touch made"));
+      await editor.button("Deny").click();
+      await finished();
+      await assert.rejects(editor.onDisk("made"));
+      await editor.button("fake").waitFor();
+      // The same file does set what a repository may set.
+      await editor.meter.hover();
+      await page.locator(".monaco-hover").getByText("12,345").waitFor();
+    });
   },
 );
 
 editorTest(
   "a workspace with several folders",
   {
+    ownWindow: true,
     workspaceFile: "both.code-workspace",
     files: {
       "both.code-workspace": { folders: [{ path: "front" }, { path: "back" }] },

@@ -1,16 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs/promises";
 import path from "node:path";
 import { eventually } from "./wait.mjs";
-
-export async function writeFiles(folder, files) {
-  await fs.mkdir(folder, { recursive: true });
-  for (const [name, content] of Object.entries(files)) {
-    await fs.mkdir(path.dirname(path.join(folder, name)), { recursive: true });
-    await fs.writeFile(path.join(folder, name), typeof content === "string" ? content : JSON.stringify(content));
-  }
-}
 
 /** A VS Code server whose data, home and `THRESH_HOME` are all under `root`. */
 export async function startCodeServer(root, { asksForTrust }) {
@@ -18,6 +9,7 @@ export async function startCodeServer(root, { asksForTrust }) {
     ...["--config", path.join(root, "code-server.yaml"), "--user-data-dir", path.join(root, "data")],
     ...["--extensions-dir", process.env.THRESH_EXTENSIONS, "--bind-addr", "127.0.0.1:0", "--auth", "none"],
     ...["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override", "--disable-proxy"],
+    ...["--builtin-extensions-dir", process.env.THRESH_BUILT_IN_EXTENSIONS],
     ...(asksForTrust ? [] : ["--disable-workspace-trust"]),
   ];
   const child = spawn(process.execPath, [process.env.THRESH_CODE_SERVER, ...options], {

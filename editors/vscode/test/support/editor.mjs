@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs/promises";
 import path from "node:path";
+import { SETTINGS_FILE } from "./project.mjs";
 import { eventually } from "./wait.mjs";
 
 /** For an action that is tried again. */
@@ -25,7 +26,8 @@ export class Editor {
   /** Waits for the extension, and opens the chat. */
   async openChat() {
     await this.meter.waitFor();
-    await this.page.locator(".activitybar").getByRole("tab", { name: "Thresh" }).click();
+    const tab = this.page.locator(".activitybar").getByRole("tab", { name: "Thresh" });
+    if ((await tab.getAttribute("aria-expanded")) !== "true") await tab.click();
     await this.input.waitFor();
   }
 
@@ -180,7 +182,7 @@ export class Editor {
 
   /** Edits the user's settings file, in which `undefined` removes a setting. */
   async changeSettings(change) {
-    const file = path.join(this.root, "data/Machine/settings.json");
+    const file = path.join(this.root, SETTINGS_FILE);
     await fs.writeFile(file, JSON.stringify({ ...JSON.parse(await fs.readFile(file, "utf8")), ...change }));
   }
 
@@ -214,6 +216,11 @@ export class Editor {
   async stored(name) {
     const files = await Array.fromAsync(fs.glob(path.join(this.root, "thresh/**", name)));
     return (await Promise.all(files.map((file) => fs.readFile(file, "utf8")))).join("");
+  }
+
+  /** With a model or without. */
+  async serverRuns() {
+    await eventually(async () => assert.match(await this.meter.getAttribute("aria-label"), /tokens|no model/));
   }
 
   /** Waits until another server than that process has the session open. */

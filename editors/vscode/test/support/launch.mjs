@@ -1,37 +1,23 @@
-import fs from "node:fs/promises";
-import os from "node:os";
-import path from "node:path";
-import { test } from "node:test";
-import { chromium } from "playwright-core";
-import { startCodeServer, writeFiles } from "./codeServer.mjs";
+import { after, test } from "node:test";
 import { Editor } from "./editor.mjs";
 import { startModel } from "./model.mjs";
-import { PATIENCE_MS } from "./wait.mjs";
+import { writeProject } from "./project.mjs";
+import { borrowWindow, closeIdleWindow, giveBack } from "./sharedWindow.mjs";
+import { Window } from "./window.mjs";
 
-const QUIET_WORKBENCH = {
-  "chat.disableAIFeatures": true,
-  "editor.minimap.enabled": false,
-  "editor.quickSuggestions": { other: "off" },
-  "extensions.autoCheckUpdates": false,
-  "extensions.autoUpdate": false,
-  "extensions.ignoreRecommendations": true,
-  "files.autoSave": "off",
-  "git.enabled": false,
-  "json.schemaDownload.enable": false,
-  "remote.autoForwardPorts": false,
-  "telemetry.telemetryLevel": "off",
-  "workbench.secondarySideBar.defaultVisibility": "hidden",
-  "workbench.startupEditor": "none",
-  "workbench.tips.enabled": false,
-};
+let closesAtTheEnd = false;
 
-// Interrupting the tests must run the exit handlers, which end code-server.
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
-
-/** A test with a VS Code, a server and a model of its own. Its steps build on each other, so a failure ends it. */
+/**
+ * A test with a server, a model and files of its own. Its steps build on each other, so a failure ends it. It needs
+ * the option `ownWindow` if it is about VS Code's start or a chat that was never opened, or starts another extension.
+ */
 export function editorTest(name, options, body) {
+  if (!closesAtTheEnd) after(closeIdleWindow);
+  closesAtTheEnd = true;
+
+  const withWindow = options.ownWindow ? withEditor : withSharedEditor;
   test(name, (context) =>
-    withEditor(options, async (editor) => {
+    withWindow(options, async (editor) => {
       const step = async (title, run) => {
         let passed = false;
         await context.test(title, async () => {
@@ -50,48 +36,38 @@ export function editorTest(name, options, body) {
   );
 }
 
-/** `thresh` holds settings without their prefix. With `model: false`, none of them names the scripted model. */
+/** Runs `body` in a VS Code of its own. */
 export async function withEditor(options, body) {
-  const { files = {}, settings = {}, thresh = {}, config = "", window = 32_000, workspaceFile } = options;
-  const root = await fs.realpath(await fs.mkdtemp(path.join(os.tmpdir(), "thresh-editor-")));
-  const cleanups = [() => fs.rm(root, { recursive: true, force: true, maxRetries: 10 })];
+  const window = await Window.create();
   try {
-    const model = await startModel(window);
-    cleanups.push(model.stop);
-    const modelSettings = {
-      "model.provider": "openai-compatible",
-      "model.baseUrl": model.url,
-      "model.name": "fake",
-      "model.contextWindow": window,
-    };
-    const threshSettings = Object.entries({ ...(options.model === false ? {} : modelSettings), ...thresh });
-    const folder = path.join(root, "project");
-    await writeFiles(folder, files);
-    await writeFiles(root, {
-      "thresh/config.toml": `discovery.local_urls = []\n${config.replaceAll("$MODEL_URL", model.url)}`,
-      "data/User/settings.json": { ...QUIET_WORKBENCH, ...settings },
-      "data/Machine/settings.json": Object.fromEntries(threshSettings.map(([key, value]) => [`thresh.${key}`, value])),
-    });
-    const codeServer = await startCodeServer(root, options);
-    cleanups.push(codeServer.stop);
-
-    const browser = await launchBrowser();
-    cleanups.push(() => browser.close());
-    const profile = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options.page });
-    profile.setDefaultTimeout(PATIENCE_MS);
-    const page = await profile.newPage();
-    const query = workspaceFile ? { workspace: path.join(folder, workspaceFile) } : { folder };
-    await page.goto(`${codeServer.url}?${new URLSearchParams(options.noFolder ? { ew: true } : query)}`);
-    await body(new Editor({ page, model, root, folder, codeServer }));
+    await runIn(window, options, body);
   } finally {
-    for (const cleanup of cleanups.reverse()) await cleanup();
+    await window.close();
   }
 }
 
-function launchBrowser() {
-  return chromium.launch({
-    executablePath: process.env.THRESH_CHROMIUM,
-    timeout: PATIENCE_MS,
-    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
+async function withSharedEditor(options, body) {
+  const window = await borrowWindow();
+  try {
+    const isOpen = window.page !== undefined;
+    await runIn(window, options, async (editor) => {
+      if (isOpen) await editor.serverRuns();
+      await body(editor);
+      await giveBack(window, editor);
+    });
+  } catch (error) {
+    await window.close();
+    throw error;
+  }
+}
+
+async function runIn(window, options, body) {
+  const model = await startModel(options.window ?? 32_000);
+  try {
+    await writeProject(window, model, options);
+    if (!window.page) await window.open(options);
+    await body(new Editor({ ...window, model }));
+  } finally {
+    model.stop();
+  }
 }

@@ -16,6 +16,7 @@ export async function startModel(window) {
   const requests = async () => (await (await fetch(new URL("/_requests", url))).json()).requests;
   return {
     url,
+    window,
     requests,
     willReply: (...replies) => script({ replies }),
     willSummarize: (...summaries) => script({ summaries }),
