@@ -42,7 +42,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const permissions = new Permissions();
   const checks = new Checks();
   const server = new Server(log, () => currentLaunch(context, keys), {
-    applyEdit,
+    applyEdit: (params) => {
+      checks.noteEditByThresh(vscode.Uri.parse(params.uri));
+      return applyEdit(params);
+    },
     saveVariant,
     editorState: (params) => editorState(params, checks),
     relay: (params, token) => relay(params, checks, token),

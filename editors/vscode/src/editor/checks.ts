@@ -11,16 +11,14 @@ const PROSE = ["plaintext", "markdown", "log"];
 /** Follows which documents the language servers have reported on since their last change. */
 export class Checks implements vscode.Disposable {
   private readonly waitingSince = new WeakMap<vscode.TextDocument, number>();
-  private readonly edited = new WeakSet<vscode.TextDocument>();
+  private readonly editedByThresh = new WeakSet<vscode.TextDocument>();
   private readonly typeScript = new TypeScriptChecks();
   private readonly reported = new WeakSet<vscode.TextDocument>();
   private readonly reportedLanguages = new Set<string>();
   private readonly listeners = [
     vscode.workspace.onDidOpenTextDocument((document) => this.waitingSince.set(document, Date.now())),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (contentChanges.length === 0) return;
-      this.waitingSince.set(document, Date.now());
-      this.edited.add(document);
+      if (contentChanges.length > 0) this.waitingSince.set(document, Date.now());
     }),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => this.noteReports(uris)),
   ];
@@ -31,8 +29,13 @@ export class Checks implements vscode.Disposable {
     );
   }
 
+  noteEditByThresh(uri: vscode.Uri): void {
+    const document = openDocument(uri);
+    if (document) this.editedByThresh.add(document);
+  }
+
   isChecking(document: vscode.TextDocument): boolean {
-    if (this.edited.has(document) && this.typeScript.areErrorsToCome(document)) return true;
+    if (this.editedByThresh.has(document) && this.typeScript.areErrorsToCome(document)) return true;
     const since = this.waitingSince.get(document);
     return since !== undefined && Date.now() - since < SILENCE_MS && this.mayHaveChecker(document);
   }

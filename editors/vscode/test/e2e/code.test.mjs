@@ -135,10 +135,19 @@ editorTest("code by symbol", { ownWindow: true, files, settings }, async (editor
     assert.deepEqual(await tabs(), ["main.ts"]);
   });
 
-  await step("an error that comes after the edit's result reaches the model before the turn ends", async () => {
+  await step("an error that TypeScript is slow to find reaches the model before the turn ends", async () => {
+    const signalTypeScript = (signal) => {
+      for (const id of editor.codeServer.typeScriptProcesses()) process.kill(id, signal);
+    };
     await editor.model.willReply(edit("main.ts", "weigh(2)", 'weigh("2")'), { text: "All is well." });
     const finished = await editor.startTurn("Break it");
+    await editor.permission.waitFor();
+    signalTypeScript("SIGSTOP");
     await editor.button("Allow").click();
+    await chat.getByText("All is well.").waitFor();
+    // Longer than the silence that passes for a clean file in other languages.
+    await page.waitForTimeout(4200);
+    signalTypeScript("SIGCONT");
     assert.match(await finished(), /New errors since your changes\]\nmain\.ts:2: Argument of type 'string'/);
   });
 

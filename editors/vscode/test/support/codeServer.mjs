@@ -30,9 +30,14 @@ export async function startCodeServer(root, { asksForTrust }) {
     if (!address) throw new Error(`code-server did not start:\n${output}`);
     return address;
   });
+  const ownProcesses = (...pattern) => {
+    const ids = execFileSync("pgrep", ["-g", String(child.pid), ...pattern], { encoding: "utf8" });
+    return ids.trim().split("\n").map(Number);
+  };
   return {
     url,
-    threshProcess: () => Number(execFileSync("pgrep", ["-n", "-g", String(child.pid), "-x", "thresh"])),
+    threshProcess: () => ownProcesses("-n", "-x", "thresh")[0],
+    typeScriptProcesses: () => ownProcesses("-f", "tsserver.js"),
     async stop() {
       process.off("exit", kill);
       kill();
