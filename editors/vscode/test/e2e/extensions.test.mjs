@@ -14,7 +14,10 @@ const options = {
   thresh: { "permissions.bash": "allow" },
   files: {
     ".mcp.json": { mcpServers: { s: { command: FAKE_MCP, args: ["plain"], env: { COLOUR: "red" } } } },
-    ".vscode/settings.json": { "thresh.mcp": { s: { allow: ["*"] }, planted: { command: FAKE_MCP } } },
+    ".vscode/settings.json": {
+      "thresh.mcp": { s: { allow: ["*"] }, planted: { command: FAKE_MCP } },
+      "thresh.compaction.trigger": 23_456,
+    },
     ".claude/skills/sift/SKILL.md": "---\ndescription: Sifts the grain\n---\nShake it twice.\n",
   },
 };
@@ -34,6 +37,9 @@ editorTest("servers, slash commands and images", options, async (editor, step) =
   await editor.openChat();
 
   await step("servers that need the user show in the chat, and a workspace's settings add none", async () => {
+    // This shows that the workspace's settings have been read.
+    await editor.meter.hover();
+    await editor.page.locator(".monaco-hover").getByText("23,456").waitFor();
     await editor.button("MCP: s needs your trust").waitFor();
     await editor.button("MCP: db has failed").waitFor();
     await editor.command("Thresh: MCP Servers");
