@@ -98,6 +98,53 @@ fn a_hand_edit_stays_the_users_after_a_verdict_on_another_hunk_and_after_an_edit
 }
 
 #[test]
+fn a_turn_can_be_reverted_after_any_of_its_hunks_were_taken_back() {
+    for (taken, is_unsaved) in (1..16).map(|taken| (taken, taken % 3 == 0)) {
+        let (project, mut editor) = project_with("a", numbered(30));
+        editor.open("a");
+        // One builds on another, and three are each other's neighbours.
+        let edits = [
+            edit("a", "line 2\n", "first try\n"),
+            edit("a", "line 12\nline 13\nline 14\n", "twelve\nline 13\nline 14\nadded\n"),
+            edit("a", "first try\n", "second try\nmore\n"),
+            edit("a", "line 10\n", ""),
+        ];
+        results_of(&project, &mut editor, edits);
+        if is_unsaved {
+            editor.type_over("a", "line 29\n", "mine\n");
+        }
+        for index in (0..4).rev().filter(|index| taken & (1 << index) != 0) {
+            let chosen = hunk(&mut editor, "a", index);
+            assert_eq!(editor.request("thresh/takeBack", chosen)["conflicts"], json!([]), "{taken:04b}");
+        }
+        assert_eq!(editor.request("thresh/revert", json!({}))["conflicts"], json!([]), "{taken:04b}");
+        let typed = if is_unsaved { numbered(30).replace("line 29", "mine") } else { numbered(30) };
+        assert_eq!((project.read("a"), editor.buffer("a")), (numbered(30), &*typed), "{taken:04b}");
+        assert_eq!(marks(&mut editor), [""; 0], "{taken:04b}");
+    }
+}
+
+#[test]
+fn an_edited_hunk_does_not_pass_for_one_that_was_taken_back() {
+    for (old, new) in [("new 12\n", "line 12\n"), ("new 12\nmore\n", "mine\n"), ("added\n", "added, tuned\n")] {
+        let (project, mut editor) = project_with("a", numbered(30));
+        editor.open("a");
+        let edits = [
+            edit("a", "line 2\n", "new 2\n"),
+            edit("a", "line 12\n", "new 12\nmore\n"),
+            edit("a", "line 22\n", "line 22\nadded\n"),
+        ];
+        results_of(&project, &mut editor, edits);
+        let first = hunk(&mut editor, "a", 0);
+        editor.request("thresh/takeBack", first);
+        editor.type_over("a", old, new);
+        let typed = editor.buffer("a").to_owned();
+        assert_has(text(&editor.request("thresh/revert", json!({}))["conflicts"][0]["reason"]), "changed since");
+        assert_eq!(editor.buffer("a"), typed);
+    }
+}
+
+#[test]
 fn a_deleted_file_comes_back_with_what_was_left_to_review() {
     let (project, mut editor) = project_with("a", numbered(20));
     results_of(&project, &mut editor, [edit("a", "line 2\n", "kept\n"), edit("a", "line 12\n", "pending\n")]);
@@ -144,7 +191,7 @@ fn random_histories_take_back_all_that_was_not_kept_and_nothing_else() {
             let (old, new) = (format!("line {at}\n"), lines(&format!("step{step}"), random.usize(..3)));
             let hunks = editor.request("thresh/pendingChanges", json!({}))["files"][0]["hunks"].clone();
             let chosen = hunks.as_array().and_then(|hunks| random.choice(hunks));
-            match (random.u8(..8), chosen) {
+            match (random.u8(..9), chosen) {
                 (0 | 1, _) => {
                     editor.type_over("a", &old, &format!("typed {step}\n"));
                     reviewed = reviewed.replace(&old, &format!("typed {step}\n"));
@@ -161,6 +208,16 @@ fn random_histories_take_back_all_that_was_not_kept_and_nothing_else() {
                     editor.save("a");
                     editor = project.resume(&editor.quit());
                     editor.open("a");
+                }
+                (5, _) => {
+                    let before = editor.buffer("a").to_owned();
+                    results_of(&project, &mut editor, [edit("a", &old, "draft\n"), edit("a", "draft\n", &new)]);
+                    let turn = json!({ "turnId": editor.request("thresh/turnDiff", json!({}))["turnId"] });
+                    let index = marks(&mut editor).iter().position(|mark| mark.contains(&format!("\"line {at}\"")));
+                    let newest = hunk(&mut editor, "a", index.unwrap());
+                    editor.request("thresh/takeBack", newest);
+                    assert_eq!(editor.request("thresh/revert", turn)["conflicts"], json!([]), "seed {seed}");
+                    assert_eq!(editor.buffer("a"), before, "seed {seed}");
                 }
                 _ => _ = result_of(&project, &mut editor, edit("a", &old, &new)),
             }

@@ -119,7 +119,31 @@ pub fn place_of(workspace: &Workspace, name: &str) -> Option<Place> {
 }
 
 /// What others have added to a file that the changes created stays, and so does the file.
-pub fn without(mut state: Option<State>, changes: &[&FileChange], copies: &Copies) -> Result<Option<State>> {
+pub fn without(state: Option<State>, changes: &[&FileChange], copies: &Copies) -> Result<Option<State>> {
+    without_each(state.clone(), changes, copies)
+        .or_else(|conflict| state.and_then(|state| without_the_rest(state, changes, copies)).map(Some).ok_or(conflict))
+}
+
+/// For a text out of which the user has already taken a part of the changes.
+fn without_the_rest(state: State, changes: &[&FileChange], copies: &Copies) -> Option<State> {
+    let Content::Text(text, format) = &state.content else { return None };
+    if !changes.iter().all(|change| is_only_to_lines(change)) {
+        return None;
+    }
+    let hunks: Vec<Cow<[Hunk]>> = changes.iter().map(|change| hunks_of(change, copies)).collect::<Option<_>>()?;
+    let series: Vec<&[Hunk]> = hunks.iter().map(AsRef::as_ref).collect();
+    let old = hunk::revert_the_rest(text, &series)?;
+    Some(State { content: Content::Text(Arc::new(old), *format), ..state })
+}
+
+fn is_only_to_lines(change: &FileChange) -> bool {
+    match change.made() {
+        Made::ByEdit(edit) => !edit.created,
+        Made::ByCommand(touched) => touched.old.zip(touched.new).is_some_and(|(old, new)| old.mode == new.mode),
+    }
+}
+
+fn without_each(mut state: Option<State>, changes: &[&FileChange], copies: &Copies) -> Result<Option<State>> {
     if state.is_none() && changes.first().is_some_and(|first| first.created()) {
         return Ok(None);
     }

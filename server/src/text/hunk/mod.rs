@@ -5,6 +5,7 @@ mod remains;
 mod revert;
 mod search;
 mod shared;
+mod site;
 #[cfg(test)]
 mod tests;
 mod unified;
@@ -19,7 +20,7 @@ use similar::{Algorithm, DiffTag};
 
 pub use self::{
     abridge::{Abridged, abridge},
-    revert::{revert, revert_loosely},
+    revert::{revert, revert_loosely, revert_the_rest},
     search::LineIndex,
     unified::unified,
 };

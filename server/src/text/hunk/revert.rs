@@ -1,57 +1,84 @@
 //! Takes hunks back, in a text that may have changed since.
 
 use super::{
-    CONTEXT_LINES, Hunk,
+    Hunk,
     abridge::Part,
     remains::{self, Remains},
     search::LineIndex,
+    site::{Site, Standing},
 };
 use crate::text::{Hash, Snapshot, endings, lines_with_endings};
 
-/// How many neighbours must match, above and below.
-type Neighbours = (usize, usize);
-
-const ALL: &[Neighbours] = &[(CONTEXT_LINES, CONTEXT_LINES)];
-const NEAREST: &[Neighbours] = &[(1, 1)];
-const SOME: &[Neighbours] = &[(1, 1), (CONTEXT_LINES, 0), (0, CONTEXT_LINES), (1, 0), (0, 1)];
-
-/// Where a hunk stands in a text.
-enum Standing {
-    At(usize),
-    /// The user has already taken it back.
-    Gone,
-    Changed,
-}
-
 /// The text without these hunks. Fails with the line, from 1, of a hunk that has been changed since.
 pub fn revert(current: &Snapshot, hunks: &[Hunk]) -> Result<String, usize> {
-    let index = LineIndex::new(current.hashes());
-    let mut text = String::with_capacity(current.text().len());
+    let (text, first_changed) = revert_unchanged(current, hunks);
+    first_changed.map_or(Ok(text), Err)
+}
+
+/// The text without a series of changes, of which some hunks are gone already. Such a hunk is hard to tell from an edited
+/// one if a later change built on it, or its neighbours went too. So the proof is that the series fits the result.
+pub fn revert_the_rest(current: &Snapshot, series: &[&[Hunk]]) -> Option<Snapshot> {
+    let mut text = Snapshot::new(current.text());
+    for hunks in series.iter().rev() {
+        text = Snapshot::new(revert_unchanged(&text, hunks).0);
+    }
+    let mut lines = text.hashes().to_vec();
+    for hunks in series {
+        lines = apply(&lines, hunks)?;
+    }
+    Some(text)
+}
+
+/// `None` if a hunk's old lines do not stand between its neighbours.
+fn apply(lines: &[Hash], hunks: &[Hunk]) -> Option<Vec<Hash>> {
+    let index = LineIndex::new(lines);
+    let mut applied = Vec::with_capacity(lines.len());
     let (mut copied_to, mut shift) = (0, 0);
     for hunk in hunks {
-        let site = Site::of(hunk, current, &index, shift);
-        let start = match site.standing(hunk) {
+        let expected = hunk.old_line.saturating_add_signed(shift);
+        let start = Site::of(hunk, &index, expected).start_of_old_lines(hunk)?;
+        shift = start as isize - hunk.old_line as isize;
+        applied.extend(lines.get(copied_to..start)?);
+        applied.extend(hunk.line_hashes(Part::New));
+        copied_to = start + hunk.old_lines().len();
+    }
+    applied.extend(&lines[copied_to..]);
+    Some(applied)
+}
+
+/// Leaves the hunks that have been changed since, and gives the line of the first.
+fn revert_unchanged(current: &Snapshot, hunks: &[Hunk]) -> (String, Option<usize>) {
+    let index = LineIndex::new(current.hashes());
+    let mut text = String::with_capacity(current.text().len());
+    let (mut copied_to, mut shift, mut first_changed) = (0, 0, None);
+    for hunk in hunks {
+        let expected = hunk.new_line.saturating_add_signed(shift);
+        let found = match Site::of(hunk, &index, expected).standing(hunk) {
             Standing::Gone => continue,
-            Standing::At(start) if start >= copied_to => start,
-            _ => return Err(site.expected + 1),
+            Standing::At(start) if start >= copied_to => old_text(hunk, current, start).map(|old| (start, old)),
+            _ => None,
+        };
+        let Some((start, old)) = found else {
+            first_changed.get_or_insert(expected + 1);
+            continue;
         };
         shift = start as isize - hunk.new_line as isize;
         append_lines(&mut text, current.exact(copied_to..start));
-        append_lines(&mut text, &old_text(hunk, current, start).ok_or(site.expected + 1)?);
+        append_lines(&mut text, &old);
         copied_to = start + hunk.new_lines().len();
     }
     append_lines(&mut text, current.exact(copied_to..current.line_count()));
-    Ok(text)
+    (text, first_changed)
 }
 
-/// The same for review, where what this removes is what the user can take back. A hunk that has been edited since goes with those edits, and one that is lost stays in.
-/// Lines that have been added in the middle of one are not its own.
+/// For review, where what this removes is what the user can take back. A hunk that has been edited since goes with those
+/// edits, and one that is lost stays in. Lines that have been added in the middle of one are not its own.
 pub fn revert_loosely(current: &Snapshot, hunks: &[Hunk]) -> String {
     let index = LineIndex::new(current.hashes());
     let mut text = String::with_capacity(current.text().len());
     let (mut copied_to, mut shift) = (0, 0);
     for hunk in hunks {
-        let site = Site::of(hunk, current, &index, shift);
+        let site = Site::of(hunk, &index, hunk.new_line.saturating_add_signed(shift));
         let found = match site.standing(hunk) {
             Standing::At(start) => {
                 let own = (start..start + hunk.new_lines().len()).collect();
@@ -98,60 +125,4 @@ fn append_lines(text: &mut String, lines: &str) {
         text.push_str(endings::ending_near(text, text.len()));
     }
     text.push_str(lines);
-}
-
-/// What is known of a hunk's place.
-struct Site<'a> {
-    current: &'a Snapshot,
-    index: &'a LineIndex<'a>,
-    before: Vec<Hash>,
-    after: Vec<Hash>,
-    expected: usize,
-}
-
-impl<'a> Site<'a> {
-    fn of(hunk: &Hunk, current: &'a Snapshot, index: &'a LineIndex<'a>, shift: isize) -> Self {
-        let (before, after) = (hunk.line_hashes(Part::Before), hunk.line_hashes(Part::After));
-        Self { current, index, before, after, expected: hunk.new_line.saturating_add_signed(shift) }
-    }
-
-    fn standing(&self, hunk: &Hunk) -> Standing {
-        let new = hunk.line_hashes(Part::New);
-        let exact = self.locate(&new, ALL);
-        if exact.is_none() && self.locate(&hunk.line_hashes(Part::Old), ALL).is_some() {
-            return Standing::Gone;
-        }
-        // Blank lines, or none, would be found beside any one neighbour.
-        let looser = if hunk.new.trim().is_empty() { NEAREST } else { SOME };
-        exact.or_else(|| self.locate(&new, looser)).map_or(Standing::Changed, Standing::At)
-    }
-
-    fn has_old_lines(&self, hunk: &Hunk) -> bool {
-        !hunk.old.trim().is_empty() && self.locate(&hunk.line_hashes(Part::Old), SOME).is_some()
-    }
-
-    /// Where `body` stands between the hunk's neighbours, trying each amount of them in turn.
-    fn locate(&self, body: &[Hash], amounts: &[Neighbours]) -> Option<usize> {
-        amounts.iter().find_map(|&amount| self.locate_between(body, amount))
-    }
-
-    /// A match must stand where it is expected, or be the only one.
-    fn locate_between(&self, body: &[Hash], (above, below): Neighbours) -> Option<usize> {
-        let lead = &self.before[self.before.len().saturating_sub(above)..];
-        let trail = &self.after[..self.after.len().min(below)];
-        let wanted = [lead, body, trail].concat();
-        let last_start = self.current.line_count().checked_sub(wanted.len())?;
-        let matches = |start: &usize| self.current.has_at(&wanted, *start);
-
-        // Fewer neighbours than asked for means the edge of the file, and that edge must still be there.
-        let start = match (lead.len() < above, trail.len() < below) {
-            (true, true) => (last_start == 0).then_some(0).filter(matches),
-            (true, false) => Some(0).filter(matches),
-            (false, true) => Some(last_start).filter(matches),
-            (false, false) => {
-                self.expected.checked_sub(lead.len()).filter(matches).or_else(|| self.index.only_place(&wanted))
-            }
-        };
-        Some(start? + lead.len())
-    }
 }
