@@ -125,7 +125,7 @@ impl Enclosures {
 fn inline_edit(path: &str) -> String {
     format!(
         "[An inline edit. Change the attached lines of {path} with edit, as the user says, and nothing else unless that \
-         is needed. They see the change in the file, so answer in one sentence.]"
+         is needed. They see the change in the file, so answer in one sentence. This holds for this message only.]"
     )
 }
 
