@@ -15,6 +15,7 @@ import { type PageHost, servePage } from "./page";
 
 const VIEW_ID = "thresh.chat";
 const INPUT = "draft";
+const CLOSE_MODAL_EDITOR = "workbench.action.closeModalEditor";
 
 interface Services extends PageHost {
   /** Holds the input. A webview's own state is written too late to survive a browser's reload. */
@@ -60,7 +61,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   async focus(): Promise<void> {
-    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    await this.show({ preserveFocus: false });
     this.deliver({ type: "focus" });
   }
 
@@ -114,6 +115,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     };
   }
 
+  private async show(options: { preserveFocus: boolean }): Promise<void> {
+    // VS Code puts a new webview into an open modal editor, such as Settings, and destroys it with that.
+    if (!this.view) await closeModalEditor();
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`, options);
+  }
+
   private greet(): void {
     this.isLoaded = true;
     this.post({ type: "input", input: this.services.memory.get(INPUT) });
@@ -130,7 +137,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     if (this.view) this.view.badge = { value: questions.length, tooltip };
     if (newest && newest.id > this.newestQuestionId) {
       this.newestQuestionId = newest.id;
-      if (!this.view?.visible) void vscode.commands.executeCommand(`${VIEW_ID}.focus`, { preserveFocus: true });
+      if (!this.view?.visible) void this.show({ preserveFocus: true });
     }
   }
 
@@ -142,4 +149,9 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private post(update: ChatUpdate): void {
     if (this.isLoaded) void this.view?.webview.postMessage(update);
   }
+}
+
+async function closeModalEditor(): Promise<void> {
+  const hasModalEditors = (await vscode.commands.getCommands(true)).includes(CLOSE_MODAL_EDITOR);
+  if (hasModalEditors) await vscode.commands.executeCommand(CLOSE_MODAL_EDITOR);
 }

@@ -273,14 +273,18 @@ editorTest(
       assert.throws(editor.codeServer.threshProcess);
       await trust.click();
       await editor.meter.getByText("/ 32k").waitFor();
-      await page
-        .locator(".modal-editor-part")
-        .getByRole("button", { name: /^Close/ })
-        .click();
+    });
+
+    await step("a chat that is first opened over a modal editor outlives it", async () => {
+      const modal = page.locator(".modal-editor-part");
+      await modal.getByText("You trust this folder").click();
+      await page.keyboard.press("Control+K");
+      await page.keyboard.press("t");
+      await modal.waitFor({ state: "detached" });
+      await editor.input.waitFor();
     });
 
     await step("even then it cannot set the binary, the model or the permissions", async () => {
-      await editor.openChat();
       const finished = await editor.startTurn("Run", bash("touch made"));
       await editor.button("Deny").click();
       await finished();
