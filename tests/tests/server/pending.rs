@@ -99,7 +99,7 @@ fn a_hand_edit_stays_the_users_after_a_verdict_on_another_hunk_and_after_an_edit
 
 #[test]
 fn a_turn_can_be_reverted_after_any_of_its_hunks_were_taken_back() {
-    for (taken, is_unsaved) in (1..16).map(|taken| (taken, taken % 3 == 0)) {
+    for taken in 1..16 {
         let (project, mut editor) = project_with("a", numbered(30));
         editor.open("a");
         // One builds on another, and three are each other's neighbours.
@@ -110,16 +110,12 @@ fn a_turn_can_be_reverted_after_any_of_its_hunks_were_taken_back() {
             edit("a", "line 10\n", ""),
         ];
         results_of(&project, &mut editor, edits);
-        if is_unsaved {
-            editor.type_over("a", "line 29\n", "mine\n");
-        }
         for index in (0..4).rev().filter(|index| taken & (1 << index) != 0) {
             let chosen = hunk(&mut editor, "a", index);
             assert_eq!(editor.request("thresh/takeBack", chosen)["conflicts"], json!([]), "{taken:04b}");
         }
         assert_eq!(editor.request("thresh/revert", json!({}))["conflicts"], json!([]), "{taken:04b}");
-        let typed = if is_unsaved { numbered(30).replace("line 29", "mine") } else { numbered(30) };
-        assert_eq!((project.read("a"), editor.buffer("a")), (numbered(30), &*typed), "{taken:04b}");
+        assert_eq!((project.read("a"), editor.buffer("a")), (numbered(30), &*numbered(30)), "{taken:04b}");
         assert_eq!(marks(&mut editor), [""; 0], "{taken:04b}");
     }
 }

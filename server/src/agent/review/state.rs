@@ -124,7 +124,7 @@ pub fn without(state: Option<State>, changes: &[&FileChange], copies: &Copies) -
         .or_else(|conflict| state.and_then(|state| without_the_rest(state, changes, copies)).map(Some).ok_or(conflict))
 }
 
-/// For a text out of which the user has already taken a part of the changes.
+/// For a text in which nothing has happened since, but that the user has taken back a part of the changes.
 fn without_the_rest(state: State, changes: &[&FileChange], copies: &Copies) -> Option<State> {
     let Content::Text(text, format) = &state.content else { return None };
     if !changes.iter().all(|change| is_only_to_lines(change)) {
@@ -132,7 +132,11 @@ fn without_the_rest(state: State, changes: &[&FileChange], copies: &Copies) -> O
     }
     let hunks: Vec<Cow<[Hunk]>> = changes.iter().map(|change| hunks_of(change, copies)).collect::<Option<_>>()?;
     let series: Vec<&[Hunk]> = hunks.iter().map(AsRef::as_ref).collect();
-    let old = hunk::revert_the_rest(text, &series)?;
+    let outcome = match changes.last()?.made() {
+        Made::ByEdit(edit) => edit.hash,
+        Made::ByCommand(touched) => State::of_version(touched.new?, copies)?.hash(),
+    };
+    let old = hunk::revert_the_rest(text, &series, outcome)?;
     Some(State { content: Content::Text(Arc::new(old), *format), ..state })
 }
 

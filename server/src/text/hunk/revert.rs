@@ -15,9 +15,10 @@ pub fn revert(current: &Snapshot, hunks: &[Hunk]) -> Result<String, usize> {
     first_changed.map_or(Ok(text), Err)
 }
 
-/// The text without a series of changes, of which some hunks are gone already. Such a hunk is hard to tell from an edited
-/// one if a later change built on it, or its neighbours went too. So the proof is that the series fits the result.
-pub fn revert_the_rest(current: &Snapshot, series: &[&[Hunk]]) -> Option<Snapshot> {
+/// The text without a series of changes, of which some hunks are gone already. Such a hunk cannot be told from an edited
+/// one if a later change built on it, or its neighbours went too. So the result counts only if the series, made on it
+/// again, gives the `outcome` that it gave then.
+pub fn revert_the_rest(current: &Snapshot, series: &[&[Hunk]], outcome: Hash) -> Option<Snapshot> {
     let mut text = Snapshot::new(current.text());
     for hunks in series.iter().rev() {
         text = Snapshot::new(revert_unchanged(&text, hunks).0);
@@ -26,21 +27,20 @@ pub fn revert_the_rest(current: &Snapshot, series: &[&[Hunk]]) -> Option<Snapsho
     for hunks in series {
         lines = apply(&lines, hunks)?;
     }
-    Some(text)
+    (Hash::of_lines(&lines) == outcome).then_some(text)
 }
 
-/// `None` if a hunk's old lines do not stand between its neighbours.
+/// `None` if a hunk's old lines are not where they were.
 fn apply(lines: &[Hash], hunks: &[Hunk]) -> Option<Vec<Hash>> {
-    let index = LineIndex::new(lines);
     let mut applied = Vec::with_capacity(lines.len());
-    let (mut copied_to, mut shift) = (0, 0);
+    let mut copied_to = 0;
     for hunk in hunks {
-        let expected = hunk.old_line.saturating_add_signed(shift);
-        let start = Site::of(hunk, &index, expected).start_of_old_lines(hunk)?;
-        shift = start as isize - hunk.old_line as isize;
-        applied.extend(lines.get(copied_to..start)?);
+        if lines.get(hunk.old_lines())? != hunk.line_hashes(Part::Old) {
+            return None;
+        }
+        applied.extend(lines.get(copied_to..hunk.old_line)?);
         applied.extend(hunk.line_hashes(Part::New));
-        copied_to = start + hunk.old_lines().len();
+        copied_to = hunk.old_lines().end;
     }
     applied.extend(&lines[copied_to..]);
     Some(applied)

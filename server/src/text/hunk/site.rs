@@ -7,7 +7,6 @@ use crate::text::Hash;
 type Neighbours = (usize, usize);
 
 const ALL: &[Neighbours] = &[(CONTEXT_LINES, CONTEXT_LINES)];
-const MOST: &[Neighbours] = &[(CONTEXT_LINES, CONTEXT_LINES), (CONTEXT_LINES, 1), (1, CONTEXT_LINES)];
 const NEAREST: &[Neighbours] = &[(1, 1)];
 const SOME: &[Neighbours] = &[(1, 1), (CONTEXT_LINES, 0), (0, CONTEXT_LINES), (1, 0), (0, 1)];
 
@@ -41,17 +40,23 @@ impl<'a> Site<'a> {
         }
         // Blank lines, or none, would be found beside any one neighbour.
         let looser = if hunk.new.trim().is_empty() { NEAREST } else { SOME };
-        exact.or_else(|| self.locate(&new, looser)).map_or(Standing::Changed, Standing::At)
+        let loose = || self.locate(&new, looser).filter(|&start| !self.may_be_twin(hunk, start));
+        exact.or_else(loose).map_or(Standing::Changed, Standing::At)
     }
 
     pub fn has_old_lines(&self, hunk: &Hunk) -> bool {
         !hunk.old.trim().is_empty() && self.locate(&hunk.line_hashes(Part::Old), SOME).is_some()
     }
 
-    pub fn start_of_old_lines(&self, hunk: &Hunk) -> Option<usize> {
-        let old = hunk.line_hashes(Part::Old);
-        let found = self.locate(&old, MOST);
-        if hunk.old.trim().is_empty() { found } else { found.or_else(|| self.locate(&old, NEAREST)) }
+    /// Whether new lines that were found at `start` by few neighbours may be another's, since the old ones fit better.
+    fn may_be_twin(&self, hunk: &Hunk, start: usize) -> bool {
+        if start == self.expected {
+            return false;
+        }
+        let Some(old_start) = self.locate(&hunk.line_hashes(Part::Old), NEAREST) else { return false };
+        let is_elsewhere = !(start..=start + hunk.new_lines().len()).contains(&old_start);
+        let is_nearer = old_start.abs_diff(self.expected) < start.abs_diff(self.expected);
+        is_elsewhere && (is_nearer || hunk.new.trim().is_empty())
     }
 
     /// Where `body` stands between the hunk's neighbours, trying each amount of them in turn.

@@ -33,6 +33,36 @@ fn reverts_around_later_changes_and_refuses_overlapping_ones() {
     assert_eq!(reverted("a\nb", "a\nB", "a\nB\nmine\n").unwrap(), "a\nb\nmine\n");
 }
 
+/// Each letter is a line.
+fn spelled(letters: &str) -> String {
+    letters.chars().map(|letter| format!("{letter}\n")).collect()
+}
+
+fn the_rest_reverted(old: &str, new: &str, now: &str) -> Option<String> {
+    let rest = revert_the_rest(&Snapshot::new(now), &[&logged(old, new)], Snapshot::new(new).hash());
+    rest.map(|text| text.text().to_owned())
+}
+
+#[test]
+fn a_hunk_that_is_gone_is_not_reverted_again_at_its_twin() {
+    let deletion = ("a1}_bx}_cy}", "a1}_cY}");
+    let insertion = ("ua123}_b4L}", "ua1T3L}_b4L}");
+    for (old, new) in [deletion, insertion].map(|(old, new)| (spelled(old), spelled(new))) {
+        assert_eq!(the_rest_reverted(&old, &new, &old).unwrap(), old);
+        for now in [old.clone(), format!("mine\n{old}"), format!("{old}mine\n")] {
+            assert_eq!(reverted(&old, &new, &now).unwrap_or(now.clone()), now);
+        }
+    }
+}
+
+#[test]
+fn an_edited_hunk_among_repeated_lines_does_not_count_as_gone() {
+    for texts in [["a1}", "a1}_b2}", "a1}_b3}"], ["aiN}_biN}", "aiT}_biN}", "aiU}_biN}"]] {
+        let [old, new, now] = texts.map(spelled);
+        assert_eq!(the_rest_reverted(&old, &new, &now), None);
+    }
+}
+
 #[test]
 fn joins_near_hunks_in_a_unified_diff() {
     let hunks = hunks("a\nb\nc\nd\n", "A\nb\nc\n");
@@ -150,6 +180,15 @@ proptest! {
     #[test]
     fn a_revert_gives_back_every_byte(old in "([ab]?(\n|\r\n)){0,12}[ab]?", new in "([abc]?(\n|\r\n)){0,12}c?") {
         prop_assert_eq!(reverted(&old, &new, &new), Ok(old));
+    }
+
+    #[test]
+    fn the_rest_is_reverted_exactly_or_not_at_all(old in "[ab]{0,6}", new in "[abc]{0,6}", now in "[abc]{0,6}") {
+        let [old, new, now] = [old, new, now].map(|letters| spelled(&letters));
+        prop_assert_eq!(the_rest_reverted(&old, &new, &new), Some(old.clone()));
+        for now in [&now, &old] {
+            prop_assert!(the_rest_reverted(&old, &new, now).is_none_or(|rest| rest == old));
+        }
     }
 
     #[test]
