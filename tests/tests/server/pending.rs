@@ -121,6 +121,24 @@ fn a_turn_can_be_reverted_after_any_of_its_hunks_were_taken_back() {
 }
 
 #[test]
+fn a_revert_after_a_saved_and_an_unsaved_taking_back_reaches_the_disk() {
+    let (project, mut editor) = project_with("a", numbered(30));
+    editor.open("a");
+    let middle = |first: &str, last: &str| format!("{first}\nline 3\nline 4\nline 5\nline 6\n{last}\n");
+    let edits = [
+        edit("a", "line 2\n", "first\n"),
+        edit("a", &middle("first", "line 7"), &middle("second", "seven")),
+        edit("a", "line 28\n", "last\n"),
+    ];
+    results_of(&project, &mut editor, edits);
+    let first = hunk(&mut editor, "a", 0);
+    editor.request("thresh/takeBack", first);
+    editor.type_over("a", "last\n", "line 28\n");
+    assert_eq!(editor.request("thresh/revert", json!({}))["conflicts"], json!([]));
+    assert_eq!((project.read("a"), editor.buffer("a")), (numbered(30), &*numbered(30)));
+}
+
+#[test]
 fn an_edited_hunk_does_not_pass_for_one_that_was_taken_back() {
     for (old, new) in [("new 12\n", "line 12\n"), ("new 12\nmore\n", "mine\n"), ("added\n", "added, tuned\n")] {
         let (project, mut editor) = project_with("a", numbered(30));

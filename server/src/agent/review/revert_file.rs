@@ -96,14 +96,7 @@ impl Reversal<'_> {
     async fn beneath_unsaved(&self, document: &Document) -> Result<bool> {
         let (host, Some(path)) = (&self.session.host, &self.place.path) else { return Ok(true) };
         let (stamp, on_disk) = (Stamp::of(path), State::on_disk(path)?);
-        let mut reverted = on_disk.clone();
-        for &change in self.changes.iter().rev() {
-            reverted = match without(reverted.clone(), &[change], &host.copies) {
-                Err(_) if change.edit().is_some() => reverted,
-                outcome => outcome?,
-            };
-        }
-        let Some(reverted) = reverted else { return Ok(true) };
+        let Some(reverted) = self.without_saved_changes(on_disk.clone())? else { return Ok(true) };
         match on_disk.as_ref().and_then(State::text).zip(reverted.text()) {
             Some((old, new)) if old.text() != new.text() => {
                 self.announce(Some(new.hash()))?;
@@ -114,6 +107,20 @@ impl Reversal<'_> {
             }
             _ => self.put(path, on_disk.as_ref(), Some(&reverted), stamp),
         }
+    }
+
+    fn without_saved_changes(&self, mut state: Option<State>) -> Result<Option<State>> {
+        let copies = &self.session.host.copies;
+        if let Ok(without_all) = without(state.clone(), self.changes, copies) {
+            return Ok(without_all);
+        }
+        for &change in self.changes.iter().rev() {
+            state = match without(state.clone(), &[change], copies) {
+                Err(_) if change.edit().is_some() => state,
+                outcome => outcome?,
+            };
+        }
+        Ok(state)
     }
 
     async fn on_disk(&self) -> Result<Option<Vec<Hunk>>> {

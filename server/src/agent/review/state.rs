@@ -9,7 +9,7 @@ use crate::{
     fs,
     log::{
         Copies,
-        record::{FileVersion, Touched},
+        record::{Change, FileVersion, Touched},
     },
     text::{
         Hash, Snapshot,
@@ -119,37 +119,12 @@ pub fn place_of(workspace: &Workspace, name: &str) -> Option<Place> {
 }
 
 /// What others have added to a file that the changes created stays, and so does the file.
-pub fn without(state: Option<State>, changes: &[&FileChange], copies: &Copies) -> Result<Option<State>> {
-    without_each(state.clone(), changes, copies)
-        .or_else(|conflict| state.and_then(|state| without_the_rest(state, changes, copies)).map(Some).ok_or(conflict))
-}
-
-/// For a text in which nothing has happened since, but that the user has taken back a part of the changes.
-fn without_the_rest(state: State, changes: &[&FileChange], copies: &Copies) -> Option<State> {
-    let Content::Text(text, format) = &state.content else { return None };
-    if !changes.iter().all(|change| is_only_to_lines(change)) {
-        return None;
-    }
-    let hunks: Vec<Cow<[Hunk]>> = changes.iter().map(|change| hunks_of(change, copies)).collect::<Option<_>>()?;
-    let series: Vec<&[Hunk]> = hunks.iter().map(AsRef::as_ref).collect();
-    let outcome = match changes.last()?.made() {
-        Made::ByEdit(edit) => edit.hash,
-        Made::ByCommand(touched) => State::of_version(touched.new?, copies)?.hash(),
-    };
-    let old = hunk::revert_the_rest(text, &series, outcome)?;
-    Some(State { content: Content::Text(Arc::new(old), *format), ..state })
-}
-
-fn is_only_to_lines(change: &FileChange) -> bool {
-    match change.made() {
-        Made::ByEdit(edit) => !edit.created,
-        Made::ByCommand(touched) => touched.old.zip(touched.new).is_some_and(|(old, new)| old.mode == new.mode),
-    }
-}
-
-fn without_each(mut state: Option<State>, changes: &[&FileChange], copies: &Copies) -> Result<Option<State>> {
+pub fn without(mut state: Option<State>, changes: &[&FileChange], copies: &Copies) -> Result<Option<State>> {
     if state.is_none() && changes.first().is_some_and(|first| first.created()) {
         return Ok(None);
+    }
+    if let Some(original) = state.as_ref().and_then(|state| without_remaining_edits(state, changes)) {
+        return Ok(Some(original));
     }
     for change in changes.iter().rev() {
         state = match change.made() {
@@ -161,6 +136,19 @@ fn without_each(mut state: Option<State>, changes: &[&FileChange], copies: &Copi
         }
     }
     Ok(state)
+}
+
+/// For a text that has only been edited, and to which the user has done nothing since but take some of that back.
+fn without_remaining_edits(state: &State, changes: &[&FileChange]) -> Option<State> {
+    let Content::Text(text, format) = &state.content else { return None };
+    let edits: Vec<&Change> = changes.iter().map(|change| change.edit()).collect::<Option<_>>()?;
+    let outcome = edits.last()?.hash;
+    if text.hash() == outcome || edits.iter().any(|edit| edit.created) {
+        return None;
+    }
+    let series: Vec<&[Hunk]> = edits.iter().map(|edit| &edit.hunks[..]).collect();
+    let original = hunk::revert_the_rest(text, &series, outcome)?;
+    Some(State { content: Content::Text(Arc::new(original), *format), mode: state.mode })
 }
 
 /// For reviewing a text whose changes have been edited since. `None` if one of them was not to a text.

@@ -15,19 +15,21 @@ pub fn revert(current: &Snapshot, hunks: &[Hunk]) -> Result<String, usize> {
     first_changed.map_or(Ok(text), Err)
 }
 
-/// The text without a series of changes, of which some hunks are gone already. Such a hunk cannot be told from an edited
-/// one if a later change built on it, or its neighbours went too. So the result counts only if the series, made on it
-/// again, gives the `outcome` that it gave then.
+/// The text without a series of changes, of which some hunks are gone already. Neighbours cannot tell such a hunk from an
+/// edited one or from a twin. So a result counts only if the series, made on it again, gives the `outcome` that it gave then.
 pub fn revert_the_rest(current: &Snapshot, series: &[&[Hunk]], outcome: Hash) -> Option<Snapshot> {
-    let mut text = Snapshot::new(current.text());
-    for hunks in series.iter().rev() {
-        text = Snapshot::new(revert_unchanged(&text, hunks).0);
-    }
+    let as_it_is = || Snapshot::new(current.text());
+    let reverted = series.iter().rev().fold(as_it_is(), |text, hunks| Snapshot::new(revert_unchanged(&text, hunks).0));
+    [reverted, as_it_is()].into_iter().find(|text| replay(text, series) == Some(outcome))
+}
+
+/// The hash that the text has after the series.
+fn replay(text: &Snapshot, series: &[&[Hunk]]) -> Option<Hash> {
     let mut lines = text.hashes().to_vec();
     for hunks in series {
         lines = apply(&lines, hunks)?;
     }
-    (Hash::of_lines(&lines) == outcome).then_some(text)
+    Some(Hash::of_lines(&lines))
 }
 
 /// `None` if a hunk's old lines are not where they were.
@@ -54,7 +56,10 @@ fn revert_unchanged(current: &Snapshot, hunks: &[Hunk]) -> (String, Option<usize
     for hunk in hunks {
         let expected = hunk.new_line.saturating_add_signed(shift);
         let found = match Site::of(hunk, &index, expected).standing(hunk) {
-            Standing::Gone => continue,
+            Standing::Gone(start) => {
+                shift = (start + hunk.old_lines().len()) as isize - hunk.new_lines().end as isize;
+                continue;
+            }
             Standing::At(start) if start >= copied_to => old_text(hunk, current, start).map(|old| (start, old)),
             _ => None,
         };
@@ -80,7 +85,7 @@ pub fn revert_loosely(current: &Snapshot, hunks: &[Hunk]) -> String {
     for hunk in hunks {
         let site = Site::of(hunk, &index, hunk.new_line.saturating_add_signed(shift));
         let found = match site.standing(hunk) {
-            Standing::At(start) => {
+            Standing::At(start) | Standing::Perhaps(start) => {
                 let own = (start..start + hunk.new_lines().len()).collect();
                 old_text(hunk, current, start).map(|old| (Remains { start, own }, old))
             }

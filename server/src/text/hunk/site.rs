@@ -8,13 +8,16 @@ type Neighbours = (usize, usize);
 
 const ALL: &[Neighbours] = &[(CONTEXT_LINES, CONTEXT_LINES)];
 const NEAREST: &[Neighbours] = &[(1, 1)];
-const SOME: &[Neighbours] = &[(1, 1), (CONTEXT_LINES, 0), (0, CONTEXT_LINES), (1, 0), (0, 1)];
+const SEVERAL: &[Neighbours] = &[(1, 1), (CONTEXT_LINES, 0), (0, CONTEXT_LINES)];
+const ONE: &[Neighbours] = &[(1, 0), (0, 1)];
 
 /// Where a hunk stands in a text.
 pub enum Standing {
     At(usize),
-    /// The user has already taken it back.
-    Gone,
+    /// Little speaks for this place, and the old lines stand at another. Good enough to mark, but not to revert unseen.
+    Perhaps(usize),
+    /// The user has already taken it back, and the old lines start here.
+    Gone(usize),
     Changed,
 }
 
@@ -33,30 +36,29 @@ impl<'a> Site<'a> {
     }
 
     pub fn standing(&self, hunk: &Hunk) -> Standing {
-        let new = hunk.line_hashes(Part::New);
-        let exact = self.locate(&new, ALL);
-        if exact.is_none() && self.locate(&hunk.line_hashes(Part::Old), ALL).is_some() {
-            return Standing::Gone;
+        let (old, new) = (hunk.line_hashes(Part::Old), hunk.line_hashes(Part::New));
+        if let Some(start) = self.locate(&new, ALL) {
+            return Standing::At(start);
+        }
+        if let Some(start) = self.locate(&old, ALL) {
+            return Standing::Gone(start);
         }
         // Blank lines, or none, would be found beside any one neighbour.
-        let looser = if hunk.new.trim().is_empty() { NEAREST } else { SOME };
-        let loose = || self.locate(&new, looser).filter(|&start| !self.may_be_twin(hunk, start));
-        exact.or_else(loose).map_or(Standing::Changed, Standing::At)
+        let (firm, weak) = if hunk.new.trim().is_empty() { (&[][..], NEAREST) } else { (SEVERAL, ONE) };
+        if let Some(start) = self.locate(&new, firm) {
+            return Standing::At(start);
+        }
+        let Some(start) = self.locate(&new, weak) else { return Standing::Changed };
+        let is_elsewhere = |old_start: usize| !(start..=start + new.len()).contains(&old_start);
+        if start != self.expected && self.locate(&old, NEAREST).is_some_and(is_elsewhere) {
+            return Standing::Perhaps(start);
+        }
+        Standing::At(start)
     }
 
     pub fn has_old_lines(&self, hunk: &Hunk) -> bool {
-        !hunk.old.trim().is_empty() && self.locate(&hunk.line_hashes(Part::Old), SOME).is_some()
-    }
-
-    /// Whether new lines that were found at `start` by few neighbours may be another's, since the old ones fit better.
-    fn may_be_twin(&self, hunk: &Hunk, start: usize) -> bool {
-        if start == self.expected {
-            return false;
-        }
-        let Some(old_start) = self.locate(&hunk.line_hashes(Part::Old), NEAREST) else { return false };
-        let is_elsewhere = !(start..=start + hunk.new_lines().len()).contains(&old_start);
-        let is_nearer = old_start.abs_diff(self.expected) < start.abs_diff(self.expected);
-        is_elsewhere && (is_nearer || hunk.new.trim().is_empty())
+        let old = hunk.line_hashes(Part::Old);
+        !hunk.old.trim().is_empty() && (self.locate(&old, SEVERAL).is_some() || self.locate(&old, ONE).is_some())
     }
 
     /// Where `body` stands between the hunk's neighbours, trying each amount of them in turn.

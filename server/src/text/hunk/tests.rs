@@ -56,6 +56,20 @@ fn a_hunk_that_is_gone_is_not_reverted_again_at_its_twin() {
 }
 
 #[test]
+fn a_twin_does_not_hide_a_hunk_that_has_moved() {
+    let cases = [
+        ["aiN}_biN}", "aiN}_biT}", "123aiN}_BiT}", "123aiN}_BiN}"],
+        ["fox}_gox}", "fox}_Dgo}", "fox}_go}", "fox}_gox}"],
+        ["123456ap}", "123456ap}_bq}", "6ap}_bq}_cr}", "6ap}_cr}"],
+    ];
+    for [old, new, now, wanted] in cases.map(|texts| texts.map(spelled)) {
+        assert_eq!(reverted(&old, &new, &now), Ok(wanted));
+    }
+    let [old, new, now] = ["fox}_gox}", "fox}_go}", "1fox}_go}2"].map(spelled);
+    assert_eq!(revert_loosely(&Snapshot::new(now), &logged(&old, &new)), spelled("1fox}_gox}2"));
+}
+
+#[test]
 fn an_edited_hunk_among_repeated_lines_does_not_count_as_gone() {
     for texts in [["a1}", "a1}_b2}", "a1}_b3}"], ["aiN}_biN}", "aiT}_biN}", "aiU}_biN}"]] {
         let [old, new, now] = texts.map(spelled);
@@ -186,9 +200,8 @@ proptest! {
     fn the_rest_is_reverted_exactly_or_not_at_all(old in "[ab]{0,6}", new in "[abc]{0,6}", now in "[abc]{0,6}") {
         let [old, new, now] = [old, new, now].map(|letters| spelled(&letters));
         prop_assert_eq!(the_rest_reverted(&old, &new, &new), Some(old.clone()));
-        for now in [&now, &old] {
-            prop_assert!(the_rest_reverted(&old, &new, now).is_none_or(|rest| rest == old));
-        }
+        prop_assert_eq!(the_rest_reverted(&old, &new, &old), Some(old.clone()));
+        prop_assert!(the_rest_reverted(&old, &new, &now).is_none_or(|rest| rest == old));
     }
 
     #[test]
