@@ -148,7 +148,7 @@ fn without_remaining_edits(state: &State, changes: &[&FileChange]) -> Option<Sta
     }
     let series: Vec<&[Hunk]> = edits.iter().map(|edit| &edit.hunks[..]).collect();
     let original = hunk::revert_the_rest(text, &series, outcome)?;
-    Some(State { content: Content::Text(Arc::new(original), *format), mode: state.mode })
+    Some(State { content: Content::Text(original, *format), mode: state.mode })
 }
 
 /// For reviewing a text whose changes have been edited since. `None` if one of them was not to a text.

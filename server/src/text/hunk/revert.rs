@@ -1,5 +1,7 @@
 //! Takes hunks back, in a text that may have changed since.
 
+use std::sync::Arc;
+
 use super::{
     Hunk,
     abridge::Part,
@@ -17,10 +19,13 @@ pub fn revert(current: &Snapshot, hunks: &[Hunk]) -> Result<String, usize> {
 
 /// The text without a series of changes, of which some hunks are gone already. Neighbours cannot tell such a hunk from an
 /// edited one or from a twin. So a result counts only if the series, made on it again, gives the `outcome` that it gave then.
-pub fn revert_the_rest(current: &Snapshot, series: &[&[Hunk]], outcome: Hash) -> Option<Snapshot> {
-    let as_it_is = || Snapshot::new(current.text());
-    let reverted = series.iter().rev().fold(as_it_is(), |text, hunks| Snapshot::new(revert_unchanged(&text, hunks).0));
-    [reverted, as_it_is()].into_iter().find(|text| replay(text, series) == Some(outcome))
+pub fn revert_the_rest(current: &Arc<Snapshot>, series: &[&[Hunk]], outcome: Hash) -> Option<Arc<Snapshot>> {
+    let mut reverted = current.clone();
+    for hunks in series.iter().rev() {
+        let (text, _) = revert_unchanged(&reverted, hunks);
+        reverted = Snapshot::new(text).into();
+    }
+    [reverted, current.clone()].into_iter().find(|text| replay(text, series) == Some(outcome))
 }
 
 /// The hash that the text has after the series.
@@ -54,8 +59,8 @@ fn revert_unchanged(current: &Snapshot, hunks: &[Hunk]) -> (String, Option<usize
     let mut text = String::with_capacity(current.text().len());
     let (mut copied_to, mut shift, mut first_changed) = (0, 0, None);
     for hunk in hunks {
-        let expected = hunk.new_line.saturating_add_signed(shift);
-        let found = match Site::of(hunk, &index, expected).standing(hunk) {
+        let site = Site::of(hunk, current, &index, shift);
+        let found = match site.standing(hunk) {
             Standing::Gone(start) => {
                 shift = (start + hunk.old_lines().len()) as isize - hunk.new_lines().end as isize;
                 continue;
@@ -64,7 +69,7 @@ fn revert_unchanged(current: &Snapshot, hunks: &[Hunk]) -> (String, Option<usize
             _ => None,
         };
         let Some((start, old)) = found else {
-            first_changed.get_or_insert(expected + 1);
+            first_changed.get_or_insert(site.expected + 1);
             continue;
         };
         shift = start as isize - hunk.new_line as isize;
@@ -83,7 +88,7 @@ pub fn revert_loosely(current: &Snapshot, hunks: &[Hunk]) -> String {
     let mut text = String::with_capacity(current.text().len());
     let (mut copied_to, mut shift) = (0, 0);
     for hunk in hunks {
-        let site = Site::of(hunk, &index, hunk.new_line.saturating_add_signed(shift));
+        let site = Site::of(hunk, current, &index, shift);
         let found = match site.standing(hunk) {
             Standing::At(start) | Standing::Perhaps(start) => {
                 let own = (start..start + hunk.new_lines().len()).collect();

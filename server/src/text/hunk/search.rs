@@ -18,10 +18,6 @@ impl<'a> LineIndex<'a> {
         Self { lines, sorted: OnceCell::new() }
     }
 
-    pub fn lines(&self) -> &[Hash] {
-        self.lines
-    }
-
     /// Where `wanted` starts, if it stands in exactly one place.
     pub fn only_place(&self, wanted: &[Hash]) -> Option<usize> {
         let keys = wanted.windows(wanted.len().clamp(1, KEY_LINES)).enumerate();

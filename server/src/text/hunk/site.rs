@@ -1,7 +1,7 @@
 //! Finds a hunk in a text by its neighbours.
 
 use super::{CONTEXT_LINES, Hunk, abridge::Part, search::LineIndex};
-use crate::text::Hash;
+use crate::text::{Hash, Snapshot};
 
 /// How many neighbours must match, above and below.
 type Neighbours = (usize, usize);
@@ -23,23 +23,25 @@ pub enum Standing {
 
 /// What is known of a hunk's place.
 pub struct Site<'a> {
+    current: &'a Snapshot,
     index: &'a LineIndex<'a>,
     before: Vec<Hash>,
     after: Vec<Hash>,
-    expected: usize,
+    pub expected: usize,
 }
 
 impl<'a> Site<'a> {
-    pub fn of(hunk: &Hunk, index: &'a LineIndex<'a>, expected: usize) -> Self {
+    pub fn of(hunk: &Hunk, current: &'a Snapshot, index: &'a LineIndex<'a>, shift: isize) -> Self {
         let (before, after) = (hunk.line_hashes(Part::Before), hunk.line_hashes(Part::After));
-        Self { index, before, after, expected }
+        Self { current, index, before, after, expected: hunk.new_line.saturating_add_signed(shift) }
     }
 
     pub fn standing(&self, hunk: &Hunk) -> Standing {
-        let (old, new) = (hunk.line_hashes(Part::Old), hunk.line_hashes(Part::New));
+        let new = hunk.line_hashes(Part::New);
         if let Some(start) = self.locate(&new, ALL) {
             return Standing::At(start);
         }
+        let old = hunk.line_hashes(Part::Old);
         if let Some(start) = self.locate(&old, ALL) {
             return Standing::Gone(start);
         }
@@ -71,9 +73,8 @@ impl<'a> Site<'a> {
         let lead = &self.before[self.before.len().saturating_sub(above)..];
         let trail = &self.after[..self.after.len().min(below)];
         let wanted = [lead, body, trail].concat();
-        let lines = self.index.lines();
-        let last_start = lines.len().checked_sub(wanted.len())?;
-        let matches = |start: &usize| lines.get(*start..).is_some_and(|rest| rest.starts_with(&wanted));
+        let last_start = self.current.line_count().checked_sub(wanted.len())?;
+        let matches = |start: &usize| self.current.has_at(&wanted, *start);
 
         // Fewer neighbours than asked for means the edge of the file, and that edge must still be there.
         let start = match (lead.len() < above, trail.len() < below) {

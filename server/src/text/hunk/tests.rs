@@ -39,7 +39,7 @@ fn spelled(letters: &str) -> String {
 }
 
 fn the_rest_reverted(old: &str, new: &str, now: &str) -> Option<String> {
-    let rest = revert_the_rest(&Snapshot::new(now), &[&logged(old, new)], Snapshot::new(new).hash());
+    let rest = revert_the_rest(&Snapshot::new(now).into(), &[&logged(old, new)], Snapshot::new(new).hash());
     rest.map(|text| text.text().to_owned())
 }
 
