@@ -8,6 +8,7 @@ pub mod config;
 pub mod context;
 pub mod diagnostics;
 pub mod fs;
+pub mod history;
 pub mod log;
 pub mod lsp;
 pub mod mcp;

@@ -42,7 +42,20 @@ fn the_sample_of_format_1_opens_whole_and_gives_the_same_request() {
     let stored: Vec<Value> = SAMPLE.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(contents.records.iter().map(|record| json!(record)).collect::<Vec<_>>(), stored);
     let types: BTreeSet<&str> = stored.iter().map(|record| record["type"].as_str().unwrap()).collect();
-    let added_since = BTreeSet::from(["returned", "dismissed", "reverting", "commandChanges", "job", "reviewed"]);
+    let added_since = BTreeSet::from([
+        "returned",
+        "dismissed",
+        "reverting",
+        "commandChanges",
+        "job",
+        "reviewed",
+        "goingBack",
+        "wentBack",
+        "noticed",
+        "kept",
+        "moved",
+        "migrated",
+    ]);
     assert_eq!(&types | &added_since, Body::TYPES.iter().copied().collect());
     assert_eq!(transcript(&Conversation::new(contents.records)), include_str!("fixtures/format-1.request.txt"));
 }

@@ -265,7 +265,7 @@ summary?: string,
 /**
  * The whole text that replaced the past.
  */
-checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
+checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "restored", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
 /**
  * The texts of the messages that the turn has returned.
  */
@@ -299,7 +299,7 @@ summary?: string,
 /**
  * The whole text that replaced the past.
  */
-checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
+checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "restored", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
 /**
  * The texts of the messages that the turn has returned.
  */
@@ -497,6 +497,23 @@ path?: string,
  * For keeping and taking back: only this hunk of the file.
  */
 hunkId?: string, };
+
+/**
+ * `thresh/pending`, for a client with the feature `pendingChanges`.
+ */
+export type PendingUpdate = { sessionId: string,
+/**
+ * Of all files that have something to review, in order.
+ */
+paths: Array<string>,
+/**
+ * Those of them that differ from the last update.
+ */
+files: Array<PendingFile>,
+/**
+ * There are too many files to list.
+ */
+more: boolean, };
 
 export type PermissionParams = { sessionId: string, turnId: number, callId: string, tool: string,
 /**

@@ -97,6 +97,7 @@ impl Updates {
             }
             EventBody::Undone { before, after } => line(seq, &format!("Undone, from {}.", sizes(before, after))),
             EventBody::Reverted { path, .. } => line(seq, &format!("Reverted {path}.")),
+            EventBody::Restored { path, .. } => line(seq, &format!("Restored {path}.")),
             EventBody::Retry { message, .. } => notice(open, seq, format!("Trying again. {message}")),
             EventBody::Notice { level: Level::Info, message } => line(seq, &calls::fenced(&message)),
             EventBody::Notice { message, .. } if !self.is_replay => notice(open, seq, message),

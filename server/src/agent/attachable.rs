@@ -1,13 +1,13 @@
 //! What can be attached beside a file: a folder, the git diff, and the editor's problems.
 
-use std::{path::Path, process::Stdio, time::Duration};
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use tokio::process::Command;
 
 use super::Host;
 use crate::{
-    process::find_trusted,
+    process,
     tools::problems,
     workspace::{git, is_secret},
 };
@@ -90,16 +90,13 @@ fn without_secret_files(diff: &str) -> String {
     text
 }
 
-/// Never with a `git` that a command could have put in the workspace.
 async fn run_git(host: &Host, arguments: &[&str]) -> Result<String> {
-    let (roots, name) = (host.workspace.roots(), format!("git{}", std::env::consts::EXE_SUFFIX));
-    let program = find_trusted(&name, |program| !roots.iter().any(|root| program.starts_with(root)));
-    let mut git = Command::new(program.context("git is not installed")?);
+    let roots = host.workspace.roots();
+    let mut git = Command::from(process::git(&roots[0], &roots).context("git is not installed")?);
     for variable in &host.config.secrets().variables {
         git.env_remove(variable);
     }
-    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]).args(arguments);
-    let running = git.current_dir(&roots[0]).stdin(Stdio::null()).kill_on_drop(true).output();
+    let running = git.args(arguments).kill_on_drop(true).output();
     let output = tokio::time::timeout(GIT_PATIENCE, running)
         .await
         .ok()

@@ -4,8 +4,8 @@ use futures_util::future::BoxFuture;
 
 use crate::{
     protocol::{
-        ApplyEditParams, ApplyEditResult, EditorState, Event, MessageList, PermissionParams, PermissionResult,
-        RelayParams, RelayResult, TextEdit, Usage,
+        ApplyEditParams, ApplyEditResult, EditorState, Event, MessageList, PendingUpdate, PermissionParams,
+        PermissionResult, RelayParams, RelayResult, TextEdit, Usage,
     },
     tools::Insight,
     workspace::BufferEditor,
@@ -19,6 +19,13 @@ pub trait Frontend: Send + Sync {
 
     /// Follows the events of the record that changed the list.
     fn messages(&self, _list: MessageList) {}
+
+    /// Whether it marks what is left to review, and so wants to hear of each change to that.
+    fn shows_pending(&self) -> bool {
+        false
+    }
+
+    fn pending(&self, _update: PendingUpdate) {}
 
     /// Whether even the usage that ends a turn must keep its distance from the one before.
     fn paces_usage(&self) -> bool {

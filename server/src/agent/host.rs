@@ -10,17 +10,19 @@ use std::{
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
-use super::{Failure, Frontend, Session, meter, outbox::Outbox, session::model, wire::events::Narrator};
+use super::{Failure, Frontend, Session, meter, outbox::Outbox, review, session::model, wire::events::Narrator};
 use crate::{
     config::{Config, DEFAULT_PROFILE, DiscoverySettings, ModelSettings, Settings},
-    log::{Copies, Store, UnknownSession},
+    context::Timelines,
+    history::History,
+    log::{Store, UnknownSession},
     mcp::Servers,
     process::Processes,
     protocol::{ModelCheck, ModelChoice, ModelList},
     provider::{self, Model, ModelInfo, WindowSource},
     skills::Skills,
     tools::Toolbox,
-    workspace::{Workspace, tree::Tracker},
+    workspace::Workspace,
 };
 
 /// How long turns get to log their end when the process is about to exit.
@@ -39,8 +41,7 @@ pub struct Host {
     pub(super) tools: Arc<Toolbox>,
     pub(super) frontend: Arc<dyn Frontend>,
     pub(super) processes: Arc<Processes>,
-    pub(super) tracker: Tracker,
-    pub(super) copies: Copies,
+    pub(super) history: Arc<History>,
     sessions: Mutex<HashMap<String, Arc<Session>>>,
     /// Held while a log is being opened, so that two requests for one session get the same one.
     opening: Mutex<()>,
@@ -60,9 +61,8 @@ impl Host {
         Arc::new(Self {
             servers: Arc::new(Servers::new(config.clone(), processes.clone())),
             skills: Arc::new(Skills::new(workspace.clone(), &config.paths)),
+            history: History::of(&workspace.root(), &config.paths),
             workspace,
-            tracker: Tracker::new(config.paths.own(), config.paths.sessions.clone()),
-            copies: Copies::new(config.paths.copies()),
             store: Store::new(config.paths.sessions.clone()),
             config,
             outbox: Outbox::start(),
@@ -92,6 +92,7 @@ impl Host {
         let _opening = self.opening.lock();
         if let Ok(session) = self.session(id) {
             session.resend_usage();
+            session.review.pushed.send_again();
             return Ok(session);
         }
         let path = self.store.log_path(id)?;
@@ -104,6 +105,9 @@ impl Host {
         self.sessions.lock().insert(session.id.clone(), session.clone());
         tracing::info!(session = session.id, "opened a session");
         tokio::spawn(meter::keep_current(session.clone()));
+        if self.frontend.shows_pending() {
+            tokio::spawn(review::keep_current(session.clone()));
+        }
         if self.frontend.stays_open() {
             let host = session.host.clone();
             tokio::task::spawn_blocking(move || {
@@ -127,6 +131,18 @@ impl Host {
         self.session(id)?.close().await;
         self.sessions.lock().remove(id);
         Ok(())
+    }
+
+    /// Makes room among the stored versions, in the background. What any session of any workspace needs stays.
+    pub(super) fn evict_copies(self: &Arc<Self>) {
+        let host = self.clone();
+        tokio::task::spawn_blocking(move || {
+            let needed =
+                || host.store.read_all().flat_map(|log| Timelines::of(&log.records).needed_versions()).collect();
+            if let Err(error) = host.history.copies.evict(needed) {
+                tracing::warn!("cannot make room among the copies of files: {error}");
+            }
+        });
     }
 
     /// Settings that are not valid leave the servers as they are.

@@ -121,6 +121,8 @@ pub enum Action {
         #[command(flatten)]
         session: SessionFlag,
     },
+    /// Undo what the last revert, take-back or rewind did to the files
+    Restore(SessionFlag),
 }
 
 #[derive(Subcommand)]

@@ -14,12 +14,13 @@ use crate::{
     agent::{
         Host, Unattended,
         meter::{Gauge, Reading},
-        review,
+        review::TurnDiffs,
         wire::events::Narrator,
     },
     config::Config,
     context::Conversation,
-    log::{Copies, Store, Versions},
+    history::{Copies, Replays, migrate},
+    log::{Store, Versions, record::Record},
     protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
     tools::{Insight, Toolbox},
@@ -133,11 +134,18 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
 }
 
 pub fn diff(changes: Changes) -> Result<()> {
-    let (_, conversation, workspace, _) = load(&changes.session.which())?;
-    let copies = Copies::new(config(Value::Null)?.paths.copies());
-    let files =
-        review::diff_of(&conversation.changes, &workspace, &copies, changes.turn, absolute(changes.path)?.as_deref())
-            .files;
+    let (_, mut conversation, workspace, config) = load(&changes.session.which())?;
+    let copies = Copies::new(config.paths.copies());
+    if let Some(migrated) = migrate::record(&conversation.files, &workspace, &copies)? {
+        conversation.push(Record::unlogged(conversation.next_id(), migrated.into()).into());
+    }
+    let diffs = TurnDiffs {
+        timelines: &conversation.files,
+        workspace: &workspace,
+        copies: &copies,
+        replays: &Replays::default(),
+    };
+    let files = diffs.of(changes.turn, absolute(changes.path)?.as_deref()).files;
     files.iter().for_each(|file| say(&file.diff));
     if files.is_empty() {
         tell("No file was changed.\n");

@@ -25,7 +25,7 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         Action::Prune(which) | Action::Undo(which) => (which.clone(), Value::Null),
         Action::Pin(target) | Action::Unpin(target) | Action::Drop(target) => (target.session.which(), Value::Null),
         Action::Revert(changes) => (changes.session.which(), Value::Null),
-        Action::Rewind { session, .. } => (session.which(), Value::Null),
+        Action::Rewind { session, .. } | Action::Restore(session) => (session.which(), Value::Null),
     };
     let (host, session) = which.resume(config(overrides)?, Terminal::new(false))?;
     // What resuming has to tell comes first.
@@ -69,26 +69,39 @@ async fn perform(action: Action, host: &Host, session: &Session) -> Result<ExitC
             controls::drop_from_context(session, entry, path.as_deref()).await?;
         }
         Action::Revert(changes) => {
-            let outcome = review::revert(session, changes.turn, absolute(changes.path)?.as_deref()).await?;
+            let outcome = review::revert(session, changes.turn, absolute(changes.path)?.as_deref(), None).await?;
             host.outbox.delivered().await;
             if outcome.reverted.is_empty() && outcome.conflicts.is_empty() {
                 tell("That has been reverted already.\n");
             }
+            offer_restore(&outcome.reverted);
+            return Ok(report(&outcome.conflicts));
+        }
+        Action::Restore(_) => {
+            let outcome = review::restore(session).await?;
+            host.outbox.delivered().await;
             return Ok(report(&outcome.conflicts));
         }
         Action::Rewind { turn, revert, .. } => {
-            let outcome = review::rewind(session, turn, revert).await?;
+            let outcome = review::rewind(session, Some(turn), revert, None).await?;
             host.outbox.delivered().await;
             say(&format!("{}\n", outcome.text));
+            offer_restore(&outcome.reverted);
             return Ok(report(&outcome.conflicts));
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
+fn offer_restore(reverted: &[String]) {
+    if !reverted.is_empty() {
+        tell("`thresh restore` undoes that.\n");
+    }
+}
+
 fn report(conflicts: &[Conflict]) -> ExitCode {
-    for Conflict { path, reason } in conflicts {
-        tell(&format!("! {path} was left as it is: {reason}.\n"));
+    for conflict in conflicts {
+        tell(&format!("! {conflict}\n"));
     }
     if conflicts.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

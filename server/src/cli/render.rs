@@ -77,6 +77,7 @@ pub fn remark(event: &EventBody) -> Option<String> {
         }
         EventBody::Undone { before, after } => format!("- Undone, {}", resized(*before, *after)),
         EventBody::Reverted { path, of_turn_id } => format!("- Reverted {path} (turn {of_turn_id})"),
+        EventBody::Restored { path, of_turn_id } => format!("- Restored {path} (turn {of_turn_id})"),
         EventBody::Mode { mode } => format!("- Plan mode is {}", if *mode == Mode::Plan { "on" } else { "off" }),
         EventBody::Notice { message, level: Level::Info } => message.clone(),
         EventBody::Notice { message, .. } => format!("! {message}"),

@@ -30,14 +30,20 @@ impl Paths {
         self.sessions.parent().unwrap_or(&self.sessions).to_owned()
     }
 
-    /// Of files as they were before and after commands.
+    /// The versions of files that review and revert work from.
     pub fn copies(&self) -> PathBuf {
         self.sessions.with_file_name("copies")
     }
 
+    /// Has a file for each command that runs, in any session.
+    pub fn running(&self) -> PathBuf {
+        self.sessions.with_file_name("running")
+    }
+
     /// All that Thresh keeps. Its folders may be one with a workspace, or hold it.
     pub fn own(&self) -> Vec<PathBuf> {
-        let folders = [self.config_folder.clone(), self.data_folder(), self.sessions.clone(), self.copies()];
+        let folders =
+            [self.config_folder.clone(), self.data_folder(), self.sessions.clone(), self.copies(), self.running()];
         let files = [self.config_file(), self.diagnostic_log(), self.trust_file(), self.tokens()];
         folders.iter().chain(&files).map(|path| crate::fs::resolve_links(path)).collect()
     }

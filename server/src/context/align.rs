@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use super::ledger::{FileKnowledge, Mapping, moves_between};
+use super::ledger::FileKnowledge;
 use crate::{
     log::record::{Move, Restored, Sight, SightKind},
-    text::{Hash, Snapshot, hunk::LineIndex},
+    text::{
+        Hash, Snapshot,
+        mapping::{LineIndex, Mapping, moves_between},
+    },
 };
 
 /// Fewer lines that turn up elsewhere may just as well be their twins.

@@ -4,13 +4,10 @@
 
 use std::{fmt::Write, ops::Range};
 
-use super::{
-    Entry, EntryKind, Source, View,
-    ledger::{Copy, moves_between},
-};
+use super::{Entry, EntryKind, Source, View, ledger::Copy};
 use crate::{
     log::record::{Brief, Sight, SightKind, ToolKind},
-    text::{line_hashes, lines_with_endings, plural, tokens},
+    text::{line_hashes, lines_with_endings, mapping::moves_between, plural, tokens},
 };
 
 /// Fewer lines are not worth breaking the text for.

@@ -1,16 +1,16 @@
 //! A whole log in memory: the branch in use, its view, and the facts that span all branches.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashSet},
     sync::Arc,
 };
 
 use jiff::Timestamp;
 
-use super::{FileChange, View, jobs::Jobs, messages::Messages};
+use super::{FileChange, Timelines, View, jobs::Jobs, messages::Messages};
 use crate::{
     chat::{Part, TokenUsage},
-    log::record::{Body, Change, LeftToReview, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
+    log::record::{Body, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
 };
 
 #[derive(Clone, Default)]
@@ -26,9 +26,7 @@ pub struct Conversation {
     pub last_turn: u64,
     pub open_turns: BTreeSet<u64>,
     pub messages: Messages,
-    pub changes: Vec<FileChange>,
-    /// By path, the last review of the file: its id, and the hunks that it left.
-    pub reviews: HashMap<String, (u64, Arc<LeftToReview>)>,
+    pub files: Timelines,
     pub jobs: Jobs,
     pub call_ids: HashSet<Arc<str>>,
     pub totals: Totals,
@@ -105,21 +103,7 @@ impl Conversation {
     /// What the call that this result answers has edited.
     pub fn changes_of(&self, result: &Record) -> &[FileChange] {
         let Body::ToolResult(ToolResult { call_id, .. }) = &result.body else { return &[] };
-        last_of_call(&self.changes[..self.changes.partition_point(|change| change.id() < result.id)], call_id)
-    }
-
-    /// What a call that has no result yet has set out to change.
-    pub fn open_changes(&self, call_id: &str) -> &[FileChange] {
-        last_of_call(&self.changes, call_id)
-    }
-
-    pub fn changed_paths(&self, turn: u64) -> Vec<String> {
-        let of_turn =
-            self.changes.iter().rev().take_while(|change| change.turn() >= turn).filter(|change| change.turn() == turn);
-        let mut paths: Vec<String> = of_turn.map(|change| change.path().to_owned()).collect();
-        paths.sort();
-        paths.dedup();
-        paths
+        self.files.edits_of(call_id, result.id)
     }
 
     /// The view as it would be were this record appended to the branch.
@@ -136,6 +120,7 @@ impl Conversation {
         self.last_turn = self.last_turn.max(record.turn);
         self.messages.apply(&record);
         self.jobs.apply(&record);
+        self.files.apply(&record);
         match &record.body {
             Body::ModelChosen(model) => self.model = Some(model.clone()),
             Body::ModeChosen(chosen) => self.mode = chosen.mode,
@@ -155,35 +140,18 @@ impl Conversation {
                 }
             }
             Body::SummaryAttempt(attempt) => self.bill(attempt.usage, attempt.cost),
-            Body::Change(change) => {
-                self.void_changes(&change.call_id, |earlier| earlier.path == change.path);
-                self.changes.extend(FileChange::all_of(&record));
-            }
-            Body::CommandChanges(_) => self.changes.extend(FileChange::all_of(&record)),
-            Body::ToolResult(result) if result.is_error => self.void_changes(&result.call_id, |_| true),
-            Body::Revert(revert) => FileChange::mark_reverted(&mut self.changes, revert.of_turn, &revert.path),
-            Body::Reviewed(reviewed) => {
-                let left = reviewed.files.iter().map(|file| (file.path.clone(), (record.id, Arc::new(file.clone()))));
-                self.reviews.extend(left);
-            }
             Body::Prune(prune) => self.plot_rewrite(prune.before, prune.after, SizeMark::Pruned),
             Body::Compaction(done) => self.plot_rewrite(done.before, done.after, SizeMark::Compacted),
             Body::Undo(undo) => self.plot_rewrite(undo.before, undo.after, SizeMark::Undone),
             Body::Rewind(rewind) => {
                 let left = self.branch.split_off(self.turn_start(rewind.to_turn).unwrap_or(self.branch.len()));
                 self.branch.retain(|record| record.turn < rewind.to_turn);
-                // The user's choice of model is not part of what they go back on.
-                self.branch.extend(left.into_iter().filter(|record| matches!(record.body, Body::ModelChosen(_))));
+                self.branch.extend(left.into_iter().filter(|record| outlasts_rewind(record, rewind.to_turn)));
             }
             _ => {}
         }
         self.branch.push(record.clone());
         self.records.push(record);
-    }
-
-    fn void_changes(&mut self, call_id: &str, is_void: impl Fn(&Change) -> bool) {
-        let first = self.changes.len() - self.open_changes(call_id).len();
-        self.changes.extract_if(first.., |each| each.edit().is_some_and(&is_void)).for_each(drop);
     }
 
     fn bill(&mut self, usage: Option<TokenUsage>, cost: Option<f64>) {
@@ -212,10 +180,12 @@ impl Conversation {
     }
 }
 
-fn last_of_call<'a>(changes: &'a [FileChange], call_id: &str) -> &'a [FileChange] {
-    let count =
-        changes.iter().rev().take_while(|each| each.edit().is_some_and(|edit| &*edit.call_id == call_id)).count();
-    &changes[changes.len() - count..]
+/// The user's choice of model is not part of what they go back on, nor is what they did to earlier turns' changes.
+fn outlasts_rewind(record: &Record, to_turn: u64) -> bool {
+    match &record.body {
+        Body::ModelChosen(_) => true,
+        body => body.turns_affected().is_some_and(|turns| turns.all().any(|turn| turn < to_turn)),
+    }
 }
 
 /// Also gives the rewrites that are in force.

@@ -4,11 +4,11 @@
 pub mod align;
 pub mod brief;
 mod budget;
-mod change;
 pub mod checkpoint;
 mod conversation;
 pub mod dropping;
 mod entry;
+mod file_change;
 mod focus;
 mod jobs;
 pub mod ledger;
@@ -20,21 +20,24 @@ mod policy;
 pub mod prune;
 pub mod reasoning;
 mod refresh;
+pub mod reversals;
 mod rewrite;
 pub mod stub;
 pub mod summary;
 #[cfg(test)]
 mod tests;
+mod timeline;
 pub mod timing;
 mod view;
 
 pub use budget::Budget;
-pub use change::{FileChange, Made};
 pub use conversation::{Conversation, SizeMark, SizePoint, Totals};
 pub use entry::{Entry, EntryKind, Source};
+pub use file_change::FileChange;
 pub use ledger::{CopyState, FileKnowledge};
 pub use policy::Policy;
 pub use rewrite::Rewrite;
+pub use timeline::{Event, Reversal, Step, Timeline, Timelines};
 pub use view::View;
 
 pub use crate::text::Files;

@@ -23,6 +23,11 @@ pub fn folder_id(_: &Path) -> Option<String> {
     None
 }
 
+/// How many of the folders above a file do not exist.
+pub fn missing_folders(file: &Path) -> usize {
+    file.ancestors().skip(1).take_while(|folder| !folder.exists()).count()
+}
+
 /// Keeps other Thresh processes from changing files in the folder, until the handle is dropped. `None` where the
 /// folder cannot be locked.
 pub async fn lock_folder(folder: &Path) -> Option<File> {

@@ -9,9 +9,9 @@ mod replace;
 mod stamp;
 
 pub use draft::sweep_drafts;
-pub use folder::{folder_id, lock_folder};
+pub use folder::{folder_id, lock_folder, missing_folders};
 pub use kind::{create_link, link_target, mode_of, set_mode};
 pub use links::{Resolver, resolve_links};
 pub use private::{create_private_folder, private_file, write_private};
 pub use replace::{ChangedMeanwhile, replace};
-pub use stamp::{OpenFolder, Stamp};
+pub use stamp::{Stamp, is_surely_before};

@@ -1,7 +1,6 @@
 //! Telling that a file has changed without reading it.
 
 use std::{
-    ffi::OsStr,
     fs::Metadata,
     path::Path,
     time::{Duration, SystemTime},
@@ -21,12 +20,29 @@ impl Stamp {
         std::fs::metadata(path).ok().map(|metadata| Self::from(&metadata))
     }
 
+    /// Stays the same when the file is moved. `None` where it cannot be told.
+    pub fn inode(&self) -> Option<u64> {
+        Some(self.identity.0).filter(|&inode| inode != 0)
+    }
+
+    /// When the file was last written, moved or given another mode, as far as the system tells.
+    pub fn touched(&self) -> Option<SystemTime> {
+        let (_, seconds, nanos) = self.identity;
+        let changed = SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds.try_into().ok()?, nanos as u32));
+        self.inode().and(changed).or(self.modified)
+    }
+
     /// Whether another change now would surely show in the stamp.
     pub fn has_settled(&self) -> bool {
         let Some(modified) = self.modified else { return false };
-        let whole_seconds = modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
-        modified.elapsed().is_ok_and(|age| age > Duration::from_millis(if whole_seconds { 2_500 } else { 50 }))
+        is_surely_before(modified, SystemTime::now() - Duration::from_millis(50))
     }
+}
+
+/// For a time that a file system has kept. Some keep them to two seconds only.
+pub fn is_surely_before(time: SystemTime, moment: SystemTime) -> bool {
+    let is_coarse = time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
+    moment.duration_since(time).is_ok_and(|gap| gap > Duration::from_millis(if is_coarse { 2_450 } else { 0 }))
 }
 
 impl From<&Metadata> for Stamp {
@@ -39,61 +55,5 @@ impl From<&Metadata> for Stamp {
         #[cfg(not(unix))]
         let identity = (0, 0, 0);
         Self { length: metadata.len(), modified: metadata.modified().ok(), identity }
-    }
-}
-
-/// Stamps the entries of one folder, without following links. It stays open, so its path is walked only once.
-#[cfg(unix)]
-pub struct OpenFolder(std::os::fd::OwnedFd);
-
-#[cfg(unix)]
-impl OpenFolder {
-    pub fn at(path: &Path) -> Option<Self> {
-        use rustix::fs::{Mode, OFlags};
-        rustix::fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok().map(Self)
-    }
-
-    pub fn stamp_of(&self, name: &OsStr) -> Option<Stamp> {
-        let stat = rustix::fs::statat(&self.0, name, rustix::fs::AtFlags::SYMLINK_NOFOLLOW).ok()?;
-        // The fields' types differ between systems.
-        let since_epoch = Duration::new(stat.st_mtime.try_into().ok()?, stat.st_mtime_nsec as _);
-        Some(Stamp {
-            length: stat.st_size as _,
-            modified: SystemTime::UNIX_EPOCH.checked_add(since_epoch),
-            identity: (stat.st_ino as _, stat.st_ctime as _, stat.st_ctime_nsec as _),
-        })
-    }
-}
-
-#[cfg(not(unix))]
-pub struct OpenFolder(std::path::PathBuf);
-
-#[cfg(not(unix))]
-impl OpenFolder {
-    pub fn at(path: &Path) -> Option<Self> {
-        Some(Self(path.to_owned()))
-    }
-
-    pub fn stamp_of(&self, name: &OsStr) -> Option<Stamp> {
-        self.0.join(name).symlink_metadata().ok().map(|metadata| Stamp::from(&metadata))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_open_folder_gives_the_stamps_that_paths_give() {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("file"), "text").unwrap();
-        #[cfg(unix)]
-        std::os::unix::fs::symlink("file", folder.path().join("link")).unwrap();
-        let open = OpenFolder::at(folder.path()).unwrap();
-        for entry in std::fs::read_dir(folder.path()).unwrap().flatten() {
-            let by_path = Stamp::from(&entry.path().symlink_metadata().unwrap());
-            assert_eq!(open.stamp_of(&entry.file_name()), Some(by_path));
-        }
-        assert_eq!(open.stamp_of(OsStr::new("absent")), None);
     }
 }

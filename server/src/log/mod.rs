@@ -1,7 +1,7 @@
 //! `session.jsonl`: its records, reading and appending them, and the folder of sessions.
 
 mod blobs;
-mod copies;
+mod file_records;
 mod journal;
 mod reader;
 pub mod record;
@@ -12,7 +12,6 @@ mod words;
 mod writer;
 
 pub use blobs::BlobStore;
-pub use copies::Copies;
 pub use journal::{Journal, Partial};
 pub use reader::Contents;
 pub use store::{Listing, Store, UnknownSession};

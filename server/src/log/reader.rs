@@ -5,7 +5,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::record::{Body, Change, Compaction, FORMAT, Header, Note, Prompt, Record, Setup, Sight, ToolResult};
+use super::record::{
+    Body, Change, Compaction, FORMAT, GoingBack, Header, Kept, Note, Prompt, Record, Setup, Sight, ToolResult,
+};
 use crate::text::hunk::Hunk;
 
 const BYTES_PER_THREAD: usize = 4 << 20;
@@ -107,6 +109,14 @@ fn is_plausible(record: &Record) -> bool {
     lines.map(|line| line as u64).chain([record.id, record.turn]).all(|number| number < LARGEST_NUMBER)
         && counts(&record.body).into_iter().all(|count| count < LARGEST_NUMBER)
         && hunks.is_sorted_by(|a, b| a.new_lines().end <= b.new_line)
+        && names_possible_lines(&record.body)
+}
+
+/// Each line that a record names is held in memory.
+fn names_possible_lines(body: &Body) -> bool {
+    const MOST_LINES: usize = 1 << 25;
+    let (Body::Kept(Kept { lines, .. }) | Body::GoingBack(GoingBack { lines, .. })) = body else { return true };
+    lines.iter().flat_map(|lines| lines.added.iter().chain(&lines.removed)).all(|&[_, end]| end <= MOST_LINES)
 }
 
 fn line_numbers(sight: &Sight) -> impl Iterator<Item = usize> {

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use super::{sight::*, words::*};
+pub use super::{file_records::*, sight::*, words::*};
 use crate::{
     chat::{Content, Image, Part, Stop, TokenUsage, ToolSpec},
-    text::{Hash, hunk::Hunk},
+    text::Hash,
 };
 
 pub const FORMAT: u32 = 1;
@@ -84,7 +84,13 @@ bodies! {
     "pin" => Pin,
     "reverting" => Reverting,
     "revert" => Revert,
+    "goingBack" => GoingBack,
+    "wentBack" => WentBack,
+    "noticed" => Noticed,
+    "kept" => Kept,
     "reviewed" => Reviewed,
+    "moved" => Moved,
+    "migrated" => Migrated,
     "rewind" => Rewind,
     "turnEnd" => TurnEnd,
 }
@@ -248,44 +254,6 @@ stored! {
         pub tokens: u64,
     }
 
-    /// Written before a file is touched. It is void if the call's result is an error, or if the call writes
-    /// another for that file. One that has no hunks and creates nothing only does that.
-    pub struct Change {
-        pub call_id: Arc<str>,
-        pub path: String,
-        pub created: bool,
-        /// Of the file afterwards.
-        pub hash: Hash,
-        pub hunks: Vec<Hunk>,
-        /// How many of the folders above it are new too.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub new_folders: usize,
-    }
-
-    /// What a command did to the files, whatever its result.
-    pub struct CommandChanges {
-        pub call_id: Arc<str>,
-        pub files: Vec<Touched>,
-    }
-
-    pub struct Touched {
-        pub path: String,
-        /// Absent where there was no file.
-        pub old: Option<FileVersion>,
-        pub new: Option<FileVersion>,
-        /// How many of the folders above it are new too.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub new_folders: usize,
-    }
-
-    #[derive(Copy)]
-    pub struct FileVersion {
-        /// Of its bytes, or of a link's target. It names their copy.
-        pub hash: Hash,
-        pub mode: u32,
-        pub link: bool,
-    }
-
     /// A command in the background has begun, or has ended.
     pub struct Job {
         /// Counts up from 1 in a session.
@@ -372,6 +340,8 @@ stored! {
         Instructions { path: String, hash: Option<Hash> },
         Mode { mode: Mode },
         Jobs,
+        /// What the user has done to the agent's changes, up to the record `through`.
+        Reversals { through: u64 },
         #[serde(other)]
         Other,
     }
@@ -450,35 +420,6 @@ stored! {
         pub entry: Option<u64>,
         pub path: Option<String>,
         pub pinned: bool,
-    }
-
-    /// Written before a revert touches a file, so that a kill cannot leave the change without a record.
-    pub struct Reverting {
-        pub path: String,
-        pub of_turn: u64,
-        /// Of the file afterwards. Absent if it is deleted.
-        pub hash: Option<Hash>,
-    }
-
-    pub struct Revert {
-        pub path: String,
-        pub of_turn: u64,
-        /// What the revert itself changed.
-        pub hunks: Vec<Hunk>,
-    }
-
-    /// The user has kept, or taken back, changes to these files.
-    pub struct Reviewed {
-        pub files: Vec<LeftToReview>,
-    }
-
-    /// It stands for all earlier changes to the file.
-    #[derive(Default)]
-    pub struct LeftToReview {
-        pub path: String,
-        pub hunks: Vec<Hunk>,
-        /// Those of the hunks' new lines that the user wrote.
-        pub typed: Vec<Hash>,
     }
 
     pub struct Rewind {

@@ -5,6 +5,7 @@ use std::{ops::Range, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::record::{SightKind, is_default, stored};
+pub use crate::text::mapping::Move;
 use crate::text::{Hash, Snapshot, line_hashes};
 
 /// Of a longer line, the log keeps only the hash.
@@ -33,13 +34,6 @@ stored! {
         pub guarded: bool,
         pub spans: Vec<Span>,
         pub kind: SightKind,
-    }
-
-    #[derive(Copy)]
-    pub struct Move {
-        pub from: usize,
-        pub to: usize,
-        pub count: usize,
     }
 
     pub struct Restored {
@@ -71,12 +65,6 @@ impl Sight {
             kind,
             ..Self::default()
         }
-    }
-}
-
-impl Move {
-    pub fn old(&self) -> Range<usize> {
-        self.from..self.from + self.count
     }
 }
 

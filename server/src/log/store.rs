@@ -87,6 +87,12 @@ impl Store {
         contents.with_context(|| format!("Cannot read {}", path.display()))
     }
 
+    /// Of all workspaces, as far as they can be read.
+    pub fn read_all(&self) -> impl Iterator<Item = Contents> {
+        let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        folders.filter_map(|folder| self.read(folder.file_name().to_str()?).ok())
+    }
+
     /// The sessions that have a prompt, newest first; only those of `root`, if it is given.
     pub fn list(&self, root: Option<&Path>) -> Vec<Listing> {
         let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();

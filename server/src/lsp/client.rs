@@ -184,6 +184,14 @@ impl Frontend for Editor {
         self.output.notify("thresh/messages", list);
     }
 
+    fn shows_pending(&self) -> bool {
+        self.abilities().has("pendingChanges")
+    }
+
+    fn pending(&self, update: PendingUpdate) {
+        self.output.notify("thresh/pending", update);
+    }
+
     fn paces_usage(&self) -> bool {
         true
     }

@@ -74,6 +74,7 @@ requests! {
     "thresh/keep" => keep(PendingParams) -> (),
     "thresh/takeBack" => take_back(PendingParams) -> Reverted,
     "thresh/rewind" => rewind(RewindParams) -> Rewound,
+    "thresh/restore" => restore(SessionParams) -> Reverted,
 }
 
 fn encode<T: Serialize>(result: Result<T>) -> jsonrpc::Result<Value> {
@@ -265,24 +266,25 @@ impl Backend {
     }
 
     async fn turn_diff(&self, params: ChangesParams) -> Result<TurnDiff> {
-        let session = self.session(&params.session_id)?;
-        Ok(slowly(|| review::turn_diff(&session, params.turn_id, params.path.as_deref())).await)
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        review::turn_diff(&session, params.turn_id, params.path.as_deref()).await
     }
 
     /// In a task of its own, like a rewind: cancelling the request must not stop it between a write and its record.
     async fn revert(&self, params: ChangesParams) -> Result<Reverted> {
         let session = self.session(&params.session_id)?;
-        tokio::spawn(async move { review::revert(&session, params.turn_id, params.path.as_deref()).await }).await?
+        tokio::spawn(async move { review::revert(&session, params.turn_id, params.path.as_deref(), None).await })
+            .await?
     }
 
     async fn pending_changes(&self, params: PendingParams) -> Result<PendingChanges> {
-        let session = self.session(&params.session_id)?;
-        Ok(slowly(|| review::pending_changes(&session, params.path.as_deref())).await)
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        review::pending_changes(&session, params.path.as_deref()).await
     }
 
     async fn next_change(&self, params: NextChangeParams) -> Result<NextChange> {
-        let session = self.session(&params.session_id)?;
-        Ok(NextChange { place: slowly(|| review::next_change(&session, &params)).await })
+        let session = self.session_off_the_reader(&params.session_id).await?;
+        Ok(NextChange { place: review::next_change(&session, &params).await? })
     }
 
     async fn keep(&self, params: PendingParams) -> Result<()> {
@@ -297,8 +299,13 @@ impl Backend {
 
     async fn rewind(&self, params: RewindParams) -> Result<Rewound> {
         let session = self.session(&params.session_id)?;
-        tokio::spawn(async move { review::rewind(&session, params.turn_id, params.revert_files == Some(true)).await })
-            .await?
+        let with_files = params.revert_files == Some(true);
+        tokio::spawn(async move { review::rewind(&session, Some(params.turn_id), with_files, None).await }).await?
+    }
+
+    async fn restore(&self, params: SessionParams) -> Result<Reverted> {
+        let session = self.session(&params.session_id)?;
+        tokio::spawn(async move { review::restore(&session).await }).await?
     }
 }
 

@@ -3,10 +3,9 @@
 mod groups;
 pub mod sandbox;
 mod shell;
-mod standby;
 
 pub use groups::ProcessGroups;
-pub use shell::find_trusted;
+pub use shell::{find_trusted, git};
 
 use std::{
     io,
@@ -26,7 +25,6 @@ use tokio::{
 use self::{
     groups::{Signal, signal},
     sandbox::{Confinement, Guard, Sandbox},
-    standby::Standby,
 };
 use crate::{config::Paths, workspace::Workspace};
 
@@ -45,10 +43,9 @@ const UNATTENDED: [(&str, &str); 5] = [
 pub struct Processes {
     pub groups: ProcessGroups,
     pub sandbox: Sandbox,
-    standby: Standby,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Surroundings {
     pub folder: PathBuf,
     /// Taken out of the environment.
@@ -66,7 +63,7 @@ pub struct Running {
 
 impl Processes {
     pub fn new(workspace: Arc<Workspace>, paths: &Paths) -> Self {
-        Self { groups: ProcessGroups::default(), sandbox: Sandbox::new(workspace, paths), standby: Standby::default() }
+        Self { groups: ProcessGroups::default(), sandbox: Sandbox::new(workspace, paths) }
     }
 
     pub async fn start(
@@ -83,10 +80,7 @@ impl Processes {
                     block_in_place(|| self.sandbox.wrap(&script, &surroundings.folder, confinement))?;
                 (spawn(command.into(), surroundings, Stdio::null())?, Some(guard))
             }
-            None => match self.standby.run(line, surroundings).await {
-                Some(child) => (child, None),
-                None => (spawn_shell(&script, surroundings)?, None),
-            },
+            None => (spawn_shell(&script, surroundings)?, None),
         };
         let group = child.id().unwrap_or_default();
         self.groups.add(group);
@@ -112,13 +106,7 @@ impl Processes {
         ))
     }
 
-    /// For a moment when there is nothing else to do, such as while the model writes. It blocks.
-    pub fn get_ready(&self) {
-        self.standby.refill();
-    }
-
     pub fn end_all(&self) {
-        self.standby.dismiss();
         self.groups.end_all();
         self.sandbox.clean_up();
     }

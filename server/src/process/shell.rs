@@ -3,6 +3,7 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
 /// The first of that name on the `PATH` that lies where `is_trusted` holds.
@@ -10,6 +11,15 @@ pub fn find_trusted(name: &str, is_trusted: impl Fn(&Path) -> bool) -> Option<Pa
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut programs = std::env::split_paths(&path).filter(|folder| folder.has_root()).map(|folder| folder.join(name));
     programs.find(|program| program.is_file() && is_trusted(program) && is_trusted(&crate::fs::resolve_links(program)))
+}
+
+/// Git in a folder, for looking only. Never a `git` that a command could have put among the roots.
+pub fn git(folder: &Path, roots: &[PathBuf]) -> Option<Command> {
+    let name = format!("git{}", std::env::consts::EXE_SUFFIX);
+    let mut git = Command::new(find_trusted(&name, |program| !roots.iter().any(|root| program.starts_with(root)))?);
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]);
+    git.current_dir(folder).stdin(Stdio::null());
+    Some(git)
 }
 
 pub fn find(name: &str) -> io::Result<PathBuf> {

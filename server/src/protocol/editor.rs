@@ -61,6 +61,7 @@ wire_structs! {
         pub reason: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct PermissionParams {
         pub session_id: String,
         pub turn_id: u64,

@@ -186,6 +186,11 @@ pub enum EventBody {
         path: String,
         of_turn_id: u64,
     },
+    /// A change of that turn is in the file again.
+    Restored {
+        path: String,
+        of_turn_id: u64,
+    },
     Mode {
         mode: Mode,
     },

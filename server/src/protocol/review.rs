@@ -17,6 +17,17 @@ wire_structs! {
         pub more: bool,
     }
 
+    /// `thresh/pending`, for a client with the feature `pendingChanges`.
+    pub struct PendingUpdate {
+        pub session_id: String,
+        /// Of all files that have something to review, in order.
+        pub paths: Vec<String>,
+        /// Those of them that differ from the last update.
+        pub files: Vec<PendingFile>,
+        /// There are too many files to list.
+        pub more: bool,
+    }
+
     pub struct PendingFile {
         pub path: String,
         pub uri: String,

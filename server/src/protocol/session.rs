@@ -245,3 +245,12 @@ wire_structs! {
         pub conflicts: Vec<Conflict>,
     }
 }
+
+impl std::fmt::Display for Conflict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.path.as_str() {
+            "." => write!(f, "Not all was taken back: {}.", self.reason),
+            path => write!(f, "{path} was left as it is: {}.", self.reason),
+        }
+    }
+}

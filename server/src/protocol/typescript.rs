@@ -38,7 +38,7 @@ fn the_typescript_types_are_current() {
         PreviewParams Resized TargetParams BufferState ApplyEditParams ApplyEditResult PermissionParams
         PermissionResult EditorStateParams EditorState Event EventBody MessageList DismissParams PreviewList
         RelayParams RelayResult JobParams JobOutput ServerList ServerParams ServerManaged CommandList
-        ModelCheck PendingParams PendingChanges NextChangeParams NextChange InlineEditParams
+        ModelCheck PendingParams PendingChanges PendingUpdate NextChangeParams NextChange InlineEditParams
     }
     let body: Vec<String> = found.by_name.into_values().collect();
     let text = format!("// Generated from server/src/protocol by `THRESH_BLESS=1 cargo test`.\n\n{}", body.join("\n"));

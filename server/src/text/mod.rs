@@ -4,6 +4,7 @@ pub mod clip;
 pub mod encoding;
 pub mod endings;
 pub mod hunk;
+pub mod mapping;
 pub mod outcome;
 pub mod outline;
 pub mod ranges;

@@ -12,6 +12,7 @@ use super::{
     read,
 };
 use crate::{
+    history::Edit,
     log::record::{Move, SightKind, Span},
     text::{
         Snapshot,
@@ -170,7 +171,11 @@ impl<R: Rewriter> FileChange<R> {
         } else {
             String::new()
         };
-        services.log_change(name, created, plan.new.hash(), hunk::abridge(plan.hunks))?;
+        let cannot = |reason: String| Attempt::Over(Output::error(format!("Cannot change {name}: {reason}.")));
+        let edit = Edit { place: &self.place, old: plan.current.as_ref(), new: &plan.new };
+        if let Err(reason) = services.log_change(&edit, plan.hunks)? {
+            return Ok(cannot(reason));
+        }
         let text = match workspace.apply(lock, services.editor(), &self.place, plan.current.as_ref(), &plan.new).await {
             Ok(Applied::OnDisk) if created => "Created.".to_owned(),
             Ok(Applied::OnDisk) => format!("Applied{at}."),
@@ -179,9 +184,7 @@ impl<R: Rewriter> FileChange<R> {
                 format!("Applied{at}, but not saved{}.", plan.current.as_ref().map_or("", Document::remark))
             }
             Err(ApplyError::Outdated) => return Ok(Attempt::Outdated),
-            Err(ApplyError::Failed(reason)) => {
-                return Ok(Attempt::Over(Output::error(format!("Cannot change {name}: {reason}."))));
-            }
+            Err(ApplyError::Failed(reason)) => return Ok(cannot(reason)),
         };
         Ok(Attempt::Applied(Output { seen: vec![seen], ..Output::text(text) }))
     }

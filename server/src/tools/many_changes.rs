@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Diff, Effect, Output, Prepared, Workbench, change::lines_changed};
 use crate::{
+    history::{self, Edit},
     text::{Snapshot, hunk},
     workspace::{APPLY_ATTEMPTS, Applied, ApplyError, EditLock, Place},
 };
@@ -66,20 +67,21 @@ impl ManyChanges {
         is_logged: bool,
     ) -> Result<Result<String, String>> {
         let Workbench { workspace, services, .. } = &self.bench;
-        let undoing = hunk::between(to, from);
         for _ in 0..APPLY_ATTEMPTS {
             let Some(document) =
                 workspace.document(place).ok().filter(|_| workspace.locate(&place.name).path == place.path)
             else {
                 return Ok(Err("it is gone, or leads to another file".to_owned()));
             };
-            let Ok(new) = hunk::revert(&document.text, &undoing).map(Snapshot::new).map(Arc::new) else {
+            let Ok(new) = history::merge(from, &document.text, to) else {
                 return Ok(Err("those lines have been changed meanwhile".to_owned()));
             };
             let hunks = hunk::between(&document.text, &new);
             let at = lines_changed(&hunks);
-            if is_logged {
-                services.log_change(&place.name, false, new.hash(), hunk::abridge(hunks))?;
+            if is_logged
+                && let Err(reason) = services.log_change(&Edit { place, old: Some(&document), new: &new }, hunks)?
+            {
+                return Ok(Err(reason));
             }
             match workspace.apply(lock, services.editor(), place, Some(&document), &new).await {
                 Ok(Applied::OnDisk) => return Ok(Ok(at)),
@@ -96,7 +98,7 @@ impl ManyChanges {
         let mut left = Vec::new();
         for (index, Rewritten { place, old, new }) in self.files[..=done].iter().enumerate().rev() {
             if index == done || self.change(lock, place, new, old, false).await?.is_ok() {
-                self.bench.services.log_change(&place.name, false, old.hash(), Vec::new())?;
+                self.bench.services.void_change(place)?;
             } else {
                 left.push(place.name.as_str());
             }

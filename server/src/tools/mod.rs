@@ -26,7 +26,7 @@ mod recall;
 mod recalled;
 mod todo;
 mod tool;
-mod walk;
+pub mod walk;
 mod workbench;
 mod write;
 

@@ -4,9 +4,12 @@
 use std::{cmp::Reverse, collections::HashSet, ops::Range, sync::Arc};
 
 use crate::{
-    context::ledger::{Mapping, moves_between},
     log::record::Span,
-    text::{ByHash, Hash, Snapshot, lines_with_endings, without_ending},
+    text::{
+        ByHash, Hash, Snapshot, lines_with_endings,
+        mapping::{Mapping, moves_between},
+        without_ending,
+    },
 };
 
 /// A line's prefix, such as `src/a.rs:12:`, ends within this many bytes.

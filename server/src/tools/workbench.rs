@@ -10,6 +10,7 @@ use super::{Jobs, Limits};
 use crate::{
     config::Secrets,
     context::FileKnowledge,
+    history::Edit,
     log::record::{Job, Record},
     mcp::Servers,
     process::Processes,
@@ -51,9 +52,12 @@ pub trait Services: Send + Sync {
     /// The hashes of all lines of an earlier version of a file, if they are at hand.
     fn version(&self, path: &str, hash: Hash) -> Option<Arc<[Hash]>>;
 
-    /// Comes before a file is touched, so that a change can be reverted whatever happens next. One without
-    /// hunks takes back the call's earlier one for that file.
-    fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()>;
+    /// Comes before a file is touched, so that a change can be reverted whatever happens next. It takes the place of
+    /// the call's earlier one for that file. The inner error says why the file must then be left alone.
+    fn log_change(&self, edit: &Edit, hunks: Vec<Hunk>) -> Result<Result<(), String>>;
+
+    /// The call's change to that file has not been made after all.
+    fn void_change(&self, place: &Place) -> Result<()>;
 
     fn next_job_number(&self) -> u64;
 

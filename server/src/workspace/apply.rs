@@ -8,7 +8,7 @@ use super::{Document, Origin, Place, Workspace, disk::DiskFile, document::same_l
 use crate::{
     fs::{self, ChangedMeanwhile, Stamp},
     protocol::{ApplyEditParams, ApplyEditResult, TextEdit},
-    text::{Snapshot, encoding::Format, endings, hunk},
+    text::{Snapshot, endings, hunk},
 };
 
 /// How often to plan a change again after [`ApplyError::Outdated`]. A reload takes one attempt, and each keystroke
@@ -121,7 +121,7 @@ impl Workspace {
         if now.as_ref().map(|now| now.text.text()) != current.map(|then| then.text.text()) {
             return Err(ApplyError::Outdated);
         }
-        let format = current.map(format_to_write).unwrap_or_default();
+        let format = current.map(Document::format_to_write).unwrap_or_default();
         let bytes = format.encode(new.text()).map_err(|error| ApplyError::Failed(error.to_string()))?;
         let Some(current) = current else {
             write(place, &bytes, None)?;
@@ -244,6 +244,7 @@ impl Workspace {
             self.reloaded(change.uri);
             return Err(ApplyError::Outdated);
         }
+        self.restart_shifts(change.uri, change.new);
         if !answer.saved {
             return Ok(Applied::InBuffer(answer.reason.filter(|_| !change.unsaved)));
         }
@@ -261,17 +262,14 @@ impl Workspace {
             return Err(if was_typed_in { ApplyError::Outdated } else { refused });
         }
         // The user may type on before the change is reported, so look for the edit rather than for the exact text.
-        let hunks = hunk::between(change.old, change.new);
-        let shows_edit = |text: &Arc<Snapshot>| {
-            same_lines(text, change.new)
-                || hunk::revert(text, &hunks)
-                    .is_ok_and(|without| hunk::between(&Snapshot::new(without), text).len() >= hunks.len())
-        };
+        let shows_edit =
+            |text: &Arc<Snapshot>| same_lines(text, change.new) || hunk::has_change(change.old, change.new, text);
         if !self.wait_for_buffer(change.uri, shows_edit).await {
             return Err(ApplyError::Failed(
                 "the editor's buffer does not show the edit. Read the file again".to_owned(),
             ));
         }
+        self.restart_shifts(change.uri, change.new);
         Ok(Applied::InBuffer((!change.unsaved).then(|| "this editor cannot be asked to save".to_owned())))
     }
 
@@ -305,12 +303,6 @@ impl BufferChange<'_> {
 /// The text with the line endings that the buffer has.
 fn like(buffer: &Snapshot, text: &Snapshot) -> Snapshot {
     Snapshot::new(endings::restore(buffer.text(), text.text(), endings::ending_near(buffer.text(), 0)))
-}
-
-/// If our guess at the encoding cannot hold what the buffer already has, the editor knows better.
-fn format_to_write(document: &Document) -> Format {
-    let is_wrong_guess = document.format.is_guess() && document.format.encode(document.text.text()).is_err();
-    if is_wrong_guess { Format::default() } else { document.format }
 }
 
 fn write(place: &Place, bytes: &[u8], expected: Option<Stamp>) -> Result<Applied, ApplyError> {

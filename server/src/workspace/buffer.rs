@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use ropey::Rope;
 
-use super::{Place, Workspace};
+use super::{Place, Workspace, shifts::Shifts};
 use crate::{fs::Stamp, protocol::Range, text::Snapshot};
 
 pub struct TextChange {
@@ -30,6 +30,7 @@ pub(super) struct Buffer {
     pub saved_stamp: Option<Stamp>,
     /// The editor has read the file again at our request.
     pub reloaded: bool,
+    pub shifts: Shifts,
 }
 
 impl Buffer {
@@ -85,10 +86,12 @@ impl Workspace {
     /// tells whether the buffer is saved.
     pub fn open(&self, uri: &str, version: i32, text: &str, client_reports_state: bool) {
         let place = self.locate_uri(uri);
+        let rope = Rope::from_str(text);
         let mut buffer = Buffer {
             uri: uri.to_owned(),
             place: place.clone(),
-            rope: Rope::from_str(text),
+            shifts: Shifts::since(&rope),
+            rope,
             version,
             revision: 0,
             snapshot: None,
@@ -117,12 +120,12 @@ impl Workspace {
             for TextChange { range, text } in changes {
                 let Some(range) = range else {
                     buffer.rope = Rope::from_str(&text);
+                    buffer.shifts = Shifts::since(&buffer.rope);
                     continue;
                 };
                 let start = encoding.char_index(&buffer.rope, range.start);
                 let end = encoding.char_index(&buffer.rope, range.end).max(start);
-                buffer.rope.remove(start..end);
-                buffer.rope.insert(start, &text);
+                buffer.shifts.edit(&mut buffer.rope, start..end, &text);
             }
             (buffer.version, buffer.revision, buffer.changed_since_report) = (version, buffer.revision + 1, true);
             // Freeing a large snapshot takes longer than all the rest of a keystroke.
@@ -150,12 +153,18 @@ impl Workspace {
     pub(super) fn reloaded(&self, uri: &str) {
         self.update(uri, |buffer| {
             buffer.mark_saved(buffer.stamp());
+            buffer.shifts = Shifts::since(&buffer.rope);
             (buffer.reported_dirty, buffer.reloaded) = (buffer.reported_dirty.map(|_| false), true);
         });
     }
 
     pub fn report_dirty(&self, uri: &str, dirty: bool) {
         self.update(uri, |buffer| (buffer.reported_dirty, buffer.changed_since_report) = (Some(dirty), false));
+    }
+
+    /// It differs whenever the buffer's text, or its being saved, may. `None` if the file is not open.
+    pub fn buffer_state(&self, name: &str) -> Option<(i32, u64, Option<bool>)> {
+        self.buffers.lock().at(name).map(|buffer| (buffer.version, buffer.revision, buffer.reported_dirty))
     }
 
     pub fn close(&self, uri: &str) {

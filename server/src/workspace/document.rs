@@ -6,10 +6,11 @@ use super::{
     Place, Workspace,
     buffer::Buffer,
     disk::{self, DiskFile},
+    shifts::Shifts,
 };
 use crate::{
     fs::{Resolver, Stamp},
-    text::{Files, Snapshot, encoding::Format},
+    text::{Files, Snapshot, encoding::Format, mapping::Untouched},
 };
 
 #[derive(Clone)]
@@ -18,6 +19,8 @@ pub struct Document {
     pub origin: Origin,
     /// Of the file on disk, if there is one.
     pub format: Format,
+    /// Where the text is a buffer's.
+    shifts: Option<Shifts>,
 }
 
 #[derive(Clone)]
@@ -65,6 +68,17 @@ impl Document {
 
     pub fn is_unsaved(&self) -> bool {
         matches!(self.origin, Origin::Buffer { unsaved: true, .. })
+    }
+
+    /// `None` unless the user has typed in it since it was opened, or since Thresh last changed it.
+    pub fn untouched(&self) -> Option<Untouched> {
+        self.shifts.as_ref()?.untouched()
+    }
+
+    /// If our guess at the encoding cannot hold what the buffer already has, the editor knows better.
+    pub fn format_to_write(&self) -> Format {
+        let is_wrong_guess = self.format.is_guess() && self.format.encode(self.text.text()).is_err();
+        if is_wrong_guess { Format::default() } else { self.format }
     }
 
     /// What a tool's result adds when the text is not simply the file's.
@@ -123,7 +137,7 @@ impl Workspace {
             return self.open_document(place, &buffer, on_disk);
         }
         let DiskFile { text, format, stamp, .. } = on_disk?;
-        Ok(Document { text, origin: Origin::Disk { stamp }, format })
+        Ok(Document { text, origin: Origin::Disk { stamp }, format, shifts: None })
     }
 
     /// The buffer's text, unless that is saved and the file has since been changed or deleted.
@@ -149,14 +163,15 @@ impl Workspace {
         let format = match on_disk {
             Ok(file) if comparison.disk_is_ahead(&file) => {
                 let origin = Origin::AheadOfBuffer { uri, version, buffer: text, stamp: file.stamp };
-                return Ok(Document { text: file.text, origin, format: file.format });
+                return Ok(Document { text: file.text, origin, format: file.format, shifts: None });
             }
             Ok(file) => file.format,
             Err(ReadError::Missing) if !unsaved && buffer.saved_stamp.is_some() => return Err(ReadError::Missing),
             Err(_) => Format::default(),
         };
         let disk_changed_too = unsaved && comparison.disk_moved && !agree;
-        Ok(Document { text, origin: Origin::Buffer { uri, version, unsaved, disk_changed_too }, format })
+        let origin = Origin::Buffer { uri, version, unsaved, disk_changed_too };
+        Ok(Document { text, origin, format, shifts: Some(buffer.shifts.clone()) })
     }
 
     /// The current text. `None` if the file is gone, or if its name now leads elsewhere.
@@ -183,6 +198,11 @@ impl Workspace {
         self.buffers.lock().all().map(|buffer| buffer.place.clone()).collect()
     }
 
+    /// The buffers that have been edited since they were opened, or since Thresh last changed them.
+    pub fn typed_in(&self) -> Vec<Place> {
+        self.buffers.lock().all().filter(|buffer| buffer.shifts.has_any()).map(|buffer| buffer.place.clone()).collect()
+    }
+
     /// The buffers whose text is not on disk, by name.
     pub fn unsaved(&self) -> Vec<(Place, Arc<Snapshot>)> {
         let may_differ = |buffer: &&Buffer| {
@@ -202,6 +222,14 @@ impl Workspace {
     pub(super) fn buffer_text(&self, uri: &str) -> Option<Arc<Snapshot>> {
         let buffer = self.buffers.lock().by_uri(uri)?.clone();
         Some(self.snapshot(&buffer))
+    }
+
+    /// Counts the user's typing from here on, if the buffer has just this text.
+    pub(super) fn restart_shifts(&self, uri: &str, text: &Snapshot) {
+        let buffer = self.buffers.lock().by_uri(uri).cloned();
+        if let Some(buffer) = buffer.filter(|buffer| self.snapshot(buffer).hash() == text.hash()) {
+            self.if_unchanged(&buffer, |live| live.shifts = Shifts::since(&live.rope));
+        }
     }
 
     /// Built outside the lock, so that typing never waits for it.

@@ -9,12 +9,12 @@ mod level;
 mod place;
 pub mod position;
 mod saves;
+mod shifts;
 mod text_edits;
-pub mod tree;
 
 pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, DiskChange, EditLock};
 pub use buffer::TextChange;
-pub use disk::read_bytes;
+pub use disk::{LARGEST_FILE, read_bytes};
 pub use document::{Document, Origin, ReadError, same_lines};
 pub use place::{Place, is_secret, is_secret_folder};
 pub use saves::Saves;

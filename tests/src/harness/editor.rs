@@ -376,6 +376,15 @@ impl Editor {
         self.report_state(&uri);
     }
 
+    /// Puts `new` in place of whole lines, from 0, without saving.
+    pub fn replace_lines(&mut self, name: &str, lines: std::ops::Range<usize>, new: &str) {
+        let (uri, start_of) = (self.uri(name), |line: usize| json!({ "line": line, "character": 0 }));
+        let range = json!({ "start": start_of(lines.start), "end": start_of(lines.end) });
+        let change = self.buffers.get_mut(&uri).unwrap().edit(&uri, &json!([{ "range": range, "newText": new }]));
+        self.send(change);
+        self.report_state(&uri);
+    }
+
     pub fn save(&mut self, name: &str) {
         let uri = self.uri(name);
         let saved = self.buffers.get_mut(&uri).unwrap().save(&uri);

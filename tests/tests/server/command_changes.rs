@@ -156,10 +156,15 @@ fn what_is_not_covered_is_named_and_a_lost_copy_is_a_conflict() {
     std::fs::File::create(project.path("huge")).unwrap().set_len(40 << 20).unwrap();
     let mut editor = project.editor();
     let turn = run(&project, &mut editor, "rm huge has-key; echo new > small");
-    assert_has(turn.notices(), "cannot be reverted: has-key (it holds an API key), huge (too large");
-    assert!(tree(&project.home).values().all(|content| !content.contains(KEY)));
+    assert_has(turn.notices(), "cannot be reverted: huge (too large");
+    for (path, content) in tree(&project.home).iter().filter(|(_, content)| content.contains(KEY)) {
+        assert!(path.starts_with(project.home.join("copies")) && content.starts_with("100600 "), "{path:?}");
+    }
+    editor.request("thresh/revert", json!({ "path": "has-key" }));
+    assert_eq!(project.read("has-key"), KEY);
     std::fs::remove_dir_all(project.home.join("copies")).unwrap();
-    assert_has(revert(&mut editor)["conflicts"].to_string(), "no longer kept");
+    let conflicts = revert(&mut editor)["conflicts"].to_string();
+    ["too large", "no longer kept"].iter().for_each(|reason| assert_has(&conflicts, reason));
     assert_eq!(project.read("small"), "new\n");
 }
 

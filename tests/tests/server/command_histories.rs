@@ -1,5 +1,7 @@
 //! Random commands and edits, among restarts, prunes and jobs. Going back to any prompt must bring back its files.
 
+use std::{collections::BTreeMap, path::PathBuf};
+
 use fastrand::Rng;
 
 use super::*;
@@ -25,14 +27,17 @@ fn random_call(random: &mut Rng, step: usize) -> Reply {
     bash(&command)
 }
 
+fn without_folders(mut tree: BTreeMap<PathBuf, String>) -> BTreeMap<PathBuf, String> {
+    tree.retain(|_, content| !content.ends_with("no file"));
+    tree
+}
+
 #[test]
 fn a_rewind_brings_back_the_files_of_any_prompt() {
-    for seed in seeds(6) {
+    for seed in seeds(5).chain([54]) {
         let (mut random, project) = (Rng::with_seed(seed), Project::new(200_000));
         NAMES[..4].iter().for_each(|name| project.write(name, format!("start\n{}", lines(name, 5))));
-        // Folders are only made and removed along with files.
-        let files =
-            || tree(&project.root).into_iter().filter(|(_, content)| !content.ends_with("no file")).collect::<Vec<_>>();
+        let files = || tree(&project.root);
         let (mut editor, mut earlier) = (project.editor(), Vec::new());
         for step in 0..20 {
             let before = files();
@@ -46,6 +51,20 @@ fn a_rewind_brings_back_the_files_of_any_prompt() {
                     let (turn, wanted) = earlier.drain(random.usize(..earlier.len())..).next().unwrap();
                     let outcome = editor.request("thresh/rewind", json!({ "turnId": turn, "revertFiles": true }));
                     assert_eq!((&outcome["conflicts"], files()), (&json!([]), wanted), "seed {seed}, step {step}");
+                }
+                5 => {
+                    let before = without_folders(files());
+                    if editor
+                        .try_request("thresh/takeBack", json!({}))
+                        .is_ok_and(|_| without_folders(files()) != before)
+                    {
+                        let outcome = editor.request("thresh/restore", json!({}));
+                        assert_eq!(
+                            (&outcome["conflicts"], without_folders(files())),
+                            (&json!([]), before),
+                            "seed {seed}, step {step}"
+                        );
+                    }
                 }
                 _ => {}
             }

@@ -149,7 +149,8 @@ impl<'a> Run<'a> {
             }
             9..=11 => self.restart(),
             12 | 13 => {
-                let method = self.random.choice(["thresh/keep", "thresh/takeBack"]).unwrap();
+                let method =
+                    self.random.choice(["thresh/keep", "thresh/takeBack", "thresh/restore", "thresh/revert"]).unwrap();
                 _ = self.editor.try_request(method, json!({ "path": self.random.choice(FILES) }));
             }
             14 => self.plan_and_approve(),

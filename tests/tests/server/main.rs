@@ -17,7 +17,10 @@ mod compaction;
 mod controls;
 mod crashes;
 mod diagnostics;
+#[cfg(unix)]
+mod earlier_reviews;
 mod edits;
+mod going_back;
 mod histories;
 mod images;
 #[cfg(unix)]
@@ -30,6 +33,8 @@ mod message_histories;
 mod messages;
 mod mid_turn;
 mod notebooks;
+#[cfg(unix)]
+mod only_copies;
 mod overwriting;
 mod pending;
 mod permissions;

@@ -3,7 +3,7 @@
 use super::*;
 
 /// Each hunk as `path:line+count-removed`, and each file without hunks by its remark.
-fn marks(editor: &mut Editor) -> Vec<String> {
+pub fn marks(editor: &mut Editor) -> Vec<String> {
     let mut marks = Vec::new();
     for file in editor.request("thresh/pendingChanges", json!({}))["files"].as_array().unwrap() {
         let path = text(&file["path"]);
@@ -14,12 +14,12 @@ fn marks(editor: &mut Editor) -> Vec<String> {
     marks
 }
 
-fn hunk(editor: &mut Editor, path: &str, index: usize) -> Value {
+pub fn hunk(editor: &mut Editor, path: &str, index: usize) -> Value {
     let file = editor.request("thresh/pendingChanges", json!({ "path": path }))["files"][0].take();
     json!({ "path": path, "hunkId": file["hunks"][index]["id"] })
 }
 
-fn numbered(count: usize) -> String {
+pub fn numbered(count: usize) -> String {
     (0..count).map(|number| format!("line {number}\n")).collect()
 }
 
@@ -51,6 +51,7 @@ fn marks_cover_all_turns_follow_typing_and_survive_a_restart() {
     assert_has(text(&outcome["conflicts"][0]["reason"]), "you have edited the change at line 5");
     let edited = hunk(&mut editor, "a", 0);
     editor.request("thresh/takeBack", edited);
+    assert_eq!(editor.request("thresh/takeBack", json!({}))["reverted"], json!(["a"]));
     assert_eq!(project.read("a"), format!("mine\n{}", numbered(20).replace("line 4", "my own\nline 4")));
     assert!(!project.path("d").exists() && marks(&mut editor).is_empty());
 }
@@ -90,10 +91,11 @@ fn a_hand_edit_stays_the_users_after_a_verdict_on_another_hunk_and_after_an_edit
     result_of(&project, &mut editor, edit("a", "line 14\n", "beside\n"));
     let first = hunk(&mut editor, "a", 0);
     editor.request("thresh/keep", first);
+    let typed = editor.buffer("a").to_owned();
     for _ in 0..2 {
         let outcome = editor.request("thresh/takeBack", json!({ "path": "a" }));
         assert_has(text(&outcome["conflicts"][0]["reason"]), "you have edited the change at line 13");
-        assert_eq!(editor.buffer("a"), numbered(30).replace("line 2\n", "new 2\n").replace("line 12", "new 12, tuned"));
+        assert_eq!(editor.buffer("a"), typed);
     }
 }
 
@@ -140,7 +142,7 @@ fn a_revert_after_a_saved_and_an_unsaved_taking_back_reaches_the_disk() {
 
 #[test]
 fn an_edited_hunk_does_not_pass_for_one_that_was_taken_back() {
-    for (old, new) in [("new 12\n", "line 12\n"), ("new 12\nmore\n", "mine\n"), ("added\n", "added, tuned\n")] {
+    for (old, new) in [("new 12\n", "line 12!\n"), ("new 12\nmore\n", "mine\n"), ("added\n", "added, tuned\n")] {
         let (project, mut editor) = project_with("a", numbered(30));
         editor.open("a");
         let edits = [
@@ -159,14 +161,14 @@ fn an_edited_hunk_does_not_pass_for_one_that_was_taken_back() {
 }
 
 #[test]
-fn a_deleted_file_comes_back_with_what_was_left_to_review() {
+fn a_deleted_file_comes_back_with_what_was_kept_of_it() {
     let (project, mut editor) = project_with("a", numbered(20));
     results_of(&project, &mut editor, [edit("a", "line 2\n", "kept\n"), edit("a", "line 12\n", "pending\n")]);
     let first = hunk(&mut editor, "a", 0);
     editor.request("thresh/keep", first);
     result_of(&project, &mut editor, bash("rm a"));
     editor.request("thresh/takeBack", json!({}));
-    assert_eq!(marks(&mut editor), [r#"a:12+1-["line 12"]"#]);
+    assert_eq!((project.read("a"), marks(&mut editor)), (numbered(20).replace("line 2\n", "kept\n"), Vec::new()));
 }
 
 #[cfg(unix)]

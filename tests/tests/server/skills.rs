@@ -93,9 +93,9 @@ fn a_command_is_a_prompt_with_its_arguments_and_runs_and_attaches_nothing() {
     project.write(TIDY, "---\ndescription: Hidden\ndisable-model-invocation: true\n---\nText");
     let mut editor = project.editor();
     let commands = editor.request("thresh/listCommands", json!({}))["commands"].take();
-    assert_eq!(commands[9]["name"], "tidy");
+    assert_eq!(commands[12]["name"], "tidy");
     assert_eq!(
-        commands[10],
+        commands[13],
         json!({ "name": "git:fix", "hint": "[issue]", "description": "Fix one", "source": "file" })
     );
     assert_eq!(editor.prompt("/git:fix 12 now").of("prompt")[0]["text"], "/git:fix 12 now");

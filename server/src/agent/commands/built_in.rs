@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{split, switches_mode};
+use super::{going_back::GoingBack, split, switches_mode};
 use crate::{
     agent::{
         meter,
@@ -19,6 +19,7 @@ pub enum BuiltIn {
     Compact(Option<String>),
     Prune,
     Undo,
+    GoingBack(GoingBack),
     Context,
     /// Without a mode, the other one.
     Plan(Option<Mode>),
@@ -38,9 +39,14 @@ impl BuiltIn {
             ("plan", "on") => Self::Plan(Some(Mode::Plan)),
             ("plan", "off") => Self::Plan(Some(Mode::Act)),
             ("plan", _) => Self::Plan(None),
-            ("prune" | "undo" | "context" | "new", _) if given.is_some() => bail!("/{name} takes nothing after it."),
+            ("prune" | "undo" | "context" | "new" | "restore", _) if given.is_some() => {
+                bail!("/{name} takes nothing after it.")
+            }
             ("prune", _) => Self::Prune,
             ("undo", _) => Self::Undo,
+            ("revert", _) => Self::GoingBack(GoingBack::revert(arguments)),
+            ("rewind", _) => Self::GoingBack(GoingBack::rewind(arguments)?),
+            ("restore", _) => Self::GoingBack(GoingBack::Restore),
             ("context", _) => Self::Context,
             ("new", _) => Self::New(None),
             _ => return Ok(None),
@@ -53,6 +59,7 @@ impl BuiltIn {
             Self::Compact(focus) => room::compact_on_command(turn, focus).await,
             Self::Prune => unless_cancelled(cancel, controls::prune(session)).await?.map(drop),
             Self::Undo => unless_cancelled(cancel, room::undo(session)).await?.map(drop),
+            Self::GoingBack(command) => command.run(turn).await,
             Self::Context => say(turn, unless_cancelled(cancel, meter::context(session)).await?.breakdown()),
             Self::Plan(mode) => {
                 let other = if session.log.conversation().mode == Mode::Plan { Mode::Act } else { Mode::Plan };
@@ -81,6 +88,6 @@ async fn model(turn: &Turn, wanted: Option<String>) -> Result<()> {
     say(turn, format!("The model is that of the profile {profile}."))
 }
 
-fn say(turn: &Turn, message: String) -> Result<()> {
+pub(super) fn say(turn: &Turn, message: String) -> Result<()> {
     turn.session.log.append(turn.id, Notice { level: Level::Info, message: message.trim_end().to_owned() })
 }

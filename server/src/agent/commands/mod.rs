@@ -2,6 +2,7 @@
 
 mod built_in;
 mod expansion;
+mod going_back;
 mod planning;
 
 pub(super) use built_in::BuiltIn;
@@ -18,10 +19,13 @@ use crate::{
 const DESCRIPTION_CHARS: usize = 200;
 
 /// The name, what to type after it, and what it does.
-const BUILT_IN: [(&str, Option<&str>, &str); 9] = [
+const BUILT_IN: [(&str, Option<&str>, &str); 12] = [
     ("compact", Some("[focus]"), "Replace the past with a summary"),
     ("prune", None, "Remove stale copies and old output now"),
     ("undo", None, "Take back the last prune, drop or compaction"),
+    ("revert", Some("[turn] [path]"), "Take a turn's changes out of the files"),
+    ("rewind", Some("[turn] [files]"), "Go back to before a prompt; with files, revert them too"),
+    ("restore", None, "Undo what the last revert, take-back or rewind did to the files"),
     ("context", None, "Show what fills the context"),
     ("plan", Some("[on, off or a request]"), "Switch plan mode, in which nothing can be changed"),
     ("approve", Some("[clear] [wishes]"), "Carry out the plan; with clear, prune the exploration first"),

@@ -4,10 +4,12 @@ use std::{ops::Range, sync::Arc};
 
 use crate::{
     agent::Host,
-    context::ledger::{Mapping, moves_between},
     log::record::Attached,
     protocol,
-    text::{Hash, Snapshot, line_hashes},
+    text::{
+        Hash, Snapshot, line_hashes,
+        mapping::{Mapping, moves_between},
+    },
     workspace::Place,
 };
 

@@ -1,14 +1,16 @@
 //! What a turn has changed.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::BTreeSet;
 
-use super::state::{State, hunks_of, loosely_without, place_of, text_of, without};
+use anyhow::Result;
+use tokio::task::block_in_place;
+
+use super::{catch_up::catch_up, name_among, uri_of};
 use crate::{
-    context::{FileChange, Made},
-    log::{Copies, record::FileVersion},
+    agent::Session,
+    context::{FileChange, Timeline, Timelines},
+    history::{Content, Copies, CurrentFile, FileHistory, Replays},
+    log::record::FileVersion,
     protocol::{FileDiff, TurnDiff},
     text::{Snapshot, hunk},
     workspace::Workspace,
@@ -17,120 +19,137 @@ use crate::{
 /// Beyond this, the files of a turn are only listed: a command may have changed thousands.
 const MOST_SHOWN_BYTES: usize = 64 << 20;
 
-/// A turn and its files. Without a turn, the last one that has changes in force.
-pub fn changed_files(
-    all: &[FileChange],
-    workspace: &Workspace,
-    turn: Option<u64>,
-    path: Option<&str>,
-) -> (Option<u64>, BTreeSet<String>) {
-    let name = path.map(|path| name_among(all, workspace, path));
-    let of_file = || all.iter().filter(|each| name.as_ref().is_none_or(|name| name == each.path()));
-    let turn = turn.or_else(|| of_file().rfind(|each| !each.reverted).or(of_file().next_back()).map(FileChange::turn));
-    (turn, of_file().filter(|each| Some(each.turn()) == turn).map(|each| each.path().to_owned()).collect())
+/// It needs no open session.
+pub struct TurnDiffs<'a> {
+    pub timelines: &'a Timelines,
+    pub workspace: &'a Workspace,
+    pub copies: &'a Copies,
+    pub replays: &'a Replays,
 }
 
-/// A link stands for itself if that has been changed, and else for its target.
-pub fn name_among(all: &[FileChange], workspace: &Workspace, path: &str) -> String {
-    let own = workspace.place_of_resolved(workspace.root().join(path)).name;
-    if all.iter().any(|each| each.path() == own) { own } else { workspace.locate(path).name }
+pub async fn turn_diff(session: &Session, turn: Option<u64>, path: Option<&str>) -> Result<TurnDiff> {
+    catch_up(session).await?;
+    let (host, conversation) = (&session.host, session.log.conversation());
+    let (timelines, replays) = (&conversation.files, &session.review.replays);
+    let diffs = TurnDiffs { timelines, workspace: &host.workspace, copies: &host.history.copies, replays };
+    Ok(block_in_place(|| diffs.of(turn, path)))
 }
 
-pub fn by_path(all: &[FileChange]) -> BTreeMap<&str, Vec<&FileChange>> {
-    let mut by_path = BTreeMap::<_, Vec<_>>::new();
-    for change in all {
-        by_path.entry(change.path()).or_default().push(change);
-    }
-    by_path
+/// The last turn that has changes in force, to this file or to any. Else the last that had some.
+pub(super) fn turn_to_show(timelines: &Timelines, name: Option<&str>) -> Option<u64> {
+    let is_meant = |path: &str| name.is_none_or(|name| name == path);
+    let covered =
+        timelines.changes().filter(|(path, _)| is_meant(path)).map(|(_, change)| (!change.is_reverted, change.turn()));
+    let uncovered = timelines.uncovered().filter(|(_, each)| is_meant(&each.path)).map(|(turn, _)| (true, turn));
+    covered.chain(uncovered).max().map(|(_, turn)| turn)
 }
 
-pub fn diff_of(
-    all: &[FileChange],
-    workspace: &Workspace,
-    copies: &Copies,
-    turn: Option<u64>,
-    path: Option<&str>,
-) -> TurnDiff {
-    let (turn_id, paths) = changed_files(all, workspace, turn, path);
-    let (by_path, mut files, mut bytes) = (by_path(all), Vec::new(), 0);
-    for path in paths {
-        let of_file = || by_path[path.as_str()].iter().copied();
-        let own: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) == turn_id).collect();
-        let later: Vec<&FileChange> = of_file().filter(|each| Some(each.turn()) > turn_id && !each.reverted).collect();
-        let mut file = listed(workspace, &path, &own);
-        if bytes > MOST_SHOWN_BYTES {
-            file.remark = Some("not shown: the turn changed too much".to_owned());
-        } else if let Some((old, new)) = texts(workspace, copies, &own, &later).filter(|_| !file.reverted) {
-            file.diff = hunk::unified(&path, &hunk::between(&old, &new));
-            (file.old_text, file.new_text) = (Some(old.text().to_owned()), Some(new.text().to_owned()));
-            bytes += old.text().len() + new.text().len();
-        } else {
-            let diffs: Vec<Option<String>> = own.iter().map(|change| as_it_was_made(change, copies)).collect();
-            file.diff = diffs.iter().flatten().map(String::as_str).collect();
-            if diffs.contains(&None) {
-                file.remark.get_or_insert_with(|| "binary".to_owned());
+impl TurnDiffs<'_> {
+    pub fn of(&self, turn: Option<u64>, path: Option<&str>) -> TurnDiff {
+        let only = path.map(|path| name_among(self.timelines, self.workspace, path));
+        let turn_id = turn.or_else(|| turn_to_show(self.timelines, only.as_deref()));
+        let is_meant = |name: &str| only.as_ref().is_none_or(|only| only == name);
+        let (mut files, mut bytes) = (Vec::new(), 0);
+        for (name, timeline) in self.timelines.iter().filter(|(name, _)| is_meant(name)) {
+            let own: Vec<&FileChange> = timeline.changes().filter(|change| Some(change.turn()) == turn_id).collect();
+            if own.is_empty() {
+                continue;
+            }
+            let mut file = self.listed(name, &own);
+            if bytes > MOST_SHOWN_BYTES {
+                file.remark = Some("not shown: the turn changed too much".to_owned());
+            } else {
+                self.fill_in(&mut file, timeline, &own);
+            }
+            bytes += file.old_text.iter().chain(&file.new_text).map(String::len).sum::<usize>() + file.diff.len();
+            files.push(with_heading(file));
+        }
+        for (_, each) in
+            self.timelines.uncovered().filter(|(turn, each)| Some(*turn) == turn_id && is_meant(&each.path))
+        {
+            if !files.iter().any(|file| file.path == each.path) {
+                files
+                    .push(with_heading(FileDiff { remark: Some(each.reason.clone()), ..self.listed(&each.path, &[]) }));
             }
         }
-        if let Some(remark) = &file.remark {
-            let verb = if file.deleted {
-                "deleted"
-            } else if file.created {
-                "created"
-            } else {
-                "changed"
-            };
-            file.diff.insert_str(0, &format!("{path} was {verb} ({remark})\n"));
-        }
-        files.push(file);
+        TurnDiff { turn_id, files }
     }
-    TurnDiff { turn_id, files }
-}
 
-/// Without its lines.
-fn listed(workspace: &Workspace, path: &str, own: &[&FileChange]) -> FileDiff {
-    let mut of_commands =
-        own.iter().filter_map(|each| if let Made::ByCommand(it) = each.made() { Some(it) } else { None });
-    let (first, last) = (of_commands.clone().next(), of_commands.next_back());
-    let remark = match (first.and_then(|first| first.old), last.and_then(|last| last.new)) {
-        (Some(FileVersion { link: true, .. }), _) | (_, Some(FileVersion { link: true, .. })) => {
-            Some("a link".to_owned())
+    /// Without its lines.
+    fn listed(&self, name: &str, own: &[&FileChange]) -> FileDiff {
+        let mut of_commands = own.iter().filter_map(|each| each.by_command()).map(|touched| &touched.versions);
+        let (first, last) = (of_commands.clone().next(), of_commands.next_back());
+        let remark = match (first.and_then(|first| first.old), last.and_then(|last| last.new)) {
+            (Some(FileVersion { link: true, .. }), _) | (_, Some(FileVersion { link: true, .. })) => {
+                Some("a link".to_owned())
+            }
+            (Some(old), Some(new)) if old.mode != new.mode => Some(format!("mode {:o} to {:o}", old.mode, new.mode)),
+            _ => None,
+        };
+        FileDiff {
+            path: name.to_owned(),
+            uri: uri_of(self.workspace, name),
+            created: own.first().is_some_and(|first| first.created()),
+            deleted: own.last().is_some_and(|last| last.deleted()),
+            remark,
+            reverted: !own.is_empty() && own.iter().all(|each| each.is_reverted),
+            diff: String::new(),
+            old_text: None,
+            new_text: None,
         }
-        (Some(old), Some(new)) if old.mode != new.mode => Some(format!("mode {:o} to {:o}", old.mode, new.mode)),
-        _ => None,
-    };
-    FileDiff {
-        path: path.to_owned(),
-        uri: workspace.uri(&place_of(workspace, path).unwrap_or_else(|| workspace.locate(path))),
-        created: own[0].created(),
-        deleted: matches!(own[own.len() - 1].made(), Made::ByCommand(touched) if touched.new.is_none()),
-        remark,
-        reverted: own.iter().all(|each| each.reverted),
-        diff: String::new(),
-        old_text: None,
-        new_text: None,
+    }
+
+    fn fill_in(&self, file: &mut FileDiff, timeline: &Timeline, own: &[&FileChange]) {
+        let as_made: Vec<Option<String>> = own.iter().map(|change| self.as_it_was_made(&file.path, change)).collect();
+        let is_text = !as_made.contains(&None);
+        match self.texts(&file.path, timeline, own).filter(|_| is_text && !file.reverted) {
+            Some((old, new)) => {
+                file.diff = hunk::unified(&file.path, &hunk::between(&Snapshot::new(&*old), &Snapshot::new(&*new)));
+                (file.old_text, file.new_text) = (Some(old), Some(new));
+            }
+            None => file.diff = as_made.into_iter().flatten().collect(),
+        }
+        if !is_text {
+            let is_kept = |version: FileVersion| self.copies.path(version.hash).exists();
+            let has_lost_copy =
+                own.iter().any(|change| change.versions().and_then(|it| it.old).is_some_and(|old| !is_kept(old)));
+            file.remark.get_or_insert_with(|| {
+                if has_lost_copy { "its earlier copy is no longer kept" } else { "binary" }.to_owned()
+            });
+        }
+    }
+
+    /// The file as it is now but for later turns, without and with the turn's own changes.
+    fn texts(&self, name: &str, timeline: &Timeline, own: &[&FileChange]) -> Option<(String, String)> {
+        let file = CurrentFile::read(self.workspace, name).ok()?;
+        let history = FileHistory { file: &file, timeline, copies: self.copies, replays: self.replays };
+        let changes = BTreeSet::from_iter(own.iter().map(|change| change.id()));
+        let is_whole = !own.iter().any(|change| change.is_incomplete());
+        history.around(&changes).ok().filter(|(old, new)| is_whole && old != new)
+    }
+
+    /// `None` for what is no text.
+    fn as_it_was_made(&self, name: &str, change: &FileChange) -> Option<String> {
+        if let Some(edit) = change.edit() {
+            return Some(hunk::unified(name, &edit.hunks));
+        }
+        let text = |version: Option<FileVersion>| match version {
+            Some(version) => Some(Content::load(version, self.copies).ok()?.text?.0),
+            None => Some(Content::lines_of(None)),
+        };
+        let versions = change.versions()?;
+        Some(hunk::unified(name, &hunk::between(&*text(versions.old)?, &*text(versions.new)?)))
     }
 }
 
-/// The file as it is now but for later turns, without and with the turn's own changes.
-fn texts(
-    workspace: &Workspace,
-    copies: &Copies,
-    own: &[&FileChange],
-    later: &[&FileChange],
-) -> Option<(Arc<Snapshot>, Arc<Snapshot>)> {
-    let now = State::current(workspace, &place_of(workspace, own[0].path())?).ok()?;
-    let exactly = || {
-        let new = without(now.clone(), later, copies).ok()?;
-        text_of(without(new.clone(), own, copies).ok()?).zip(text_of(new))
-    };
-    let loosely = || {
-        let new = loosely_without(now.as_ref()?.text()?.clone(), later, copies)?;
-        Some((loosely_without(new.clone(), own, copies)?, new))
-    };
-    exactly().or_else(loosely).filter(|(old, new)| old.text() != new.text())
-}
-
-/// `None` for what is no text.
-fn as_it_was_made(change: &FileChange, copies: &Copies) -> Option<String> {
-    Some(hunk::unified(change.path(), &hunks_of(change, copies)?))
+fn with_heading(mut file: FileDiff) -> FileDiff {
+    if let Some(remark) = &file.remark {
+        let verb = match (file.deleted, file.created) {
+            (true, _) => "deleted",
+            (false, true) => "created",
+            (false, false) => "changed",
+        };
+        file.diff.insert_str(0, &format!("{} was {verb} ({remark})\n", file.path));
+    }
+    file
 }

@@ -6,23 +6,38 @@ use super::between_steps;
 use crate::{
     agent::{NO_TURN, Session, turn::Turn},
     context::{Budget, Conversation, View},
-    log::record::Undo,
+    log::record::{Body, Level, Notice, Undo},
     protocol::Resized,
 };
 
 /// For this many requests after an undo, nothing is pruned just to save money.
 const REQUESTS_OF_GRACE: u64 = 8;
 
+const CHANGES_NO_FILE: &str = "Undo changes no file. To take back the agent's edits, use revert.";
+
 pub async fn undo(session: &Session) -> Result<Resized> {
     let (_gate, step) = between_steps(session).await?;
     let undo = plan(&session.log.conversation(), &step.budget)?;
     let resized = Resized { before: undo.before, after: undo.after };
     session.log.append(NO_TURN, undo)?;
+    if has_just_changed_files(&session.log.conversation()) {
+        session.log.append(NO_TURN, Notice { level: Level::Info, message: CHANGES_NO_FILE.to_owned() })?;
+    }
     Ok(resized)
 }
 
+/// Then the user may well have meant those.
+fn has_just_changed_files(conversation: &Conversation) -> bool {
+    let last_prompt = conversation.branch.iter().rfind(|record| matches!(record.body, Body::Prompt(_)));
+    let turn = last_prompt.map(|prompt| prompt.turn);
+    conversation.files.changes().any(|(_, change)| Some(change.turn()) == turn && change.is_open())
+}
+
 fn plan(conversation: &Conversation, budget: &Budget) -> Result<Undo> {
-    let of = *conversation.rewrites.last().context("There is no prune or compaction to undo.")?;
+    let of = *conversation
+        .rewrites
+        .last()
+        .with_context(|| format!("There is no prune or compaction to undo. {CHANGES_NO_FILE}"))?;
     let before = conversation.view.size();
     let after = conversation.view_with(Undo { of, before, after: 0 }.into()).size();
     if after + budget.short_prompt() > budget.ceiling {

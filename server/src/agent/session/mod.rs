@@ -27,6 +27,7 @@ use super::{
     jobs,
     message::{Typed, UserMessage},
     meter::MeterState,
+    review::ReviewState,
     room::{KeptPreviews, RoomState, ahead, preview},
     turn::Grants,
     wire::messages,
@@ -65,6 +66,7 @@ pub struct Session {
     /// The files as the ledger last followed them. Holding them keeps them in the workspace's cache.
     pub(super) last_followed: Mutex<Arc<Files>>,
     pub(super) meter: MeterState,
+    pub(super) review: ReviewState,
 }
 
 impl Session {
@@ -119,6 +121,7 @@ impl Session {
             room: Mutex::default(),
             last_followed: Mutex::default(),
             meter: MeterState::default(),
+            review: ReviewState::default(),
         }
     }
 

@@ -222,6 +222,7 @@ async fn supervise(turn: Turn, work: Work) {
     // If the log cannot be written now, the next turn does this before anything else.
     _ = recovery::settle_unfinished_step(&session, id);
     tokio::task::block_in_place(|| session.versions.save());
+    session.host.evict_copies();
     meter::send_last_of_turn(&session).await;
 
     let mut turns = session.queue.0.lock();

@@ -7,14 +7,13 @@ use crate::{
     agent::{NO_TURN, failure::Failure, jobs, review},
     chat::{ToolCall, text_of},
     context::{Conversation, messages, stub},
-    log::record::{Body, Change, Notice, Outcome, Reply, Reverting, TurnEnd},
+    log::record::{Body, Change, CommandChanges, Notice, Outcome, Reply, TurnEnd, Uncovered},
     text::tokens,
     tools::Output,
 };
 
 pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
     sweep_drafts(session);
-    review::finish_interrupted(session)?;
     jobs::recover(session)?;
     for message in warnings {
         if !ends_with_notice(&session.log.conversation(), &message) {
@@ -22,7 +21,10 @@ pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
         }
     }
     let open: Vec<u64> = session.log.conversation().open_turns.iter().copied().collect();
-    settle_unfinished_step(session, open.first().copied().unwrap_or(NO_TURN))?;
+    let running = open.first().copied().unwrap_or(NO_TURN);
+    note_killed_command(session, running)?;
+    settle_unfinished_step(session, running)?;
+    review::recover(session)?;
     for turn in open {
         tracing::warn!(session = session.id, turn, "the process that ran this turn ended before it did");
         end_turn(
@@ -35,15 +37,26 @@ pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
     Ok(())
 }
 
+/// The files as they were before such a command went with the process.
+fn note_killed_command(session: &Session, turn: u64) -> Result<()> {
+    let call = session.log.conversation().view.open_calls.first().cloned();
+    let (true, Some(call)) = (session.host.history.running.take_unfinished(&session.id), call) else { return Ok(()) };
+    let reason =
+        format!("Thresh stopped during `{}`, so what that changed is not known", session.host.tools.title(&call));
+    session.log.warn(turn, &format!("{reason}, and cannot be reverted."))?;
+    let uncovered = vec![Uncovered { path: ".".to_owned(), reason }];
+    session.log.append(turn, CommandChanges { call_id: call.id, uncovered, ..CommandChanges::default() })
+}
+
 /// A kill while a file was being written may have left its new text beside it.
 fn sweep_drafts(session: &Session) {
     let conversation = session.log.conversation();
     for record in conversation.records.iter().rev() {
         match &record.body {
-            Body::Change(Change { path, .. }) | Body::Reverting(Reverting { path, .. }) => {
+            Body::Change(Change { path, .. }) => {
                 session.host.workspace.locate(path).path.inspect(|path| crate::fs::sweep_drafts(path));
             }
-            Body::ToolResult(_) | Body::Revert(_) | Body::TurnEnd(_) => return,
+            Body::ToolResult(_) | Body::TurnEnd(_) => return,
             _ => {}
         }
     }
@@ -80,8 +93,14 @@ pub fn settle_unfinished_step(session: &Session, turn: u64) -> Result<()> {
 
 /// The result of a call that has logged changes, if any file has its new text. The others are made void.
 fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Option<Output>> {
-    let changes: Vec<Change> =
-        session.log.conversation().open_changes(&call.id).iter().filter_map(|each| each.edit().cloned()).collect();
+    let changes: Vec<Change> = session
+        .log
+        .conversation()
+        .files
+        .edits_of(&call.id, u64::MAX)
+        .iter()
+        .filter_map(|each| each.edit().cloned())
+        .collect();
     let has_landed =
         |change: &Change| session.host.workspace.file(&change.path).is_some_and(|file| file.hash() == change.hash);
     let (landed, missing): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(has_landed);
@@ -89,7 +108,7 @@ fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Optio
         return Ok((!landed.is_empty()).then(|| Output::text("Applied.")));
     }
     for change in missing {
-        session.log.append(turn, Change { hunks: Vec::new(), created: false, ..change })?;
+        session.log.append(turn, Change { call_id: change.call_id, path: change.path, ..Change::default() })?;
     }
     let paths: Vec<String> = landed.into_iter().map(|change| change.path).collect();
     Ok(Some(Output::text(format!("Interrupted halfway. Only these files were changed: {}.", paths.join(", ")))))
@@ -117,5 +136,5 @@ fn turn_end(conversation: &Conversation, turn: u64, outcome: Outcome, error: Opt
     let texts: Vec<&str> = returned.iter().filter_map(|&id| conversation.message(id)?.1.text.as_deref()).collect();
     let prompt = (!texts.is_empty()).then(|| texts.join("\n\n"));
     let (remedy, error) = (error.as_ref().and_then(|error| error.remedy), error.map(|error| error.message));
-    TurnEnd { outcome, error, remedy, prompt, returned, withdrawn, changed: conversation.changed_paths(turn) }
+    TurnEnd { outcome, error, remedy, prompt, returned, withdrawn, changed: conversation.files.changed_paths(turn) }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::{Turn, aftermath, question, services};
+use super::{Turn, question, services, watch};
 use crate::{
     agent::{
         Cancelled,
@@ -70,7 +70,7 @@ impl<'a> Batch<'a> {
                     self.reading.push((started, tokio::spawn(prepared.run(None))))
                 }
                 Ok((prepared, confinement)) if prepared.may_change_any_file() => {
-                    let output = aftermath::watch(self.turn, call, prepared.run(confinement)).await?;
+                    let output = watch::run(self.turn, call, prepared, confinement).await?;
                     self.finish(started, output).await?;
                 }
                 Ok((prepared, _)) => self.finish(started, prepared.run(None).await?).await?,

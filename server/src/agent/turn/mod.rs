@@ -1,6 +1,5 @@
 //! The loop of one turn: tell the model the news, make room, ask it, run its calls.
 
-mod aftermath;
 mod calls;
 mod delivery;
 mod enclosures;
@@ -12,6 +11,7 @@ mod reply;
 mod saving;
 mod services;
 mod slips;
+mod watch;
 mod wording;
 
 pub use limits::LimitReached;
@@ -26,6 +26,7 @@ use self::{limits::Tally, reply::Answer, slips::Slips};
 use super::{
     Session, commands, instructions, jobs,
     message::UserMessage,
+    review,
     room::{ahead, controls},
     session::{errors, files, model::Step, recovery},
     unless_cancelled,
@@ -144,6 +145,7 @@ impl Turn {
         unless_cancelled(&self.cancel, errors::tell(session, self.id, prompt.is_some())).await??;
         jobs::tell(session, self.id)?;
         unless_cancelled(&self.cancel, files::fetch(session)).await?;
+        unless_cancelled(&self.cancel, review::tell_model(session, self.id)).await??;
         let mut files = files::tell(session, self.id)?;
         if files::restore_pins(session, self.id, step, &files)? {
             files = files::tell(session, self.id)?;

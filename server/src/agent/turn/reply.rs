@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Turn, aftermath};
+use super::Turn;
 use crate::{
     agent::{
         room::{Outlook, Room},
@@ -35,7 +35,6 @@ pub struct Answer {
 pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Answer> {
     let room = Room { turn, step };
     let outlook = room.make(files, turn_is_new).await?;
-    aftermath::get_ready(&turn.session.host, step);
     let (asked_after, answer) = ask(turn, step, &outlook).await?;
     let refusal = match answer {
         Ok(reply) => return log(turn, step, reply, &outlook),

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::{Turn, question::warn_unless_saved, wording};
 use crate::{
-    agent::{Session, session::model::Step, unless_cancelled},
+    agent::{Session, review, session::model::Step, unless_cancelled},
     chat::ToolCall,
     config::Policy,
+    history::CurrentFile,
     log::record::Mode,
     protocol::Decision,
-    text::hunk,
     workspace::Place,
 };
 
@@ -22,7 +22,7 @@ pub async fn before_command(turn: &Turn, step: &Step, call: &ToolCall) -> Result
     if policy == Policy::Deny || session.log.conversation().mode == Mode::Plan {
         return Ok(());
     }
-    let held_back = held_back_edits(session);
+    let held_back = tokio::task::block_in_place(|| held_back_edits(session));
     if held_back.is_empty() || !(policy == Policy::Allow || agrees(turn, call, &held_back).await?) {
         return Ok(());
     }
@@ -40,12 +40,15 @@ fn held_back_edits(session: &Session) -> Vec<(Place, u64)> {
     let (workspace, conversation) = (&session.host.workspace, session.log.conversation());
     let mut held_back = Vec::new();
     for (place, _) in workspace.unsaved().into_iter().filter(|(place, _)| place.path.is_some()) {
-        let in_force = conversation.changes.iter().rev().filter(|each| !each.reverted && each.path() == place.name);
-        let Some((id, edit)) = in_force.filter_map(|each| Some((each.id(), each.edit()?))).next() else { continue };
-        let is_on_disk = workspace
-            .on_disk(&place)
-            .is_some_and(|file| hunk::revert(&file, &edit.hunks).is_ok_and(|without| without != file.text()));
-        if !is_on_disk && !session.grants.lock().left_unsaved.contains(&id) {
+        let Some(timeline) = conversation.files.get(&place.name) else { continue };
+        let Some(edit) = timeline.changes().rfind(|change| !change.is_reverted && change.edit().is_some()) else {
+            continue;
+        };
+        let Ok(file) = CurrentFile::read(workspace, &place.name) else { continue };
+        let id = edit.id();
+        if review::history_of(session, &file, timeline).is_held_back(edit)
+            && !session.grants.lock().left_unsaved.contains(&id)
+        {
             held_back.push((place, id));
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
+use tokio::task::block_in_place;
 
 use super::Turn;
 use crate::{
@@ -13,9 +14,13 @@ use crate::{
     },
     chat::reasoning_of,
     context::{Entry, FileKnowledge, Source},
+    history::Edit,
     log::record::{Body, Change, Job, Record},
     protocol::{EditorState, EventBody, RelayParams, RelayResult},
-    text::{Hash, Snapshot, hunk::Hunk},
+    text::{
+        Hash, Snapshot,
+        hunk::{self, Hunk},
+    },
     tools::{InContext, KnownToReply, Services, Workbench},
     workspace::{BufferEditor, Place},
 };
@@ -99,11 +104,20 @@ impl Services for CallServices {
         self.session.versions.get(path, hash)
     }
 
-    fn log_change(&self, path: &str, created: bool, hash: Hash, hunks: Vec<Hunk>) -> Result<()> {
-        let file = created.then(|| self.session.host.workspace.locate(path).path).flatten().unwrap_or_default();
-        let new_folders = file.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
-        let change = Change { call_id: self.call_id.clone(), path: path.to_owned(), created, hash, hunks, new_folders };
-        self.session.log.append(self.turn, change)
+    fn log_change(&self, edit: &Edit, hunks: Vec<Hunk>) -> Result<Result<(), String>> {
+        let stored = match block_in_place(|| self.session.host.history.before_edit(edit)) {
+            Ok(stored) => stored,
+            Err(reason) => return Ok(Err(format!("{reason:#}"))),
+        };
+        let inline = self.session.grants.lock().inline.is_some();
+        let change = Change { call_id: self.call_id.clone(), hunks: hunk::abridge(hunks), inline, ..stored };
+        self.session.log.append(self.turn, change).map(Ok)
+    }
+
+    fn void_change(&self, place: &Place) -> Result<()> {
+        self.session
+            .log
+            .append(self.turn, Change { call_id: self.call_id.clone(), path: place.name.clone(), ..Change::default() })
     }
 
     fn next_job_number(&self) -> u64 {

@@ -161,17 +161,8 @@ fn titled(turn: &Turn, call: &ToolCall, title: String, choices: Vec<Choice>) -> 
         call_id: call.id.to_string(),
         tool: call.name.to_string(),
         title,
-        caution: None,
-        command: None,
-        server: None,
-        path: None,
-        uri: None,
-        old_text: None,
-        new_text: None,
-        diff: None,
-        detail: None,
         options: choices.iter().map(|choice| choice.decision).filter(is_known_to_all).collect(),
         choices,
-        rule: None,
+        ..PermissionParams::default()
     }
 }

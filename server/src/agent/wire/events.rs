@@ -6,7 +6,7 @@ use crate::{
     context::{Conversation, FileChange},
     log::{
         Partial,
-        record::{Body, Change, Record, SightKind, ToolResult},
+        record::{Body, Change, Noticed, Record, SightKind, ToolResult, TurnsAffected, WentBack},
     },
     protocol::{CallOutcome, Event, EventBody, History, Location},
     text::hunk,
@@ -24,7 +24,10 @@ pub fn first_seq(record_id: u64) -> u64 {
 /// The number from which streamed pieces go on after a record. It leaves room for all of the record's own events,
 /// and for the reasoning and the text of a reply that is under way.
 pub fn seq_after(record: &Record) -> u64 {
-    let most_events = if let Body::Reply(reply) = &record.body { reply.parts.len() } else { 1 };
+    let most_events = match &record.body {
+        Body::Reply(reply) => reply.parts.len(),
+        body => body.turns_affected().map_or(1, |turns| turns.all().count()),
+    };
     first_seq(record.id) + most_events as u64 + 2
 }
 
@@ -111,6 +114,7 @@ fn bodies(
         Body::Undo(undo) => EventBody::Undone { before: undo.before, after: undo.after },
         Body::Rewind(rewind) => EventBody::Rewound { to_turn_id: rewind.to_turn },
         Body::Revert(revert) => EventBody::Reverted { path: revert.path.clone(), of_turn_id: revert.of_turn },
+        Body::WentBack(WentBack { turns, .. }) | Body::Noticed(Noticed { turns, .. }) => return of_turns(turns),
         Body::ModeChosen(chosen) => EventBody::Mode { mode: chosen.mode.into() },
         Body::ModelChosen(model) => EventBody::Model { profile: model.profile.clone(), name: model.name.clone() },
         Body::Notice(notice) => EventBody::Notice { level: notice.level.into(), message: notice.message.clone() },
@@ -133,12 +137,21 @@ fn bodies(
         | Body::Returned(_)
         | Body::Dismissed(_)
         | Body::Reverting(_)
+        | Body::GoingBack(_)
+        | Body::Kept(_)
         | Body::Reviewed(_)
+        | Body::Moved(_)
+        | Body::Migrated(_)
         | Body::Unknown => {
             return Vec::new();
         }
     };
     vec![event]
+}
+
+fn of_turns(TurnsAffected { path, reverted, restored }: &TurnsAffected) -> Vec<EventBody> {
+    let restored = restored.iter().map(|&of_turn_id| EventBody::Restored { path: path.clone(), of_turn_id });
+    restored.chain(reverted.iter().map(|&of_turn_id| EventBody::Reverted { path: path.clone(), of_turn_id })).collect()
 }
 
 fn of_part(part: &Part, reply_id: u64, tools: &Toolbox) -> Option<EventBody> {

@@ -5,7 +5,7 @@ use std::{collections::HashSet, fmt::Write};
 use super::Checkpoint;
 use crate::{
     chat::text_of,
-    context::{Conversation, Source, View},
+    context::{Conversation, Source, View, reversals},
     log::record::{Body, DENIED_BY_USER, Note, Record, Todo, TodoStatus, ToolKind, ToolResult, Topic, Trigger},
     text::{clip, outcome, plural, tokens},
 };
@@ -36,6 +36,7 @@ pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: boo
             past.messages(&earlier),
         ),
         ("Calls that the user denied. What they say there still holds.", past.denials()),
+        ("Changes that the user reverted. Do not make them again unless asked.", past.reversals()),
         ("Summary", summary.unwrap_or_default().to_owned()),
         ("Not summarized", unsummarized.to_owned()),
         ("Pinned by the user", quote_all(pinned)),
@@ -129,6 +130,10 @@ impl<'a> Past<'a> {
         self.newest(with_images.filter_map(line), 1)
     }
 
+    fn reversals(&self) -> String {
+        self.newest(reversals::in_force(self.checkpoint.conversation).into_iter().rev(), 2)
+    }
+
     fn denials(&self) -> String {
         let mut with_words: Vec<String> = Vec::new();
         for (id, result) in self.results().rev().filter(|(_, result)| result.is_denied()) {
@@ -209,9 +214,9 @@ impl<'a> Past<'a> {
     fn file_lists(&self) -> String {
         let Checkpoint { conversation, budget, missing, .. } = self.checkpoint;
         let view = &conversation.view;
-        let in_force = || conversation.changes.iter().filter(|change| !change.reverted);
-        let changed: HashSet<&str> = in_force().map(|change| change.path()).collect();
-        let created: HashSet<&str> = in_force().filter(|change| change.created()).map(|change| change.path()).collect();
+        let in_force = || conversation.files.changes().filter(|(_, change)| !change.is_reverted);
+        let changed: HashSet<&str> = in_force().map(|(path, _)| path).collect();
+        let created: HashSet<&str> = in_force().filter(|(_, change)| change.created()).map(|(path, _)| path).collect();
 
         let mut used: Vec<_> =
             view.ledger.files().filter(|(path, file)| file.last_used.is_some() && !missing.contains(*path)).collect();
@@ -245,7 +250,7 @@ impl<'a> Past<'a> {
 }
 
 /// The first release did not mark a drop, but only a drop replaces a prompt.
-fn dropped_by_user(conversation: &Conversation) -> HashSet<u64> {
+pub fn dropped_by_user(conversation: &Conversation) -> HashSet<u64> {
     let is_prompt = |id| conversation.record(id).is_some_and(|record| matches!(record.body, Body::Prompt(_)));
     let mut dropped = HashSet::new();
     for record in conversation.rewrites.iter().filter_map(|&id| conversation.record(id)) {

@@ -2,13 +2,10 @@
 
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
-use super::{
-    Mapping,
-    piece::{Cause, Change, Piece, Shown},
-};
+use super::piece::{Cause, Change, Piece, Shown};
 use crate::{
     log::record::{Restored, Sight, SightKind},
-    text::{Hash, Snapshot, outline, ranges},
+    text::{Hash, Snapshot, mapping::Mapping, outline, ranges},
 };
 
 #[derive(Debug, Clone, Default)]

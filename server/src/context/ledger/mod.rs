@@ -4,11 +4,9 @@
 //! nothing takes back, for whatever reason, is owed a notice, and gets it before the next request.
 
 mod file;
-mod mapping;
 mod piece;
 
 pub use file::{Copy, FileKnowledge};
-pub use mapping::{Mapping, moves_between};
 pub use piece::{Cause, Piece};
 
 use std::{

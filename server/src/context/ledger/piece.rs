@@ -2,10 +2,9 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::Mapping;
 use crate::{
     log::record::{Move, Span},
-    text::{Hash, lines_with_endings, without_ending},
+    text::{Hash, lines_with_endings, mapping::Mapping, without_ending},
 };
 
 #[derive(Debug, Clone)]

@@ -10,7 +10,6 @@ use crate::{
     context::{
         Budget, Conversation, CopyState, Files, Policy, Rewrite, View, align, brief,
         checkpoint::{Checkpoint, Summary},
-        ledger::moves_between,
         notice,
         prune::Plan,
         stub, summary,
@@ -18,7 +17,7 @@ use crate::{
     log::record::{
         Body, Note, Outcome, Prompt, Record, Reply, Sight, SightKind, Span, ToolResult, Topic, Trigger, TurnEnd,
     },
-    text::{Snapshot, tokens},
+    text::{Snapshot, mapping::moves_between, tokens},
 };
 
 pub fn lines(tag: &str, count: usize) -> String {

@@ -1,7 +1,6 @@
 //! Makes hunks small enough to log, by leaving out the unchanged parts of very long lines.
 //!
-//! Nothing that a revert needs is lost: a shortened line is found again by its hash, and then the file itself has the
-//! bytes that were left out.
+//! A shortened line can be found again by its hash, and then the file itself has the bytes that were left out.
 
 use std::ops::Range;
 
@@ -32,7 +31,7 @@ pub struct Abridged {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Part {
+pub enum Part {
     Before,
     Old,
     New,
@@ -48,7 +47,7 @@ struct Gap {
     end: usize,
 }
 
-/// The result can be reverted and shown, but its texts are no longer the file's. Hunks of short lines stay as they are.
+/// The result can be shown, but its texts are no longer the file's. Hunks of short lines stay as they are.
 pub fn abridge(mut hunks: Vec<Hunk>) -> Vec<Hunk> {
     for hunk in hunks.iter_mut().filter(|hunk| hunk.abridged.is_none()) {
         let mut abridged = Abridged::default();
@@ -141,7 +140,7 @@ fn rest_of_word(bytes: impl Iterator<Item = u8>) -> usize {
 
 impl Hunk {
     /// The hashes that these lines have in the file.
-    pub(super) fn line_hashes(&self, part: Part) -> Vec<Hash> {
+    pub fn line_hashes(&self, part: Part) -> Vec<Hash> {
         let mut hashes = line_hashes(match part {
             Part::Before => &self.before,
             Part::Old => &self.old,
@@ -156,12 +155,8 @@ impl Hunk {
         hashes
     }
 
-    pub fn new_hashes(&self) -> Vec<Hash> {
-        self.line_hashes(Part::New)
-    }
-
     /// `old` with its gaps filled from the hunk's lines in the file. `None` if a damaged log makes that impossible.
-    pub(super) fn whole_old(&self, whole_new: &str) -> Option<String> {
+    pub fn whole_old(&self, whole_new: &str) -> Option<String> {
         let Some(abridged) = &self.abridged else { return Some(self.old.clone()) };
         let lines: Vec<&str> = lines_with_endings(whole_new).collect();
         let (mut whole, mut copied_to) = (String::new(), 0);

@@ -1,11 +1,7 @@
-//! Changes to a text as whole lines: finding them, showing them, and taking them back.
+//! Changes to a text as whole lines: finding them, and showing them.
 
 mod abridge;
-mod remains;
-mod revert;
-mod search;
 mod shared;
-mod site;
 #[cfg(test)]
 mod tests;
 mod unified;
@@ -19,9 +15,7 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
 pub use self::{
-    abridge::{Abridged, abridge},
-    revert::{revert, revert_loosely, revert_the_rest},
-    search::LineIndex,
+    abridge::{Abridged, Part, abridge},
     unified::unified,
 };
 use super::{Snapshot, lines_with_endings};
@@ -38,7 +32,7 @@ pub struct Hunk {
     /// From 0.
     pub old_line: usize,
     pub new_line: usize,
-    /// The neighbouring lines in the new text, by which the hunk is found again.
+    /// The neighbouring lines in the new text.
     pub before: String,
     pub old: String,
     pub new: String,
@@ -54,7 +48,7 @@ impl Hunk {
     }
 
     /// With the neighbours that it has in this text.
-    pub fn among(self, text: &Snapshot) -> Self {
+    fn among(self, text: &Snapshot) -> Self {
         let (start, end) = (self.new_line.min(text.line_count()), self.new_lines().end.min(text.line_count()));
         let before = text.exact(start.saturating_sub(CONTEXT_LINES)..start).to_owned();
         Self { before, after: text.exact(end..text.line_count().min(end + CONTEXT_LINES)).to_owned(), ..self }
@@ -98,4 +92,14 @@ pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Hunk> {
         abridged: None,
     };
     changed.into_iter().map(|lines| hunk(lines).among(new)).collect()
+}
+
+/// Whether `now` has all that changed from `old` to `new`, whatever else has changed in it.
+pub fn has_change(old: &Snapshot, new: &Snapshot, now: &Snapshot) -> bool {
+    let found = between(old, now);
+    let holds = |found: &Hunk, wanted: &Hunk| {
+        let (replaced, to_replace) = (found.old_lines(), wanted.old_lines());
+        replaced.start <= to_replace.start && to_replace.end <= replaced.end && found.new.contains(&wanted.new)
+    };
+    between(old, new).iter().all(|wanted| found.iter().any(|found| holds(found, wanted)))
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
-use super::{search::LineIndex, *};
+use super::*;
+use crate::text::mapping::LineIndex;
 
 fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     between(&Snapshot::new(old), &Snapshot::new(new))
@@ -11,8 +12,15 @@ fn logged(old: &str, new: &str) -> Vec<Hunk> {
     serde_json::from_str(&serde_json::to_string(&abridge(hunks(old, new))).unwrap()).unwrap()
 }
 
-fn reverted(old: &str, new: &str, now: &str) -> Result<String, usize> {
-    revert(&Snapshot::new(now), &logged(old, new))
+/// The old text, from the new one and the hunks.
+fn taken_out(new: &str, hunks: &[Hunk]) -> Option<String> {
+    let (new, mut old, mut copied_to) = (Snapshot::new(new), String::new(), 0);
+    for hunk in hunks {
+        old += new.exact(copied_to..hunk.new_line);
+        old += &hunk.whole_old(new.exact(hunk.new_lines()))?;
+        copied_to = hunk.new_lines().end;
+    }
+    Some(old + new.exact(copied_to..new.line_count()))
 }
 
 fn text_of(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -21,60 +29,6 @@ fn text_of(count: usize, line: impl Fn(usize) -> String) -> String {
 
 fn long_line(tag: &str, words: usize) -> String {
     (0..words).map(|number| format!("{tag}{number}, ")).collect()
-}
-
-#[test]
-fn reverts_around_later_changes_and_refuses_overlapping_ones() {
-    let (old, new) = ("a\nb\nc\nd\ne\n", "a\nb\nC\nd\ne\n");
-    assert_eq!(reverted(old, new, "top\na\nB\nC\nd\ne\n").unwrap(), "top\na\nB\nc\nd\ne\n");
-    assert_eq!(reverted(old, new, "a\nb\nC!\nd\ne\n"), Err(3));
-    assert_eq!(reverted(old, new, old).unwrap(), old);
-    assert_eq!(reverted(old, "a\nb\nd\ne\n", old).unwrap(), old);
-    assert_eq!(reverted("a\nb", "a\nB", "a\nB\nmine\n").unwrap(), "a\nb\nmine\n");
-}
-
-/// Each letter is a line.
-fn spelled(letters: &str) -> String {
-    letters.chars().map(|letter| format!("{letter}\n")).collect()
-}
-
-fn the_rest_reverted(old: &str, new: &str, now: &str) -> Option<String> {
-    let rest = revert_the_rest(&Snapshot::new(now).into(), &[&logged(old, new)], Snapshot::new(new).hash());
-    rest.map(|text| text.text().to_owned())
-}
-
-#[test]
-fn a_hunk_that_is_gone_is_not_reverted_again_at_its_twin() {
-    let deletion = ("a1}_bx}_cy}", "a1}_cY}");
-    let insertion = ("ua123}_b4L}", "ua1T3L}_b4L}");
-    for (old, new) in [deletion, insertion].map(|(old, new)| (spelled(old), spelled(new))) {
-        assert_eq!(the_rest_reverted(&old, &new, &old).unwrap(), old);
-        for now in [old.clone(), format!("mine\n{old}"), format!("{old}mine\n")] {
-            assert_eq!(reverted(&old, &new, &now).unwrap_or(now.clone()), now);
-        }
-    }
-}
-
-#[test]
-fn a_twin_does_not_hide_a_hunk_that_has_moved() {
-    let cases = [
-        ["aiN}_biN}", "aiN}_biT}", "123aiN}_BiT}", "123aiN}_BiN}"],
-        ["fox}_gox}", "fox}_Dgo}", "fox}_go}", "fox}_gox}"],
-        ["123456ap}", "123456ap}_bq}", "6ap}_bq}_cr}", "6ap}_cr}"],
-    ];
-    for [old, new, now, wanted] in cases.map(|texts| texts.map(spelled)) {
-        assert_eq!(reverted(&old, &new, &now), Ok(wanted));
-    }
-    let [old, new, now] = ["fox}_gox}", "fox}_go}", "1fox}_go}2"].map(spelled);
-    assert_eq!(revert_loosely(&Snapshot::new(now), &logged(&old, &new)), spelled("1fox}_gox}2"));
-}
-
-#[test]
-fn an_edited_hunk_among_repeated_lines_does_not_count_as_gone() {
-    for texts in [["a1}", "a1}_b2}", "a1}_b3}"], ["aiN}_biN}", "aiT}_biN}", "aiU}_biN}"]] {
-        let [old, new, now] = texts.map(spelled);
-        assert_eq!(the_rest_reverted(&old, &new, &now), None);
-    }
 }
 
 #[test]
@@ -102,20 +56,8 @@ fn a_large_diff_stays_fine() {
     for (old, new, changed) in cases {
         let hunks = hunks(&old, &new);
         assert_eq!(hunks.iter().map(|hunk| hunk.old_lines().len()).sum::<usize>(), changed);
-        assert!(revert(&Snapshot::new(new), &hunks) == Ok(old));
+        assert!(taken_out(&new, &hunks) == Some(old));
     }
-}
-
-#[test]
-fn reverts_thousands_of_hunks_that_have_each_moved() {
-    let text = |changed: &str, added: &str| {
-        text_of(40_000, |number| match number % 10 {
-            0 => format!("{added}line {number}"),
-            5 => changed.to_owned(),
-            _ => format!("line {number}"),
-        })
-    };
-    assert!(reverted(&text("old", ""), &text("new", ""), &text("new", "mine\n")) == Ok(text("old", "mine\n")));
 }
 
 #[test]
@@ -141,25 +83,18 @@ fn small_changes_in_and_beside_long_lines_are_small_to_log_and_to_show() {
         for text in [serde_json::to_string(&hunks).unwrap(), unified("f", &hunks)] {
             assert!(text.len() <= most_bytes, "{} bytes: {text:.1000}", text.len());
         }
-        assert!(revert(&Snapshot::new(new), &hunks) == Ok(old));
+        assert!(taken_out(&new, &hunks) == Some(old));
     }
 }
 
 #[test]
-fn a_later_change_in_the_part_that_was_left_out_is_a_conflict() {
-    let old = long_line("w", 1_000);
-    let new = old.replace("w500,", "changed,");
-    assert_eq!(reverted(&old, &new, &new.replace("w100,", "W100,")), Err(1));
-}
-
-#[test]
-fn a_gap_that_does_not_fit_is_a_conflict() {
+fn a_gap_that_does_not_fit_gives_no_text() {
     let old = long_line("w", 1_000);
     let new = old.replace("w500,", "changed,");
     for (field, value) in [("at", 3), ("at", usize::MAX), ("line", 9), ("start", 0), ("end", usize::MAX)] {
         let mut damaged = serde_json::to_value(logged(&old, &new)).unwrap();
         damaged[0]["abridged"]["gaps"][0][field] = value.into();
-        assert_eq!(revert(&Snapshot::new(&*new), &serde_json::from_value::<Vec<Hunk>>(damaged).unwrap()), Err(1));
+        assert_eq!(taken_out(&new, &serde_json::from_value::<Vec<Hunk>>(damaged).unwrap()), None);
     }
 }
 
@@ -192,16 +127,8 @@ fn changed(pieces: &[String], changes: Vec<(prop::sample::Index, String)>) -> Ve
 
 proptest! {
     #[test]
-    fn a_revert_gives_back_every_byte(old in "([ab]?(\n|\r\n)){0,12}[ab]?", new in "([abc]?(\n|\r\n)){0,12}c?") {
-        prop_assert_eq!(reverted(&old, &new, &new), Ok(old));
-    }
-
-    #[test]
-    fn the_rest_is_reverted_exactly_or_not_at_all(old in "[ab]{0,6}", new in "[abc]{0,6}", now in "[abc]{0,6}") {
-        let [old, new, now] = [old, new, now].map(|letters| spelled(&letters));
-        prop_assert_eq!(the_rest_reverted(&old, &new, &new), Some(old.clone()));
-        prop_assert_eq!(the_rest_reverted(&old, &new, &old), Some(old.clone()));
-        prop_assert!(the_rest_reverted(&old, &new, &now).is_none_or(|rest| rest == old));
+    fn the_hunks_hold_every_byte_that_changed(old in "([ab]?(\n|\r\n)){0,12}[ab]?", new in "([abc]?(\n|\r\n)){0,12}c?") {
+        prop_assert_eq!(taken_out(&new, &logged(&old, &new)), Some(old));
     }
 
     #[test]
@@ -213,16 +140,13 @@ proptest! {
     }
 
     #[test]
-    fn abridged_hunks_revert_and_refuse_as_whole_ones_do(old in pieces(), agents in changes(), users in changes()) {
+    fn abridged_hunks_hold_all_that_whole_ones_do(old in pieces(), agents in changes()) {
         let new = changed(&old, agents);
-        let (old, now, new) = (old.concat(), changed(&new, users).concat(), new.concat());
+        let (old, new) = (old.concat(), new.concat());
         let (whole, short) = (hunks(&old, &new), logged(&old, &new));
         let places = |hunks: &[Hunk]| hunks.iter().map(|hunk| (hunk.old_lines(), hunk.new_lines())).collect::<Vec<_>>();
         prop_assert_eq!(places(&short), places(&whole));
         prop_assert_eq!(&abridge(short.clone()), &short);
-        prop_assert_eq!(revert(&Snapshot::new(&*new), &short), Ok(old));
-        for now in [Snapshot::new(now), Snapshot::new(new.replace("\r\n", "\n"))] {
-            prop_assert_eq!(revert(&now, &short), revert(&now, &whole));
-        }
+        prop_assert_eq!(taken_out(&new, &short), Some(old));
     }
 }

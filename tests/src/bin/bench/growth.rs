@@ -83,17 +83,6 @@ pub fn ledger() {
     });
 }
 
-pub fn revert() {
-    compare_times(400, "hunks", |hunks| {
-        let text = source(10 * hunks, 10);
-        let (project, mut editor) = warm_project(&text);
-        replace_old_with_new(&project, &mut editor);
-        let (time, _) = timed(|| editor.request("thresh/revert", json!({})));
-        assert!(project.read("a.txt") == text);
-        time
-    });
-}
-
 pub fn log() {
     let [small, large] = [500, 5_000].map(|kilobytes| {
         let half = "call(1); ".repeat(kilobytes * 500 / 9);

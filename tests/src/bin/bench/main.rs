@@ -5,6 +5,7 @@
 mod commands;
 mod growth;
 mod load;
+mod review;
 mod session;
 
 use std::time::{Duration, Instant};
@@ -20,10 +21,12 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("grep", load::grep),
     ("output", load::output),
     ("commands", commands::overhead),
+    ("review-hunks", review::hunks),
+    ("review-files", review::files),
+    ("review-keeping", review::keeping),
     ("growth-replace-all", growth::replace_all),
     ("growth-formatter", growth::formatter),
     ("growth-ledger", growth::ledger),
-    ("growth-revert", growth::revert),
     ("growth-log", growth::log),
 ];
 

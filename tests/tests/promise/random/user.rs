@@ -31,7 +31,7 @@ impl Run {
             14 => self.control("thresh/revert", json!({})),
             15 => {
                 let params = json!({ "path": self.some_file() });
-                let method = if self.one_in(2) { "thresh/revert" } else { "thresh/takeBack" };
+                let method = self.texts.random.choice(["thresh/revert", "thresh/takeBack", "thresh/restore"]).unwrap();
                 self.control(method, params);
             }
             16 => self.restart(),

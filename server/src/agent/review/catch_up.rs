@@ -1,0 +1,184 @@
+//! Logs what has happened to changed files without Thresh: an editor's Undo, a move, a kill, an earlier release.
+
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use tokio::task::block_in_place;
+
+use super::{Look, history_of, timeline_of, write};
+use crate::{
+    agent::{NO_TURN, Session},
+    context::{Conversation, Reversal, Timeline, reversals},
+    history::{Content, CurrentFile, Selection, migrate, moves},
+    log::record::{FileVersion, GoingBack, Moved, Noticed, TurnsAffected},
+    tools::walk::{Found, Scope},
+    workspace::same_lines,
+};
+
+/// How far a file system's clock may be behind the system's.
+const FILE_CLOCK_LAG: jiff::SignedDuration = jiff::SignedDuration::from_millis(20);
+
+/// When a session is resumed.
+pub fn recover(session: &Session) -> Result<()> {
+    let (host, conversation) = (&session.host, session.log.conversation());
+    let migrated = migrate::record(&conversation.files, &host.workspace, &host.history.copies);
+    let unconfirmed: Vec<(u64, Arc<GoingBack>)> = conversation.files.unconfirmed.values().cloned().collect();
+    drop(conversation);
+    match migrated {
+        Ok(Some(migrated)) => session.log.append(NO_TURN, migrated)?,
+        Ok(None) => {}
+        Err(error) => session.log.warn(NO_TURN, &format!("Earlier changes cannot be reviewed for now: {error:#}."))?,
+    }
+    for (id, going) in unconfirmed {
+        let is_last = timeline_of(session, &going.path).steps.last().is_some_and(|last| last.id < id);
+        if is_last && has_happened(session, &going) {
+            write::confirm(session, id, &going)?;
+        }
+    }
+    Ok(())
+}
+
+fn has_happened(session: &Session, going: &GoingBack) -> bool {
+    let Ok(file) = CurrentFile::read(&session.host.workspace, &going.path) else { return false };
+    file.place.path.as_deref().inspect(|path| crate::fs::sweep_drafts(path));
+    let wanted = going.versions.new.and_then(|version| Content::load(version, &session.host.history.copies).ok());
+    // An editor may have saved it with other line endings.
+    let texts = file.disk.as_ref().and_then(|now| now.text.as_ref()).zip(wanted.and_then(|wanted| wanted.text));
+    let now = Content::version_of(file.disk.as_ref());
+    now != going.versions.old
+        && (now == going.versions.new || texts.is_some_and(|((now, _), (wanted, _))| same_lines(now, &wanted)))
+}
+
+/// Before a request to the model.
+pub async fn tell_model(session: &Session, turn: u64) -> Result<()> {
+    notice_undos(session).await?;
+    // Nothing may be logged between reading the news and logging it, or it would pass for told.
+    let _between_edits = session.host.workspace.lock_for_edit(&[]).await;
+    let news = reversals::news(&session.log.conversation());
+    news.map_or(Ok(()), |note| session.log.append(turn, note))
+}
+
+/// Before the changes are listed or decided on.
+pub(super) async fn catch_up(session: &Session) -> Result<()> {
+    follow_moves(session).await?;
+    notice_undos(session).await
+}
+
+async fn notice_undos(session: &Session) -> Result<()> {
+    if session.log.conversation().files.reversals.is_empty() {
+        return Ok(());
+    }
+    let _between_edits = session.host.workspace.lock_for_edit(&[]).await;
+    let noticed = block_in_place(|| {
+        let conversation = session.log.conversation();
+        let mut all: Vec<(u64, &Reversal)> =
+            conversation.files.reversals.iter().map(|(id, each)| (*id, each)).collect();
+        all.retain(|(_, reversal)| !reversal.is_restored);
+        all.sort_by_key(|(_, reversal)| &reversal.path);
+        let of_file = |reversals: &[(u64, &Reversal)]| {
+            let name = &reversals[0].1.path;
+            let timeline = conversation.files.get(name)?;
+            let look = Look::now(&session.host.workspace, name, timeline);
+            let mut checked = session.review.checked.lock();
+            let is_unchanged = checked.get(name).is_some_and(|earlier| earlier.still_holds(&look));
+            checked.insert(name.clone(), look);
+            if is_unchanged { None } else { undos_in(session, name, timeline, reversals).ok()? }
+        };
+        Vec::from_iter(all.chunk_by(|(_, a), (_, b)| a.path == b.path).filter_map(of_file))
+    });
+    noticed.into_iter().try_for_each(|noticed| session.log.append(NO_TURN, noticed))
+}
+
+fn undos_in(
+    session: &Session,
+    name: &str,
+    timeline: &Timeline,
+    reversals: &[(u64, &Reversal)],
+) -> Result<Option<Noticed>> {
+    let file = CurrentFile::read(&session.host.workspace, name)?;
+    let version = Content::version_of(file.shown());
+    if timeline.last_version() == Some(version) {
+        return Ok(None);
+    }
+    let in_force = history_of(session, &file, timeline).lines_in_force()?;
+    let last_change = timeline.changes().next_back().map_or(0, |change| change.id());
+    let (mut undone, mut redone, mut seen) = (Vec::new(), Vec::new(), Selection::default());
+    let (mut back, mut gone) = (BTreeSet::new(), BTreeSet::new());
+    for (id, reversal) in reversals.iter().rev() {
+        let Some(going) = reversal.record.as_ref().filter(|going| !going.beneath) else { continue };
+        let lines = Selection::from_log(&going.lines);
+        let holds = match &going.versions {
+            // A later reversal of the same lines speaks for them.
+            _ if lines.overlaps(&seen) => continue,
+            _ if !lines.is_empty() => !lines.overlaps(&in_force),
+            _ if *id < last_change || FileVersion::same_content(going.versions.old, going.versions.new) => continue,
+            versions => !FileVersion::same_content(version, versions.old),
+        };
+        seen.extend(&lines);
+        if holds && !reversal.holds() {
+            redone.push(*id);
+            gone.extend(&going.changes);
+        } else if !holds && reversal.holds() {
+            undone.push(*id);
+            back.extend(going.involved());
+        }
+    }
+    if undone.is_empty() && redone.is_empty() {
+        return Ok(None);
+    }
+    file.shown().map(|content| session.host.history.copies.put(&content.bytes)).transpose()?;
+    let (reverted, restored) = (timeline.turns_ended_by(&gone), Vec::from_iter(timeline.turns_of(&back)));
+    Ok(Some(Noticed { version, undone, redone, turns: TurnsAffected { path: name.to_owned(), reverted, restored } }))
+}
+
+async fn follow_moves(session: &Session) -> Result<()> {
+    let (workspace, running) = (&session.host.workspace, &session.host.history.running);
+    if block_in_place(|| missing_files(session, &session.log.conversation())).is_empty() {
+        return Ok(());
+    }
+    let _between_edits = workspace.lock_for_edit(&[]).await;
+    let moves = block_in_place(|| {
+        let conversation = session.log.conversation();
+        let (missing, others) = (missing_files(session, &conversation), Mutex::new(Vec::<PathBuf>::new()));
+        Scope::new(workspace, None).visit(workspace, || {
+            |Found { listed, linked }| {
+                let is_other = linked.is_none() && conversation.files.get(&listed.name).is_none();
+                others.lock().extend(listed.path.filter(|_| is_other));
+                true
+            }
+        });
+        let moves = moves::find(&missing, others.into_inner());
+        // What the session's own command moves is a change of the agent's.
+        let last_command =
+            |conversation: &Conversation| conversation.files.commands().next_back().map(|(record, _)| record.id);
+        if running.is_running(&session.id) || last_command(&session.log.conversation()) != last_command(&conversation) {
+            return Vec::new();
+        }
+        session.review.not_found.lock().extend(missing.into_iter().map(|missing| missing.name));
+        moves
+    });
+    let record = |(from, to)| Moved { from, to: workspace.place_of_resolved(to).name }.into();
+    if moves.is_empty() { Ok(()) } else { session.log.append_all(NO_TURN, |_| moves.into_iter().map(record).collect()) }
+}
+
+/// Those with changes in force that someone else has moved or deleted, and that have yet to be looked for.
+fn missing_files(session: &Session, conversation: &Conversation) -> Vec<moves::Missing> {
+    let (workspace, history) = (&session.host.workspace, &session.host.history);
+    if history.running.is_running(&session.id) {
+        return Vec::new();
+    }
+    let (root, mut not_found) = (workspace.root(), session.review.not_found.lock());
+    not_found.retain(|name| root.join(name).symlink_metadata().is_err());
+    let missing = |(name, timeline): (&str, &Arc<Timeline>)| {
+        let change = timeline.changes().rfind(|change| !change.is_reverted)?;
+        let version = timeline.last_version()??;
+        if not_found.contains(name) || root.join(name).symlink_metadata().is_ok() {
+            return None;
+        }
+        CurrentFile::read(workspace, name).ok().filter(|file| file.shown().is_none())?;
+        let since = (conversation.record(change.id() - 1)?.time - FILE_CLOCK_LAG).try_into().ok()?;
+        Some(moves::Missing { name: name.to_owned(), content: Content::load(version, &history.copies).ok()?, since })
+    };
+    conversation.files.iter().filter_map(missing).collect()
+}

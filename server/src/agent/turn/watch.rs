@@ -1,0 +1,62 @@
+//! Logs what a command has done to the files, so that it can be reviewed and reverted.
+
+use anyhow::Result;
+use tokio::task::{block_in_place, spawn_blocking};
+
+use super::Turn;
+use crate::{
+    agent::unless_cancelled,
+    chat::ToolCall,
+    history::CommandWatch,
+    log::record::{CommandChanges, Uncovered},
+    process::sandbox::Confinement,
+    text::{clip, plural},
+    tools::{Effect, Output, Prepared},
+};
+
+const MOST_NAMED: usize = 5;
+
+pub async fn run(turn: &Turn, call: &ToolCall, prepared: Prepared, confinement: Option<Confinement>) -> Result<Output> {
+    let (host, session_id) = (turn.session.host.clone(), turn.session.id.clone());
+    let command =
+        prepared.effects().iter().find_map(|effect| if let Effect::Run(it) = effect { Some(it) } else { None });
+    let command = command.cloned().unwrap_or_default();
+    let beginning = spawn_blocking(move || {
+        let folder = command.folder.and_then(|folder| folder.path).unwrap_or_else(|| host.workspace.root());
+        CommandWatch::begin(host.history.clone(), host.workspace.clone(), &session_id, &command.line, &folder)
+    });
+    let watch = unless_cancelled(&turn.cancel, beginning).await??;
+    let output = prepared.run(confinement).await;
+
+    // The watch stays until the changes are logged: should Thresh be killed before that, its file tells.
+    let ending = |watch: &CommandWatch| block_in_place(|| watch.end(turn.session.host.frontend.editor()));
+    match watch
+        .as_ref()
+        .map_err(|why| format!("{why:#}"))
+        .and_then(|watch| ending(watch).map_err(|why| format!("{why:#}")))
+    {
+        Ok(records) => records.into_iter().try_for_each(|changes| log(turn, call, changes))?,
+        Err(why) => {
+            let uncovered =
+                Uncovered { path: ".".to_owned(), reason: format!("what its commands changed is not known: {why}") };
+            let changes =
+                CommandChanges { call_id: call.id.clone(), uncovered: vec![uncovered], ..CommandChanges::default() };
+            turn.session.log.append(turn.id, changes)?;
+            turn.session.log.warn_once(turn.id, &format!("What commands change cannot be reverted: {why}."))?;
+        }
+    }
+    output
+}
+
+fn log(turn: &Turn, call: &ToolCall, changes: CommandChanges) -> Result<()> {
+    let name = |each: &Uncovered| format!("{} ({})", clip::one_line(&each.path, 120), each.reason);
+    let mut names: Vec<String> = changes.uncovered.iter().take(MOST_NAMED).map(name).collect();
+    if changes.uncovered.len() > MOST_NAMED {
+        names.push(format!("and {}", plural(changes.uncovered.len() - MOST_NAMED, "other")));
+    }
+    turn.session.log.append(turn.id, CommandChanges { call_id: call.id.clone(), ..changes })?;
+    if names.is_empty() {
+        return Ok(());
+    }
+    turn.warn(&format!("The command's changes to these files cannot be reverted: {}.", names.join(", ")))
+}

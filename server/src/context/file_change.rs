@@ -1,0 +1,69 @@
+//! One change of the agent's to one file, by a tool or by a command.
+
+use std::sync::Arc;
+
+use crate::log::record::{Body, Change, MigratedChange, Record, Touched, Transition};
+
+#[derive(Clone)]
+pub struct FileChange {
+    record: Arc<Record>,
+    /// Among the files of a command.
+    index: usize,
+    pub(super) migrated: Option<Arc<MigratedChange>>,
+    /// Nothing is left of it.
+    pub is_reverted: bool,
+    pub is_reviewed: bool,
+}
+
+impl FileChange {
+    pub(super) fn new(record: &Arc<Record>, index: usize) -> Self {
+        Self { record: record.clone(), index, migrated: None, is_reverted: false, is_reviewed: false }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.record.id
+    }
+
+    pub fn turn(&self) -> u64 {
+        self.record.turn
+    }
+
+    /// `None` if a command made it.
+    pub fn edit(&self) -> Option<&Change> {
+        if let Body::Change(change) = &self.record.body { Some(change) } else { None }
+    }
+
+    /// `None` if a tool made it.
+    pub fn by_command(&self) -> Option<&Touched> {
+        if let Body::CommandChanges(changes) = &self.record.body { changes.files.get(self.index) } else { None }
+    }
+
+    /// `None` for an edit of an earlier release that has not been migrated.
+    pub fn versions(&self) -> Option<&Transition> {
+        let of_edit = || self.edit()?.versions.as_ref().or(self.migrated.as_ref().map(|migrated| &migrated.versions));
+        self.by_command().map(|touched| &touched.versions).or_else(of_edit)
+    }
+
+    /// Its versions lack a part of it.
+    pub fn is_incomplete(&self) -> bool {
+        self.migrated.as_ref().map_or(self.versions().is_none(), |migrated| migrated.incomplete)
+    }
+
+    pub fn created(&self) -> bool {
+        self.edit().map_or_else(|| self.versions().is_some_and(|versions| versions.old.is_none()), |edit| edit.created)
+    }
+
+    pub fn deleted(&self) -> bool {
+        self.by_command().is_some_and(|touched| touched.versions.new.is_none())
+    }
+
+    /// The user has yet to decide on it.
+    pub fn is_open(&self) -> bool {
+        !self.is_reverted && !self.is_reviewed
+    }
+
+    /// How many of the folders above the file were made with it, unless its command's record names them.
+    pub fn new_folders(&self) -> usize {
+        self.edit().map(|edit| edit.new_folders).or(self.by_command().map(|touched| touched.new_folders)).unwrap_or(0)
+    }
+}

@@ -1,0 +1,83 @@
+//! What the model is told of the changes that the user has gone back on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Conversation, Reversal, checkpoint::dropped_by_user};
+use crate::{
+    log::record::{Body, Note, Topic},
+    text::{clip, plural},
+};
+
+const MOST_NAMED: usize = 30;
+const PROMPT_CHARS: usize = 80;
+
+/// What has gone, or come back, since the branch last told of it. So a rewind past such a note has it told again.
+pub fn news(conversation: &Conversation) -> Option<Note> {
+    let all = &conversation.files.reversals;
+    if all.is_empty() {
+        return None;
+    }
+    let told_through = conversation.branch.iter().rev().find_map(|record| match &record.body {
+        Body::Note(Note { about: Topic::Reversals { through }, .. }) => Some(*through),
+        // An earlier release told of each at once.
+        Body::Revert(_) => Some(record.id),
+        _ => None,
+    });
+    let untold = all.values().filter(|reversal| reversal.holds() != reversal.held_after(told_through.unwrap_or(0)));
+    let (gone, back): (Vec<&Reversal>, Vec<&Reversal>) = untold.partition(|reversal| reversal.holds());
+    let back = describe(conversation, &back)
+        .into_iter()
+        .map(|which| format!("[The user has put back {which}. They stand again.]"));
+    let gone = describe(conversation, &gone).into_iter();
+    let gone = gone.map(|which| format!("[The user reverted {which}. Do not make them again unless asked.]"));
+    let lines: Vec<String> = back.chain(gone).collect();
+    let about = Topic::Reversals { through: conversation.next_id() - 1 };
+    (!lines.is_empty()).then(|| Note::new(about, lines.join("\n"), Vec::new()))
+}
+
+/// For a checkpoint, a line for each turn.
+pub fn in_force(conversation: &Conversation) -> Vec<String> {
+    let holding: Vec<&Reversal> = conversation.files.reversals.values().filter(|reversal| reversal.holds()).collect();
+    describe(conversation, &holding).into_iter().map(|which| format!("- {which}")).collect()
+}
+
+/// One for each turn. Those that a rewind has left behind are unknown to the model.
+fn describe(conversation: &Conversation, reversals: &[&Reversal]) -> Vec<String> {
+    let mut places: BTreeMap<u64, BTreeSet<(&str, Option<usize>)>> = BTreeMap::new();
+    for reversal in reversals {
+        let line = reversal.record.as_ref().and_then(|record| record.line);
+        for &turn in &reversal.turns {
+            places.entry(turn).or_default().insert((&reversal.path, line));
+        }
+    }
+    if places.is_empty() {
+        return Vec::new();
+    }
+    let (dropped, mut descriptions) = (dropped_by_user(conversation), Vec::new());
+    for record in &conversation.branch {
+        if let Body::Prompt(prompt) = &record.body
+            && let Some(places) = places.remove(&record.turn)
+        {
+            let words = clip::one_line(&prompt.words(), PROMPT_CHARS);
+            let quote = if dropped.contains(&record.id) { String::new() } else { format!(" (\"{words}\")") };
+            descriptions.push(format!(
+                "your changes to {}. They were made for the request #{}{quote}",
+                list(&places),
+                record.id
+            ));
+        }
+    }
+    descriptions
+}
+
+fn list(places: &BTreeSet<(&str, Option<usize>)>) -> String {
+    let name = |(path, line): &(&str, Option<usize>)| match line {
+        Some(line) => format!("{path} at line {}", line + 1),
+        None => (*path).to_owned(),
+    };
+    let named = places.iter().take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", ");
+    match places.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        more => format!("{named} and {}", plural(more, "more place")),
+    }
+}

@@ -1,0 +1,233 @@
+//! Tells what a command has done to the files, apart from what others did meanwhile, and stores the versions.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::{
+    Content, History,
+    origins::{Origin, Origins, words_of},
+    running::{Meanwhile, Registration},
+    scan::{Baseline, Difference, Differences, Version},
+};
+use crate::{
+    fs::Stamp,
+    log::record::{CommandChanges, FileVersion, Touched, Transition, Uncovered},
+    text::{Hash, Snapshot, endings, mapping::Untouched},
+    workspace::{BufferEditor, Place, Saves, Workspace, same_lines},
+};
+
+// For one command.
+const MOST_FILES: usize = 20_000;
+const MOST_BYTES: u64 = 256 << 20;
+const MOST_NAMED: usize = 100;
+
+/// Begins before a command, and ends after it.
+pub struct CommandWatch {
+    history: Arc<History>,
+    workspace: Arc<Workspace>,
+    registration: Registration,
+    baseline: Baseline,
+    saves: Saves,
+    words: Vec<String>,
+    /// The files and folders that the command's words named. They may lie where no scan looks.
+    named: Vec<PathBuf>,
+    /// By name, the saved buffers that have been typed in, each with the hash of its text.
+    typed: HashMap<String, (Hash, Untouched)>,
+}
+
+impl CommandWatch {
+    /// `line` is the command, if it has one, and `folder` where it runs.
+    pub fn begin(
+        history: Arc<History>,
+        workspace: Arc<Workspace>,
+        session: &str,
+        line: &str,
+        folder: &Path,
+    ) -> Result<Self> {
+        let (roots, saves, words) = (workspace.roots(), workspace.watch_saves(), words_of(line));
+        let registration = history.running.register(session, roots.clone()).context("no record of it can be kept")?;
+        let baseline = history.scanner.baseline(&roots)?;
+        let named = words.iter().map(|word| folder.join(word)).filter(|path| path.symlink_metadata().is_ok()).collect();
+        let typed = workspace.typed_in().into_iter().filter_map(|place| {
+            let document = workspace.document(&place).ok()?;
+            Some((place.name, (document.text.hash(), document.untouched()?)))
+        });
+        Ok(Self { typed: typed.collect(), history, workspace, registration, baseline, saves, words, named })
+    }
+
+    /// A file that the command changed both before and after someone else did has a change in two records.
+    pub fn end(&self, editor: &dyn BufferEditor) -> Result<Vec<CommandChanges>> {
+        let Differences { mut files, folders_made, folders_removed, unseen_gone } =
+            self.history.scanner.differences(&self.baseline)?;
+        // What was there before matters most.
+        files.sort_by_key(|difference| difference.old.is_none());
+        let mut tally = Tally {
+            watch: self,
+            editor,
+            meanwhile: self.registration.meanwhile(),
+            origins: Origins::new(&files, &self.words, self.registration.began),
+            records: vec![CommandChanges::default()],
+            bytes: 0,
+            shared: Vec::new(),
+        };
+        let (mut uncovered, mut lost) = (Vec::new(), self.lost(&files, &folders_removed, unseen_gone));
+        for difference in &files {
+            if let Err(why) = tally.add(difference) {
+                uncovered.push(Uncovered { path: self.name(&difference.path), reason: format!("{why:#}") });
+                lost.extend(difference.new.is_none().then(|| self.name(&difference.path)));
+            }
+        }
+        if uncovered.len() > MOST_NAMED {
+            let reason =
+                format!("{} more files changed, of which no copy was kept", uncovered.split_off(MOST_NAMED).len());
+            uncovered.push(Uncovered { path: ".".to_owned(), reason });
+        }
+        self.history.running.end(&self.registration, tally.shared);
+
+        let names = |folders: Vec<PathBuf>| {
+            folders.iter().filter(|path| path.to_str().is_some()).map(|path| self.name(path)).collect()
+        };
+        let mut records = tally.records;
+        let first = &mut records[0];
+        (first.folders_made, first.folders_removed) = (names(folders_made), names(folders_removed));
+        (first.uncovered, first.lost) = (uncovered, lost.into_iter().take(MOST_NAMED).collect());
+        records.retain(|record| *record != CommandChanges::default());
+        Ok(records)
+    }
+
+    /// What is gone from where the scan does not look: ignored folders, and those outside the workspace.
+    fn lost(&self, files: &[Difference], folders_removed: &[PathBuf], unseen_gone: Vec<PathBuf>) -> BTreeSet<String> {
+        let seen: HashSet<&PathBuf> = files.iter().map(|file| &file.path).chain(folders_removed).collect();
+        let gone = self
+            .named
+            .iter()
+            .filter(|path| path.symlink_metadata().is_err())
+            .map(|path| crate::fs::resolve_links(path));
+        let is_generated = |path: &PathBuf| path.iter().any(|name| name == "node_modules" || name == "__pycache__");
+        let lost = gone.filter(|path| !seen.contains(path)).chain(unseen_gone).filter(|path| !is_generated(path));
+        lost.map(|path| self.name(&path)).collect()
+    }
+
+    fn name(&self, path: &Path) -> String {
+        self.workspace.place_of_resolved(path.to_owned()).name
+    }
+}
+
+struct Tally<'a> {
+    watch: &'a CommandWatch,
+    editor: &'a dyn BufferEditor,
+    meanwhile: Meanwhile,
+    origins: Origins<'a>,
+    records: Vec<CommandChanges>,
+    bytes: u64,
+    shared: Vec<PathBuf>,
+}
+
+impl Tally<'_> {
+    /// The error says why the change cannot be reverted.
+    fn add(&mut self, difference: &Difference) -> Result<()> {
+        let (watch, path) = (self.watch, &difference.path);
+        if path.to_str().is_none() {
+            bail!("its name is not Unicode");
+        } else if self.records[0].files.len() == MOST_FILES || self.bytes > MOST_BYTES {
+            bail!("the command changed too much");
+        }
+        let place = watch.workspace.place_of_resolved(path.clone());
+        let (old, new) = (self.store(difference.old.as_deref())?, self.store(difference.new.as_deref())?);
+        let writes = self.meanwhile.writes.get(path).map_or(&[][..], Vec::as_slice);
+        let mut steps = own_steps(Content::version_of(old.as_ref()), Content::version_of(new.as_ref()), writes);
+        if let Some(saved) = watch.workspace.saved_during(&watch.saves, &place)
+            && let Some(last) = steps.pop_if(|last| last.new == Content::version_of(new.as_ref()))
+            && let Some(as_saved) = unless_last(&saved, old.as_ref(), new.as_ref())
+        {
+            watch.history.copies.put(&as_saved.bytes).context("no copy could be kept")?;
+            steps.push(Transition { old: Some(as_saved.version), ..last });
+        }
+        if let (Some(first), Some(old)) = (steps.first_mut(), &old) {
+            self.editor.replaced_by_command(&place.name, &old.bytes);
+            let typed = watch.typed.get(&place.name).filter(|(text, _)| *text == Content::lines_of(Some(old)).hash());
+            first.untouched = typed.filter(|_| first.old == Some(old.version)).map(|(_, untouched)| untouched.clone());
+        }
+        for (index, versions) in steps.into_iter().enumerate() {
+            let touched = self.touched(difference, &place, versions);
+            self.records.resize_with(self.records.len().max(index + 1), CommandChanges::default);
+            self.records[index].files.push(touched);
+        }
+        Ok(())
+    }
+
+    fn touched(&mut self, difference: &Difference, place: &Place, versions: Transition) -> Touched {
+        let (watch, path) = (self.watch, &difference.path);
+        // A file that is gone went when the nearest folder above it last changed, at the latest.
+        let changed = || {
+            path.ancestors()
+                .find_map(|path| path.symlink_metadata().ok())
+                .and_then(|found| Stamp::from(&found).touched())
+        };
+        let shared = self.meanwhile.is_shared(path, changed);
+        self.shared.extend(shared.then(|| path.clone()));
+        let origin = self.origins.of(difference);
+        let is_open = watch.workspace.buffer_state(&place.name).is_some();
+        Touched {
+            path: place.name.clone(),
+            versions,
+            new_folders: 0,
+            from: if let Origin::From(source) = origin { Some(watch.name(source)) } else { None },
+            moved_in: matches!(origin, Origin::MovedIn),
+            shared,
+            beneath_unsaved: is_open && watch.workspace.document(place).is_ok_and(|document| document.is_unsaved()),
+        }
+    }
+
+    fn store(&mut self, version: Option<&Version>) -> Result<Option<Content>> {
+        let Some(version) = version else { return Ok(None) };
+        let bytes =
+            version.copy.as_ref().context("too large, or unreadable")?.read().context("its copy cannot be read")?;
+        self.watch.history.copies.put(&bytes).map_err(|error| anyhow!("no copy could be kept: {error}"))?;
+        self.bytes += bytes.len() as u64;
+        Ok(Some(Content::of_bytes(bytes, version.mode, version.is_link)))
+    }
+}
+
+/// The way from `old` to `new`, without the writes that Thresh has announced.
+fn own_steps(
+    old: Option<FileVersion>,
+    new: Option<FileVersion>,
+    writes: &[[Option<FileVersion>; 2]],
+) -> Vec<Transition> {
+    let same = FileVersion::same_content;
+    let (mut steps, mut reached) = (Vec::new(), old);
+    for (index, &[before, after]) in writes.iter().enumerate() {
+        let found_next = writes.get(index + 1).map_or(new, |[before, _]| *before);
+        // It came before the command's baseline, or it failed.
+        if same(after, reached) || same(before, found_next) {
+            continue;
+        }
+        steps.extend((!same(reached, before)).then_some(Transition { old: reached, new: before, untouched: None }));
+        reached = after;
+    }
+    let is_only_its_mode = reached == old && old != new;
+    steps.extend((!same(reached, new) || is_only_its_mode).then_some(Transition {
+        old: reached,
+        new,
+        untouched: None,
+    }));
+    steps
+}
+
+/// The file as the user saved it, from which the command then went on. `None` if the save was the last word.
+fn unless_last(saved: &str, old: Option<&Content>, new: Option<&Content>) -> Option<Content> {
+    let text_of = |content: Option<&Content>| content?.text.clone();
+    if text_of(new).is_some_and(|(text, _)| same_lines(&text, &Snapshot::new(saved))) {
+        return None;
+    }
+    let (text, format) = text_of(old).or(text_of(new)).unwrap_or((Snapshot::new("").into(), Default::default()));
+    let saved = endings::restore(text.text(), saved, endings::ending_near(text.text(), 0));
+    let bytes = format.encode(&saved).unwrap_or_else(|_| saved.into_bytes());
+    Some(Content::of_bytes(bytes, old.or(new)?.version.mode, false))
+}

@@ -1,0 +1,94 @@
+//! Finds where someone has moved a file, by what it holds.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use super::Content;
+use crate::{fs::is_surely_before, text::Hash};
+
+/// How much of the lines of each a moved file and its new place must share.
+const LEAST_SHARE: f64 = 0.6;
+
+/// Beyond this many comparisons, only files of the same name or the same bytes are compared.
+const MOST_COMPARISONS: usize = 10_000;
+
+/// A file that is no longer where it was.
+pub struct Missing {
+    pub name: String,
+    pub content: Content,
+    /// The agent changed it after this. An older file is only its like.
+    pub since: SystemTime,
+}
+
+struct Print {
+    path: PathBuf,
+    time: SystemTime,
+    hash: Hash,
+    lines: HashSet<Hash>,
+}
+
+impl Print {
+    fn of(path: PathBuf, time: SystemTime, content: &Content) -> Self {
+        let text = Content::lines_of(Some(content));
+        let lines = text.text().lines().map(str::trim).filter(|line| !line.is_empty()).map(Hash::of).collect();
+        Self { path, time, hash: content.version.hash, lines }
+    }
+
+    fn likeness(&self, other: &Self) -> f64 {
+        if self.hash == other.hash {
+            return 2.0;
+        }
+        self.lines.intersection(&other.lines).count() as f64 / self.lines.len().max(other.lines.len()).max(1) as f64
+    }
+}
+
+/// For each missing file that has exactly one best match among `files`, its name and that match.
+pub fn find(missing: &[Missing], files: Vec<PathBuf>) -> Vec<(String, PathBuf)> {
+    let Some(earliest) = missing.iter().map(|missing| missing.since).min() else { return Vec::new() };
+    let print = |path: PathBuf| {
+        let time = path.symlink_metadata().ok()?.modified().ok().filter(|&time| !is_surely_before(time, earliest))?;
+        let content = Content::on_disk(&path).ok()??;
+        Some(Print::of(path, time, &content))
+    };
+    let candidates: Vec<Print> = files.into_iter().filter_map(print).collect();
+    let (mut by_name, mut by_hash) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for candidate in &candidates {
+        by_name.entry(candidate.path.file_name()).or_default().push(candidate);
+        by_hash.entry(candidate.hash).or_default().push(candidate);
+    }
+
+    let (mut moves, mut taken) = (Vec::new(), HashSet::new());
+    for Missing { name, content, since } in missing {
+        let gone = Print::of(name.into(), *since, content);
+        let likely: Vec<&Print> = if missing.len() * candidates.len() <= MOST_COMPARISONS {
+            candidates.iter().collect()
+        } else {
+            by_name.get(&gone.path.file_name()).or(by_hash.get(&gone.hash)).cloned().unwrap_or_default()
+        };
+        if let Some(found) = only_best(&gone, likely).filter(|found| taken.insert(*found)) {
+            moves.push((name.clone(), found.to_owned()));
+        }
+    }
+    moves
+}
+
+fn only_best<'a>(gone: &Print, candidates: Vec<&'a Print>) -> Option<&'a Path> {
+    let mut scored = Vec::new();
+    for candidate in candidates.into_iter().filter(|candidate| !is_surely_before(candidate.time, gone.time)) {
+        let same_ending = gone.path.iter().rev().zip(candidate.path.iter().rev()).take_while(|(a, b)| a == b).count();
+        // All empty files are alike.
+        let is_telling = same_ending > 0 || gone.hash != Hash::of("");
+        let likeness = gone.likeness(candidate);
+        if is_telling && likeness >= LEAST_SHARE {
+            scored.push(((likeness, same_ending), candidate.path.as_path()));
+        }
+    }
+    scored.sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    match scored[..] {
+        [(best, _), (second, _), ..] if best == second => None,
+        _ => scored.first().map(|(_, path)| *path),
+    }
+}

@@ -1,0 +1,205 @@
+//! A revert of commands deletes no only copy, undoes nobody else's work, and says what it has left.
+
+use super::*;
+
+fn revert(editor: &mut Editor) -> Value {
+    editor.request("thresh/revert", json!({}))
+}
+
+/// With files that no scan covers. They are older than any command by the file system's clock.
+fn project() -> Project {
+    let project = Project::new(200_000);
+    project.write(".gitignore", "data/\n.env\nbegun*\ngo*\n");
+    ["data/deep/rows.csv", ".env", "../outside.txt", "plain.txt"]
+        .iter()
+        .for_each(|name| project.write(name, format!("only {name}\n")));
+    let modified = |name: &str| project.path(name).metadata().unwrap().modified().unwrap();
+    eventually("the clock has moved on", || {
+        project.write("../clock", "tick");
+        modified("../clock") > modified("plain.txt")
+    });
+    project
+}
+
+#[test]
+fn a_file_that_came_from_where_no_copy_is_kept_stays() {
+    let cases: [(&[&str], &str); 9] = [
+        (&["mv data datasets"], "datasets/deep/rows.csv"),
+        (&["mv .env .env.bak"], ".env.bak"),
+        (&["mv ../outside.txt ."], "outside.txt"),
+        (&["mv ../out*.txt plain.txt"], "plain.txt"),
+        (&["mv data/deep/rows.csv . && sed -i s/only/sole/ rows.csv"], "rows.csv"),
+        (&["tar czf all.tgz data && rm -r data"], "all.tgz"),
+        (&["cp .env settings", "rm .env"], "settings"),
+        (&["mv .env one", "gzip one"], "one.gz"),
+        (&["gzip large"], "large.gz"),
+    ];
+    for (commands, only_copy) in cases {
+        let project = project();
+        std::fs::File::create(project.path("large")).unwrap().set_len(36 << 20).unwrap();
+        let mut editor = project.editor();
+        results_of(&project, &mut editor, commands.iter().map(|command| bash(command)));
+        let bytes = std::fs::read(project.path(only_copy)).unwrap();
+        for method in ["thresh/revert", "thresh/takeBack"] {
+            let outcome = editor.request(method, json!({}));
+            assert_has(outcome["conflicts"].to_string(), &format!("\"path\":\"{only_copy}\""));
+            assert_eq!(std::fs::read(project.path(only_copy)).unwrap(), bytes, "{commands:?}");
+        }
+    }
+}
+
+#[test]
+fn a_moved_or_packed_file_goes_together_with_the_return_of_its_source() {
+    for (command, new) in
+        [("mv plain.txt moved", "moved"), ("mv plain.txt b; echo more >> b", "b"), ("gzip plain.txt", "plain.txt.gz")]
+    {
+        let project = project();
+        let (before, mut editor) = (tree(&project.root), project.editor());
+        result_of(&project, &mut editor, bash(command));
+        let after = tree(&project.root);
+        assert_eq!(editor.request("thresh/takeBack", json!({ "path": new }))["conflicts"], json!([]));
+        assert_eq!(tree(&project.root), before, "{command}");
+        editor.request("thresh/restore", json!({}));
+        assert_eq!(tree(&project.root), after, "{command}");
+
+        project.write("plain.txt", "mine\n");
+        assert_has(revert(&mut editor)["conflicts"].to_string(), "made from plain.txt, which cannot be brought back");
+        assert!(project.path(new).exists());
+    }
+}
+
+#[test]
+fn a_new_file_goes_once_what_was_lost_is_back_and_a_copy_goes_at_once() {
+    let project = project();
+    let mut editor = project.editor();
+    result_of(&project, &mut editor, bash("cp -p data/deep/rows.csv copy; rm -r node_modules; mkdir -p a/b"));
+    result_of(&project, &mut editor, bash("cat .env > settings; rm .env"));
+    project.write(".env", "back\n");
+    let outcome = editor.request("thresh/rewind", json!({ "turnId": 1, "revertFiles": true }));
+    assert_eq!((&outcome["reverted"], &outcome["conflicts"]), (&json!(["copy", "settings"]), &json!([])));
+    assert!(!project.path("a").exists());
+}
+
+#[test]
+fn what_git_tracks_is_covered_whatever_the_ignore_files_say() {
+    let project = project();
+    project.init_git();
+    project.git(&["add", "--force", ".env", "data/deep/rows.csv"]);
+    project.write("data/deep/untracked", "old\n");
+    let (before, mut editor) = (project.read("data/deep/rows.csv"), project.editor());
+    result_of(
+        &project,
+        &mut editor,
+        bash("rm .env; echo new | tee data/deep/rows.csv data/deep/untracked data/deep/new"),
+    );
+    assert_eq!(revert(&mut editor), json!({ "reverted": [".env", "data/deep/rows.csv"], "conflicts": [] }));
+    assert_eq!([project.read("data/deep/rows.csv"), project.read("data/deep/untracked")], [before, "new\n".to_owned()]);
+}
+
+#[test]
+fn folders_that_were_made_for_new_files_go_with_them_and_removed_ones_return() {
+    for method in ["thresh/revert", "thresh/takeBack"] {
+        let project = project();
+        std::fs::create_dir(project.path("empty")).unwrap();
+        let (before, mut editor) = (tree(&project.root), project.editor());
+        let removal = bash(if method == "thresh/revert" { "rmdir empty" } else { "true" });
+        results_of(
+            &project,
+            &mut editor,
+            [
+                bash("mkdir -p one/two"),
+                write("one/two/three/a", "a\n"),
+                write("empty/b", "b\n"),
+                bash("rm empty/b"),
+                removal,
+            ],
+        );
+        editor.request(method, json!({}));
+        assert_eq!(tree(&project.root), before, "{method}");
+    }
+}
+
+/// Starts a command that does `first`, waits for the file `go-NAME`, and then does `last`.
+fn begin_waiting(project: &Project, editor: &mut Editor, name: &str, [first, last]: [&str; 2]) -> u64 {
+    project
+        .model
+        .push(bash(&format!("{first}; echo > begun-{name}; until [ -e go-{name} ]; do sleep 0.02; done; {last}")));
+    let turn = editor.start_turn("go");
+    line_in(project, &format!("begun-{name}"));
+    turn
+}
+
+#[test]
+fn another_sessions_edits_during_a_command_are_not_the_commands() {
+    let project = project();
+    project.write("both", lines("both", 30));
+    let mut editor = project.editor();
+    let steps = ["sed -i 's/both-2 /early /' both", "sed -i 's/both-28 /late /' both"];
+    let turn = begin_waiting(&project, &mut editor, "a", steps);
+    let mut other = AcpClient::with_session(&project, Files::NotOffered);
+    [edit("both", "both-15 ", "theirs "), write("theirs", "theirs\n")]
+        .into_iter()
+        .for_each(|reply| project.model.push(reply));
+    other.prompt("go");
+    project.write("go-a", "");
+    assert_eq!(editor.finish(turn).end()["changed"], json!(["both"]));
+    assert_eq!(revert(&mut editor), json!({ "reverted": ["both"], "conflicts": [] }));
+    assert_eq!(
+        [project.read("both"), project.read("theirs")],
+        [lines("both", 30).replace("both-15 ", "theirs "), "theirs\n".into()]
+    );
+}
+
+#[test]
+fn what_changed_while_two_sessions_commands_ran_goes_back_only_by_its_name() {
+    let project = project();
+    let [mut one, mut two] = [(); 2].map(|()| project.editor());
+    let turn = begin_waiting(&project, &mut one, "a", ["echo one > before", "echo one > after"]);
+    result_of(&project, &mut two, bash("echo two > during"));
+    project.write("go-a", "");
+    one.finish(turn);
+    let outcome = revert(&mut one);
+    assert_eq!(
+        (&outcome["reverted"], &outcome["conflicts"][0]["path"]),
+        (&json!(["after", "before"]), &json!("during"))
+    );
+    assert_has(revert(&mut two)["conflicts"].to_string(), "another session's command");
+    assert_eq!(two.request("thresh/revert", json!({ "path": "during" }))["reverted"], json!(["during"]));
+}
+
+#[test]
+fn taking_back_during_the_sessions_own_command_is_not_the_commands_doing() {
+    let project = project();
+    let mut editor = project.editor();
+    result_of(&project, &mut editor, edit("plain.txt", "only", "rejected"));
+    let turn = begin_waiting(&project, &mut editor, "a", ["true", "true"]);
+    assert_eq!(editor.request("thresh/takeBack", json!({}))["reverted"], json!(["plain.txt"]));
+    project.write("go-a", "");
+    assert_eq!(editor.finish(turn).end()["changed"], json!([]));
+}
+
+#[test]
+fn a_revert_names_the_command_during_which_thresh_was_killed() {
+    let project = project();
+    let mut editor = project.editor();
+    result_of(&project, &mut editor, write("earlier", "earlier\n"));
+    begin_waiting(&project, &mut editor, "a", ["echo new > plain.txt", "true"]);
+    editor.kill();
+    let mut editor = project.resume(&editor.session_id);
+    assert_has(json!(editor.history()).to_string(), "is not known, and cannot be reverted");
+    let outcome = revert(&mut editor);
+    assert_eq!((&outcome["reverted"], &outcome["conflicts"][0]["path"]), (&json!([]), &json!(".")));
+    assert_has(text(&outcome["conflicts"][0]["reason"]), "Thresh stopped during `bash echo new > plain.txt");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_question_that_runs_no_command_copies_no_file() {
+    let project = project();
+    std::fs::write(project.path("large"), vec![b'x'; 20 << 20]).unwrap();
+    let mut editor = project.editor();
+    result_of(&project, &mut editor, read("plain.txt"));
+    let counts = std::fs::read_to_string(format!("/proc/{}/io", editor.process_id())).unwrap();
+    let written: u64 = counts.lines().find_map(|line| line.strip_prefix("wchar: ")).unwrap().parse().unwrap();
+    assert!(written < 1 << 20, "{written}");
+}
