@@ -22,7 +22,7 @@ end, {
 
 local plugs = [[
   toggle open add cancel plan allow deny answer jobs kill context compact preview prune undo diff revert rewind
-  new sessions model servers approve edit review next previous keep takeback
+  restore new sessions model servers approve edit review next previous keep takeback
 ]]
 for name in plugs:gmatch("%S+") do
   vim.keymap.set("n", ("<Plug>(thresh-%s)"):format(name), ("<Cmd>Thresh %s<CR>"):format(name))

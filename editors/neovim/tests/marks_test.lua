@@ -1,40 +1,9 @@
 local expect = require("support.expect")
 local reply = require("support.replies")
+local review = require("support.review")
 
-local BEFORE = "top\none\ntwo\nthree\nfour\nfive\nsix\nbottom\n"
-local AFTER = "one\ntwo\nTHREE\nfour\nfive\nsix\n"
-
--- The first line of each hunk.
-local MARKS = [[
-  local found, namespace = {}, vim.api.nvim_create_namespace("thresh.review")
-  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(vim.fn.bufnr(...), namespace, 0, -1, { details = true })) do
-    if mark[4].sign_text then
-      table.insert(found, mark[2] + 1)
-    end
-  end
-  return found
-]]
-
-local function await_marks(world, name, lines)
-  expect.eventually(("marks on %s of %s"):format(vim.inspect(lines), name), function()
-    return vim.deep_equal(world:lua(MARKS, name), lines)
-  end)
-end
-
-local function change_files(world, options)
-  world:start({ files = { ["a.txt"] = BEFORE, ["b.txt"] = "old\n" }, open = "a.txt", options = options })
-  world:ask("change", { reply.read("a.txt"), reply.write("a.txt", AFTER), reply.edit("b.txt", "old", "new") })
-  world:command("Thresh close")
-end
-
-local function change_and_mark(world)
-  change_files(world)
-  await_marks(world, "a.txt", { 1, 3, 6 })
-end
-
-local function await_place(world, name, line)
-  world:await_value("[expand('%:t'), line('.')]", { name, line })
-end
+local BEFORE, AFTER = review.BEFORE, review.AFTER
+local await_marks, await_place, change_and_mark = review.await_marks, review.await_place, review.change_and_mark
 
 return {
   {
@@ -105,7 +74,8 @@ return {
       await_marks(world, "a.txt", { 1 })
       expect.equal(world:read("a.txt"), AFTER .. "bottom\n")
       world:await("notices", "taken back. 2 changes left.")
-      world:type("gX")
+      await_place(world, "b.txt", 1)
+      world:type("<C-^>GgX")
       world:await("notices", "no change to review here")
       world:command("Thresh keep file")
       await_marks(world, "a.txt", {})
@@ -138,41 +108,52 @@ return {
     end,
   },
   {
-    "they follow typing, undo and redo, and typing elsewhere asks nothing",
+    "they follow typing, undo and redo, without a request",
     function(world)
-      world:start({ files = { ["a.txt"] = "one\ntwo\nthree\n", ["c.txt"] = "" }, open = "a.txt" })
-      world:alter_server([[if method == "thresh/pendingChanges" then vim.g.last_asked = params.path or "all"
-        vim.g.asked_for_c = (vim.g.asked_for_c or 0) + (vim.g.last_asked:find("c.txt", 1, true) and 1 or 0) end]])
+      world:start({ files = { ["a.txt"] = "one\ntwo\nthree\n" }, open = "a.txt" })
+      world:alter_server([[vim.g.has_asked = vim.g.has_asked or method == "thresh/pendingChanges"]])
       world:ask("go", { reply.edit("a.txt", "three", "3") })
       await_marks(world, "a.txt", { 3 })
       world:type("u")
       await_marks(world, "a.txt", {})
       world:type("<C-r>")
       await_marks(world, "a.txt", { 3 })
-      world:command("split c.txt")
-      world:await_value("g:asked_for_c", 1)
-      world:type("ityping<Esc><C-w>pggOmine<Esc>")
-      world:await_value("fnamemodify(g:last_asked, ':t')", "a.txt")
+      world:type("ggOmine<Esc>")
+      await_marks(world, "a.txt", { 4 })
+      expect.equal(world:eval("g:has_asked"), false)
       world:type("GgX")
       await_marks(world, "a.txt", {})
       expect.equal(world:text_of("a.txt"), "mine\none\ntwo\nthree")
-      expect.equal(world:eval("g:asked_for_c"), 1)
     end,
   },
   {
-    "an answer about an older text is not drawn",
+    "they outlive a reindent, a buffer that is loaded again, and a move of the file",
+    function(world)
+      change_and_mark(world)
+      world:command("%> | write")
+      expect.contains(world:read("a.txt"), "\tTHREE")
+      world:command("edit b.txt | bunload a.txt | edit a.txt")
+      await_marks(world, "a.txt", { 1, 3, 6 })
+      world:command("edit b.txt | bwipeout a.txt")
+      assert(os.rename(world.project .. "/a.txt", world.project .. "/moved.txt"))
+      world:command("edit moved.txt")
+      await_marks(world, "moved.txt", { 1, 3, 6 })
+    end,
+  },
+  {
+    "an update about an older text is not drawn",
     function(world)
       world:start({ files = { ["a.txt"] = "one\ntwo\nthree\n" }, open = "a.txt" })
-      world:alter_server([[if method == "thresh/pendingChanges" and result and result.files[1] and not vim.g.typed then
+      world:alter_server([[if method == "thresh/pending" and params.files[1] and not vim.g.typed then
         vim.g.typed = true
-        result.files[1].hunks[1].removed = { "outdated" }
+        params.files[1].hunks[1].removed = { "outdated" }
         vim.fn.appendbufline("a.txt", 0, "mine")
-        local marks = require("thresh.review.marks")
-        local draw = marks.draw
-        marks.draw = function(buffer, hunks)
-          vim.g.first_drawn = vim.g.first_drawn or hunks[1].removed[1]
-          draw(buffer, hunks)
-        end
+      end]])
+      world:lua([[local marks = require("thresh.review.marks")
+      local draw = marks.draw
+      marks.draw = function(buffer, hunks)
+        vim.g.first_drawn = vim.g.first_drawn or hunks[1].removed[1]
+        draw(buffer, hunks)
       end]])
       world:ask("go", { reply.edit("a.txt", "three", "3") })
       await_marks(world, "a.txt", { 4 })
@@ -248,13 +229,13 @@ return {
   {
     "with the option off, only the commands remain",
     function(world)
-      change_files(world, { marks = false })
+      review.change_files(world, { marks = false })
       world:command("Thresh review")
       world:await_value("len(getqflist())", 4)
       world:command("Thresh takeback b.txt")
       world:await_value("len(getqflist())", 3)
       expect.equal(world:read("b.txt"), "old\n")
-      expect.equal(world:lua(MARKS, "a.txt"), {})
+      expect.equal({ review.marks(world, "a.txt"), world:eval("maparg(']g', 'n')") }, { {}, "" })
     end,
   },
 }

@@ -147,6 +147,25 @@ return {
     end,
   },
   {
+    "a remark or a conflict about no single file names none",
+    function(world)
+      world:start({ files = { ["a.txt"] = "one\n" } })
+      world:alter_server([[if method == "thresh/turnDiff" then
+        table.insert(result.files, 1, { path = ".", uri = "", diff = "", remark = "a command was cut short" })
+      elseif method == "thresh/revert" then
+        result.conflicts = { { path = ".", reason = "a command was cut short" } }
+      end]])
+      world:ask("go", { reply.edit("a.txt", "one", "1") })
+      world:command("Thresh diff")
+      world:await("screen", "The whole turn (a command was cut short)")
+      world:type("r")
+      world:await("notices", "about no single file")
+      world:type("R")
+      world:await("notices", "not everything was reverted: a command was cut short")
+      world:await("notices", "The rest was reverted. :Thresh restore")
+    end,
+  },
+  {
     "going back to a prompt takes its turn out of the chat and returns its text",
     function(world)
       change_two_files(world)

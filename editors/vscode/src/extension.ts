@@ -6,17 +6,18 @@ import { Checks } from "./editor/checks";
 import { editorState } from "./editor/editorState";
 import { PastedImages } from "./editor/pastedImages";
 import { relay } from "./editor/relay/relay";
-import { closeIfRemoved } from "./editor/removedFiles";
 import { TerminalOutput } from "./editor/terminalOutput";
 import { showAttachMenu } from "./features/attachMenu";
 import { compact, compactWithFocus, showMeterMenu, showRewrite } from "./features/compaction";
 import { openDiagnosticLog } from "./features/diagnosticLog";
+import { GoingBack } from "./features/goingBack";
 import { InlineEdits } from "./features/inlineEdit";
+import { HunkReview } from "./features/inPlace/hunkReview";
 import { Marks } from "./features/inPlace/marks";
 import { goToChange, pickPendingFile } from "./features/inPlace/navigation";
 import { Pending } from "./features/inPlace/pending";
 import { showPendingStatus } from "./features/inPlace/status";
-import { Verdicts } from "./features/inPlace/verdicts";
+import { confirmTakeBack, isAboutTakingBack, Verdicts } from "./features/inPlace/verdicts";
 import { Jobs } from "./features/jobs";
 import { pickMcpServer } from "./features/mcpServers";
 import { createMeter } from "./features/meter";
@@ -49,15 +50,18 @@ export function activate(context: vscode.ExtensionContext): void {
     saveVariant,
     editorState: (params) => editorState(params, checks),
     relay: (params, token) => relay(params, checks, token),
-    permission: (params, lapse) => permissions.ask(params, lapse),
+    permission: (params, lapse) =>
+      isAboutTakingBack(params) ? confirmTakeBack(params) : permissions.ask(params, lapse),
   });
   const session = new Session(server, new LastSession(context));
   const models = new Models(server, session, keys);
   const images = new PastedImages(vscode.Uri.joinPath(context.globalStorageUri, "images"));
   const jobs = new Jobs(session);
-  const review = new Review(session);
-  const pending = new Pending(session);
-  const verdicts = new Verdicts(session, pending);
+  const goingBack = new GoingBack(session);
+  const review = new Review(session, goingBack);
+  const pending = new Pending(server, session);
+  const verdicts = new Verdicts(session, goingBack);
+  const hunkReview = new HunkReview(session, pending, verdicts);
   const inlineEdits = new InlineEdits(session);
   const terminalOutput = new TerminalOutput();
   const previews = new CompactionPreviews(server, session, context.workspaceState);
@@ -86,6 +90,7 @@ export function activate(context: vscode.ExtensionContext): void {
     permissions,
     checks,
     jobs,
+    goingBack,
     review,
     pending,
     new Marks(pending),
@@ -97,7 +102,6 @@ export function activate(context: vscode.ExtensionContext): void {
     createMeter(session),
     offerApproval(session),
     session.onEvent((event) => permissions.follow(event)),
-    session.onEvent((event) => event.kind === "reverted" && closeIfRemoved(event.path)),
     server.onStatus(() => permissions.withdrawAll()),
     context.secrets.onDidChange(reconfigure),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("thresh") && reconfigure()),
@@ -148,11 +152,12 @@ export function activate(context: vscode.ExtensionContext): void {
       mcpServers: () => pickMcpServer(server),
       reviewTurn: () => review.showChanges({}),
       revertTurn: () => review.revert({}),
+      restore: () => goingBack.restore(),
       listChanges: () => pickPendingFile(pending, verdicts),
       nextChange: () => goToChange(session, { backwards: false }),
       previousChange: () => goToChange(session, { backwards: true }),
-      keepChange: async (hunk) => verdicts.keep(await verdicts.hunkFor(hunk)),
-      takeBackChange: async (hunk) => verdicts.takeBack(await verdicts.hunkFor(hunk)),
+      keepChange: (hunk) => hunkReview.keep(hunk),
+      takeBackChange: (hunk) => hunkReview.takeBack(hunk),
       keepFile: async (uri) => verdicts.keep(await verdicts.fileFor(uri)),
       takeBackFile: async (uri) => verdicts.takeBack(await verdicts.fileFor(uri)),
       keepAll: () => verdicts.keep({}),

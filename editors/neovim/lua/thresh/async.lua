@@ -104,15 +104,4 @@ function M.coalesce(delay, action)
   end
 end
 
----Makes a function that runs `action` once, `delay` milliseconds after the last of a burst of calls.
----@param delay integer
----@param action fun()
----@return fun()
-function M.debounce(delay, action)
-  local timer = assert(vim.uv.new_timer())
-  return function()
-    timer:start(delay, 0, vim.schedule_wrap(action))
-  end
-end
-
 return M

@@ -211,6 +211,7 @@ end
 commands.review = review.open_list
 commands.keep = review.keep
 commands.takeback = review.take_back
+commands.restore = review.restore
 
 function commands.next()
   review.go({ backwards = false })

@@ -3,7 +3,6 @@ local async = require("thresh.async")
 local disk = require("thresh.editor.disk")
 local messages = require("thresh.messages")
 local notify = require("thresh.notify")
-local pending = require("thresh.review.pending")
 local server = require("thresh.server")
 local state = require("thresh.state")
 
@@ -28,6 +27,11 @@ local function is_fruitless_inline_edit(ending)
   return ending.outcome == "completed" and #ending.changed == 0 and require("thresh.inline").is_under_way(ending.turnId)
 end
 
+---@param event thresh.Event
+local function update_buffer(event)
+  require("thresh.editor.reverted").follow(event.path)
+end
+
 ---@type table<string, fun(event: thresh.Event)>
 local effects = {
   toolResult = function(event)
@@ -35,9 +39,8 @@ local effects = {
       async.run(disk.reload_changed)
     end
   end,
-  reverted = function(event)
-    require("thresh.editor.reverted").follow(event.path)
-  end,
+  reverted = update_buffer,
+  restored = update_buffer,
   turnEnded = function(event)
     messages.return_unlisted(event.prompt)
     if event.outcome == "failed" and not require("thresh.chat").is_visible() then
@@ -63,7 +66,6 @@ function M.run(event)
   if effects[event.kind] then
     effects[event.kind](event)
   end
-  pending.follow(event)
   require("thresh.views.preview").follow(event)
   vim.api.nvim_exec_autocmds("User", { pattern = "ThreshEvent", data = event, modeline = false })
 end

@@ -34,6 +34,13 @@ function M.count(count, one, many)
   return ("%d %s"):format(count, count == 1 and one or many or one .. "s")
 end
 
+---Names a few files, and counts more.
+---@param paths string[]
+---@return string
+function M.files(paths)
+  return #paths > 3 and M.count(#paths, "file") or table.concat(paths, ", ")
+end
+
 ---The lines of a text. A final newline ends the last line instead of starting another.
 ---@param text string
 ---@return string[]

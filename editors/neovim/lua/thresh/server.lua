@@ -102,7 +102,7 @@ local function spawn(config, listeners)
           thresh = {
             version = M.PROTOCOL_VERSION,
             requests = vim.tbl_keys(listeners.requests),
-            features = { "choices" },
+            features = { "choices", "pendingChanges" },
           },
         },
       },

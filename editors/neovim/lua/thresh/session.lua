@@ -84,12 +84,23 @@ local function on_cancel(lapsed)
   end
 end
 
+---@async
+---@param question thresh.Permission
+---@return { decision: thresh.Decision, reason?: string }
+local function on_question(question)
+  if question.callId == "takeBack" and question.turnId == 0 then
+    return require("thresh.review.question").ask(question)
+  end
+  return permission.ask(question)
+end
+
 ---@type thresh.Listeners
 local listeners = {
   notifications = {
     ["thresh/event"] = for_this_session(on_event),
     ["thresh/usage"] = for_this_session(on_usage),
     ["thresh/messages"] = for_this_session(messages.update),
+    ["thresh/pending"] = for_this_session(require("thresh.review.pending").update),
     ["thresh/filesChanged"] = require("thresh.peers.files").announce,
     -- Not for this session only: leaving one lapses its question.
     ["$/cancelRequest"] = on_cancel,
@@ -98,7 +109,7 @@ local listeners = {
     ["thresh/applyEdit"] = require("thresh.editor.edits").handle,
     ["thresh/saveVariant"] = require("thresh.editor.edits").save_variant,
     ["thresh/editorState"] = require("thresh.editor.snapshot").handle,
-    ["thresh/permission"] = permission.ask,
+    ["thresh/permission"] = on_question,
     ["thresh/relay"] = relay.handle,
   },
   on_exit = on_exit,
@@ -240,6 +251,18 @@ function M.list()
   in_turn(follow_directory)
   M.connect()
   return server.request("thresh/listSessions", {}).sessions
+end
+
+---For a command that a new session would have no use for.
+---@async
+---@param refusal string For when the workspace has no session.
+function M.resume_latest_if_none(refusal)
+  local latest = not state.session and M.list()[1]
+  if latest then
+    M.switch(latest.sessionId)
+  elseif not state.session then
+    async.fail(refusal)
+  end
 end
 
 ---@async

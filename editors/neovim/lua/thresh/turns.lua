@@ -97,7 +97,9 @@ function M.rewind(turn_id)
   local result = session.request("thresh/rewind", { turnId = turn_id, revertFiles = choice == revert })
   messages.return_unlisted(result.text)
   require("thresh.chat").focus()
-  require("thresh.views.changes").report_conflicts(result.conflicts)
+  if choice == revert then
+    require("thresh.going_back").report_revert(result)
+  end
 end
 
 return M

@@ -161,6 +161,26 @@
 ---@field files thresh.PendingFile[]
 ---@field more boolean
 
+---@class thresh.PendingUpdate
+---@field sessionId string
+---@field paths string[] Of all files, in order.
+---@field files thresh.PendingFile[] Those that differ from the last update.
+---@field more boolean
+
+---@class thresh.ChangePlace
+---@field uri string
+---@field line integer From 0.
+---@field number integer
+---@field total integer
+
+---@class thresh.Conflict
+---@field path string "." if it concerns no single file.
+---@field reason string
+
+---@class thresh.Reverted
+---@field reverted string[]
+---@field conflicts thresh.Conflict[]
+
 ---@class thresh.Choice
 ---@field decision thresh.Decision
 ---@field label string

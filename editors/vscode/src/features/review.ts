@@ -1,17 +1,21 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { MemoryFiles } from "../editor/memoryFiles";
-import type { Conflict, FileDiff } from "../protocol";
+import type { FileDiff } from "../protocol";
 import type { Session } from "../session";
 import { plural } from "../shared/format";
 import type { Changes } from "../shared/messages";
-import { listed, reportConflicts } from "./dialogs";
+import { isAboutFile, listed } from "./dialogs";
+import type { GoingBack } from "./goingBack";
 
 /** Looking back: a turn's diff, its revert, an earlier prompt, and what a compaction left. */
 export class Review implements vscode.Disposable {
   private readonly files = new MemoryFiles("thresh-review", { isReadonly: true });
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly session: Session,
+    private readonly goingBack: GoingBack,
+  ) {}
 
   async showChanges(changes: Changes): Promise<void> {
     const { files } = await this.changedFiles(changes);
@@ -45,9 +49,9 @@ export class Review implements vscode.Disposable {
     const remaining = files.filter((file) => !file.reverted);
     if (remaining.length === 0) throw new Error("These changes have already been reverted.");
     const detail = listed(remaining.map(afterRevert));
-    const question = `Revert this turn's changes to ${plural(remaining.length, "file")}?`;
+    const question = `Revert this turn's changes to ${plural(remaining.filter(isAboutFile).length, "file")}?`;
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Revert"))) return;
-    reportUnreverted((await this.session.request("revert", { turnId, path: changes.path })).conflicts);
+    await this.goingBack.finish(await this.session.request("revert", { turnId, path: changes.path }), "reverted");
   }
 
   /** Says whether the user went through with it. */
@@ -63,8 +67,8 @@ export class Review implements vscode.Disposable {
       revert,
     );
     if (!choice) return false;
-    const { conflicts } = await this.session.request("rewind", { turnId, revertFiles: choice === revert });
-    reportUnreverted(conflicts);
+    const outcome = await this.session.request("rewind", { turnId, revertFiles: choice === revert });
+    await this.goingBack.finish(outcome, "reverted");
     return true;
   }
 
@@ -95,6 +99,7 @@ function notesOn({ reverted, deleted, created, remark }: FileDiff): string {
 /** For what two sides cannot show: a binary file, a mode, or lines that later changes overlap. */
 function inWords(file: FileDiff): string {
   const notes = notesOn(file);
+  if (!isAboutFile(file)) return `${notes}\n`;
   const hunks = hasSides(file) ? "" : (/^@@.*/ms.exec(file.diff)?.[0] ?? "");
   return `${file.path}${notes && ` (${notes})`}\n${hunks}`;
 }
@@ -104,10 +109,7 @@ function hasSides(file: FileDiff): boolean {
 }
 
 function afterRevert(file: FileDiff): string {
+  if (!isAboutFile(file)) return notesOn(file);
   if (file.created) return `${file.path} (will be deleted)`;
   return file.deleted ? `${file.path} (will be restored)` : file.path;
-}
-
-function reportUnreverted(conflicts: Conflict[]): void {
-  reportConflicts(`${plural(conflicts.length, "file")} could not be reverted.`, conflicts);
 }

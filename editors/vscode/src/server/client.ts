@@ -108,7 +108,7 @@ export class Client extends LanguageClient {
     const thresh: Capabilities = {
       version: PROTOCOL_VERSION,
       requests: this.answered,
-      features: ["choices", "remedies"],
+      features: ["choices", "remedies", "pendingChanges"],
     };
     params.capabilities.experimental = { thresh };
   }

@@ -42,6 +42,7 @@ export interface ServerRequests {
   turnDiff: [protocol.ChangesParams, protocol.TurnDiff];
   revert: [protocol.ChangesParams, protocol.Reverted];
   rewind: [protocol.RewindParams, protocol.Rewound];
+  restore: [protocol.SessionParams, protocol.Reverted];
   pendingChanges: [protocol.PendingParams, protocol.PendingChanges];
   nextChange: [protocol.NextChangeParams, protocol.NextChange];
   keep: [protocol.PendingParams, null];

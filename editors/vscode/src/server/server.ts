@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification } from "vscode-languageclient/node";
-import type { Event, MessageList, Usage } from "../protocol";
+import type { Event, MessageList, PendingUpdate, Usage } from "../protocol";
 import { errorMessage } from "../shared/format";
 import { Queue } from "../shared/queue";
 import { Client } from "./client";
@@ -22,11 +22,13 @@ export class Server {
   private readonly eventReceived = new vscode.EventEmitter<Event>();
   private readonly usageReceived = new vscode.EventEmitter<Usage>();
   private readonly messagesReceived = new vscode.EventEmitter<MessageList>();
+  private readonly pendingReceived = new vscode.EventEmitter<PendingUpdate>();
   readonly onStatus = this.statusChanged.event;
   readonly onSettingsSent = this.settingsSent.event;
   readonly onEvent = this.eventReceived.event;
   readonly onUsage = this.usageReceived.event;
   readonly onMessages = this.messagesReceived.event;
+  readonly onPending = this.pendingReceived.event;
 
   /** The path that the last server named. It outlives the process, since the log is wanted most after a crash. */
   diagnosticLog?: string;
@@ -133,6 +135,7 @@ export class Server {
     client.onNotification("thresh/event", (event: Event) => this.eventReceived.fire(event));
     client.onNotification("thresh/usage", (usage: Usage) => this.usageReceived.fire(usage));
     client.onNotification("thresh/messages", (list: MessageList) => this.messagesReceived.fire(list));
+    client.onNotification("thresh/pending", (update: PendingUpdate) => this.pendingReceived.fire(update));
     const watch = setInterval(() => void this.killIfUnwanted(process, launch), PATIENCE_MS);
     try {
       await process.spawned;

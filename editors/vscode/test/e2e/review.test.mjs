@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { assertIncludes } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { bash, call, edit, read } from "../support/model.mjs";
+import { reviewIn } from "../support/review.mjs";
 import { eventually } from "../support/wait.mjs";
 
 const A = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
@@ -9,16 +10,7 @@ const files = { "a.txt": A, "b.txt": "wheat\noats\nrye\n", "gone.txt": "dear\n" 
 
 editorTest("review in place, and inline edits", { ownWindow: true, files }, async (editor, step) => {
   const { page, activeGroup, dialog } = editor;
-  const status = page.locator('[id="thresh.thresh.changes"]');
-  const left = (count) => status.getByText(`${count} to review`).waitFor();
-  const lens = (name) => activeGroup.locator(".codelens-decoration a", { hasText: name });
-  const removed = (text) => activeGroup.locator(".review-widget .comment-body", { hasText: `-${text}` });
-  const cursorAt = (line) => page.locator(".statusbar").getByText(`Ln ${line},`).waitFor();
-  const holds = (name, text) => eventually(async () => assert.equal(await editor.onDisk(name), text));
-  const chord = async (key) => {
-    await page.keyboard.press("Control+k");
-    await page.keyboard.press(key);
-  };
+  const { status, left, lens, removed, cursorAt, holds, chord } = reviewIn(editor);
   const editInline = async (text, ...replies) => {
     await editor.model.willReply(...replies);
     await chord("i");
@@ -88,8 +80,7 @@ editorTest("review in place, and inline edits", { ownWindow: true, files }, asyn
     await removed("two").waitFor({ state: "detached" });
   });
 
-  await step("taking back a file leaves a hunk that the user has edited, and says so", async () => {
-    await chord("]");
+  await step("a file with a hunk that the user has edited is left alone, and a dialog says so", async () => {
     await cursorAt(6);
     await page.keyboard.type("my ");
     await editor.shows("my FIVE");
@@ -97,16 +88,21 @@ editorTest("review in place, and inline edits", { ownWindow: true, files }, asyn
     await dialog.getByText("a.txt: you have edited the change at line 6").waitFor();
     await editor.photograph("conflict");
     await editor.confirm("OK");
-    await left(3);
-    await editor.shows("eight");
+    await left(4);
+    await editor.shows("EIGHT");
     await editor.shows("my FIVE");
   });
 
-  await step("that hunk is taken back by itself, and the model is told", async () => {
-    await eventually(async () => assert.equal(await lens("Take Back").count(), 1));
-    await editor.clickLens("Take Back", status.getByText("3 to review"));
+  await step("that hunk is taken back by itself, after a question, and the model is told", async () => {
+    await eventually(async () => assert.equal(await lens("Take Back").count(), 2));
+    await lens("Take Back").first().click();
+    await editor.confirm("Take back");
+    await left(3);
+    await cursorAt(9);
+    await chord("n");
     await left(2);
-    await editor.command("File: Save");
+    await editor.activeTab("b.txt").waitFor();
+    await editor.command("File: Save All Files");
     await holds("a.txt", `mine\n${A.replace("two", "TWO")}`);
     assertIncludes(await editor.turn("And now?"), "a.txt at line 6");
   });

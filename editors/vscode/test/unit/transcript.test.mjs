@@ -50,6 +50,23 @@ test("a revert marks its turn once, wherever the pages are cut", () => {
   }
 });
 
+test("a revert counts from before its turn's end, and a restore clears it, wherever the pages are cut", () => {
+  const about = (kind, path) => ({ kind, path, ofTurnId: 1, turnId: 0 });
+  const events = numbered([
+    about("reverted", "a"),
+    about("reverted", "b"),
+    { ...ended("completed"), changed: ["a", "b", "c"] },
+    about("restored", "b"),
+    about("reverted", "c"),
+    about("restored", "c"),
+    about("reverted", "c"),
+  ]);
+  for (let cut = 0; cut <= events.length; cut++) {
+    const paged = withOlderEvents(withEvents(EMPTY_TRANSCRIPT, events.slice(cut)), events.slice(0, cut));
+    assert.deepEqual([paged.items.length, paged.items[2].reverted], [events.length, ["a", "c"]]);
+  }
+});
+
 test("a turn that is withdrawn from the queue leaves no trace", () => {
   const transcript = fold(prompt("running"), { kind: "queued", text: "b", turnId: 2 }, ended("cancelled", 2));
   assert.deepEqual(outline(transcript), ["running"]);
@@ -62,6 +79,12 @@ test("a call that its turn leaves open stops spinning", () => {
 test("a rewind removes that turn and all after it", () => {
   const transcript = fold(prompt("a", 1), prompt("b", 2), prompt("c", 3), { kind: "rewound", toTurnId: 2, turnId: 0 });
   assert.deepEqual(outline(transcript), ["a"]);
+});
+
+test("a rewind leaves the reverts of earlier turns", () => {
+  const revert = (ofTurnId) => ({ kind: "reverted", path: "a", ofTurnId, turnId: 0 });
+  const { items } = fold(prompt("a", 1), prompt("b", 2), revert(2), revert(1), { kind: "rewound", toTurnId: 2 });
+  assert.deepEqual([outline({ items }), items[1].ofTurnId], [["a", "reverted"], 1]);
 });
 
 test("pages give the same calls and results wherever they are cut", () => {

@@ -319,6 +319,10 @@ function renderers.reverted(page, block)
   page:add({ { "↶ Reverted " .. block.path, "ThreshResized" } })
 end
 
+function renderers.restored(page, block)
+  page:add({ { "↷ Restored " .. block.path, "ThreshResized" } })
+end
+
 function renderers.mode(page, block)
   page:add({ { block.mode == "plan" and "· Plan mode: nothing can be changed" or "· Act mode", "ThreshMuted" } })
 end
@@ -340,13 +344,12 @@ end
 ---@param paths string[]
 ---@param reverted integer How many of them.
 local function add_changed(page, paths, reverted)
-  local files = #paths > 3 and format.count(#paths, "file") or table.concat(paths, ", ")
   local hints, note = { { key = "gd", label = "diff" } }, " (reverted)"
   if reverted < #paths then
     table.insert(hints, { key = "gR", label = "revert" })
     note = reverted > 0 and (" (%d reverted)"):format(reverted) or ""
   end
-  local heading = { "± Changed " .. files .. note .. "  ", "ThreshResized" }
+  local heading = { "± Changed " .. format.files(paths) .. note .. "  ", "ThreshResized" }
   page:add(vim.list_extend({ heading }, scratch.hints(hints)), { diff = true })
 end
 
@@ -360,7 +363,7 @@ function renderers.turnEnded(page, block)
     page:add({ { "■ Cancelled", "ThreshMuted" } })
   end
   if #block.changed > 0 then
-    add_changed(page, block.changed, vim.tbl_count(block.reverted or {}))
+    add_changed(page, block.changed, vim.tbl_count(block.reverted))
   end
 end
 

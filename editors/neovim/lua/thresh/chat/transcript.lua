@@ -115,19 +115,26 @@ end
 -- The queue comes from the server's list, but a session with a queued prompt is no longer empty.
 function reducers.queued() end
 
-function reducers.reverted(event)
-  local is_shown = false
+---Notes that a turn's change to a file is gone, or in force again.
+---@param event thresh.Event
+local function set_reverted(event)
+  local shown_kind
   for _, block in ipairs(M.blocks) do
     if block.kind == "turnEnded" and block.turnId == event.ofTurnId then
-      update(block, { reverted = vim.tbl_extend("force", block.reverted or {}, { [event.path] = true }) })
+      block.reverted[event.path] = event.kind == "reverted" or nil
+      update(block, {})
+    elseif block.ofTurnId == event.ofTurnId and block.path == event.path then
+      shown_kind = block.kind
     end
-    is_shown = is_shown or block.kind == "reverted" and block.ofTurnId == event.ofTurnId and block.path == event.path
   end
-  -- A rewind logs again the reverts that still hold.
-  if not is_shown then
+  -- Several steps in a row may each report the same.
+  if shown_kind ~= event.kind then
     append(event)
   end
 end
+
+reducers.reverted = set_reverted
+reducers.restored = set_reverted
 
 function reducers.retry(event)
   unfinished["text" .. event.replyId], unfinished["reasoning" .. event.replyId] = nil, nil
@@ -159,7 +166,26 @@ function reducers.toolResult(event)
 end
 
 function reducers.rewound(event)
-  M.blocks = vim.list_slice(M.blocks, 1, (first_of_turn(M.blocks, event.toTurnId) or #M.blocks + 1) - 1)
+  local first = first_of_turn(M.blocks, event.toTurnId) or #M.blocks + 1
+  -- What was done since to an earlier turn's changes still holds.
+  local lasting = vim.tbl_filter(function(block)
+    return block.ofTurnId ~= nil and block.ofTurnId < event.toTurnId
+  end, vim.list_slice(M.blocks, first))
+  M.blocks = vim.list_extend(vim.list_slice(M.blocks, 1, first - 1), lasting)
+end
+
+---A change can be taken back before its turn has ended.
+---@param turn_id integer
+---@return table<string, true> paths
+local function reverted_files(turn_id)
+  local paths = {}
+  for index = first_of_turn(M.blocks, turn_id) or #M.blocks + 1, #M.blocks do
+    local block = M.blocks[index]
+    if block.ofTurnId == turn_id then
+      paths[block.path] = block.kind == "reverted" or nil
+    end
+  end
+  return paths
 end
 
 function reducers.turnEnded(event)
@@ -173,7 +199,9 @@ function reducers.turnEnded(event)
   end
   local left_the_queue = event.outcome == "cancelled" and event.prompt and not first_of_turn(M.blocks, event.turnId)
   if not (event.outcome == "completed" or left_the_queue) or #event.changed > 0 then
-    append(event).is_built_in = not (M.find("queued", event.turnId) or M.find("prompt", event.turnId))
+    local block = append(event)
+    block.is_built_in = not (M.find("queued", event.turnId) or M.find("prompt", event.turnId))
+    block.reverted = reverted_files(event.turnId)
   end
 end
 

@@ -25,17 +25,8 @@ local documents = {}
 
 M.text = changes.text
 
----@class thresh.DocumentWatcher
----@field opened fun(buffer: integer)
----@field changed fun(buffer: integer) Called for each change of text, where no buffer or window may be changed.
-
----@type thresh.DocumentWatcher
-local watcher = { opened = function() end, changed = function() end }
-
----@param new thresh.DocumentWatcher
-function M.watch(new)
-  watcher = new
-end
+---Called once the server has been told of a buffer.
+M.on_opened = function() end
 
 ---@param buffer integer
 ---@return string
@@ -136,12 +127,11 @@ local function open(buffer)
   sync(buffer, document)
   local function on_change()
     flush_soon()
-    watcher.changed(buffer)
     return documents[buffer] ~= document
   end
   api.nvim_buf_attach(buffer, false, { on_lines = on_change, on_reload = on_change })
   vim.lsp.buf_attach_client(buffer, client.id)
-  watcher.opened(buffer)
+  M.on_opened()
 end
 
 ---@param buffer integer

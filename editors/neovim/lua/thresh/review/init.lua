@@ -1,39 +1,32 @@
 ---Going through the agent's changes, and keeping them or taking them back.
 local async = require("thresh.async")
+local cursors = require("thresh.review.cursor")
 local documents = require("thresh.editor.documents")
 local format = require("thresh.format")
+local going_back = require("thresh.going_back")
 local list = require("thresh.review.list")
 local marks = require("thresh.review.marks")
+local navigation = require("thresh.review.navigation")
 local notify = require("thresh.notify")
 local pending = require("thresh.review.pending")
 local session = require("thresh.session")
 local state = require("thresh.state")
-local windows = require("thresh.editor.windows")
 local api = vim.api
 
 local M = {}
 
 local NOTHING = "nothing is left to review."
-local HELD_CURSORS = api.nvim_create_namespace("thresh.review.cursors")
+local CHANGED = "the file has changed. Look at it again."
 
 ---@alias thresh.ReviewTarget { path?: string, hunkId?: string }
----@alias thresh.Verdict async fun(target: thresh.ReviewTarget): boolean Whether all of it was carried out.
+
+---Carries out a decision, and adds what it did to the files to `outcome`. Says whether all of it was carried out.
+---@alias thresh.Verdict async fun(target: thresh.ReviewTarget, outcome: thresh.Reverted): boolean
 
 ---A repeated key must start from where the one before it has led.
 local in_turn = async.serializer()
-local jumps_waiting = 0
 
----A new session would have nothing to review.
----@async
-local function resume_if_none()
-  local latest = not state.session and session.list()[1]
-  if latest then
-    session.switch(latest.sessionId)
-  elseif not state.session then
-    async.fail(NOTHING)
-  end
-end
-
+---What the server has pushed may be a moment behind the user's typing, so a command asks.
 ---@async
 ---@param path? string
 ---@return thresh.PendingChanges
@@ -43,7 +36,7 @@ end
 
 ---@async
 function M.open_list()
-  resume_if_none()
+  session.resume_latest_if_none(NOTHING)
   local changes = fetch()
   if #changes.files == 0 then
     return notify.brief(NOTHING)
@@ -53,34 +46,16 @@ end
 
 ---@async
 ---@param direction { backwards: boolean }
-local function jump(direction)
-  resume_if_none()
-  local window = windows.with_file()
-  local place = session.request("thresh/nextChange", {
-    uri = window and vim.uri_from_bufnr(api.nvim_win_get_buf(window)),
-    line = window and vim.fn.line(".", window) - 1,
-    backwards = direction.backwards,
-  }).place
-  if not place then
-    -- Files without hunks may be left.
-    return M.open_list()
-  end
-  local open = documents.find(place.uri)
-  windows.jump(open and api.nvim_buf_get_name(open) or vim.uri_to_fname(place.uri), place.line + 1)
-  notify.brief(("change %d of %d"):format(place.number, place.total))
-end
-
----@async
----@param direction { backwards: boolean }
 function M.go(direction)
-  jumps_waiting = jumps_waiting + 1
   ---@async
   in_turn(function()
-    local ok, failure = pcall(jump, direction)
-    jumps_waiting = jumps_waiting - 1
-    if not ok then
-      error(failure, 0)
+    session.resume_latest_if_none(NOTHING)
+    local place = navigation.jump(direction)
+    if not place then
+      -- Files without hunks may be left.
+      return M.open_list()
     end
+    notify.brief(("change %d of %d"):format(place.number, place.total))
   end)
 end
 
@@ -93,36 +68,12 @@ end
 
 ---@async
 ---@type thresh.Verdict
-local function take_back(target)
-  local result = session.request("thresh/takeBack", target)
-  vim.iter(result.reverted):each(require("thresh.editor.reverted").follow)
-  require("thresh.views.changes").report_conflicts(result.conflicts)
-  return #result.conflicts == 0
-end
-
----@class thresh.ReviewCursor
----@field entry? thresh.ReviewTarget In the list of changes.
----@field buffer? integer Of a file.
----@field line integer
-
----@return thresh.ReviewCursor
-local function cursor_now()
-  local buffer = documents.is_file(0) and api.nvim_get_current_buf() or nil
-  return { entry = list.under_cursor(), buffer = buffer, line = vim.fn.line(".") }
-end
-
----@return fun(): thresh.ReviewCursor release Gives the place, wherever edits have moved it since.
-local function hold_cursor()
-  local cursor = cursor_now()
-  local buffer = cursor.buffer
-  local mark = buffer and api.nvim_buf_set_extmark(buffer, HELD_CURSORS, cursor.line - 1, 0, {})
-  return function()
-    if buffer and mark and api.nvim_buf_is_loaded(buffer) then
-      cursor.line = (api.nvim_buf_get_extmark_by_id(buffer, HELD_CURSORS, mark, {})[1] or cursor.line - 1) + 1
-      api.nvim_buf_del_extmark(buffer, HELD_CURSORS, mark)
-    end
-    return cursor
-  end
+local function take_back(target, outcome)
+  local result = session.request("thresh/takeBack", target) ---@type thresh.Reverted
+  going_back.update_buffers(result)
+  vim.list_extend(outcome.reverted, result.reverted)
+  vim.list_extend(outcome.conflicts, result.conflicts)
+  return #result.reverted > 0 and #result.conflicts == 0
 end
 
 ---@param cursor thresh.ReviewCursor
@@ -136,55 +87,81 @@ end
 
 ---@async
 ---@param buffer integer
----@param first integer
----@param last integer
----@return thresh.Hunk? hunk The last that touches those lines.
-local function hunk_within(buffer, first, last)
+---@return thresh.Hunk[]
+local function hunks_of(buffer)
   local before = api.nvim_buf_get_changedtick(buffer)
   local file = fetch(vim.uri_from_bufnr(buffer)).files[1]
   local is_of_disk = file and not file.version and documents.all()[buffer]
   if is_of_disk or api.nvim_buf_get_changedtick(buffer) ~= before then
-    async.fail("the file has changed. Look at it again.")
+    async.fail(CHANGED)
   end
-  return vim.iter(file and file.hunks or {}):rfind(function(hunk)
-    local from, to = marks.span(hunk, buffer)
-    return from <= last and to >= first
-  end)
+  return file and file.hunks or {}
 end
 
----Goes upwards, so that taking one back does not move the others.
 ---@async
----@param verdict thresh.Verdict
 ---@param buffer integer
 ---@param lines thresh.Lines
----@return boolean done
-local function judge_lines(verdict, buffer, lines)
-  local hunk = hunk_within(buffer, lines.first, lines.last)
-  if not hunk then
+---@return thresh.Hunk[]
+local function hunks_touching(buffer, lines)
+  local hunks = vim.tbl_filter(function(hunk)
+    local first, last = marks.span(hunk, buffer)
+    return first <= lines.last and last >= lines.first
+  end, hunks_of(buffer))
+  if #hunks == 0 then
     async.fail("there is no change to review here. :Thresh next goes to one.")
   end
-  while hunk do
-    local above = marks.span(hunk, buffer) - 1
-    if not verdict({ path = vim.uri_from_bufnr(buffer), hunkId = hunk.id }) then
+  return hunks
+end
+
+---A decision on one hunk may give the others new ids.
+---@async
+---@param buffer integer
+---@param hunk thresh.Hunk
+---@return string
+local function present_id(buffer, hunk)
+  local same = vim.iter(hunks_of(buffer)):rfind(function(other)
+    return other.line == hunk.line and other.count == hunk.count
+  end)
+  if not same then
+    async.fail(CHANGED)
+  end
+  return same.id
+end
+
+---Decides on the hunks of a range, or on the one at the cursor, and goes on to the next.
+---@async
+---@param decide async fun(target: thresh.ReviewTarget): boolean
+---@param cursor thresh.ReviewCursor
+---@param range? thresh.Lines
+---@return boolean done
+local function judge_lines(decide, cursor, range)
+  local buffer, lines = file_at(cursor), range or { first = cursor.line, last = cursor.line }
+  local uri, touched = vim.uri_from_bufnr(buffer), hunks_touching(buffer, lines)
+  local hunks = range and touched or { touched[#touched] }
+  -- Upwards, so that taking one back does not move the others.
+  for index = #hunks, 1, -1 do
+    if not decide({ path = uri, hunkId = index == #hunks and hunks[index].id or present_id(buffer, hunks[index]) }) then
       return false
     end
-    hunk = above >= lines.first and hunk_within(buffer, lines.first, above) or nil
   end
+  local top, bottom = hunks[1].line, hunks[#hunks].line + #hunks[#hunks].removed
+  local first, last = math.min(lines.first, top + 1), math.max(lines.last, bottom + 1)
+  navigation.go_on({ buffer = buffer, uri = uri, top = top, first = first, last = last })
   return true
 end
 
 ---@async
----@param verdict thresh.Verdict
+---@param decide async fun(target: thresh.ReviewTarget): boolean
 ---@param call thresh.Call
 ---@param cursor thresh.ReviewCursor
 ---@return boolean done
-local function judge(verdict, call, cursor)
-  local entry, line = cursor.entry, cursor.line
+local function judge(decide, call, cursor)
+  local entry = cursor.entry
   if not call.text then
     if entry then
-      return verdict(entry)
+      return decide(entry)
     end
-    return judge_lines(verdict, file_at(cursor), call.lines or { first = line, last = line })
+    return judge_lines(decide, cursor, call.lines)
   end
   local path
   if call.text == "file" then
@@ -195,45 +172,48 @@ local function judge(verdict, call, cursor)
   if #fetch(path).files == 0 then
     async.fail(path and "that file has no change to review." or NOTHING)
   end
-  return verdict({ path = path })
+  return decide({ path = path })
 end
 
----@async
 ---@return string
 local function what_is_left()
-  local changes, count = fetch(), 0
-  for _, file in ipairs(changes.files) do
-    count = count + math.max(1, #file.hunks)
-  end
-  return count == 0 and "Nothing is left to review."
-    or ("%s%s left."):format(changes.more and "Over " or "", format.count(count, "change"))
+  local count, more = pending.count()
+  return count == 0 and "Nothing is left."
+    or ("%s%s left."):format(more and "Over " or "", format.count(count, "change"))
 end
 
 ---@param verdict thresh.Verdict
----@param report string
+---@param done string What has then happened to a change.
 ---@return async fun(call: thresh.Call)
-local function command(verdict, report)
+local function command(verdict, done)
   ---@async
   return function(call)
     if not state.session then
       async.fail("no session is open. :Thresh review shows the changes of the last one.")
     end
-    -- The user may move on before the turn comes. Only behind a jump do they mean the place that it leads to.
-    local find_cursor = jumps_waiting == 0 and hold_cursor() or cursor_now
+    -- The user may move on before the turn comes.
+    local release_cursor = cursors.hold()
+    local outcome = { reverted = {}, conflicts = {} } ---@type thresh.Reverted
+    ---@async
+    local function decide(target)
+      return verdict(target, outcome)
+    end
     ---@async
     in_turn(function()
-      local ok, outcome = pcall(judge, verdict, call, find_cursor())
-      pending.refresh()
-      if not ok then
-        error(outcome, 0)
-      elseif outcome then
-        notify.brief(report .. " " .. what_is_left())
-      end
+      local has_changed = judge(decide, call, release_cursor()) or #outcome.reverted > 0
+      local summary = has_changed and ("%s. %s"):format(done, what_is_left()) or ("nothing was %s."):format(done)
+      going_back.report(outcome, done, summary)
     end)
   end
 end
 
-M.keep = command(keep, "kept.")
-M.take_back = command(take_back, "taken back.")
+M.keep = command(keep, "kept")
+M.take_back = command(take_back, "taken back")
+
+---It waits for the take-backs that were typed before it.
+---@async
+function M.restore()
+  in_turn(going_back.restore)
+end
 
 return M

@@ -124,7 +124,7 @@ local function draw_hint(buffer)
   for _, hunk in ipairs(drawn[buffer] or {}) do
     local first, last = M.span(hunk, buffer)
     if first <= line and line <= last then
-      local hints = vim.list_extend({ { "  " } }, scratch.hints(keys.hints(buffer)))
+      local hints = vim.list_extend({ { "  " } }, scratch.hints(keys.hints()))
       api.nvim_buf_set_extmark(buffer, hint_namespace, first - 1, 0, { virt_text = hints, hl_mode = "combine" })
       return
     end
@@ -164,13 +164,19 @@ function M.clear(buffer)
   if drawn[buffer] and api.nvim_buf_is_valid(buffer) then
     api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
     api.nvim_buf_clear_namespace(buffer, hint_namespace, 0, -1)
-    keys.detach(buffer)
   end
   drawn[buffer] = nil
 end
 
 function M.clear_all()
   vim.iter(vim.tbl_keys(drawn)):each(M.clear)
+end
+
+---@param buffer integer
+---@param hunks thresh.Hunk[]
+---@return boolean
+function M.are_drawn(buffer, hunks)
+  return drawn[buffer] == hunks
 end
 
 ---@param buffer integer
@@ -189,7 +195,6 @@ function M.draw(buffer, hunks)
   for _, hunk in ipairs(hunks) do
     show_removed(buffer, hunk, width)
   end
-  keys.attach(buffer)
   draw_hint(buffer)
   vim.iter(vim.fn.win_findbuf(buffer)):each(reveal_top)
 end
@@ -217,6 +222,7 @@ api.nvim_create_autocmd("BufUnload", {
   group = group,
   callback = function(call)
     M.clear(call.buf)
+    keys.detach(call.buf)
   end,
 })
 

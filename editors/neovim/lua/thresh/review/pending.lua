@@ -1,172 +1,96 @@
----Asks the server what is left to review whenever that may have changed, and has it drawn.
+---Holds what the server says is left to review, and has it drawn.
 local async = require("thresh.async")
 local documents = require("thresh.editor.documents")
+local keys = require("thresh.review.keys")
 local list = require("thresh.review.list")
 local marks = require("thresh.review.marks")
-local server = require("thresh.server")
 local state = require("thresh.state")
 
 local M = {}
 
-local TYPING_PAUSE_MS = 150
-local BATCH_MS = 30
-local CHANGES_NO_FILE = { read = true, search = true, recall = true }
-
 ---@type thresh.SessionInfo?
 local followed
----The buffers that have something to review.
----@type table<integer, true>
-local listed = {}
----Where the undo history stood in each buffer that has lost its marks. Going back or forth there may return them.
----@type table<integer, { seq_cur: integer, seq_last: integer }>
-local unmarked = {}
----@type table<integer, true>
-local outdated = {}
-local is_all_outdated = false
----One request at a time, so that an old answer cannot follow a newer one.
-local in_turn = async.serializer()
+---@type thresh.PendingChanges
+local pending = { files = {}, more = false }
 
----@return boolean
-local function wants_marks()
-  return require("thresh.config").get().marks
+---@param uri string
+---@return string
+local function real_path(uri)
+  return vim.fn.resolve(vim.uri_to_fname(uri))
 end
 
 ---@param buffer integer
-local function note_undo_position(buffer)
-  local tree = vim.fn.undotree(buffer)
-  unmarked[buffer] = { seq_cur = tree.seq_cur, seq_last = tree.seq_last }
-end
-
----@param buffer integer
----@return boolean
-local function has_moved_in_undo_history(buffer)
-  local before = unmarked[buffer]
-  if not before then
-    return false
-  end
-  note_undo_position(buffer)
-  local now = unmarked[buffer].seq_cur
-  return now ~= before.seq_cur and now <= before.seq_last
-end
-
----@param buffer integer
----@param version integer
+---@param document thresh.Document
 ---@param file? thresh.PendingFile
-local function show(buffer, version, file)
-  if file then
-    unmarked[buffer] = nil
-  elseif listed[buffer] then
-    note_undo_position(buffer)
+local function draw_buffer(buffer, document, file)
+  if not (file and #file.hunks > 0) then
+    keys.detach(buffer)
+    return marks.clear(buffer)
   end
-  listed[buffer] = file and true or nil
-  -- Without the buffer's version, the lines are those of a newer text on disk.
-  marks.draw(buffer, file and file.version == version and wants_marks() and file.hunks or {})
+  -- The keys work at once in a file that has just been opened, though its marks take a moment.
+  keys.attach(buffer)
+  -- Without a version, the lines are those of the text on disk.
+  if not file.version then
+    return marks.clear(buffer)
+  end
+  -- After more typing, the present marks move with the text until the server has caught up.
+  if file.version == document.version and not marks.are_drawn(buffer, file.hunks) then
+    marks.draw(buffer, file.hunks)
+  end
 end
 
----@type fun()
-local update_after_typing
+function M.draw()
+  local to_mark = require("thresh.config").get().marks and pending.files or {}
+  keys.offer_navigation(#to_mark > 0)
+  local by_path = {}
+  for _, file in ipairs(to_mark) do
+    by_path[real_path(file.uri)] = file
+  end
+  documents.flush()
+  for buffer, document in pairs(documents.all()) do
+    draw_buffer(buffer, document, by_path[real_path(document.uri)])
+  end
+end
 
----@async
----@param only? integer A buffer; all files when absent.
-local function fetch(only)
-  local owner = state.session
-  documents.flush()
-  local asked, versions = documents.all(), {}
-  if not (owner and server.client()) or only and not asked[only] then
-    return
+---@param newer thresh.PendingChanges
+local function replace(newer)
+  pending = newer
+  M.draw()
+  list.update(pending)
+end
+
+---Handles `thresh/pending`, which names every file but describes only those that have changed.
+---@param update thresh.PendingUpdate
+function M.update(update)
+  local known = {}
+  for _, file in ipairs(vim.list_extend(vim.list_slice(pending.files), update.files)) do
+    known[file.path] = file
   end
-  for buffer, document in pairs(only and { [only] = asked[only] } or asked) do
-    versions[buffer] = document.version
+  local files = {}
+  for _, path in ipairs(update.paths) do
+    files[#files + 1] = known[path]
   end
-  ---@type any, thresh.PendingChanges
-  local failure, pending = async.await(function(done)
-    server.send("thresh/pendingChanges", { sessionId = owner.sessionId, path = only and asked[only].uri }, done)
-  end)
-  if failure or state.session ~= owner then
-    return
-  end
-  documents.flush()
-  local now, files = documents.all(), {}
+  replace({ files = files, more = update.more })
+end
+
+---@return integer count A file without hunks, such as a deleted one, is one change.
+---@return boolean more Whether there are others, in files that the server does not list.
+function M.count()
+  local count = 0
   for _, file in ipairs(pending.files) do
-    files[only or documents.find(file.uri) or 0] = file
+    count = count + math.max(1, #file.hunks)
   end
-  for buffer, version in pairs(versions) do
-    local is_current = now[buffer] == asked[buffer] and now[buffer].version == version
-    if is_current and (files[buffer] or not pending.more) then
-      show(buffer, version, files[buffer])
-    elseif files[buffer] or listed[buffer] or pending.more then
-      outdated[buffer] = true
-      update_after_typing()
-    end
-  end
-  if not only then
-    list.update(pending)
-  end
+  return count, pending.more
 end
 
----@type table<integer, true>
-local typed_in = {}
-
----@async
-local function catch_up()
-  for buffer in pairs(typed_in) do
-    if vim.api.nvim_buf_is_loaded(buffer) and (listed[buffer] or has_moved_in_undo_history(buffer)) then
-      outdated[buffer] = true
-    end
-  end
-  local all, buffers = is_all_outdated, outdated
-  is_all_outdated, outdated, typed_in = false, {}, {}
-  if not wants_marks() then
-    marks.clear_all()
-    buffers, all = {}, all and list.exists()
-  end
-  if all then
-    return fetch()
-  end
-  for buffer in pairs(buffers) do
-    fetch(buffer)
-  end
-end
-
-local function update()
-  async.run(in_turn, catch_up)
-end
-
-update_after_typing = async.debounce(TYPING_PAUSE_MS, update)
-local update_soon = async.coalesce(BATCH_MS, update)
-
-function M.refresh()
-  is_all_outdated = true
-  update_soon()
-end
-
----@param event thresh.Event
-function M.follow(event)
-  local is_change = event.kind == "toolResult" and not CHANGES_NO_FILE[event.toolKind]
-  if is_change or event.kind == "reverted" or event.kind == "rewound" or event.kind == "turnEnded" then
-    M.refresh()
-  end
-end
-
-documents.watch({
-  opened = function(buffer)
-    outdated[buffer] = true
-    update_soon()
-  end,
-  changed = function(buffer)
-    if listed[buffer] or unmarked[buffer] then
-      typed_in[buffer] = true
-      update_after_typing()
-    end
-  end,
-})
+-- A buffer that is loaded again has lost its marks, though to the server it may be just as it was.
+documents.on_opened = async.coalesce(0, M.draw)
 
 state.subscribe("thresh.review", function()
   if state.session ~= followed then
-    followed, listed, unmarked = state.session, {}, {}
+    followed = state.session
     marks.clear_all()
-    list.update({ files = {}, more = false })
-    M.refresh()
+    replace({ files = {}, more = false })
   end
 end)
 

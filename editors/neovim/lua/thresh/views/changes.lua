@@ -2,7 +2,7 @@
 local Page = require("thresh.page")
 local async = require("thresh.async")
 local format = require("thresh.format")
-local notify = require("thresh.notify")
+local going_back = require("thresh.going_back")
 local scratch = require("thresh.scratch")
 local session = require("thresh.session")
 local state = require("thresh.state")
@@ -12,30 +12,12 @@ local M = {}
 
 ---A revert reports each file by itself.
 local REFRESH_MS = 30
-local LISTED_CONFLICTS = 10
-
----@param conflicts { path: string, reason: string }[]
-function M.report_conflicts(conflicts)
-  local lines = vim.tbl_map(function(conflict)
-    return ("%s was not reverted: %s"):format(conflict.path, conflict.reason)
-  end, vim.list_slice(conflicts, 1, LISTED_CONFLICTS))
-  if #conflicts > #lines then
-    table.insert(lines, ("and %d more."):format(#conflicts - #lines))
-  end
-  if #lines > 0 then
-    notify.error(table.concat(lines, "\n"))
-  end
-end
 
 ---@async
 ---@param turn_id? integer The last turn that changed a file when absent.
 ---@param path? string Every file when absent.
 function M.revert(turn_id, path)
-  local result = session.request("thresh/revert", { turnId = turn_id, path = path })
-  if #result.conflicts == 0 then
-    notify.brief(#result.reverted > 0 and "reverted " .. table.concat(result.reverted, ", ") or "nothing to revert.")
-  end
-  M.report_conflicts(result.conflicts)
+  going_back.report_revert(session.request("thresh/revert", { turnId = turn_id, path = path }))
 end
 
 ---@async
@@ -50,11 +32,18 @@ local function fetch(turn_id, path)
   return changes
 end
 
+---@param file thresh.FileDiff
+---@return boolean is_file Otherwise it is a remark on the whole turn.
+local function is_file(file)
+  return file.path ~= "."
+end
+
 ---@async
 ---@param turn_id? integer
 function M.confirm_revert(turn_id)
   local changes = fetch(turn_id)
-  local prompt = ("Revert this turn's changes to %s?"):format(format.count(#changes.files, "file"))
+  local files = vim.tbl_filter(is_file, changes.files)
+  local prompt = ("Revert this turn's changes to %s?"):format(format.count(#files, "file"))
   if require("thresh.pickers").choose(prompt, { "Revert", "Keep" }) == "Revert" then
     M.revert(changes.turnId)
   end
@@ -76,7 +65,8 @@ local function render(files)
     if index > 1 then
       page:add("")
     end
-    page:add({ { file.path, "ThreshHeading" }, { note_on(file), "ThreshWarning" } }, { file = file })
+    local heading = is_file(file) and file.path or "The whole turn"
+    page:add({ { heading, "ThreshHeading" }, { note_on(file), "ThreshWarning" } }, { file = file })
     local line
     for _, text in ipairs(file.reverted and {} or format.lines(file.diff)) do
       line = tonumber(text:match("^@@ %S+ %+(%d+)")) or line
@@ -100,7 +90,7 @@ local function compare(file)
   end
 end
 
----Redraws the buffer after a revert from anywhere, and removes it once its turn has left the chat.
+---Redraws the buffer after a revert or a restore from anywhere, and removes it once its turn has left the chat.
 ---@param buffer integer
 ---@param turn_id integer
 ---@param refresh async fun()
@@ -120,7 +110,7 @@ local function keep_current(buffer, turn_id, refresh)
       local event = call.data or {}
       is_gone = not (state.session and state.session.sessionId == session_id)
         or (event.kind == "rewound" and event.toTurnId <= turn_id)
-      if is_gone or event.kind == "reverted" then
+      if is_gone or event.kind == "reverted" or event.kind == "restored" then
         update_soon()
       end
       return is_gone or not api.nvim_buf_is_loaded(buffer)
@@ -142,7 +132,11 @@ function M.open(turn_id, path)
 
   ---@return { file: thresh.FileDiff, line?: integer }
   local function target()
-    return page.targets[vim.fn.line(".")] or page.targets[vim.fn.line(".") + 1]
+    local chosen = page.targets[vim.fn.line(".")] or page.targets[vim.fn.line(".") + 1]
+    if not is_file(chosen.file) then
+      async.fail("this line is about no single file.")
+    end
+    return chosen
   end
 
   ---@async

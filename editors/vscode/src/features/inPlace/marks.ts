@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { SYNCED_DOCUMENTS } from "../../editor/documents";
 import type { PendingHunk } from "../../protocol";
+import type { HunkPlace } from "./hunkReview";
 import { firstLine, isCurrent, type Pending } from "./pending";
 import { RemovedLines } from "./removedLines";
-import type { HunkName } from "./verdicts";
 
 /** Shows the pending changes in their files: new lines coloured, removed ones above them, and a choice for each. */
 export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
@@ -42,15 +42,15 @@ export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
     if (!file) return [];
     return file.hunks.flatMap((hunk) => {
       const { range } = document.lineAt(firstLine(hunk, document));
-      const name: HunkName = { path: file.path, hunkId: hunk.id };
+      const place: HunkPlace = { uri: file.uri, hunkId: hunk.id, line: hunk.line };
       // A plain space after an icon is not drawn.
       return [
-        new vscode.CodeLens(range, { title: "$(check)\u00a0Keep", command: "thresh.keepChange", arguments: [name] }),
+        new vscode.CodeLens(range, { title: "$(check)\u00a0Keep", command: "thresh.keepChange", arguments: [place] }),
         new vscode.CodeLens(range, {
           title: "$(discard)\u00a0Take Back",
-          tooltip: "Put back the lines that stood here. What you have typed in the marked lines goes too.",
+          tooltip: "Put back the lines that stood here. You are asked first if that would remove your own typing.",
           command: "thresh.takeBackChange",
-          arguments: [name],
+          arguments: [place],
         }),
       ];
     });
@@ -75,7 +75,7 @@ export class Marks implements vscode.CodeLensProvider, vscode.Disposable {
     this.removedLines.keepOnly(editors.map(({ document }) => document.uri));
     for (const editor of editors) {
       const file = this.pending.fileAt(editor.document.uri);
-      // VS Code moves the present marks with the typing, until the next answer comes.
+      // VS Code moves the present marks with the typing, until the server has caught up.
       if (file && !isCurrent(file)) continue;
       const hunks = file?.hunks ?? [];
       editor.setDecorations(this.newLines, hunks.filter(({ count }) => count > 0).map(rangeOf));

@@ -1,15 +1,14 @@
 import * as vscode from "vscode";
 import { workingEditor } from "../../editor/documents";
-import type { PendingFile } from "../../protocol";
+import type { ChangePlace, PendingFile } from "../../protocol";
 import type { Session } from "../../session";
 import { plural } from "../../shared/format";
+import { showBriefly } from "../dialogs";
 import type { Pending } from "./pending";
 import type { Verdicts } from "./verdicts";
 
-const POSITION_SHOWN_MS = 4000;
-
 interface Choice extends vscode.QuickPickItem {
-  run?: () => Promise<void>;
+  run?: () => Promise<unknown>;
 }
 
 export async function goToChange(session: Session, { backwards }: { backwards: boolean }): Promise<void> {
@@ -20,20 +19,24 @@ export async function goToChange(session: Session, { backwards }: { backwards: b
     void vscode.window.showInformationMessage("No changed line is left to review.");
     return;
   }
-  await reveal(place.uri, place.line);
-  vscode.window.setStatusBarMessage(`Change ${place.number} of ${place.total}`, POSITION_SHOWN_MS);
+  await showChange(place);
+}
+
+export async function showChange({ uri, line, number, total }: ChangePlace): Promise<void> {
+  await reveal(uri, line);
+  showBriefly(`Change ${number} of ${total}`);
 }
 
 /** Lists the files to review, also those that have no lines to mark. */
 export async function pickPendingFile(pending: Pending, verdicts: Verdicts): Promise<void> {
-  await pending.refresh();
-  if (pending.files.length === 0) throw new Error("No change is left to review.");
-  const files = pending.files.map((file) => ({
+  const { current } = pending;
+  if (current.files.length === 0) throw new Error("No change is left to review.");
+  const files = current.files.map((file) => ({
     label: file.path,
     description: file.remark ?? plural(file.hunks.length, "change"),
     run: () => (file.hunks[0] ? reveal(file.uri, file.hunks[0].line) : decideUnmarked(file, verdicts)),
   }));
-  await offer(pending.hasMore ? `The first ${files.length} files to review` : "Changes to review", [
+  await offer(current.more ? `The first ${files.length} files to review` : "Changes to review", [
     ...files,
     { label: "", kind: vscode.QuickPickItemKind.Separator },
     { label: "$(check-all) Keep All", run: () => verdicts.keep({}) },

@@ -1,93 +1,60 @@
-import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { isSynced, openDocument, sameUri } from "../../editor/documents";
-import type { Event, PendingFile, PendingHunk } from "../../protocol";
+import { openDocument, sameUri } from "../../editor/documents";
+import type { PendingChanges, PendingFile, PendingHunk, PendingUpdate } from "../../protocol";
+import type { Server } from "../../server/server";
 import type { Session } from "../../session";
-import { Queue } from "../../shared/queue";
 
-const PAUSE_MS = 150;
-const CHANGING_EVENTS: Event["kind"][] = ["toolResult", "reverted", "rewound", "turnEnded"];
+const NOTHING: PendingChanges = { files: [], more: false };
 
-/** The server's list of changes that the user has yet to review. It pushes none, so this asks when they may differ. */
+/** What the server says that the user has yet to review. */
 export class Pending implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
 
-  files: PendingFile[] = [];
-  /** The server has more files than it lists. */
-  hasMore = false;
-
-  private readonly requests = new Queue();
+  /** By session, since a session's first list can arrive before the answer that names the session. */
+  private readonly lists = new Map<string | undefined, PendingChanges>();
+  private sessionId?: string;
   private readonly subscriptions: vscode.Disposable;
-  private timer?: NodeJS.Timeout;
-  /** The files to ask about after the pause. */
-  private outdated: Set<string> | "all" = new Set();
-  private readonly listedBefore = new Set<string>();
-  private opening = 0;
 
-  constructor(private readonly session: Session) {
+  constructor(server: Server, session: Session) {
     this.subscriptions = vscode.Disposable.from(
-      session.onEvent(({ kind }) => CHANGING_EVENTS.includes(kind) && this.refreshSoon()),
-      session.onChange(() => this.followSession()),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => this.followDocument(document)),
-      vscode.workspace.onDidOpenTextDocument((document) => this.followDocument(document)),
-      vscode.workspace.onDidCloseTextDocument((document) => this.followDocument(document)),
-      // Another program may have changed closed files meanwhile.
-      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.files.length > 0 && this.refreshSoon()),
+      server.onPending((update) => this.receive(update)),
+      server.onStatus(({ kind }) => kind !== "running" && this.forgetAll()),
+      session.onChange(({ sessionId }) => this.follow(sessionId)),
     );
   }
 
-  fileAt(uri: vscode.Uri): PendingFile | undefined {
-    return this.files.find((file) => sameUri(uri, vscode.Uri.parse(file.uri)));
+  /** It may be a moment behind the user's typing. */
+  get current(): PendingChanges {
+    return this.lists.get(this.sessionId) ?? NOTHING;
   }
 
-  /** Asks about one file by its path, or about all. */
-  refresh(path?: string): Promise<void> {
-    return this.requests.run(async () => {
-      const { opening } = this.session.state;
-      const { files, more } = await this.session.request("pendingChanges", { path });
-      if (opening !== this.session.state.opening) return;
-      const before = [this.files, this.hasMore];
-      if (path === undefined) this.hasMore = more;
-      this.files = path === undefined ? files : this.files.flatMap((file) => (file.path === path ? files : [file]));
-      for (const { uri } of files) this.listedBefore.add(vscode.Uri.parse(uri).toString());
-      if (!isDeepStrictEqual(before, [this.files, this.hasMore])) this.changed.fire();
-    });
+  fileAt(uri: vscode.Uri): PendingFile | undefined {
+    return this.current.files.find((file) => sameUri(uri, vscode.Uri.parse(file.uri)));
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
     this.subscriptions.dispose();
   }
 
-  private followSession(): void {
-    const { opening } = this.session.state;
-    if (opening === this.opening) return;
-    this.opening = opening;
-    this.files = [];
-    this.listedBefore.clear();
+  /** An update names every file, but describes only those that have changed. */
+  private receive({ sessionId, paths, files, more }: PendingUpdate): void {
+    const before = this.lists.get(sessionId) ?? NOTHING;
+    const known = new Map([...before.files, ...files].map((file) => [file.path, file]));
+    this.lists.set(sessionId, { files: paths.flatMap((path) => known.get(path) ?? []), more });
+    if (sessionId === this.sessionId) this.changed.fire();
+  }
+
+  private follow(sessionId: string | undefined): void {
+    if (sessionId === this.sessionId) return;
+    this.lists.delete(this.sessionId);
+    this.sessionId = sessionId;
     this.changed.fire();
-    this.refreshSoon();
   }
 
-  private followDocument({ uri }: vscode.TextDocument): void {
-    if (!isSynced(uri)) return;
-    const file = this.fileAt(uri);
-    if (file) this.refreshSoon(file.path);
-    // Undo takes a file off the list, and Redo puts it back.
-    else if (this.listedBefore.has(uri.toString())) this.refreshSoon();
-  }
-
-  private refreshSoon(path?: string): void {
-    if (path === undefined) this.outdated = "all";
-    else if (this.outdated !== "all") this.outdated.add(path);
-    this.timer ??= setTimeout(() => {
-      const paths = this.outdated === "all" ? [undefined] : [...this.outdated];
-      this.outdated = new Set();
-      this.timer = undefined;
-      // This fails only when the server is gone, which is reported by itself.
-      for (const each of paths) this.refresh(each).catch(() => undefined);
-    }, PAUSE_MS);
+  private forgetAll(): void {
+    this.lists.clear();
+    this.changed.fire();
   }
 }
 

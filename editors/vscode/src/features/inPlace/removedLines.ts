@@ -8,7 +8,7 @@ const MOST_UNFOLDED = 30;
 /** Shows removed lines where they stood. A comment thread is the only stable API that makes room between two lines. */
 export class RemovedLines implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController("thresh.removed", "Removed by Thresh");
-  /** By the URI of the file, and then by the id of the hunk. */
+  /** By the URI of the file, and then by the hunk and what its thread shows. */
   private readonly threads = new Map<string, Map<string, vscode.CommentThread>>();
 
   show(document: vscode.TextDocument, hunks: PendingHunk[]): void {
@@ -17,7 +17,7 @@ export class RemovedLines implements vscode.Disposable {
     for (const hunk of hunks.filter(({ removed }) => removed.length > 0)) {
       // A thread hangs below its line, and one without a line stands above the first.
       const range = hunk.line > 0 ? document.lineAt(Math.min(hunk.line, document.lineCount) - 1).range : undefined;
-      const key = `${hunk.id} ${range ? "below" : "top"}`;
+      const key = [hunk.id, range ? "below" : "top", ...hunk.removed].join("\n");
       const thread = old.get(key) ?? this.create(document.uri, hunk);
       thread.range = range && new vscode.Range(range.end, range.end);
       old.delete(key);

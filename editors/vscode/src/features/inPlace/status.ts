@@ -8,11 +8,11 @@ export function showPendingStatus(pending: Pending): vscode.Disposable {
   item.name = "Thresh Changes";
   item.command = "thresh.listChanges";
   const listener = pending.onChange(() => {
-    const { files, hasMore } = pending;
+    const { files, more } = pending.current;
     const paths = files.map(({ uri }) => vscode.Uri.parse(uri).fsPath);
     void vscode.commands.executeCommand("setContext", "thresh.pendingPaths", paths);
     void vscode.commands.executeCommand("setContext", "thresh.hasPending", files.length > 0);
-    item.text = `$(diff) ${countChanges(files)}${hasMore ? "+" : ""} to review`;
+    item.text = `$(diff) ${countChanges(files)}${more ? "+" : ""} to review`;
     item.tooltip = `Thresh has changed ${plural(files.length, "file")} since your last review`;
     if (files.length > 0) item.show();
     else item.hide();

@@ -1,85 +1,70 @@
 import * as vscode from "vscode";
 import { workingEditor } from "../../editor/documents";
-import { closeIfRemoved } from "../../editor/removedFiles";
-import type { PendingFile } from "../../protocol";
+import type { PendingFile, PermissionParams, PermissionResult } from "../../protocol";
 import type { Session } from "../../session";
 import { plural } from "../../shared/format";
-import { listed, reportConflicts } from "../dialogs";
-import { countChanges, firstLine, type Pending } from "./pending";
-
-export interface HunkName {
-  path: string;
-  hunkId: string;
-}
+import { listed } from "../dialogs";
+import type { GoingBack } from "../goingBack";
+import { countChanges } from "./pending";
 
 /** A hunk, a file, or with neither all files. */
-type Scope = Partial<HunkName>;
+export interface Scope {
+  path?: string;
+  hunkId?: string;
+}
 
-/** Keeps or takes back pending changes. */
+/** Keeps or takes back pending changes. Each verdict says whether it was carried out. */
 export class Verdicts {
   constructor(
     private readonly session: Session,
-    private readonly pending: Pending,
+    private readonly goingBack: GoingBack,
   ) {}
 
-  async keep(scope: Scope): Promise<void> {
-    try {
-      await this.session.request("keep", scope);
-    } finally {
-      await this.pending.refresh();
-    }
+  async keep(scope: Scope): Promise<boolean> {
+    await this.session.request("keep", scope);
+    return true;
   }
 
-  async takeBack(scope: Scope): Promise<void> {
-    try {
-      const { reverted, conflicts } = await this.session.request("takeBack", scope);
-      reportConflicts("Not every change was taken back.", conflicts);
-      for (const path of reverted) await closeIfRemoved(path);
-    } finally {
-      await this.pending.refresh();
-    }
+  async takeBack(scope: Scope): Promise<boolean> {
+    const outcome = await this.session.request("takeBack", scope);
+    await this.goingBack.finish(outcome, "taken back", { quietly: scope.hunkId !== undefined });
+    return outcome.reverted.length > 0 && outcome.conflicts.length === 0;
   }
 
-  /** It asks, because Undo does not reach closed files. */
+  /** It asks, because it reaches files that the user has not looked at. */
   async takeBackAll(): Promise<void> {
-    this.session.refuseIfBusy();
-    await this.pending.refresh();
-    const { files, hasMore } = this.pending;
+    const { files, more } = await this.session.request("pendingChanges", {});
     if (files.length === 0) throw new Error("No change is left to review.");
-    const question = `Take back ${hasMore ? "more than " : ""}${plural(countChanges(files), "change")}?`;
+    const question = `Take back ${more ? "more than " : ""}${plural(countChanges(files), "change")}?`;
     const detail = listed(files.map(({ path }) => path));
     if (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Take Back")) await this.takeBack({});
   }
 
-  /** The hunk that a code lens passes, or else the one at the cursor. */
-  async hunkFor(argument: unknown): Promise<HunkName> {
-    if (isHunkName(argument)) return argument;
-    const editor = workingEditor();
-    // The user may move on while the server answers.
-    const line = editor?.selection.active.line ?? 0;
-    const { path, hunks } = await this.currentFile(editor?.document.uri);
-    const hunk = hunks.find((each) => {
-      const offset = editor ? line - firstLine(each, editor.document) : -1;
-      return offset >= 0 && offset < Math.max(each.count, 1);
-    });
-    if (!hunk) throw new Error("Put the cursor in a marked change first.");
-    return { path, hunkId: hunk.id };
-  }
-
   /** The file that an editor's title bar passes, or else the working one. */
   async fileFor(argument: unknown): Promise<Scope> {
-    const { path } = await this.currentFile(argument instanceof vscode.Uri ? argument : workingEditor()?.document.uri);
+    const { path } = await this.fileNow(argument instanceof vscode.Uri ? argument : workingEditor()?.document.uri);
     return { path };
   }
 
-  private async currentFile(uri: vscode.Uri | undefined): Promise<PendingFile> {
-    await this.pending.refresh();
-    const file = uri && this.pending.fileAt(uri);
+  /** What the server has pushed may be a moment behind the user's typing, so this asks. */
+  async fileNow(uri: vscode.Uri | undefined): Promise<PendingFile> {
+    const file = uri && (await this.session.request("pendingChanges", { path: uri.toString() })).files[0];
     if (!file) throw new Error("This file has no change to review.");
     return file;
   }
 }
 
-function isHunkName(argument: unknown): argument is HunkName {
-  return typeof argument === "object" && argument !== null && "hunkId" in argument;
+export function isAboutTakingBack({ callId, turnId }: PermissionParams): boolean {
+  return callId === "takeBack" && turnId === 0;
+}
+
+/** Asks before the user's own typing goes. They have just asked for the take-back, so it does not wait in the chat. */
+export async function confirmTakeBack({ title, detail, choices }: PermissionParams): Promise<PermissionResult> {
+  const items = choices.map(({ label, decision }) => ({
+    title: label,
+    decision,
+    isCloseAffordance: decision === "deny",
+  }));
+  const chosen = await vscode.window.showWarningMessage(title, { modal: true, detail }, ...items);
+  return { decision: chosen?.decision ?? "deny" };
 }

@@ -50,6 +50,8 @@ export function Marker({ item }: { item: MarkerItem }) {
       return <PlainMarker icon="discard" text={`Undone ${formatResize(item)}`} />;
     case "reverted":
       return <PlainMarker icon="discard" text={`Reverted ${item.path}`} />;
+    case "restored":
+      return <PlainMarker icon="redo" text={`Restored ${item.path}`} />;
     case "mode":
       return item.mode === "plan" ? (
         <PlainMarker icon="checklist" text="Plan mode: nothing can be changed" />

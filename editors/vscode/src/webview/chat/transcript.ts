@@ -7,7 +7,8 @@ type EventOf<Kind extends Event["kind"]> = Extract<Event, { kind: Kind }>;
 export type PromptItem = EventOf<"prompt">;
 export type ReplyItem = EventOf<"text" | "reasoning">;
 export type EndItem = EventOf<"turnEnded"> & { reverted: string[] };
-export type MarkerItem = EventOf<"pruned" | "compacted" | "undone" | "reverted" | "mode" | "model">;
+export type MarkerItem = EventOf<"pruned" | "compacted" | "undone" | "reverted" | "restored" | "mode" | "model">;
+type RevertItem = EventOf<"reverted" | "restored">;
 export type ToolItem = EventOf<"toolCall"> & { output: string; result?: EventOf<"toolResult">; abandoned?: boolean };
 export type Item = PromptItem | ReplyItem | ToolItem | MarkerItem | EndItem | EventOf<"notice" | "retry">;
 
@@ -34,7 +35,8 @@ export function withOlderEvents(transcript: Transcript, events: Event[]): Transc
   for (const item of transcript.items) {
     const orphan = item.kind === "toolCall" && item.seq === item.result?.seq ? item.result : undefined;
     if (orphan) addResult(items, orphan);
-    else if (item.kind === "reverted") addRevert(items, item);
+    else if (isRevert(item)) addRevert(items, item);
+    else if (item.kind === "turnEnded") addEnd(items, item);
     else items.push(item);
   }
   return { ...transcript, items, olderCount: transcript.olderCount + items.length - transcript.items.length };
@@ -70,13 +72,16 @@ function add(transcript: Transcript, event: Event): void {
       break;
     case "rewound": {
       const first = items.findIndex(({ turnId }) => turnId >= event.toTurnId);
-      if (first >= 0) items.length = first;
+      // What was done since to an earlier turn's changes still holds.
+      const lasts = (item: Item) => isRevert(item) && item.ofTurnId < event.toTurnId;
+      if (first >= 0) transcript.items = items.filter((item, index) => index < first || lasts(item));
       break;
     }
     case "turnEnded":
       endTurn(transcript, event);
       break;
     case "reverted":
+    case "restored":
       addRevert(items, event);
       break;
     case "prompt":
@@ -108,15 +113,29 @@ function addResult(items: Item[], result: EventOf<"toolResult">): void {
   items.push({ ...result, kind: "toolCall", title: result.name, arguments: {}, output: "", result });
 }
 
-/** A rewind logs again the reverts that still hold, so one may be known already. */
-function addRevert(items: Item[], revert: EventOf<"reverted">): void {
+function addRevert(items: Item[], revert: RevertItem): void {
   const { path, ofTurnId } = revert;
   const index = items.findIndex(({ kind, turnId }) => kind === "turnEnded" && turnId === ofTurnId);
   const end = items[index];
-  if (end?.kind === "turnEnded" && !end.reverted.includes(path))
-    items[index] = { ...end, reverted: [...end.reverted, path] };
-  const isShown = items.some((item) => item.kind === "reverted" && item.ofTurnId === ofTurnId && item.path === path);
-  if (!isShown) items.push(revert);
+  if (end?.kind === "turnEnded") items[index] = { ...end, reverted: revertedAfter(end.reverted, revert) };
+  const shown = items.findLast((item) => isRevert(item) && item.ofTurnId === ofTurnId && item.path === path);
+  // Several steps in a row may each report the same.
+  if (shown?.kind !== revert.kind) items.push(revert);
+}
+
+/** A change can be taken back before its turn has ended. */
+function addEnd(items: Item[], end: EventOf<"turnEnded">): void {
+  const reverts = items.filter(isRevert).filter(({ ofTurnId }) => ofTurnId === end.turnId);
+  items.push({ ...end, reverted: reverts.reduce(revertedAfter, []) });
+}
+
+function revertedAfter(paths: string[], { kind, path }: RevertItem): string[] {
+  const others = paths.filter((other) => other !== path);
+  return kind === "reverted" ? [...others, path] : others;
+}
+
+function isRevert(item: Item): item is RevertItem {
+  return item.kind === "reverted" || item.kind === "restored";
 }
 
 function changeOpenCall(items: Item[], callId: string, change: (call: ToolItem) => ToolItem): boolean {
@@ -134,7 +153,7 @@ function endTurn(transcript: Transcript, event: EventOf<"turnEnded">): void {
   );
   const neverBegan = event.outcome === "cancelled" && !transcript.items.some(({ turnId }) => turnId === event.turnId);
   const uneventful = event.outcome === "completed" || neverBegan;
-  if (!uneventful || event.changed.length > 0) transcript.items.push({ ...event, reverted: [] });
+  if (!uneventful || event.changed.length > 0) addEnd(transcript.items, event);
 }
 
 function isWithdrawn(item: Item, { turnId, withdrawn }: EventOf<"turnEnded">): boolean {

@@ -1,0 +1,15 @@
+---Asks before a take-back removes the user's own typing. They have just pressed its key, so it does not wait in the chat.
+local M = {}
+
+---@async
+---@param question thresh.Permission
+---@return { decision: thresh.Decision }
+function M.ask(question)
+  local prompt = table.concat({ question.title, question.detail }, "? ")
+  local chosen = require("thresh.pickers").choose(prompt, question.choices, function(choice)
+    return choice.label
+  end)
+  return { decision = chosen and chosen.decision or "deny" }
+end
+
+return M

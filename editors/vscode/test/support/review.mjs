@@ -1,0 +1,18 @@
+import assert from "node:assert/strict";
+import { eventually } from "./wait.mjs";
+
+/** What a user sees and does while reviewing in place. */
+export function reviewIn(editor) {
+  const { page, activeGroup } = editor;
+  const status = page.locator('[id="thresh.thresh.changes"]');
+  const left = (count) => status.getByText(`${count} to review`).waitFor();
+  const lens = (name) => activeGroup.locator(".codelens-decoration a", { hasText: name });
+  const removed = (text) => activeGroup.locator(".review-widget .comment-body", { hasText: `-${text}` });
+  const cursorAt = (line) => page.locator(".statusbar").getByText(`Ln ${line},`).waitFor();
+  const holds = (name, text) => eventually(async () => assert.equal(await editor.onDisk(name), text));
+  const chord = async (key) => {
+    await page.keyboard.press("Control+k");
+    await page.keyboard.press(key);
+  };
+  return { status, left, lens, removed, cursorAt, holds, chord };
+}
