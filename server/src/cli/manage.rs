@@ -17,6 +17,7 @@ use crate::{
         room::{self, controls, preview},
     },
     protocol::Conflict,
+    text::plural,
 };
 
 pub async fn run(action: Action) -> Result<ExitCode> {
@@ -80,6 +81,7 @@ async fn perform(action: Action, host: &Host, session: &Session) -> Result<ExitC
         Action::Restore(_) => {
             let outcome = review::restore(session).await?;
             host.outbox.delivered().await;
+            tell(&format!("Restored {}.\n", plural(outcome.reverted.len(), "file")));
             return Ok(report(&outcome.conflicts));
         }
         Action::Rewind { turn, revert, .. } => {

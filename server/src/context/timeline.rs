@@ -106,6 +106,12 @@ impl Timeline {
         Vec::from_iter(&self.turns_of(gone) - &left.map(FileChange::turn).collect())
     }
 
+    /// The turns of which nothing was left, and that these changes belong to.
+    pub fn turns_revived_by(&self, back: &BTreeSet<u64>) -> Vec<u64> {
+        let left = self.changes().filter(|change| !change.is_reverted).map(FileChange::turn);
+        Vec::from_iter(&self.turns_of(back) - &left.collect())
+    }
+
     /// What the file was last known to be. `None` if no step tells.
     pub fn last_version(&self) -> Option<Option<FileVersion>> {
         self.steps.iter().rev().find_map(|step| match &step.event {

@@ -127,7 +127,7 @@ stored! {
         pub path: String,
         /// The turns of whose changes to the file nothing is left now.
         pub reverted: Vec<u64>,
-        /// Those of which something is back.
+        /// Those of which nothing was left, and something is back.
         pub restored: Vec<u64>,
     }
 

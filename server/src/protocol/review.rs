@@ -52,6 +52,7 @@ wire_structs! {
         pub session_id: String,
         /// Where the user is.
         pub uri: Option<String>,
+        /// When absent, before the first line.
         pub line: Option<u32>,
         pub backwards: Option<bool>,
     }

@@ -1,6 +1,6 @@
 //! Judges review and revert on real code, in which each line has an identity that the server never sees.
 //!
-//! `THRESH_LINES_TRIALS` sets how many files are tried, `THRESH_LINES_SEED` repeats one session, and
+//! `THRESH_LINES_TRIALS` sets how many files are tried, `THRESH_LINES_SEED` runs one session, and
 //! `THRESH_LINES_CODE` names a folder of source files to use in place of the fixtures.
 
 #![cfg(unix)]

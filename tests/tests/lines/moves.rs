@@ -43,9 +43,9 @@ fn some_line(random: &mut Rng, file: &File) -> usize {
 pub fn agent_edits(random: &mut Rng, file: &mut File, turn: u64) -> Value {
     let texts = file.texts();
     let words = texts.iter().flat_map(|line| line.split(|char: char| !char.is_ascii_alphabetic()));
-    let is_rare =
-        |word: &&str| word.len() > 4 && (2..=6).contains(&texts.iter().filter(|line| line.contains(word)).count());
-    if let Some(word) = random.choice(Vec::from_iter(words.filter(is_rare))).filter(|_| random.u8(..5) == 0) {
+    let is_rare = |word: &&str| (2..=6).contains(&texts.iter().filter(|line| line.contains(word)).count());
+    let word = random.choice(Vec::from_iter(words.filter(|word| word.len() > 4)));
+    if let Some(word) = word.filter(|_| random.bool()).filter(is_rare) {
         let new = word.to_uppercase() + &turn.to_string();
         for (number, line) in texts.iter().enumerate().filter(|(_, line)| line.contains(word)) {
             file.replace(Who::Turn(turn), number..number + 1, &[line.replace(word, &new)]);

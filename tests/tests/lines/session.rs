@@ -151,8 +151,7 @@ impl Session {
 
     fn fault(&mut self, index: usize, kind: &'static str, what: &str) {
         let (trial, now) = (&self.trials[index], self.shown(index));
-        let is_repeated = std::env::var_os("THRESH_LINES_SEED").is_some();
-        let details = if is_repeated { format!("\n{}--- now\n{now}", trial.file.describe()) } else { String::new() };
+        let details = format!("\n{}--- now\n{now}", trial.file.describe());
         self.tally.fault(kind, format!("seed {}, {}, open {}: {what}{details}", self.seed, trial.name, trial.is_open));
     }
 

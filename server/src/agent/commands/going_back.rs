@@ -6,7 +6,7 @@ use super::built_in::say;
 use crate::{
     agent::{review, turn::Turn},
     protocol::Reverted,
-    text::clip,
+    text::{clip, plural},
 };
 
 #[derive(Clone, PartialEq)]
@@ -48,8 +48,10 @@ impl GoingBack {
             }
             Self::Restore => review::restore(session).await?,
         };
-        if !reverted.is_empty() && !is_restore {
-            say(own, "/restore brings the files back.".to_owned())?;
+        match (reverted.len(), is_restore) {
+            (0, _) => {}
+            (count, true) => say(own, format!("Restored {}.", plural(count, "file")))?,
+            (_, false) => say(own, "/restore brings the files back.".to_owned())?,
         }
         if !conflicts.is_empty() {
             bail!(conflicts.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));

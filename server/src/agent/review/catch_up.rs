@@ -128,7 +128,7 @@ fn undos_in(
         return Ok(None);
     }
     file.shown().map(|content| session.host.history.copies.put(&content.bytes)).transpose()?;
-    let (reverted, restored) = (timeline.turns_ended_by(&gone), Vec::from_iter(timeline.turns_of(&back)));
+    let (reverted, restored) = (timeline.turns_ended_by(&gone), timeline.turns_revived_by(&back));
     Ok(Some(Noticed { version, undone, redone, turns: TurnsAffected { path: name.to_owned(), reverted, restored } }))
 }
 

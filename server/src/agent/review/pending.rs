@@ -111,7 +111,7 @@ pub async fn next_change(session: &Session, from: &NextChangeParams) -> Result<O
     let last_line =
         session.host.workspace.file(&name).map_or(u32::MAX, |file| file.line_count().saturating_sub(1) as u32);
     let order = |(file, hunk): &(&PendingFile, &PendingHunk)| {
-        file.path.cmp(&name).then(hunk.line.min(last_line).cmp(&from.line.unwrap_or(0)))
+        file.path.cmp(&name).then(Some(hunk.line.min(last_line)).cmp(&from.line))
     };
     let index = match from.backwards == Some(true) {
         true => places.iter().rposition(|place| order(place).is_lt()).unwrap_or(places.len().saturating_sub(1)),

@@ -49,12 +49,11 @@ pub async fn write(session: &Session, name: &str, decide: impl Fn(&CurrentFile) 
 /// Logs that the `goingBack` of this id has happened.
 pub fn confirm(session: &Session, id: u64, going: &GoingBack) -> Result<()> {
     let timeline = timeline_of(session, &going.path);
-    let restored =
-        going.restores.and_then(|id| Some(session.log.conversation().files.reversals.get(&id)?.turns.clone()));
+    let restored = going.restores.and_then(|id| session.log.conversation().files.reversals.get(&id)?.record.clone());
     let turns = TurnsAffected {
         path: going.path.clone(),
         reverted: timeline.turns_ended_by(&going.changes.iter().copied().collect()),
-        restored: restored.into_iter().flatten().collect(),
+        restored: restored.map(|restored| timeline.turns_revived_by(&restored.involved())).unwrap_or_default(),
     };
     drop(timeline);
     session.log.append(NO_TURN, WentBack { of: id, turns })

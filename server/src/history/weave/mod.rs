@@ -16,7 +16,11 @@ pub use selection::Selection;
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use self::selection::{Mark, Side};
-use crate::text::{Snapshot, endings, lines_with_endings, mapping::moves_between, without_ending};
+use crate::text::{
+    Snapshot, endings, lines_with_endings,
+    mapping::{Move, are_alike, moves_between},
+    without_ending,
+};
 
 #[derive(Clone)]
 pub struct Weave {
@@ -119,9 +123,18 @@ impl Weave {
     /// The agent has made the text `new`.
     pub fn change(&mut self, author: Author, new: &Snapshot) {
         let (old, new) = (self.present_texts(), Vec::from_iter(lines_with_endings(new.text())));
-        let mut to = vec![None; old.len()];
-        for (from, same) in moves_between(&old, &new).iter().flat_map(|same| same.pairs()) {
-            to[from] = Some(same);
+        let (mut to, mut paired_to) = (vec![None; old.len()], (0, 0));
+        let end = Move { from: old.len(), to: new.len(), count: 0 };
+        for same in moves_between(&old, &new).into_iter().chain([end]) {
+            // Lines that were each reworded keep their own places, should others come to stand between them.
+            let (removed, added) = (paired_to.0..same.from, paired_to.1..same.to);
+            let reworded = removed.clone().zip(added.clone());
+            let is_reworded = |(from, to): (usize, usize)| are_alike(old[from], new[to]);
+            if removed.len() == added.len() && reworded.clone().all(is_reworded) {
+                reworded.for_each(|(from, line)| to[from] = Some(line));
+            }
+            same.pairs().for_each(|(from, line)| to[from] = Some(line));
+            paired_to = (same.from + same.count, same.to + same.count);
         }
         self.weave_in(Some(author), &to, &new);
     }
@@ -207,7 +220,9 @@ impl Weave {
 
         self.replace(author, &mut earlier, unpaired_from(to, 0), unpaired_from(&from, 0), new);
         for (number, old) in from.iter().enumerate().filter_map(|(number, old)| Some((number, (*old)?))) {
-            if without_ending(earlier.text_of(old)) == without_ending(new[number]) {
+            // Others' new line endings are no edit. The agent's are, so that they can be taken back.
+            let (before, now) = (earlier.text_of(old), new[number]);
+            if before == now || (author.is_none() && without_ending(before) == without_ending(now)) {
                 self.lines.extend(earlier.take(old));
                 if let Some(line) = self.lines.last_mut().filter(|line| *line.text != *new[number]) {
                     line.text = new[number].into();

@@ -1,10 +1,12 @@
 //! Where a line of one version of a text is in another. The ledger and the history of files both follow lines by it.
 
+mod fate;
 mod index;
 mod matching;
 
+pub use fate::{Fate, follow};
 pub use index::LineIndex;
-pub use matching::{Fate, follow};
+pub use matching::are_alike;
 
 use std::ops::Range;
 
