@@ -1,8 +1,10 @@
 //! A conversation as every provider sees it, before it takes the shape of one API.
 
+mod claude;
 mod content;
 mod stray_call;
 
+pub use claude::is_claude;
 pub use content::{Blobs, Content, ContentPart, Image, PATCH_PIXELS, Piece};
 pub use stray_call::has_stray_call;
 
@@ -88,6 +90,8 @@ pub struct ToolCall {
 pub struct Reply {
     pub parts: Vec<Part>,
     pub stop: Stop,
+    /// Why the reply was refused, in the provider's words.
+    pub refusal: Option<String>,
     pub usage: Option<TokenUsage>,
 }
 
@@ -142,12 +146,47 @@ impl Part {
             _ => None,
         }
     }
+
+    /// Whether the provider has signed or encrypted the reasoning behind this part.
+    pub fn is_signed(&self) -> bool {
+        match self {
+            Self::Reasoning { sealed, .. } | Self::ToolCall(ToolCall { sealed, .. }) => {
+                sealed.as_deref().is_some_and(holds_signature)
+            }
+            Self::Text { .. } | Self::Unknown => false,
+        }
+    }
+
+    pub fn is_unsigned_reasoning(&self) -> bool {
+        matches!(self, Self::Reasoning { .. }) && !self.is_signed()
+    }
+}
+
+/// Other seals only say under which name or id a part goes back.
+fn holds_signature(sealed: &Value) -> bool {
+    const FIELDS: [&str; 4] = ["signature", "thought_signature", "encrypted_content", "data"];
+    match sealed {
+        Value::Array(items) => items.iter().any(holds_signature),
+        Value::Object(fields) => fields.iter().any(|(name, value)| match value.as_str() {
+            Some(text) => FIELDS.contains(&name.as_str()) && !text.is_empty(),
+            None => holds_signature(value),
+        }),
+        _ => false,
+    }
 }
 
 /// What can be read of the reasoning.
 pub fn reasoning_of(parts: &[Part]) -> String {
-    let texts =
-        parts.iter().filter_map(|part| if let Part::Reasoning { text, .. } = part { Some(text.trim()) } else { None });
+    joined_reasoning(parts.iter())
+}
+
+/// The only reasoning that may be shown to a model as text.
+pub fn unsigned_reasoning_of(parts: &[Part]) -> String {
+    joined_reasoning(parts.iter().filter(|part| part.is_unsigned_reasoning()))
+}
+
+fn joined_reasoning<'a>(parts: impl Iterator<Item = &'a Part>) -> String {
+    let texts = parts.filter_map(|part| if let Part::Reasoning { text, .. } = part { Some(text.trim()) } else { None });
     texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

@@ -7,9 +7,9 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{FileChange, Timelines, View, jobs::Jobs, messages::Messages};
+use super::{FileChange, Timelines, View, Withheld, jobs::Jobs, messages::Messages};
 use crate::{
-    chat::{Part, TokenUsage},
+    chat::{Part, TokenUsage, is_claude},
     log::record::{Body, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
 };
 
@@ -19,6 +19,7 @@ pub struct Conversation {
     /// The records that no rewind has left behind, and no failed turn has withdrawn.
     pub branch: Vec<Arc<Record>>,
     pub view: View,
+    withheld: Withheld,
     /// The prunes and compactions of the branch that are still in force, oldest first.
     pub rewrites: Vec<u64>,
     pub mode: Mode,
@@ -70,14 +71,16 @@ impl Conversation {
 
     pub fn push(&mut self, record: Arc<Record>) {
         self.account(record.clone());
+        self.withheld.add(&record);
         match &record.body {
+            Body::ModelChosen(model) if is_claude(&model.name) != self.withheld.is_for_claude => self.refold(),
             Body::Undo(_) | Body::Rewind(_) => self.refold(),
             Body::TurnEnd(end) if !end.withdrawn.is_empty() => self.refold(),
             Body::Prune(_) | Body::Compaction(_) => {
                 self.rewrites.push(record.id);
-                self.view.apply(&record);
+                apply(&mut self.view, &record, &self.withheld);
             }
-            _ => self.view.apply(&record),
+            _ => apply(&mut self.view, &record, &self.withheld),
         }
     }
 
@@ -87,6 +90,15 @@ impl Conversation {
 
     pub fn record(&self, id: u64) -> Option<&Arc<Record>> {
         self.records.binary_search_by_key(&id, |record| record.id).ok().map(|index| &self.records[index])
+    }
+
+    /// Without the reasoning that the model must not be shown as text.
+    pub fn record_for_model(&self, id: u64) -> Option<&Arc<Record>> {
+        self.record(id).map(|record| self.withheld.for_model(record))
+    }
+
+    pub fn branch_for_model(&self) -> impl Iterator<Item = &Arc<Record>> {
+        self.branch.iter().map(|record| self.withheld.for_model(record))
     }
 
     /// Where a turn began to run, in the branch.
@@ -109,11 +121,12 @@ impl Conversation {
     /// The view as it would be were this record appended to the branch.
     pub fn view_with(&self, body: Body) -> View {
         let record = Record::unlogged(self.next_id(), body);
-        fold(&[&self.branch[..], &[Arc::new(record)]].concat()).0
+        fold(&[&self.branch[..], &[Arc::new(record)]].concat(), &self.withheld).0
     }
 
     fn refold(&mut self) {
-        (self.view, self.rewrites) = fold(&self.branch);
+        self.withheld = Withheld::new(&self.records, self.model.as_ref().map_or("", |model| &model.name));
+        (self.view, self.rewrites) = fold(&self.branch, &self.withheld);
     }
 
     fn account(&mut self, record: Arc<Record>) {
@@ -189,7 +202,7 @@ fn outlasts_rewind(record: &Record, to_turn: u64) -> bool {
 }
 
 /// Also gives the rewrites that are in force.
-fn fold(branch: &[Arc<Record>]) -> (View, Vec<u64>) {
+fn fold(branch: &[Arc<Record>], withheld: &Withheld) -> (View, Vec<u64>) {
     let undone: HashSet<u64> = branch
         .iter()
         .filter_map(|record| if let Body::Undo(undo) = &record.body { Some(undo.of) } else { None })
@@ -201,10 +214,19 @@ fn fold(branch: &[Arc<Record>]) -> (View, Vec<u64>) {
             Body::Note(Note { about: Topic::Refresh { of }, .. }) if undone.contains(of) => {}
             Body::Prune(_) | Body::Compaction(_) => {
                 rewrites.push(record.id);
-                view.apply(record);
+                apply(&mut view, record, withheld);
             }
-            _ => view.apply(record),
+            _ => apply(&mut view, record, withheld),
         }
     }
     (view, rewrites)
+}
+
+/// A session of an earlier release goes on with a new setup. That removes the reasoning which was signed against its
+/// quotes, and here the usage reports which counted them.
+fn apply(view: &mut View, record: &Arc<Record>, withheld: &Withheld) {
+    if matches!(record.body, Body::Setup(_)) && withheld.has_quotes_before(record.id) {
+        view.forget_reports();
+    }
+    view.apply(withheld.for_model(record));
 }

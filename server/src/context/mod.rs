@@ -4,6 +4,7 @@
 pub mod align;
 pub mod brief;
 mod budget;
+pub mod cache_misses;
 pub mod checkpoint;
 mod conversation;
 pub mod dropping;
@@ -29,6 +30,7 @@ mod tests;
 mod timeline;
 pub mod timing;
 mod view;
+mod withheld;
 
 pub use budget::Budget;
 pub use conversation::{Conversation, SizeMark, SizePoint, Totals};
@@ -39,5 +41,6 @@ pub use policy::Policy;
 pub use rewrite::Rewrite;
 pub use timeline::{Event, Reversal, Step, Timeline, Timelines};
 pub use view::View;
+pub use withheld::Withheld;
 
 pub use crate::text::Files;

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use super::{CopyState, Entry, EntryKind, Source, View, prune};
 use crate::{
-    chat::{Message, Request, Stop, reasoning_of},
+    chat::{Message, Request, Stop, unsigned_reasoning_of},
     log::record::Topic,
     text::{Hash, clip, tokens},
 };
@@ -139,7 +139,7 @@ fn item(entry: &Entry, is_dead: bool, item_bytes: usize) -> Option<String> {
         Source::Checkpoint | Source::Note(Topic::Instructions { .. }) => return None,
         Source::Prompt => format!("USER: {text}"),
         Source::Reply { .. } => {
-            let said = format!("{}\n{text}", clipped(&reasoning_of(entry.parts())));
+            let said = format!("{}\n{text}", clipped(&unsigned_reasoning_of(entry.parts())));
             return (!said.trim().is_empty()).then(|| format!("AGENT: {}", said.trim()));
         }
         Source::Digest => format!("NOTE: {text}"),

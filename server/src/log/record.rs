@@ -245,7 +245,7 @@ stored! {
         pub prunable: Vec<u64>,
         /// Entries for which that has ceased to hold.
         pub needed_again: Vec<u64>,
-        /// Takes the place of the reasoning, as text, once a rewrite has removed that.
+        /// Takes the place of unsigned reasoning, as text, once a rewrite has removed that.
         pub gist: Option<Gist>,
     }
 

@@ -1,11 +1,13 @@
 //! What a server's refusals have taught us. Servers differ in ways that they do not announce, and one refused field
 //! would otherwise fail every request of a session.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::error::{ErrorKind, Failure, Retry};
 use super::overflow;
-use crate::chat::{Message, Part, Request, Sealed};
+use super::thinking::ThinkingOff;
+use crate::chat::{Message, Part, Request, Sealed, is_claude};
 use crate::text::Hash;
 
 #[derive(Clone, Default, PartialEq)]
@@ -16,6 +18,11 @@ pub(super) struct Adaptations {
     pub no_stream_options: bool,
     pub no_reasoning_summary: bool,
     pub no_cache_breakpoint: bool,
+    pub no_cache_key: bool,
+    pub cache_marks: CacheMarks,
+    pub no_eager_input_streaming: bool,
+    /// `None` unless the user has turned thinking off.
+    pub thinking_off: Option<ThinkingOff>,
     /// The chat template wants the user and the assistant to take turns, and call ids of one form.
     pub strict_roles: bool,
     /// Whether each reply must have `reasoning_content`, where the server has shown that.
@@ -25,8 +32,29 @@ pub(super) struct Adaptations {
     pub refused_images: HashMap<Hash, String>,
 }
 
-const ABOUT_SEALS: &[&str] =
-    &["signature", "encrypted content", "encrypted_content", "reasoning_content", "'reasoning'", "`thinking`"];
+/// Where a gateway to Claude takes the cache mark of a tool's result.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum CacheMarks {
+    /// LiteLLM would pass a mark on the text along as it is, and Anthropic is reported to refuse it there.
+    #[default]
+    OnResult,
+    OnText,
+    /// It takes no marks at all.
+    Refused,
+}
+
+const ABOUT_SEALS: &[&str] = &[
+    "signature",
+    "encrypted content",
+    "encrypted_content",
+    "reasoning_content",
+    "'reasoning'",
+    "`thinking`",
+    "thinking_blocks",
+];
+
+/// A mark turns a message's text into a list of parts, so a complaint about that counts too.
+const ABOUT_CACHE_MARKS: &[&str] = &["cache_control", "cachepoint", "prompt caching", "be a string", "valid string"];
 
 const ABOUT_ROLES: &[&str] = &[
     "alternate",
@@ -46,31 +74,62 @@ const IS_WANTED: &[&str] = &["passed back", "missing", "required", "must be prov
 
 impl Adaptations {
     /// A form of the request that avoids this failure, if there is one not yet tried.
-    pub fn after(&self, failure: &Failure, request: &Request) -> Option<Self> {
-        self.with_other_fields(failure, request).or_else(|| self.with_fewer_images(failure, request))
+    pub fn after(&self, failure: &Failure, request: &Request, model_name: &str) -> Option<Self> {
+        if failure.kind == ErrorKind::TooManyBytes {
+            return self.without_heaviest_images(failure, request);
+        }
+        self.with_other_fields(failure, request, model_name).or_else(|| self.with_fewer_images(failure, request))
+    }
+
+    /// Where images are most of the request's bytes, no summary of its text would help. Half of their weight goes:
+    /// first those that the model has seen, the largest first.
+    fn without_heaviest_images(&self, failure: &Failure, request: &Request) -> Option<Self> {
+        let bytes_of = |blob: &Hash| request.blobs.get(blob).map_or(0, |base64| base64.len());
+        let [mut earlier, mut newest] = self.images_still_sent(request);
+        let image_bytes: usize = earlier.iter().chain(&newest).map(bytes_of).sum();
+        if image_bytes <= text_bytes(request) {
+            return None;
+        }
+        earlier.sort_by_key(|blob| Reverse(bytes_of(blob)));
+        newest.sort_by_key(|blob| Reverse(bytes_of(blob)));
+        let suspects = if earlier.is_empty() { newest } else { earlier };
+        let (mut next, mut freed) = (self.clone(), 0);
+        for blob in suspects {
+            next.refused_images.insert(blob, failure.detail.clone());
+            freed += bytes_of(&blob);
+            if freed >= image_bytes / 2 {
+                break;
+            }
+        }
+        Some(next)
+    }
+
+    /// Those before the last reply, and those since.
+    fn images_still_sent(&self, request: &Request) -> [Vec<Hash>; 2] {
+        let last_reply = request.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
+        let (earlier, newest) = request.messages.split_at(last_reply.unwrap_or(0));
+        [earlier, newest].map(|messages| {
+            let blobs = messages.iter().flat_map(Message::images).map(|image| image.blob);
+            blobs.filter(|blob| !self.refused_images.contains_key(blob)).collect()
+        })
     }
 
     /// A server need not say that an image is the cause. The newest go first, since it has taken the others before.
     fn with_fewer_images(&self, failure: &Failure, request: &Request) -> Option<Self> {
         let detail = failure.detail.to_lowercase();
         let names_images = detail.split(|char: char| !char.is_alphabetic()).any(|word| ABOUT_IMAGES.contains(&word));
-        let is_refusal = matches!(failure.status, Some(400 | 413 | 415 | 422));
+        let is_refusal = matches!(failure.status, Some(400 | 415 | 422));
         if failure.kind != ErrorKind::Other || !(names_images || is_refusal) {
             return None;
         }
-        let still_sent = |messages: &[Message]| -> Vec<Hash> {
-            let blobs = messages.iter().flat_map(Message::images).map(|image| image.blob);
-            blobs.filter(|blob| !self.refused_images.contains_key(blob)).collect()
-        };
-        let last_reply = request.messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
-        let (earlier, newest) = request.messages.split_at(last_reply.unwrap_or(0));
-        let suspects = [still_sent(newest), still_sent(earlier)].into_iter().find(|blobs| !blobs.is_empty())?;
+        let [earlier, newest] = self.images_still_sent(request);
+        let suspects = [newest, earlier].into_iter().find(|blobs| !blobs.is_empty())?;
         let mut next = self.clone();
         next.refused_images.extend(suspects.into_iter().map(|blob| (blob, failure.detail.clone())));
         Some(next)
     }
 
-    fn with_other_fields(&self, failure: &Failure, request: &Request) -> Option<Self> {
+    fn with_other_fields(&self, failure: &Failure, request: &Request, model_name: &str) -> Option<Self> {
         let detail = failure.detail.to_lowercase();
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| detail.contains(fragment));
         let mut next = self.clone();
@@ -89,6 +148,15 @@ impl Adaptations {
         next.no_stream_options |= detail.contains("stream_options");
         next.no_reasoning_summary |= detail.contains("reasoning summaries") || detail.contains("reasoning.summary");
         next.no_cache_breakpoint |= detail.contains("prompt_cache_breakpoint");
+        next.no_cache_key |= detail.contains("prompt_cache_key");
+        next.no_eager_input_streaming |= detail.contains("eager_input_streaming");
+        if is_claude(model_name) && mentions(ABOUT_CACHE_MARKS) {
+            let has_tried_both = self.cache_marks != CacheMarks::OnResult;
+            next.cache_marks = if has_tried_both { CacheMarks::Refused } else { CacheMarks::OnText };
+        }
+        if next == *self {
+            next.thinking_off = self.thinking_off.map(|tried| tried.after(&detail));
+        }
         if next == *self && mentions(ABOUT_SEALS) {
             next.refused_seals.extend(reasoning_seals(request).cloned());
         }
@@ -101,6 +169,19 @@ impl Adaptations {
     pub fn output_tokens(&self, request: &Request) -> u64 {
         request.max_output_tokens.min(self.most_output_tokens.unwrap_or(u64::MAX))
     }
+}
+
+fn text_bytes(request: &Request) -> usize {
+    let of_part = |part: &Part| match part {
+        Part::Text { text, .. } | Part::Reasoning { text, .. } => text.len(),
+        Part::ToolCall(call) => call.arguments.len(),
+        Part::Unknown => 0,
+    };
+    let of_message = |message: &Message| match message {
+        Message::User(content) | Message::ToolResult { content, .. } => content.text().len(),
+        Message::Assistant { parts, .. } => parts.iter().map(of_part).sum(),
+    };
+    request.system.len() + request.messages.iter().map(of_message).sum::<usize>()
 }
 
 fn reasoning_seals(request: &Request) -> impl Iterator<Item = &Sealed> {

@@ -11,10 +11,10 @@ use super::draft::{Draft, Kind, count, text};
 use super::error::Failure;
 use super::overflow;
 use super::stream::{Decoder, Flow};
+use super::thinking::{FIRST_ADAPTIVE_VERSION, NO_EFFORT, can_think_on};
 use super::{CacheControl, Target, cache_points, names};
 use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
-const FIRST_ADAPTIVE_VERSION: (u32, u32) = (4, 6);
 const SMALLEST_BUDGET: u64 = 1024;
 
 #[skip_serializing_none]
@@ -32,11 +32,13 @@ struct Body<'a> {
     messages: Vec<Turn<'a>>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 struct Tool<'a> {
     name: &'a str,
     description: &'a str,
     input_schema: &'a Value,
+    eager_input_streaming: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +88,7 @@ impl Content<'_> {
 
 pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
     let messages = turns(request, target)?;
-    let (thinking, output_config) = thinking(request, target, &messages);
+    let (thinking, output_config) = thinking(request, target);
     let cache_control = request.cache_key.as_ref().map(|_| CacheControl::Ephemeral);
     let system = Some(&*request.system).filter(|text| !text.trim().is_empty());
     sonic_rs::to_vec(&Body {
@@ -97,7 +99,12 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<V
         output_config,
         system: system.map(|text| Block { content: Content::Text { text }, cache_control }).into_iter().collect(),
         tools: (request.tools.iter())
-            .map(|tool| Tool { name: &tool.name, description: &tool.description, input_schema: &tool.parameters })
+            .map(|tool| Tool {
+                name: &tool.name,
+                description: &tool.description,
+                input_schema: &tool.parameters,
+                eager_input_streaming: target.eager_input_streaming(),
+            })
             .collect(),
         messages,
     })
@@ -175,13 +182,14 @@ fn assistant_contents<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) 
 }
 
 /// The `thinking` and `output_config` fields.
-fn thinking(request: &Request, target: &Target<'_>, turns: &[Turn<'_>]) -> (Option<Value>, Option<Value>) {
+fn thinking(request: &Request, target: &Target<'_>) -> (Option<Value>, Option<Value>) {
     let adaptive = || Some(json!({"type": "adaptive", "display": "summarized"}));
     let is_adaptive = names::version(target.name, "claude").map(|version| version >= FIRST_ADAPTIVE_VERSION);
     match (target.reasoning_effort, is_adaptive) {
         // Unasked, thinking would only eat into a summary's small output limit.
         (None, Some(true)) if !request.tools.is_empty() => (adaptive(), None),
-        (None | Some("none"), _) => (None, None),
+        (None, _) => (None, None),
+        (Some(NO_EFFORT), _) => (target.thinking_off(), None),
         (Some(effort), Some(false)) => {
             let wanted = match effort {
                 "minimal" | "low" => 2048,
@@ -189,21 +197,11 @@ fn thinking(request: &Request, target: &Target<'_>, turns: &[Turn<'_>]) -> (Opti
                 _ => 16_384,
             };
             let budget = (request.max_output_tokens / 2).min(wanted);
-            let allowed = budget >= SMALLEST_BUDGET && open_turn_thinks(turns);
+            let allowed = budget >= SMALLEST_BUDGET && can_think_on(request, target);
             (allowed.then(|| json!({"type": "enabled", "budget_tokens": budget})), None)
         }
         (Some(effort), _) => (adaptive(), Some(json!({"effort": effort}))),
     }
-}
-
-/// With a budget, a round of tool calls must have begun with thinking, which a prune may have removed.
-fn open_turn_thinks(turns: &[Turn<'_>]) -> bool {
-    let starts =
-        |turn: &Turn<'_>, test: fn(&Content<'_>) -> bool| turn.content.first().is_some_and(|b| test(&b.content));
-    let is_prompt =
-        |turn: &Turn<'_>| turn.role == "user" && starts(turn, |content| matches!(content, Content::Text { .. }));
-    let first_reply = turns.iter().rposition(is_prompt).and_then(|prompt| turns.get(prompt + 1));
-    first_reply.is_none_or(|turn| starts(turn, |content| content.is_thinking()))
 }
 
 #[derive(Default)]
@@ -233,6 +231,7 @@ impl Decoder for Reader {
                 if let Some(reason) = reason.filter(|reason| overflow::is_finish_reason(reason)) {
                     return Err(Failure::window_is_full(reason));
                 }
+                draft.explain_refusal(&event["delta"]["stop_details"]);
                 draft.stop = reason.map(stop).or(draft.stop);
             }
             "message_stop" => {

@@ -6,13 +6,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
+use super::adapt::CacheMarks;
 use super::draft::{Draft, Kind, count, is_object, items, text};
 use super::endpoint::Vendor;
-use super::error::Failure;
+use super::error::{Failure, is_policy_label};
 use super::stream::{Decoder, Flow};
 use super::think_tags::{self, ThinkTags};
-use super::{CacheControl, Target, cache_points, data_url, names, overflow};
-use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
+use super::{CacheControl, Target, data_url, names, overflow, thinking, thinking_blocks};
+use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage, is_claude};
 
 /// Servers stream reasoning under one of these names, and want it back under the same.
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
@@ -27,16 +28,19 @@ struct Body<'a> {
     max_completion_tokens: Option<u64>,
     reasoning_effort: Option<&'a str>,
     reasoning: Option<Value>,
+    thinking: Option<Value>,
     plugins: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
     messages: Vec<WireMessage<'a>>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct Tool<'a> {
     function: &'a crate::chat::ToolSpec,
+    eager_input_streaming: Option<bool>,
 }
 
 #[skip_serializing_none]
@@ -49,7 +53,10 @@ struct WireMessage<'a> {
     reasoning: Option<&'a str>,
     reasoning_details: Option<&'a Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    thinking_blocks: Vec<&'a Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<Call<'a>>,
+    cache_control: Option<CacheControl>,
 }
 
 #[derive(Serialize)]
@@ -86,29 +93,31 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<V
     let is_openrouter = target.vendor == Some(Vendor::OpenRouter);
     let newer_limit = target.vendor == Some(Vendor::OpenAi) || target.adaptations.max_completion_tokens;
     let limit = request.max_output_tokens.max(1);
+    let needs_thinking_field = target.vendor == Some(Vendor::DeepSeek)
+        || (!is_openrouter && thinking::is_claude_that_thinks_unasked(target.name));
+    let thinking = target.thinking_off().filter(|_| needs_thinking_field);
+    let effort = target.reasoning_effort.filter(|_| thinking::can_think_on(request, target));
+    let eager_input_streaming = target.eager_input_streaming().filter(|_| is_claude(target.name));
     sonic_rs::to_vec(&Body {
         model: target.name,
         stream: true,
         stream_options: (!target.adaptations.no_stream_options).then(|| json!({"include_usage": true})),
         max_tokens: (!newer_limit).then_some(limit),
         max_completion_tokens: newer_limit.then_some(limit),
-        reasoning_effort: target.reasoning_effort.filter(|_| !is_openrouter),
+        reasoning_effort: effort.filter(|_| !is_openrouter && thinking.is_none()),
         reasoning: target.reasoning_effort.filter(|_| is_openrouter).map(|effort| json!({"effort": effort})),
+        thinking,
         // OpenRouter would otherwise cut the middle out of a prompt that overflows a small model.
         plugins: is_openrouter.then(|| json!([{"id": "context-compression", "enabled": false}])),
-        tools: request.tools.iter().map(|function| Tool { function }).collect(),
+        tools: request.tools.iter().map(|function| Tool { function, eager_input_streaming }).collect(),
         messages: messages(request, target),
     })
 }
 
 fn messages<'a>(request: &'a Request, target: &Target<'_>) -> Vec<WireMessage<'a>> {
-    // Claude caches only on request, through OpenRouter too.
-    let marks_cache = target.vendor == Some(Vendor::OpenRouter) && target.name.contains("anthropic/");
-    let mut cache_points = if marks_cache { cache_points(request) } else { Vec::new() };
-    for point in &mut cache_points {
-        *point -=
-            request.messages.iter().take(*point).rev().take_while(|m| matches!(m, Message::Assistant { .. })).count();
-    }
+    let cache_points = target.gateway_cache_points(request);
+    let marks_text_of_results =
+        target.vendor == Some(Vendor::OpenRouter) || target.adaptations.cache_marks == CacheMarks::OnText;
     let mut messages = Vec::with_capacity(request.messages.len() + 1);
     if !request.system.is_empty() {
         messages.push(said("system", vec![Piece::Text(&request.system)], !cache_points.is_empty()));
@@ -123,7 +132,11 @@ fn messages<'a>(request: &'a Request, target: &Target<'_>) -> Vec<WireMessage<'a
             Message::ToolResult { call_id, content, .. } => {
                 let pieces = content.pieces(&request.blobs).into_iter();
                 let (texts, own_images): (Vec<_>, Vec<_>) = pieces.partition(|piece| matches!(piece, Piece::Text(_)));
-                messages.push(WireMessage { tool_call_id: Some(call_id), ..said("tool", texts, cached) });
+                messages.push(WireMessage {
+                    tool_call_id: Some(call_id),
+                    cache_control: (cached && !marks_text_of_results).then_some(CacheControl::Ephemeral),
+                    ..said("tool", texts, cached && marks_text_of_results)
+                });
                 images.extend(own_images);
             }
         }
@@ -151,7 +164,8 @@ fn said<'a>(role: &'static str, pieces: Vec<Piece<'a>>, cached: bool) -> WireMes
                 }
             };
             let mut parts: Vec<WirePart> = pieces.into_iter().map(part).collect();
-            if cached && let Some(WirePart::Text { cache_control, .. }) = parts.last_mut() {
+            let last_text = parts.iter_mut().rfind(|part| matches!(part, WirePart::Text { .. }));
+            if cached && let Some(WirePart::Text { cache_control, .. }) = last_text {
                 *cache_control = Some(CacheControl::Ephemeral);
             }
             Content::Parts(parts)
@@ -169,6 +183,7 @@ fn assistant<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) -> Option
             Part::Text { text, .. } => content += &**text,
             Part::Reasoning { text, sealed } => match target.own(origin, sealed) {
                 Some(sealed) if sealed["details"].is_array() => message.reasoning_details = Some(&sealed["details"]),
+                Some(sealed) if part.is_signed() => message.thinking_blocks = thinking_blocks::signed(sealed),
                 Some(sealed) if sealed["field"] == "reasoning" => message.reasoning = Some(text),
                 Some(_) => message.reasoning_content = Some(text),
                 None => {}
@@ -232,6 +247,9 @@ impl Decoder for Reader {
             draft.check_size()?;
         }
         read_usage(&chunk["usage"], &mut draft.usage);
+        for holder in [choice, delta, &delta["provider_specific_fields"]] {
+            draft.explain_refusal(&holder["stop_details"]);
+        }
         draft.stop = match text(&choice["finish_reason"]).to_lowercase().as_str() {
             "" => draft.stop,
             "error" if choice["error"].is_object() => return Err(Failure::from_event(choice)),
@@ -240,9 +258,7 @@ impl Decoder for Reader {
             }
             reason if overflow::is_finish_reason(reason) => return Err(Failure::window_is_full(reason)),
             "length" | "max_tokens" => Some(Stop::Length),
-            reason if self.refused || reason.starts_with("content_filter") || reason == "safety" => {
-                Some(Stop::Filtered)
-            }
+            reason if self.refused || is_policy_label(reason) => Some(Stop::Filtered),
             _ => draft.stop.or(Some(Stop::Done)),
         };
         Ok(Flow::More)
@@ -274,13 +290,22 @@ impl Reader {
     fn read_reasoning(&mut self, delta: &Value, draft: &mut Draft<'_>) {
         let field = REASONING_FIELDS.into_iter().find(|field| !text(&delta[field]).is_empty());
         let details = items(&delta["reasoning_details"]);
-        if field.is_none() && details.is_empty() {
+        let blocks = items(&delta["thinking_blocks"]);
+        if field.is_none() && details.is_empty() && blocks.is_empty() {
             return;
         }
         let position = *self.reasoning.get_or_insert_with(|| draft.open(Kind::Reasoning));
         if let Some(field) = field {
             draft.append(position, text(&delta[field]));
             draft.blocks[position].sealed.entry("field").or_insert_with(|| field.into());
+        }
+        for piece in blocks {
+            draft.charge(&piece["signature"]);
+            draft.charge(&piece["data"]);
+            let added = thinking_blocks::add(&mut draft.blocks[position].sealed, piece);
+            if field.is_none() {
+                draft.append(position, added);
+            }
         }
         for detail in details.iter().filter(|detail| detail.is_object()) {
             let kept = draft.blocks[position].sealed.entry("details").or_insert_with(|| json!([]));
@@ -355,10 +380,19 @@ fn read_usage(report: &Value, usage: &mut TokenUsage) {
     let details = &report["prompt_tokens_details"];
     // Gemini counts reasoning in the total alone.
     let beyond_input = count(&report["total_tokens"]).unwrap_or(0).saturating_sub(input);
+    // Servers and gateways each have their own names for these.
+    let read = [
+        &details["cached_tokens"],
+        &report["prompt_cache_hit_tokens"],
+        &report["cache_read_input_tokens"],
+        &report["cached_tokens"],
+    ];
+    let written =
+        [&details["cache_write_tokens"], &details["cache_creation_tokens"], &report["cache_creation_input_tokens"]];
     *usage = TokenUsage {
         input,
-        cache_read: count(&details["cached_tokens"]).or(count(&report["prompt_cache_hit_tokens"])).unwrap_or(0),
-        cache_write: count(&details["cache_write_tokens"]).unwrap_or(0),
+        cache_read: read.into_iter().filter_map(count).max().unwrap_or(0),
+        cache_write: written.into_iter().filter_map(count).max().unwrap_or(0),
         output: count(&report["completion_tokens"]).unwrap_or(0).max(beyond_input),
     };
 }

@@ -19,6 +19,8 @@ pub(super) struct Draft<'a> {
     pub blocks: Vec<Block>,
     /// Set once the server has said why the reply ended.
     pub stop: Option<Stop>,
+    /// The provider's reason for a refusal.
+    pub refusal: Option<String>,
     pub usage: TokenUsage,
     size: usize,
     on: OnProgress<'a>,
@@ -42,7 +44,7 @@ pub(super) enum Kind {
 
 impl<'a> Draft<'a> {
     pub fn new(on: OnProgress<'a>) -> Self {
-        Self { blocks: Vec::new(), stop: None, usage: TokenUsage::default(), size: 0, on }
+        Self { blocks: Vec::new(), stop: None, refusal: None, usage: TokenUsage::default(), size: 0, on }
     }
 
     /// Adds a block and returns its position.
@@ -93,6 +95,15 @@ impl<'a> Draft<'a> {
         self.size += value.to_string().len();
     }
 
+    /// Takes the reason for a refusal from Anthropic's `stop_details`, if they give one.
+    pub fn explain_refusal(&mut self, stop_details: &Value) {
+        let given = [&stop_details["category"], &stop_details["explanation"]].map(text);
+        let given: Vec<&str> = given.into_iter().filter(|words| !words.is_empty()).collect();
+        if !given.is_empty() {
+            self.refusal = Some(given.join(": ").trim_end_matches('.').to_owned());
+        }
+    }
+
     pub fn has_calls(&self) -> bool {
         self.blocks.iter().any(|block| block.kind == Kind::Call)
     }
@@ -122,7 +133,7 @@ impl<'a> Draft<'a> {
             let cache_read = usage.cache_read.min(usage.input);
             TokenUsage { cache_read, cache_write: usage.cache_write.min(usage.input - cache_read), ..usage }
         });
-        Ok(Reply { parts, stop, usage })
+        Ok(Reply { parts, stop, refusal: self.refusal.filter(|_| stop == Stop::Filtered), usage })
     }
 }
 

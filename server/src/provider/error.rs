@@ -26,6 +26,8 @@ pub enum ErrorKind {
     Overflow {
         limit: Option<u64>,
     },
+    /// The request's body is too large in bytes, which says nothing of the model's window.
+    TooManyBytes,
     RateLimit,
     Auth,
     Quota,
@@ -33,6 +35,13 @@ pub enum ErrorKind {
     Content,
     Network,
     Other,
+}
+
+impl ErrorKind {
+    /// Whether a shorter conversation would be accepted.
+    pub fn is_about_size(self) -> bool {
+        matches!(self, Self::Overflow { .. } | Self::TooManyBytes)
+    }
 }
 
 impl Error {
@@ -97,7 +106,35 @@ const CONTENT: &[&str] = &[
     "safety system",
     "usage policy",
     "was flagged",
+    "been flagged",
+    "flagged for",
+    "flagged as",
+    "usage policies",
+    "contentpolicyviolation",
+    "safeguard refusal",
+    "cyber_policy",
+    "bio_policy",
 ];
+
+/// Words by which the code of an error, or the reason why a reply ended, shows that a filter was the cause.
+const POLICY_WORDS: &[&str] = &[
+    "policy",
+    "filter",
+    "filtered",
+    "safety",
+    "refusal",
+    "moderation",
+    "guardrail",
+    "prohibited",
+    "blocklist",
+    "recitation",
+    "sensitive",
+    "spii",
+];
+
+/// In the type or the code of an error inside a stream, these stand for a fault of the request.
+const BAD_REQUEST_LABELS: &[&str] =
+    &["invalid", "bad_request", "badrequest", "unsupported", "not_found", "image", "mismatch", "too_large"];
 
 const BAD_KEY: &[&str] =
     &["authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "pass a valid api key"];
@@ -119,7 +156,7 @@ impl Failure {
     pub fn from_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
         let body = serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)));
         let mut failure = Self { status: Some(status), ..Self::classify(status, &body) };
-        failure.retry_after = retry::requested_wait(headers, SystemTime::now());
+        failure.retry_after = retry::requested_wait(headers, SystemTime::now()).or(failure.retry_after);
         let is_transient = matches!(failure.kind, ErrorKind::Other | ErrorKind::RateLimit);
         match headers.get("x-should-retry").map(|value| value.as_bytes()) {
             Some(b"false") => failure.retry = Retry::Never,
@@ -137,11 +174,14 @@ impl Failure {
     /// An error that came after a status of 200.
     pub fn from_event(event: &Value) -> Self {
         let error = innermost(event);
-        let labels = format!("{} {}", error["type"], error["code"]);
-        let status = match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
-            Some(status @ 400..600) => status,
-            _ if labels.contains("rate_limit") => 429,
-            _ if labels.contains("invalid") => 400,
+        let labels = labels(error);
+        let has_label = |wanted: &[&str]| wanted.iter().any(|label| labels.contains(label));
+        // LiteLLM gives the status as a string.
+        let status = match error["code"].to_string().trim_matches('"').parse() {
+            Ok(status @ 400..600) => status,
+            _ if has_label(&["rate_limit", "resource_exhausted", "too_many_requests", "throttl"]) => 429,
+            _ if has_label(&["permission"]) => 403,
+            _ if has_label(BAD_REQUEST_LABELS) => 400,
             _ => 500,
         };
         Self::classify(status, event)
@@ -153,10 +193,14 @@ impl Failure {
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| everything.contains(fragment));
         let lower = detail.to_lowercase();
         let too_long = ErrorKind::Overflow { limit: overflow::window(&lower) };
+        let is_filtered = is_policy_label(&labels(innermost(body))) || mentions(CONTENT);
         let kind = match status {
-            _ if status == 413 || overflow::is_known_sentence(&everything) => too_long,
+            _ if overflow::is_known_sentence(&everything) => too_long,
+            413 if lower.contains("token") && !overflow::counts_bytes(&lower) => too_long,
+            413 => ErrorKind::TooManyBytes,
+            400 | 422 | 500.. if overflow::says_too_many_bytes(&everything) => ErrorKind::TooManyBytes,
             _ if status == 402 || mentions(QUOTA) => ErrorKind::Quota,
-            _ if status != 401 && status != 429 && mentions(CONTENT) => ErrorKind::Content,
+            _ if status != 401 && status != 429 && is_filtered => ErrorKind::Content,
             _ if status == 401 || status == 403 || mentions(BAD_KEY) => ErrorKind::Auth,
             429 => ErrorKind::RateLimit,
             400 | 422 | 500 if overflow::says_too_long(&lower) => too_long,
@@ -166,27 +210,21 @@ impl Failure {
             && matches!(status, 408 | 409 | 429 | 500..)
             // llama.cpp answers 500 to a history that it will never accept.
             && !mentions(&["failed to parse tool call arguments", "jinja exception", "roles must alternate"]);
-        Self { kind, retry: if is_transient { Retry::Patiently } else { Retry::Never }, ..Self::fatal(detail) }
+        let retry = if is_transient { Retry::Patiently } else { Retry::Never };
+        let retry_after = retry::wait_in_body(&everything).filter(|_| is_transient);
+        Self { kind, retry, retry_after, ..Self::fatal(detail) }
     }
 
     /// Removes the key, which some servers repeat, and then clips the detail to one short line.
     pub fn redacted(self, endpoint: &Endpoint) -> Self {
-        let detail = endpoint.redact(&self.detail);
-        let words: Vec<_> =
-            detail.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
-        let mut detail = words.join(" ");
-        if detail.len() > LONGEST_DETAIL {
-            detail.truncate(detail.floor_char_boundary(LONGEST_DETAIL));
-            detail.push('…');
-        }
-        Self { detail, ..self }
+        Self { detail: one_line(&endpoint.redact(&self.detail)), ..self }
     }
 
     /// What happened, in one sentence.
     pub fn describe(&self, endpoint: &Endpoint) -> String {
         let server = endpoint.label();
         let what = match self.kind {
-            ErrorKind::Overflow { .. } => format!("The request is too large for {server}"),
+            ErrorKind::Overflow { .. } | ErrorKind::TooManyBytes => format!("The request is too large for {server}"),
             ErrorKind::RateLimit => format!("The rate limit of {server} is reached"),
             ErrorKind::Auth if endpoint.key.is_some() => format!("The API key was refused by {server}"),
             ErrorKind::Auth => format!("An API key is needed for {server}"),
@@ -211,6 +249,9 @@ impl Failure {
             (ErrorKind::Content, ..) => return Error { kind: self.kind, status: self.status, message: self.describe(endpoint) },
             (ErrorKind::Overflow { .. }, ..) => {
                 "Compact the session, or set `model.context_window` to what the server accepts.".into()
+            }
+            (ErrorKind::TooManyBytes, ..) => {
+                "Compact the session, or raise the limit on a request's bytes in the server or its proxy.".into()
             }
             // An editor passes its key in this one, and its user has never heard of it.
             (ErrorKind::Auth, Some(key), _) if key.variable == OWN_KEY_VARIABLE => {
@@ -239,6 +280,26 @@ impl Failure {
         };
         Error { kind: self.kind, status: self.status, message: format!("{} {advice}", self.describe(endpoint)) }
     }
+}
+
+pub(super) fn one_line(detail: &str) -> String {
+    let words: Vec<_> = detail.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
+    let mut line = words.join(" ");
+    if line.len() > LONGEST_DETAIL {
+        line.truncate(line.floor_char_boundary(LONGEST_DETAIL));
+        line.push('…');
+    }
+    line
+}
+
+/// The label is in lower case. Vendors keep adding such codes: `cyber_policy`, `misalignment_policy_violation`.
+pub(super) fn is_policy_label(label: &str) -> bool {
+    label.split(|char: char| !char.is_alphabetic()).any(|word| POLICY_WORDS.contains(&word))
+}
+
+/// What an error says of itself for programs to read.
+fn labels(error: &Value) -> String {
+    format!("{} {} {}", error["type"], error["code"], error["status"]).to_lowercase()
 }
 
 /// The error object itself. Gemini wraps it in an array, and some servers give only a string.

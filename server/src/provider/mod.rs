@@ -22,6 +22,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod think_tags;
+mod thinking;
+mod thinking_blocks;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -34,11 +36,12 @@ pub use self::check::check;
 pub use self::error::{Error, ErrorKind};
 pub use self::resolve::{available, resolve};
 
-use self::adapt::Adaptations;
+use self::adapt::{Adaptations, CacheMarks};
 use self::endpoint::Vendor;
 use self::error::Failure;
 use self::stream::Decoder;
-use crate::chat::{self, Message};
+use self::thinking::{NO_EFFORT, ThinkingOff};
+use crate::chat::{self, Message, Part, is_claude};
 use crate::config::ProviderKind;
 
 pub struct Model {
@@ -145,6 +148,18 @@ impl Model {
         self.adaptations.lock().refused_images.get(&image.blob).cloned()
     }
 
+    /// What to tell a user who has turned thinking off, if the model thinks all the same.
+    pub fn thinking_warning(&self, reply: &[Part]) -> Option<String> {
+        let stays_on = match self.adaptations.lock().thinking_off? {
+            ThinkingOff::LowestEffort => true,
+            ThinkingOff::BetweenTools => false,
+            ThinkingOff::Disabled | ThinkingOff::Unspecified => {
+                reply.iter().any(|part| matches!(part, Part::Reasoning { .. }))
+            }
+        };
+        stays_on.then(|| thinking::stays_on_warning(&self.info.name))
+    }
+
     /// Gets one reply, with retries. Dropping the future cancels it.
     pub async fn complete(
         &self,
@@ -153,19 +168,25 @@ impl Model {
     ) -> Result<chat::Reply, Error> {
         let mut attempt = 0;
         let mut adaptations = self.adaptations.lock().clone();
-        let images_known_refused = adaptations.refused_images.clone();
+        let known = adaptations.clone();
         loop {
             let failure = match self.attempt(request, &adaptations, on).await {
                 Ok(reply) => {
                     *self.adaptations.lock() = adaptations;
-                    return Ok(reply);
+                    let refusal = reply.refusal.map(|words| error::one_line(&self.client.endpoint.redact(&words)));
+                    return Ok(chat::Reply { refusal, ..reply });
                 }
                 Err(failure) => failure.redacted(&self.client.endpoint),
             };
             tracing::warn!(model = self.info.name, attempt, "{}", failure.describe(&self.client.endpoint));
-            if let Some(adapted) = adaptations.after(&failure, request) {
-                // Images are blamed for good only once the request has worked without them.
-                let sure = Adaptations { refused_images: images_known_refused.clone(), ..adapted.clone() };
+            if let Some(adapted) = adaptations.after(&failure, request, &self.info.name) {
+                // These are guesses, which hold for good only once the request has worked.
+                let sure = Adaptations {
+                    refused_images: known.refused_images.clone(),
+                    cache_marks: known.cache_marks,
+                    thinking_off: known.thinking_off,
+                    ..adapted.clone()
+                };
                 *self.adaptations.lock() = Arc::new(sure);
                 adaptations = Arc::new(adapted);
                 continue;
@@ -189,7 +210,10 @@ impl Model {
             name: &self.info.name,
             origin: &self.origin,
             vendor: self.client.endpoint.vendor,
-            reasoning_effort: self.reasoning_effort.as_deref(),
+            reasoning_effort: match adaptations.thinking_off {
+                Some(off) => off.effort(),
+                None => self.reasoning_effort.as_deref(),
+            },
             adaptations,
         };
         let request = &*self.adapted(request, adaptations);
@@ -255,6 +279,29 @@ impl Target<'_> {
     fn own<'a>(&self, origin: &str, sealed: &'a Option<chat::Sealed>) -> Option<&'a serde_json::Value> {
         let sealed = sealed.as_ref().filter(|_| origin == self.origin)?;
         (!self.adaptations.refused_seals.contains(sealed)).then_some(sealed)
+    }
+
+    /// The `thinking` field that turns thinking off, if that is wanted.
+    fn thinking_off(&self) -> Option<Value> {
+        self.adaptations.thinking_off.unwrap_or_default().field().filter(|_| self.reasoning_effort == Some(NO_EFFORT))
+    }
+
+    /// For the APIs of OpenAI, in which a gateway to Claude takes Anthropic's marks. Only prompts and results carry one.
+    fn gateway_cache_points(&self, request: &chat::Request) -> Vec<usize> {
+        if !is_claude(self.name) || self.adaptations.cache_marks == CacheMarks::Refused {
+            return Vec::new();
+        }
+        let without_last_replies = |length: usize| {
+            let prefix = &request.messages[..length.min(request.messages.len())];
+            prefix.iter().rposition(|message| message.content().is_some()).map_or(0, |last| last + 1)
+        };
+        cache_points(request).into_iter().map(without_last_replies).collect()
+    }
+
+    /// Unless it is asked to stream them, Claude holds a call's arguments back until each is whole. It can take longer
+    /// to write a large file than a stream may be silent.
+    fn eager_input_streaming(&self) -> Option<bool> {
+        (!self.adaptations.no_eager_input_streaming).then_some(true)
     }
 }
 

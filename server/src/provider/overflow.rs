@@ -4,7 +4,6 @@
 const SENTENCES: &[&str] = &[
     "context_length_exceeded",
     "exceed_context_size_error",
-    "request_too_large",
     "request too large for",
     "prompt is too long",
     "prompt too long",
@@ -12,6 +11,8 @@ const SENTENCES: &[&str] = &[
     "exceeds the context window",
     "exceed the configured limit",
     "maximum context length",
+    "maximum prompt length",
+    "contextwindowexceeded",
     "exceeds the maximum number of tokens",
     "exceeds the available context size",
     "context size has been exceeded",
@@ -22,6 +23,9 @@ const SENTENCES: &[&str] = &[
 /// The words before the limit in an overflow message.
 const BEFORE_LIMIT: &[&str] = &[
     "maximum context length is ",
+    "maximum prompt length is ",
+    "model token limit: ",
+    "exceeds the limit of ",
     "available context size (",
     "configured limit of ",
     "tokens allowed (",
@@ -38,6 +42,21 @@ const BEFORE_LIMIT: &[&str] = &[
     "n_ctx: ",
     "(tpm): limit ",
     " > ",
+];
+
+const BYTE_UNITS: &[&str] = &["b", "byte", "bytes", "kb", "kib", "mb", "mib", "gb", "gib", "chars", "characters"];
+
+const TOO_MANY_BYTES: &[&str] = &[
+    "request_too_large",
+    "entity too large",
+    "payload too large",
+    "payload_too_large",
+    "content too large",
+    "body too large",
+    "body is too large",
+    "payload size exceed",
+    "body size exceed",
+    "request size exceed",
 ];
 
 const SUBJECTS: &[&str] = &["prompt", "input", "context", "conversation", "messages", "request", "tokens", "sequence"];
@@ -119,6 +138,18 @@ pub(super) fn says_too_long(detail: &str) -> bool {
         && !is_about_output(&detail)
 }
 
+/// Whether it says that the request as a whole has too many bytes. One image that is too large is another matter.
+pub(super) fn says_too_many_bytes(answer: &str) -> bool {
+    let is_about_whole = mentions(answer, &["body", "payload", "request size", "total size", "total message size"]);
+    let in_own_words = is_about_whole && mentions(answer, EXCESSES) && counts_bytes(answer);
+    mentions(answer, TOO_MANY_BYTES) || (in_own_words && !mentions(answer, OTHER_SUBJECTS))
+}
+
+pub(super) fn counts_bytes(detail: &str) -> bool {
+    // A lone "b" is more often the size of a model.
+    detail.split(|char: char| !char.is_alphabetic()).any(|word| word != "b" && BYTE_UNITS.contains(&word))
+}
+
 pub(super) fn is_finish_reason(reason: &str) -> bool {
     reason == "model_length"
         || (reason.contains("context") && mentions(reason, &["exceed", "length", "window", "limit"]))
@@ -143,7 +174,15 @@ pub(super) fn output_limit(detail: &str, asked: u64) -> Option<u64> {
 
 fn is_about_output(detail: &str) -> bool {
     let counts_input = ["input token", "input length", "inputs", "prompt", "in the messages"];
-    mentions(detail, OUTPUT_FIELDS) && !mentions(detail, &counts_input)
+    mentions(detail, OUTPUT_FIELDS) && !mentions(detail, &counts_input) && !blames_the_input(detail)
+}
+
+/// In "tokens in request more than max tokens allowed", `max tokens` is the limit. What passes it stands first.
+fn blames_the_input(detail: &str) -> bool {
+    let Some(excess) = EXCESSES.iter().filter_map(|words| detail.find(words)).min() else { return false };
+    let (culprit, limit) = detail.split_at(excess);
+    let is_a_count = mentions(culprit, &["token", "length", "context", "messages", "conversation"]);
+    is_a_count && !mentions(culprit, OUTPUT_FIELDS) && !mentions(limit, &["output", "completion", "new_tokens"])
 }
 
 /// `8,192` is one number, and `[1,8192]` has two.
@@ -161,11 +200,16 @@ fn mentions(text: &str, fragments: &[&str]) -> bool {
     fragments.iter().any(|fragment| text.contains(fragment))
 }
 
-/// The window that an overflow's message names.
+/// The window that an overflow's message names. A limit in another unit than tokens is none.
 pub(super) fn window(detail: &str) -> Option<u64> {
+    if counts_bytes(detail) && !detail.contains("token") {
+        return None;
+    }
     BEFORE_LIMIT.iter().find_map(|words| {
-        let after = detail.split_once(words)?.1.chars();
-        let digits: String = after.take_while(|c| c.is_ascii_digit() || *c == ',').filter(|c| *c != ',').collect();
-        digits.parse().ok().filter(|limit| *limit > 0)
+        let after = detail.split_once(words)?.1;
+        let rest = after.trim_start_matches(|char: char| char.is_ascii_digit() || char == ',');
+        let unit = rest.trim_start().split(|char: char| !char.is_alphabetic()).next().unwrap_or_default();
+        let limit = after[..after.len() - rest.len()].replace(',', "").parse().ok()?;
+        (limit > 0 && !BYTE_UNITS.contains(&unit)).then_some(limit)
     })
 }

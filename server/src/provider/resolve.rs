@@ -10,6 +10,7 @@ use super::adapt::Adaptations;
 use super::discover::{self, Found, LocalServer};
 use super::endpoint::{self, Endpoint, Vendor};
 use super::http::Client;
+use super::thinking::{self, NO_EFFORT, ThinkingOff};
 use super::{Error, Model, ModelInfo, WindowSource, names, table};
 use crate::config::{DiscoverySettings, ModelSettings};
 
@@ -46,14 +47,20 @@ pub async fn resolve(settings: &ModelSettings, discovery: &DiscoverySettings) ->
     let idle_timeout = settings.idle_timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let default_timeout = if info.local || endpoint.is_loopback() { LOCAL_IDLE_TIMEOUT } else { IDLE_TIMEOUT };
     let strict_roles = found.has_strict_template || names::has_strict_template(name);
+    let wants_no_thinking = settings.reasoning_effort.as_deref() == Some(NO_EFFORT);
+    let thinking_off = wants_no_thinking.then(|| ThinkingOff::for_model(name));
+    let mut warnings = warnings(&info, &found);
+    if thinking_off == Some(ThinkingOff::LowestEffort) {
+        warnings.push(thinking::stays_on_warning(name));
+    }
     Ok(Model {
         origin: format!("{}/{name}", info.provider.as_str()).into(),
-        warnings: warnings(&info, &found),
+        warnings,
         reasoning_effort: settings.reasoning_effort.clone(),
         idle_timeout: idle_timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(default_timeout),
         max_retries: settings.max_retries.unwrap_or(DEFAULT_RETRIES),
         extra_body: settings.extra_body.clone(),
-        adaptations: Mutex::new(Arc::new(Adaptations { strict_roles, ..Adaptations::default() })),
+        adaptations: Mutex::new(Arc::new(Adaptations { strict_roles, thinking_off, ..Adaptations::default() })),
         info,
         client,
     })

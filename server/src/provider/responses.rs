@@ -5,16 +5,18 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::draft::{Draft, Kind, count, items, text};
-use super::error::Failure;
+use super::error::{Failure, is_policy_label};
 use super::overflow;
 use super::stream::{Decoder, Flow};
-use super::{Target, data_url, names};
-use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
+use super::thinking::{ThinkingOff, can_think_on};
+use super::{CacheControl, Target, data_url, names};
+use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage, is_claude};
 
 const FIRST_REASONING_VERSION: (u32, u32) = (5, 0);
 const FIRST_BREAKPOINT_VERSION: (u32, u32) = (5, 6);
 const SMALLEST_OUTPUT_LIMIT: u64 = 16;
 const LONGEST_CACHE_KEY: usize = 64;
+const REASONING_SEALS: &[&str] = &["id", "summary", "encrypted_content"];
 
 #[skip_serializing_none]
 #[derive(Serialize)]
@@ -29,7 +31,7 @@ struct Body<'a> {
     instructions: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
-    input: Vec<Item<'a>>,
+    input: Vec<MarkedItem<'a>>,
 }
 
 #[skip_serializing_none]
@@ -39,6 +41,7 @@ struct Reasoning<'a> {
     summary: Option<&'static str>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct Tool<'a> {
@@ -47,16 +50,44 @@ struct Tool<'a> {
     parameters: &'a Value,
     /// Strict mode is the default, and it forbids optional arguments.
     strict: bool,
+    eager_input_streaming: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct MarkedItem<'a> {
+    #[serde(flatten)]
+    item: Item<'a>,
+    /// For a gateway to Claude.
+    cache_control: Option<CacheControl>,
 }
 
 #[skip_serializing_none]
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Item<'a> {
-    Message { id: Option<&'a str>, role: &'static str, phase: Option<&'a str>, content: Vec<Content<'a>> },
-    Reasoning { id: Option<&'a str>, summary: &'a [Value], encrypted_content: &'a str },
-    FunctionCall { id: Option<&'a str>, call_id: &'a str, name: &'a str, arguments: &'a str },
-    FunctionCallOutput { call_id: &'a str, output: CallOutput<'a> },
+    Message {
+        id: Option<&'a str>,
+        role: &'static str,
+        status: Option<&'static str>,
+        phase: Option<&'a str>,
+        content: Vec<Content<'a>>,
+    },
+    Reasoning {
+        id: Option<&'a str>,
+        summary: &'a [Value],
+        encrypted_content: &'a str,
+    },
+    FunctionCall {
+        id: Option<&'a str>,
+        call_id: &'a str,
+        name: &'a str,
+        arguments: &'a str,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: CallOutput<'a>,
+    },
 }
 
 #[derive(Serialize)]
@@ -78,18 +109,20 @@ enum Content<'a> {
 pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
     let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
     let reasons = is_o_series || names::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
-    let reasoning = (reasons || target.reasoning_effort.is_some()).then(|| Reasoning {
-        effort: target.reasoning_effort,
-        summary: (!target.adaptations.no_reasoning_summary).then_some("auto"),
-    });
+    let effort = target.reasoning_effort.filter(|_| can_think_on(request, target));
+    let takes_no_reasoning = target.adaptations.thinking_off == Some(ThinkingOff::Unspecified);
+    let reasoning = ((reasons && !takes_no_reasoning) || effort.is_some())
+        .then(|| Reasoning { effort, summary: (!target.adaptations.no_reasoning_summary).then_some("auto") });
+    let is_claude = is_claude(target.name);
+    let cache_key = request.cache_key.as_deref().filter(|_| !is_claude && !target.adaptations.no_cache_key);
     sonic_rs::to_vec(&Body {
         model: target.name,
         stream: true,
         store: false,
         max_output_tokens: request.max_output_tokens.max(SMALLEST_OUTPUT_LIMIT),
-        include: reasoning.as_ref().map(|_| ["reasoning.encrypted_content"]),
+        include: (reasoning.is_some() || is_claude).then_some(["reasoning.encrypted_content"]),
         reasoning,
-        prompt_cache_key: request.cache_key.as_deref().map(|key| &key[..key.floor_char_boundary(LONGEST_CACHE_KEY)]),
+        prompt_cache_key: cache_key.map(|key| &key[..key.floor_char_boundary(LONGEST_CACHE_KEY)]),
         instructions: &request.system,
         tools: (request.tools.iter())
             .map(|tool| Tool {
@@ -97,15 +130,17 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<V
                 description: &tool.description,
                 parameters: &tool.parameters,
                 strict: false,
+                eager_input_streaming: target.eager_input_streaming().filter(|_| is_claude),
             })
             .collect(),
         input: input(request, target),
     })
 }
 
-fn input<'a>(request: &'a Request, target: &Target<'_>) -> Vec<Item<'a>> {
+fn input<'a>(request: &'a Request, target: &Target<'_>) -> Vec<MarkedItem<'a>> {
     let breakpoint = breakpoint(request, target);
-    let mut input = Vec::with_capacity(request.messages.len());
+    let cache_points = target.gateway_cache_points(request);
+    let (mut input, mut marked_lengths) = (Vec::with_capacity(request.messages.len()), Vec::new());
     for (index, message) in request.messages.iter().enumerate() {
         match message {
             Message::User(content) => {
@@ -115,7 +150,7 @@ fn input<'a>(request: &'a Request, target: &Target<'_>) -> Vec<Item<'a>> {
                 {
                     *prompt_cache_breakpoint = Some(json!({"mode": "explicit"}));
                 }
-                input.push(Item::Message { id: None, role: "user", phase: None, content });
+                input.push(Item::Message { id: None, role: "user", status: None, phase: None, content });
             }
             Message::ToolResult { call_id, content, .. } => {
                 let pieces = content.pieces(&request.blobs);
@@ -128,8 +163,15 @@ fn input<'a>(request: &'a Request, target: &Target<'_>) -> Vec<Item<'a>> {
             }
             Message::Assistant { parts, origin } => push_output(&mut input, parts, origin, target),
         }
+        if cache_points.contains(&(index + 1)) {
+            marked_lengths.push(input.len());
+        }
     }
-    input
+    let with_mark = |(item, length)| MarkedItem {
+        item,
+        cache_control: marked_lengths.contains(&length).then_some(CacheControl::Ephemeral),
+    };
+    input.into_iter().zip(1..).map(with_mark).collect()
 }
 
 fn input_contents(pieces: Vec<Piece<'_>>) -> Vec<Content<'_>> {
@@ -166,6 +208,7 @@ fn push_output<'a>(input: &mut Vec<Item<'a>>, parts: &'a [Part], origin: &str, t
             Part::Text { text, sealed } => input.push(Item::Message {
                 id: field(sealed, "id").filter(|_| has_reasoning),
                 role: "assistant",
+                status: Some("completed"),
                 phase: field(sealed, "phase"),
                 content: vec![Content::OutputText { text, annotations: [] }],
             }),
@@ -251,7 +294,7 @@ impl Reader {
         let (parts, separator, seals): (_, _, &[&str]) = match kind {
             Kind::Text => (&item["content"], "", &["id", "phase"]),
             Kind::Reasoning if text(&item["encrypted_content"]).is_empty() => (&item["summary"], "\n\n", &[]),
-            Kind::Reasoning => (&item["summary"], "\n\n", &["id", "summary", "encrypted_content"]),
+            Kind::Reasoning => (&item["summary"], "\n\n", REASONING_SEALS),
             Kind::Call => (&Value::Null, "", &["id"]),
         };
         for key in seals {
@@ -282,6 +325,7 @@ impl Reader {
                 draft.check_size()?;
             }
         }
+        add_late_ciphertext(items(&response["output"]), draft);
         let (usage, details) = (&response["usage"], &response["usage"]["input_tokens_details"]);
         draft.usage = TokenUsage {
             input: count(&usage["input_tokens"]).unwrap_or(0),
@@ -291,13 +335,29 @@ impl Reader {
         };
         draft.stop = Some(match text(&response["incomplete_details"]["reason"]) {
             reason if overflow::is_finish_reason(reason) => return Err(Failure::window_is_full(reason)),
-            reason if self.refused || reason == "content_filter" => Stop::Filtered,
+            reason if is_policy_label(reason) => {
+                draft.refusal = Some(reason.to_owned());
+                Stop::Filtered
+            }
+            _ if self.refused => Stop::Filtered,
             _ if status == "incomplete" || response["status"] == "incomplete" => Stop::Length,
             // llama.cpp calls a response completed even when the limit cut it off.
             _ if draft.usage.output == self.output_limit => Stop::Length,
             _ => Stop::Done,
         });
         Ok(Flow::End)
+    }
+}
+
+/// LiteLLM gives the ciphertext only in the finished response, and there under other ids.
+fn add_late_ciphertext(output: &[Value], draft: &mut Draft<'_>) {
+    let finished = output.iter().filter(|item| kind_of(item) == Some(Kind::Reasoning));
+    let positions: Vec<usize> =
+        (0..draft.blocks.len()).filter(|&at| draft.blocks[at].kind == Kind::Reasoning).collect();
+    for (item, position) in finished.zip(positions) {
+        if draft.blocks[position].sealed.is_empty() && !text(&item["encrypted_content"]).is_empty() {
+            REASONING_SEALS.iter().for_each(|key| draft.seal(position, key, &item[key]));
+        }
     }
 }
 

@@ -16,6 +16,11 @@ pub fn middle(text: &str, max_bytes: usize) -> String {
     format!("{head}\n[... {} bytes left out ...]\n{tail}", text.len() - head.len() - tail.len())
 }
 
+/// Whether the line is the one that [`middle`] puts in, or an end of it that a second clip has left.
+pub fn is_gap_remark(line: &str) -> bool {
+    line.starts_with("[...") || line.ends_with("left out ...]")
+}
+
 /// Like [`middle`], to about `max_tokens`.
 pub fn middle_tokens(text: &str, max_tokens: u64) -> String {
     let mut bytes = text.len().min(max_tokens as usize * 8);

@@ -11,7 +11,7 @@ use super::{
     tool::{object, spec},
 };
 use crate::{
-    chat::{Part, ToolSpec, reasoning_of},
+    chat::{Part, ToolSpec, unsigned_reasoning_of},
     log::record::{Body, Note, Record, ToolKind, Topic},
     text::{clip, tokens},
 };
@@ -91,7 +91,7 @@ fn items(branch: &[Arc<Record>]) -> Vec<Item<'_>> {
             Body::Reply(reply) => {
                 arguments =
                     reply.parts.iter().filter_map(Part::as_call).map(|call| (&*call.id, &*call.arguments)).collect();
-                let said = format!("{}\n{text}", reasoning_of(&reply.parts));
+                let said = format!("{}\n{text}", unsigned_reasoning_of(&reply.parts));
                 Item { text: said.trim().into(), ..item("you said") }
             }
             Body::ToolResult(result) => Item {

@@ -20,6 +20,8 @@ pub(super) struct Answer {
     pub signature: String,
     pub calls: Vec<Call>,
     pub ending: Ending,
+    pub stop_details: Value,
+    pub model: String,
     pub usage: Option<Usage>,
 }
 

@@ -18,6 +18,8 @@ pub(super) enum Dialect {
     Gemini,
     /// Signs its reasoning in `reasoning_details`, and sends comments.
     OpenRouter,
+    /// Claude behind LiteLLM: signs its reasoning in `thinking_blocks`.
+    Gateway,
     /// Its template wants the roles to alternate, and call ids of nine characters.
     Strict,
 }
@@ -27,17 +29,27 @@ impl Dialect {
         match model {
             _ if model.contains("devstral") || model == "strict" => Self::Strict,
             _ if model == "in-disguise" || model.contains("DeepSeek") => Self::DeepSeek,
+            _ if model.contains("claude") && !model.starts_with("anthropic/") => Self::Gateway,
             _ if model.contains('/') => Self::OpenRouter,
             _ if model.starts_with("deepseek") => Self::DeepSeek,
             _ if model.starts_with("gemini") => Self::Gemini,
             _ => Self::Plain,
         }
     }
+
+    pub fn signs(self) -> bool {
+        matches!(self, Self::Gemini | Self::OpenRouter | Self::Gateway)
+    }
 }
 
 pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     let dialect = Dialect::of(string(body, "model")?);
-    let extra = if dialect == Dialect::OpenRouter { "plugins reasoning" } else { "max_completion_tokens" };
+    let extra = match dialect {
+        Dialect::OpenRouter => "plugins reasoning",
+        Dialect::Gateway => "thinking",
+        _ => "max_completion_tokens",
+    };
+    let is_claude = string(body, "model")?.contains("claude");
     only_keys(
         body,
         &format!("model messages tools stream stream_options max_tokens reasoning_effort temperature {extra}"),
@@ -45,6 +57,7 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     require(body["max_tokens"].as_u64() != Some(0), "max_tokens must be at least 1")?;
     require(body["tools"] != json!([]), "tools: [] is too short")?;
     for tool in items(&body["tools"]) {
+        only_keys(tool, if is_claude { "type function eager_input_streaming" } else { "type function" })?;
         check_identifier(string(&tool["function"], "name")?, 64)?;
         require(tool["type"] == "function" && tool["function"]["parameters"].is_object(), "tools: not a function")?;
     }
@@ -56,12 +69,11 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     let last_user = last_user.ok_or("No user query found in messages")?;
     for (index, message) in messages.iter().enumerate() {
         match string(message, "role")? {
-            "system" if index == 0 => seen.system = string(message, "content")?.into(),
-            "user" => seen
-                .messages
-                .push(SeenMessage::new("user", &super::parts::read(&message["content"], super::Api::Chat)?)),
+            "system" if index == 0 => seen.system = content(message)?,
+            "user" => seen.messages.push(SeenMessage::new("user", &content(message)?)),
             "tool" => {
-                seen.messages.push(SeenMessage::result(string(message, "tool_call_id")?, string(message, "content")?));
+                require(is_claude || message["content"].is_string(), "content: a string is required")?;
+                seen.messages.push(SeenMessage::result(string(message, "tool_call_id")?, &content(message)?));
             }
             "assistant" => {
                 if dialect == Dialect::DeepSeek && seen.has_tools {
@@ -76,8 +88,16 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
             }
             role => return Err(format!("messages.{index}: the role {role} is not allowed here")),
         }
+        if items(&message["content"]).iter().chain([message]).any(|part| part.get("cache_control").is_some()) {
+            require(is_claude, "cache_control: Extra inputs are not permitted")?;
+            seen.messages.last_mut().into_iter().for_each(|last| last.breakpoint = true);
+        }
     }
     Ok(())
+}
+
+fn content(message: &Value) -> Result<String, String> {
+    super::parts::read(&message["content"], super::Api::Chat)
 }
 
 fn check_strict_template(messages: &[Value]) -> Result<(), String> {
@@ -96,7 +116,11 @@ fn check_strict_template(messages: &[Value]) -> Result<(), String> {
 }
 
 fn read_assistant(message: &Value, dialect: Dialect) -> Result<SeenMessage, String> {
-    let extra = if dialect == Dialect::OpenRouter { "reasoning reasoning_details" } else { "reasoning_content" };
+    let extra = match dialect {
+        Dialect::OpenRouter => "reasoning reasoning_details",
+        Dialect::Gateway => "thinking_blocks",
+        _ => "reasoning_content",
+    };
     only_keys(message, &format!("role content tool_calls {extra}"))?;
     require(message["tool_calls"] != json!([]), "tool_calls: [] is too short")?;
     let mut seen = SeenMessage::new("assistant", message["content"].as_str().unwrap_or_default());
@@ -121,6 +145,11 @@ fn read_assistant(message: &Value, dialect: Dialect) -> Result<SeenMessage, Stri
         seen.reasoning = string(detail, "text")?.into();
         seen.signature = Some(string(detail, "signature")?.into());
     }
+    for block in items(&message["thinking_blocks"]) {
+        only_keys(block, "type thinking signature")?;
+        seen.reasoning = string(block, "thinking")?.into();
+        seen.signature = Some(string(block, "signature")?.into());
+    }
     Ok(seen)
 }
 
@@ -139,6 +168,13 @@ pub(super) fn events(seen: &Seen, answer: &Answer) -> Events {
             }));
             let signature = json!({"type": "reasoning.text", "index": 0, "signature": answer.signature});
             deltas.push(json!({"reasoning_details": [signature]}));
+        }
+        (Some(reasoning), Dialect::Gateway) => {
+            deltas.extend(pieces(reasoning).iter().map(
+                |text| json!({"reasoning_content": text, "thinking_blocks": [{"type": "thinking", "thinking": text}]}),
+            ));
+            let signature = json!({"type": "thinking", "thinking": "", "signature": answer.signature});
+            deltas.push(json!({"reasoning_content": "", "thinking_blocks": [signature]}));
         }
         (Some(reasoning), _) => deltas.extend(pieces(reasoning).iter().map(|text| json!({"reasoning_content": text}))),
     }
@@ -177,7 +213,10 @@ pub(super) fn events(seen: &Seen, answer: &Answer) -> Events {
         let mut counts = json!({"prompt_tokens": usage.input, "completion_tokens": usage.output});
         match dialect {
             Dialect::DeepSeek => counts["prompt_cache_hit_tokens"] = usage.cache_read.into(),
-            _ => counts["prompt_tokens_details"] = json!({"cached_tokens": usage.cache_read}),
+            _ => {
+                counts["prompt_tokens_details"] =
+                    json!({"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write});
+            }
         }
         end.push(format!("data: {}\n\n", json!({"choices": [], "usage": counts})));
     }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Reply, State};
+use super::{Reply, Seen, State};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -67,7 +67,21 @@ pub(super) fn script(state: &mut State, body: &[u8]) -> (u16, Value) {
 
 /// `GET /_requests` says what the model has read.
 pub(super) fn requests(state: &State) -> (u16, Value) {
-    let requests = state.requests.iter();
-    let requests = requests.map(|seen| json!({"hasTools": seen.has_tools, "tokens": seen.tokens, "text": seen.text()}));
-    (200, json!({"requests": requests.collect::<Vec<_>>(), "violations": state.violations}))
+    let describe = |seen: &Seen| {
+        json!({
+            "hasTools": seen.has_tools,
+            "tokens": seen.tokens,
+            "cachedTokens": seen.cached_tokens,
+            "cacheMarks": seen.messages.iter().filter(|message| message.breakpoint).count(),
+            "signatures": seen.messages.iter().filter(|message| message.signature.is_some()).count(),
+            "text": seen.text(),
+        })
+    };
+    let requests: Vec<Value> = state.requests.iter().map(describe).collect();
+    (200, json!({"requests": requests, "violations": state.violations}))
+}
+
+/// `GET /_bodies` gives each request as it was sent.
+pub(super) fn bodies(state: &State) -> (u16, Value) {
+    (200, state.requests.iter().map(|seen| seen.body.clone()).collect())
 }

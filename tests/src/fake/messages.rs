@@ -17,8 +17,13 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
         let budget = body["thinking"]["budget_tokens"].as_u64().unwrap_or(0);
         require((1024..max_tokens).contains(&budget), "budget_tokens must be at least 1024 and below max_tokens")?;
     }
+    let always_thinks = ["opus-5-6", "sonnet-5-6", "fable"].iter().any(|name| body["model"].to_string().contains(name));
+    require(
+        !always_thinks || body["thinking"]["type"] != "disabled",
+        "\"thinking.type.disabled\" is not supported for this model. Use \"thinking.type.adaptive\".",
+    )?;
     for tool in items(&body["tools"]) {
-        only_keys(tool, "name description input_schema cache_control")?;
+        only_keys(tool, "type name description input_schema cache_control eager_input_streaming")?;
         check_identifier(string(tool, "name")?, 64)?;
         require(tool["input_schema"]["type"] == "object", "input_schema.type: Input should be 'object'")?;
     }
@@ -78,6 +83,8 @@ fn read_user(block: &Value) -> Result<SeenMessage, String> {
         "image" => SeenMessage::new("user", &super::parts::read_one(block, super::Api::Messages)?),
         "tool_result" => {
             only_keys(block, "type tool_use_id content is_error cache_control")?;
+            let marks_inside = items(&block["content"]).iter().any(|inner| inner.get("cache_control").is_some());
+            require(!marks_inside, "cache_control may not be specified within `tool_result.content`")?;
             let content = &block
                 .get("content")
                 .map_or(Ok(String::new()), |content| super::parts::read(content, super::Api::Messages))?;
@@ -133,24 +140,32 @@ pub(super) fn events(answer: &Answer) -> Events {
         let deltas = halves(&call.arguments).map(|half| json!({"type": "input_json_delta", "partial_json": half}));
         blocks.push((json!({"type": "tool_use", "id": call.id, "name": call.name, "input": {}}), deltas.into()));
     }
-    let mut start = json!({"type": "message_start", "message": {"role": "assistant", "content": []}});
+    let mut start = json!({"type": "message_start", "message": {
+        "id": format!("msg_{}", answer.number),
+        "type": "message",
+        "role": "assistant",
+        "model": answer.model,
+        "content": [],
+    }});
     let stop_reason = match answer.ending {
         Ending::CutOff => "max_tokens",
         Ending::Filtered => "refusal",
         _ if answer.calls.is_empty() => "end_turn",
         _ => "tool_use",
     };
-    let mut finish = json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}});
+    let delta = json!({"stop_reason": stop_reason, "stop_details": answer.stop_details});
+    let mut finish = json!({"type": "message_delta", "delta": delta});
     if let Some(usage) = &answer.usage {
         let uncached = usage.input - usage.cache_read - usage.cache_write;
-        start["message"]["usage"] = json!({
+        let mut counts = json!({
             "input_tokens": uncached,
             "cache_read_input_tokens": usage.cache_read,
             "cache_creation_input_tokens": usage.cache_write,
             "output_tokens": 1,
         });
-        finish["usage"] =
-            json!({"input_tokens": uncached, "cache_read_input_tokens": null, "output_tokens": usage.output});
+        start["message"]["usage"] = counts.clone();
+        counts["output_tokens"] = usage.output.into();
+        finish["usage"] = counts;
     }
     let mut content = vec![start, json!({"type": "ping"})];
     for (index, (block, deltas)) in blocks.into_iter().enumerate() {

@@ -5,6 +5,7 @@
 mod api;
 mod cache;
 mod chat;
+mod classifier;
 mod control;
 mod http;
 mod messages;
@@ -58,6 +59,7 @@ struct State {
     summaries: VecDeque<Reply>,
     default_summaries: usize,
     cache: cache::Cache,
+    classifier: classifier::Classifier,
     requests: Vec<Seen>,
     lookups: Vec<String>,
     violations: Vec<String>,
@@ -83,6 +85,11 @@ impl FakeModel {
 
     pub fn set_chars_per_token(&self, chars_per_token: f64) {
         self.shared.state.lock().chars_per_token = chars_per_token;
+    }
+
+    /// For a session that was begun with another instance: a request that quotes this is refused.
+    pub fn remember_signed_reasoning(&self, reasoning: &str) {
+        self.shared.state.lock().classifier.remember(reasoning, true, |_| false);
     }
 
     /// Answers 401 to requests without this key.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Debug, Clone, Default)]
 pub struct Reply {
@@ -14,6 +14,7 @@ pub struct Reply {
     /// Names and arguments.
     pub(super) calls: Vec<(String, String)>,
     pub(super) ending: Ending,
+    pub(super) stop_details: Value,
     pub(super) instead: Option<Instead>,
     pub(super) headers: BTreeMap<String, String>,
     pub(super) gate: Option<Gate>,
@@ -114,6 +115,18 @@ impl Reply {
 
     pub fn filtered(self) -> Self {
         Self { ending: Ending::Filtered, ..self }
+    }
+
+    /// Filtered, with the reason that Anthropic's API gives.
+    pub fn refused(self, category: &str, explanation: &str) -> Self {
+        let stop_details = json!({"type": "refusal", "category": category, "explanation": explanation});
+        Self { stop_details, ..self.filtered() }
+    }
+
+    /// Leaves the wait to the body, or to the client.
+    pub fn without_retry_after(mut self) -> Self {
+        self.headers.remove("retry-after-ms");
+        self
     }
 
     /// Closes the connection after the content.

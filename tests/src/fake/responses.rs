@@ -18,8 +18,10 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
     require(body["store"] == false, "store: this server keeps nothing")?;
     require(body["max_output_tokens"].as_u64().is_none_or(|tokens| tokens >= 16), "max_output_tokens: below 16")?;
     require(body["prompt_cache_key"].as_str().is_none_or(|key| key.len() <= 64), "prompt_cache_key: too long")?;
+    let is_claude = string(body, "model")?.contains("claude");
     for tool in items(&body["tools"]) {
-        only_keys(tool, "type name description parameters strict")?;
+        let extra = if is_claude { "eager_input_streaming" } else { "" };
+        only_keys(tool, &format!("type name description parameters strict {extra}"))?;
         check_identifier(string(tool, "name")?, 64)?;
         require(tool["strict"] == false, "Invalid schema for function: strict mode needs every property required")?;
     }
@@ -40,6 +42,10 @@ pub(super) fn read(body: &Value, seen: &mut Seen) -> Result<(), String> {
             }
             let last = seen.messages.len() - 1;
             read_output(item, input.get(index + 1), &mut seen.messages[last])?;
+        }
+        if item.get("cache_control").is_some() {
+            require(is_claude, "Unknown parameter: 'cache_control'")?;
+            seen.messages.last_mut().into_iter().for_each(|last| last.breakpoint = true);
         }
     }
     Ok(())

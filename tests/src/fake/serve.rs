@@ -10,13 +10,14 @@ use super::chat::Dialect;
 use super::http::{Connection, Request};
 use super::reply::{Ending, Instead};
 use super::seen::{Prefix, items, require, string};
-use super::{Api, MODEL_NAME, Reply, Seen, Shared, State, control};
+use super::{Api, MODEL_NAME, Reply, Seen, Shared, State, classifier, control};
 
 pub(super) fn serve(shared: &Shared, request: Request, connection: &mut Connection) -> io::Result<()> {
     let (status, body) = match (request.method.as_str(), request.path.as_str(), Api::at(&request.path)) {
         ("POST", _, Some(api)) => return complete(shared, api, request, connection),
         ("POST", "/_script", _) => control::script(&mut shared.state.lock(), &request.body),
         ("GET", "/_requests", _) => control::requests(&shared.state.lock()),
+        ("GET", "/_bodies", _) => control::bodies(&shared.state.lock()),
         _ => look_up(&mut shared.state.lock(), &request),
     };
     connection.send_json(status, &BTreeMap::new(), &body)
@@ -78,6 +79,7 @@ fn complete(shared: &Shared, api: Api, request: Request, connection: &mut Connec
         }
         Some(Instead::Stream(text)) => Events { content: vec![text.clone()], end: Vec::new() },
         None => {
+            remember_reasoning(&mut shared.state.lock(), &reply, &seen);
             let usage = usage(&reply, &seen, cache_write, chars_per_token);
             api.events(&seen, &answer(&reply, &seen, &prefixes, number, usage))
         }
@@ -115,9 +117,24 @@ fn judge(state: &mut State, seen: &Seen, form: Result<(), String>) -> Option<Rep
         state.violations.push(format!("request {}: {violation}", state.requests.len()));
         return Some(Reply::error(400, violation));
     }
+    if let Some(quote) = state.classifier.find(seen) {
+        state.violations.push(format!("request {}: it quotes reasoning: {quote}", state.requests.len()));
+        return Some(Reply::default().refused(classifier::CATEGORY, classifier::EXPLANATION));
+    }
     let counts_output = seen.api == Api::Chat && Dialect::of(seen.model()) == Dialect::DeepSeek;
     let output = seen.body["max_tokens"].as_u64().filter(|_| counts_output).unwrap_or(0);
     (seen.tokens + output > state.window).then(Reply::overflow)
+}
+
+fn remember_reasoning(state: &mut State, reply: &Reply, seen: &Seen) {
+    let Some(reasoning) = &reply.reasoning else { return };
+    let is_signed = seen.api != Api::Chat || Dialect::of(seen.model()).signs();
+    let request = seen.text();
+    let is_public = |phrase: &str| {
+        let mut said = reply.calls.iter().map(|(_, arguments)| arguments).chain([&reply.text, &request]);
+        said.any(|text| text.contains(phrase))
+    };
+    state.classifier.remember(reasoning, is_signed, is_public);
 }
 
 fn default_reply(state: &mut State, seen: &Seen) -> Reply {
@@ -155,6 +172,8 @@ fn answer(reply: &Reply, seen: &Seen, prefixes: &[Prefix], number: usize, usage:
         signature: seen.sign_reply(prefixes, signed),
         calls,
         ending: reply.ending.clone(),
+        stop_details: reply.stop_details.clone(),
+        model: seen.model().into(),
         usage,
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use thresh_tests::fake::{Api, Reply};
-use thresh_tests::harness::{Project, assert_has, assert_lacks, number, text, words, write};
+use thresh_tests::harness::{Project, assert_has, assert_lacks, number, png, read, text, words, write};
 
 use crate::{DEAD_URL, project};
 
@@ -154,4 +154,65 @@ fn a_field_that_the_server_refuses_is_replaced_and_stays_replaced() {
     project.editor().prompt("Hello.");
     let body = project.model.last_request().body;
     assert!(body["stream_options"].is_null() && body["max_tokens"].is_null() && body["max_completion_tokens"].is_u64());
+}
+
+#[test]
+fn a_wait_that_only_the_body_gives_is_kept() {
+    let project = Project::new(20_000);
+    let details = json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "45s"}]);
+    let body = json!([{"error": {"code": 429, "message": "Quota exceeded", "details": details}}]);
+    project.model.push(Reply::json(429, body).without_retry_after());
+    let mut editor = project.editor();
+    let turn = editor.start_turn("Hello.");
+    assert_eq!(editor.wait_for_event(turn, "retry")["delayMs"], 45_000);
+}
+
+#[test]
+fn a_limit_on_bytes_makes_room_and_is_not_taken_for_the_window() {
+    for reply in [Reply::text(words(20_000)), Reply::text(words(20_000)).without_usage()] {
+        let project = Project::new(200_000);
+        let mut editor = project.editor();
+        for _ in 0..4 {
+            project.model.push(reply.clone());
+            editor.prompt("Talk.");
+        }
+        project.model.push(Reply::error(413, "Request body too large: 2048 KB > 1581 KB"));
+        assert_eq!(editor.prompt("One more.").of("compacted")[0]["trigger"], "overflow");
+        assert_eq!(editor.context()["window"], 200_000);
+    }
+}
+
+#[test]
+fn where_images_are_too_many_bytes_the_older_ones_go() {
+    let project = Project::new(200_000);
+    for (name, width) in [("old.png", 900), ("new.png", 901)] {
+        // Bytes after the end of a picture add weight and nothing else.
+        project.write(name, [png(width, 20), vec![0; 60_000]].concat());
+    }
+    let mut replies = [read("old.png"), read("new.png")].into_iter();
+    project.model.respond_with(move |seen| match seen.body.to_string().len() > 120_000 {
+        true => Some(Reply::json(413, json!("<html>413 Request Entity Too Large</html>"))),
+        false => replies.next(),
+    });
+    assert_has(project.editor().prompt("Look.").notices(), "without the image");
+    assert_has(project.last_request(), "<image 901x20>");
+    assert_lacks(project.last_request(), "<image 900x20>");
+}
+
+#[test]
+fn a_policy_refusal_inside_a_stream_is_not_retried() {
+    let error = json!({"code": "cyber_policy", "message": "This request was declined."});
+    for (api, event) in [
+        (Api::Responses, json!({"type": "response.failed", "response": {"error": error}})),
+        (
+            Api::Responses,
+            json!({"type": "error", "code": "misalignment_policy_violation", "message": "It was declined."}),
+        ),
+        (Api::Chat, json!({"error": error})),
+    ] {
+        let project = project(api, 20_000);
+        project.model.push(Reply::stream(format!("data: {event}\n\n")));
+        assert_has(project.editor().try_prompt("Hello.").error(), "was declined");
+        assert_eq!(project.model.requests().len(), 1);
+    }
 }

@@ -1,11 +1,13 @@
 //! The real binary against the fake model, through each API and dialect.
 
+mod caching;
 mod discovery;
 mod doctor;
 mod failures;
 mod keys;
 mod layers;
 mod quirks;
+mod reasoning;
 mod sessions;
 mod strictness;
 mod tls;

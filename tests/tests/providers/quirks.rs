@@ -1,6 +1,6 @@
 //! Servers that want a request in their own way.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use thresh_tests::{
     fake::{Api, Reply},
     harness::*,
@@ -135,11 +135,31 @@ fn a_hosted_model_has_a_cost_with_no_settings_and_a_long_request_costs_more() {
         let project = crate::project(Api::Responses, 1_000_000).with("model.name", name);
         for (tokens, price) in [100_000, 300_000].into_iter().zip(per_million) {
             let usage = json!({ "input_tokens": tokens, "output_tokens": 0 });
-            let end = json!({ "type": "response.completed", "response": { "usage": usage } });
+            let answer = json!({ "type": "message", "content": [{ "text": "Hi." }] });
+            let end = json!({ "type": "response.completed", "response": { "usage": usage, "output": [answer] } });
             project.model.push(Reply::stream(format!("data: {end}\n\n")));
             let mut editor = project.editor();
             editor.prompt("hello");
             assert!((editor.context()["cost"].as_f64().unwrap() - f64::from(tokens) * price / 1e6).abs() < 1e-9);
         }
     }
+}
+
+#[test]
+fn every_object_in_a_tools_schema_says_which_keys_a_grammar_may_write() {
+    fn check(schema: &Value) {
+        let properties = schema["properties"].as_object();
+        if schema["type"] == "object" {
+            assert!(
+                properties.is_some_and(|named| !named.is_empty()) || schema["additionalProperties"] == true,
+                "{schema}"
+            );
+        }
+        properties.into_iter().flat_map(|named| named.values()).chain(schema.get("items")).for_each(check);
+    }
+    let project = Project::new(200_000);
+    project.editor().prompt("hello");
+    let tools = project.model.last_request().body["tools"].take();
+    assert_has(tools.to_string(), "\"mcp\"");
+    tools.as_array().unwrap().iter().for_each(|tool| check(&tool["function"]["parameters"]));
 }

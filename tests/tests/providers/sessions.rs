@@ -7,11 +7,12 @@ use thresh_tests::harness::{Editor, Project, assert_has, assert_lacks, edit, lin
 use crate::project;
 
 /// Each API, and each dialect that the fake model picks by the model's name.
-const MODELS: [(Api, &str); 7] = [
+const MODELS: [(Api, &str); 8] = [
     (Api::Messages, "claude-opus-5-6"),
     (Api::Messages, "claude-haiku-4-5"),
     (Api::Responses, "gpt-6.2-sol"),
     (Api::Chat, "qwen3"),
+    (Api::Chat, "claude-sonnet-4-5"),
     (Api::Chat, "deepseek-flash"),
     (Api::Chat, "gemini-4-argon"),
     (Api::Chat, "anthropic/claude-sonnet-5.5"),
@@ -74,7 +75,7 @@ fn a_long_session_prunes_and_compacts_by_itself_in_the_middle_of_turns() {
         let project = project(api, 8000).with("model.name", name).with("model.reasoning_effort", "low");
         let mut editor = project.editor();
         for turn in 0..10 {
-            project.model.push(read("missing.txt").with_text(words(500)).with_reasoning("First, a look."));
+            project.model.push(read("missing.txt").with_text(words(500)).with_reasoning("First, a look is needed."));
             work(&project, &mut editor, &format!("t{turn}"));
         }
         let history = editor.history();

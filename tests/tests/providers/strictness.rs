@@ -116,3 +116,16 @@ fn chat_completions() {
         ],
     );
 }
+
+#[test]
+fn signed_reasoning_that_comes_back_as_text_is_refused() {
+    let model = FakeModel::start(1000);
+    let saying = |text: &str| json!({"model": "m", "stream": true, "max_tokens": 9, "messages": [{"role": "user", "content": text}]});
+    model.push_summary(
+        Reply::text("So it is done now.").with_reasoning("The cause must be elsewhere. So it is done now."),
+    );
+    post(&model, "messages", &saying("Go"));
+    assert!(post(&model, "messages", &saying("You said: So it is done now.")).contains("end_turn"));
+    assert!(post(&model, "messages", &saying("You thought: The cause must be")).contains("reasoning_extraction"));
+    assert_eq!(model.violations().len(), 1);
+}

@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
             11 => mcp(self.random.choice(["s.picture", "s.echo"]).unwrap(), json!({})),
             _ => Reply::call("recall", json!({ "query": "b-7" })).with_text(words(self.random.usize(..1_200))),
         };
-        if self.random.bool() { reply.with_reasoning("thinking") } else { reply }
+        if self.random.bool() { reply.with_reasoning("This step seems the right one.") } else { reply }
     }
 
     fn converse(&mut self) {

@@ -36,14 +36,15 @@ fn a_long_turn_is_pruned_seldom_and_goes_on_as_after_a_prompt() {
             let last = after.messages.last().unwrap();
             assert_eq!(last.role, "user");
             assert_has(&last.text, "Go on with the request.");
+            assert_lacks(after.text(), "thought-");
         }
         assert!(requests.last().unwrap().messages.iter().any(|message| message.signature.is_some()), "{api}");
     }
 }
 
 #[test]
-fn the_newest_reasoning_is_carried_over_whole_and_the_older_in_short() {
-    let project = thinking_project("anthropic", 25);
+fn the_newest_unsigned_reasoning_is_carried_over_whole_and_the_older_in_short() {
+    let project = thinking_project("openai-compatible", 25).with("model.name", "fake");
     project.editor().prompt("go");
     let requests = project.model.requests();
     let index = rewrites(&requests)[0];
@@ -62,8 +63,8 @@ fn without_prune_mid_turn_the_prune_waits_for_the_next_prompt() {
 }
 
 #[test]
-fn reasoning_is_summarized_and_can_be_recalled() {
-    let project = thinking_project("anthropic", 3).with("compaction.prune", "off");
+fn unsigned_reasoning_is_summarized_and_can_be_recalled() {
+    let project = thinking_project("openai-compatible", 3).with("model.name", "fake").with("compaction.prune", "off");
     let mut editor = project.editor();
     editor.prompt("go");
     talk(&project, &mut editor, 3, 6_000);

@@ -18,14 +18,22 @@ fn a_call_in_the_text_never_runs_and_the_model_is_asked_again_once() {
 }
 
 #[test]
-fn an_empty_reply_after_a_result_is_asked_again_once_and_then_told() {
+fn an_empty_reply_is_asked_again_once_and_then_fails_the_turn() {
     let (project, mut editor) = project_with("a.txt", "text\n");
     [read("a.txt"), Reply::text("<think>Hm.</think>")].into_iter().for_each(|reply| project.model.push(reply));
     assert_eq!((editor.prompt("go").notices(), project.model.requests().len()), (String::new(), 3));
 
     [read("a.txt"), Reply::text(""), Reply::text(" ")].into_iter().for_each(|reply| project.model.push(reply));
-    assert_has(editor.prompt("go").notices(), "also when asked again");
+    assert_has(editor.try_prompt("go").error(), "also when asked again");
     assert_eq!(project.model.requests().len(), 6);
+
+    for (reply, cause) in [(Reply::text(""), "was empty"), (Reply::text("").with_reasoning("Hm.").cut_off(), "cut off")]
+    {
+        project.model.respond_with(move |_| Some(reply.clone()));
+        let (status, _, errors) = project.run(&["run", "go"]);
+        assert_eq!(status, 1);
+        assert_has(errors, cause);
+    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ use crate::{
         prune::{self, Plan},
     },
     log::record::Trigger,
+    provider::ErrorKind,
     text::short_count,
 };
 
@@ -66,12 +67,16 @@ impl Room<'_> {
     }
 
     /// The provider knows better than our count. Gives the step with the window that the retry must fit.
-    pub async fn make_after_overflow(&self, limit: Option<u64>) -> Result<Step> {
+    pub async fn make_after_overflow(&self, refusal: ErrorKind) -> Result<Step> {
         let (session, step) = (&self.turn.session, self.step);
         let (size, has_reports) = (self.size(), session.log.conversation().view.meter.has_reports());
+        let (limit, is_about_tokens) = match refusal {
+            ErrorKind::Overflow { limit } => (limit.filter(|limit| (1024..step.budget.window).contains(limit)), true),
+            _ => (None, false),
+        };
         // Without usage reports, a refusal is all that there is to learn from.
-        let limit = limit.filter(|limit| (1024..step.budget.window).contains(limit));
-        let learned = limit.or((!has_reports && size > step.budget.window / 3).then_some(size.min(step.budget.window)));
+        let shows_window = is_about_tokens && !has_reports && size > step.budget.window / 3;
+        let learned = limit.or(shows_window.then_some(size.min(step.budget.window)));
         if let Some(window) = learned {
             model::learn_window(session, &step.model.info, window);
         }

@@ -1,20 +1,20 @@
 //! Has a model summarize the past. It changes no context, so it can run beside a turn or without one.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use anyhow::{Result, anyhow, bail};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     agent::{Session, session::model::Step, unless_cancelled},
-    chat::{Message, Reply, Request, TokenUsage, text_of},
+    chat::{Message, Reply, Request, TokenUsage, is_claude, text_of},
     context::{
-        View,
+        View, Withheld,
         checkpoint::{self, Summary},
         summary::{self, Guidance, Transcript},
     },
     log::record::SummaryAttempt,
-    provider::{self, ErrorKind, Model, Progress},
+    provider::{self, Model, Progress},
     text::tokens,
 };
 
@@ -110,12 +110,13 @@ impl<'a> Summarizer<'a> {
         let through = checkpoint::last_id(&view.entries[..cut]);
         let (mut room, mut halvings) = (view.unscaled((self.window - max_output) * 9 / 10), 0);
         let for_transcript = room.saturating_sub(Transcript::frame_tokens(text.as_deref(), &guidance));
-        let mut transcript = tokio::task::block_in_place(|| Transcript::new(view, start..cut, for_transcript));
+        let mut transcript =
+            tokio::task::block_in_place(|| Transcript::new(&self.readable(view), start..cut, for_transcript));
         loop {
             let mut rest = transcript.clone();
             let request = rest.next_request(text.as_deref(), &guidance, room, max_output);
             match self.ask(&request, &guidance, rest.is_empty().then_some(through)).await? {
-                Err(error) if matches!(error.kind, ErrorKind::Overflow { .. }) && halvings < MOST_HALVINGS => {
+                Err(error) if error.kind.is_about_size() && halvings < MOST_HALVINGS => {
                     (room, halvings) = (tokens::count(&request_text(&request)).min(room) / 2, halvings + 1);
                 }
                 Err(error) => return Err(anyhow!(error).context("No summary could be made")),
@@ -133,6 +134,15 @@ impl<'a> Summarizer<'a> {
             through,
             summary: Summary { text, model, prompts_hash: summary::prompts_hash(), usage, focus: guidance.focus },
         })
+    }
+
+    /// The view may quote reasoning that its own model takes, and that Claude would refuse.
+    fn readable<'v>(&self, view: &'v View) -> Cow<'v, View> {
+        let mut view = Cow::Borrowed(view);
+        if is_claude(&self.model.info.name) && !is_claude(&self.step.model.info.name) {
+            Withheld::new(&self.session.log.conversation().records, &self.model.info.name).remove_from(view.to_mut());
+        }
+        view
     }
 
     /// Logs the attempt, whatever comes of it, and fails if the reply cannot be used. `completes` is the last entry
@@ -167,6 +177,9 @@ impl<'a> Summarizer<'a> {
             Ok(Ok(reply)) => {
                 let text = text_of(&reply.parts);
                 fault = summary::fault(text.trim(), reply.stop, guidance.max_tokens);
+                if let (Some(fault), Some(refusal)) = (&mut fault, &reply.refusal) {
+                    *fault += &format!(" ({refusal})");
+                }
                 (attempt.reply, attempt.usage, attempt.cost) = (Some(text), reply.usage, info.cost(reply.usage));
                 attempt.ahead_through = completes.filter(|_| self.is_ahead && fault.is_none());
             }

@@ -1,5 +1,6 @@
 //! The loop of one turn: tell the model the news, make room, ask it, run its calls.
 
+mod cache_warning;
 mod calls;
 mod delivery;
 mod enclosures;
@@ -88,7 +89,8 @@ impl Turn {
         self.warn_of_faults(&answer, tally)?;
         tally.count_step(answer.stop);
         if answer.stop == Stop::Filtered {
-            return Err(self.after_refusal("The model, or the provider's filter, refused to answer."));
+            let why = answer.refusal.map(|refusal| format!(" ({refusal})")).unwrap_or_default();
+            return Err(self.after_refusal(&format!("The model, or the provider's filter, refused to answer{why}.")));
         }
         if answer.calls.is_empty() {
             let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
@@ -168,7 +170,7 @@ impl Turn {
                  Give it a larger window, or set `model.context_window` to the one that it has."
             ))?;
         }
-        if answer.stop == Stop::Length && answer.calls.is_empty() {
+        if answer.stop == Stop::Length && answer.calls.is_empty() && !answer.text.trim().is_empty() {
             self.warn("The reply was cut off at the output limit. Say \"go on\", or raise `model.max_output_tokens`.")?;
         }
         Ok(())

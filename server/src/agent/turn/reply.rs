@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::Turn;
+use super::{Turn, cache_warning};
 use crate::{
     agent::{
         room::{Outlook, Room},
@@ -15,7 +15,7 @@ use crate::{
     chat::{self, Part, Stop, ToolCall, text_of},
     context::{Conversation, Files, reasoning},
     log::record::Reply,
-    provider::{self, ErrorKind, Progress},
+    provider::{self, Progress},
     text::tokens,
 };
 
@@ -25,6 +25,7 @@ const UNBELIEVABLE: &str =
 /// What a turn needs to know of a reply that has been logged.
 pub struct Answer {
     pub stop: Stop,
+    pub refusal: Option<String>,
     pub calls: Vec<ToolCall>,
     pub text: String,
     /// The tokens that the server reported and those that were sent, if it seems to have cut the prompt.
@@ -40,13 +41,15 @@ pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> 
         Ok(reply) => return log(turn, step, reply, &outlook),
         Err(error) => error,
     };
-    let ErrorKind::Overflow { limit } = refusal.kind else { return Err(refusal.into()) };
+    if !refusal.kind.is_about_size() {
+        return Err(refusal.into());
+    }
     if turn.session.log.streamed().is_some() {
         turn.session.log.forget_streamed();
         let reply_id = events::streaming_reply_id(asked_after);
         turn.session.log.announce_retry(turn.id, reply_id, 1, Duration::ZERO, &refusal.message);
     }
-    let smaller = room.make_after_overflow(limit).await.with_context(|| refusal.to_string())?;
+    let smaller = room.make_after_overflow(refusal.kind).await.with_context(|| refusal.to_string())?;
     let reply = ask(turn, &smaller, &Outlook::default()).await?.1?;
     log(turn, step, reply, &Outlook::default())
 }
@@ -95,7 +98,7 @@ fn warn_of_refused_images(turn: &Turn, step: &Step) -> Result<()> {
 fn log(
     turn: &Turn,
     step: &Step,
-    chat::Reply { mut parts, stop, usage }: chat::Reply,
+    chat::Reply { mut parts, stop, refusal, usage }: chat::Reply,
     outlook: &Outlook,
 ) -> Result<Answer> {
     tracing::debug!(?stop, ?usage, "the model answered");
@@ -109,7 +112,8 @@ fn log(
     let (prunable, needed_again) = view.rent.changes_to(&outlook.prunable);
     drop(conversation);
 
-    let reply = Reply {
+    let thinking_warning = step.model.thinking_warning(&parts);
+    let mut reply = Reply {
         origin: step.model.origin(),
         stop,
         usage,
@@ -117,17 +121,22 @@ fn log(
         cost: step.model.info.cost(usage),
         tokens: tokens::count(&text) + tokens::PER_MESSAGE,
         reasoning_tokens: reasoning_tokens(&parts, output),
-        gist: reasoning::gist(&parts),
+        gist: None,
         parts,
         prunable,
         needed_again,
     };
+    reply.gist = reasoning::gist(&reply);
     turn.session.log.append(turn.id, reply)?;
+    cache_warning::warn_if_uncached(turn, &step.model.info)?;
+    if let Some(warning) = thinking_warning {
+        turn.session.log.warn_once(turn.id, &warning)?;
+    }
     warn_of_refused_images(turn, step)?;
     if is_unbelievable {
         turn.session.log.warn_once(turn.id, UNBELIEVABLE)?;
     }
-    Ok(Answer { stop, calls, text, truncation })
+    Ok(Answer { stop, refusal, calls, text, truncation })
 }
 
 /// Some servers give every call the same id.

@@ -12,7 +12,7 @@ use crate::{
         NO_TURN, Session,
         session::{errors, model::Step},
     },
-    chat::reasoning_of,
+    chat::unsigned_reasoning_of,
     context::{Entry, FileKnowledge, Source},
     history::Edit,
     log::record::{Body, Change, Job, Record},
@@ -48,7 +48,7 @@ struct CallServices {
 
 impl Services for CallServices {
     fn branch(&self) -> Vec<Arc<Record>> {
-        self.session.log.conversation().branch.clone()
+        self.session.log.conversation().branch_for_model().cloned().collect()
     }
 
     fn blob(&self, hash: Hash) -> Option<Vec<u8>> {
@@ -58,10 +58,10 @@ impl Services for CallServices {
     fn context(&self) -> InContext {
         let conversation = self.session.log.conversation();
         let has_more = |id| {
-            conversation.record(id).is_some_and(|record| match &record.body {
+            conversation.record_for_model(id).is_some_and(|record| match &record.body {
                 Body::ToolResult(result) => result.full.is_some(),
                 Body::Reply(reply) => {
-                    reply.gist.as_ref().map_or(0, |gist| gist.text.len()) < reasoning_of(&reply.parts).len()
+                    reply.gist.as_ref().map_or(0, |gist| gist.text.len()) < unsigned_reasoning_of(&reply.parts).len()
                 }
                 _ => false,
             })

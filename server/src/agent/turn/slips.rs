@@ -1,4 +1,4 @@
-//! A model that stops short, or goes round in circles, is reminded once. If that does not help, the user is told.
+//! A model that stops short, or goes round in circles, is reminded once. If that does not help, the turn fails.
 
 use std::collections::{HashMap, HashSet};
 
@@ -30,7 +30,6 @@ const REPEATS: &str = "[You keep making the same call, and its result is the sam
 pub struct Slips {
     /// The reminder that the last reply got.
     reminded: Option<&'static str>,
-    follows_results: bool,
     /// Of each call with its result, and of each long text.
     seen: HashSet<Hash>,
     /// How often each has come since the last one that was new.
@@ -43,22 +42,31 @@ impl Slips {
     /// For a reply without calls. Says whether the model is asked again.
     pub fn ask_again(&mut self, turn: &Turn, step: &Step, answer: &Answer) -> Result<bool> {
         let reminded = self.reminded.take();
-        let follows_results = std::mem::take(&mut self.follows_results);
+        let is_empty = answer.text.trim().is_empty();
+        if answer.stop == Stop::Length && is_empty {
+            bail!(
+                "The reply was cut off at the output limit before it said anything. Lower `model.reasoning_effort`, \
+                 or raise `model.max_output_tokens`."
+            );
+        }
         if answer.stop != Stop::Done {
             return Ok(false);
         }
-        let reminder = match has_stray_call(&answer.text, step.tools.specs()) {
-            true if reminded == Some(STRAY_CALL) => bail!(
-                "The model wrote a tool call as text twice, so nothing was run. Its server may lack a tool parser \
-                 or the right chat template, or the model is not trained for tools."
-            ),
-            true => STRAY_CALL,
-            false if !answer.text.trim().is_empty() => return Ok(false),
-            false if follows_results => EMPTY_REPLY,
-            false => {
-                let again = if reminded.is_some() { ", also when asked again. The work may be unfinished" } else { "" };
-                return turn.warn(&format!("The model's reply was empty{again}.")).map(|()| false);
+        let reminder = if is_empty {
+            if reminded.is_some() {
+                bail!("The model's reply was empty, also when asked again. Send a message to go on.");
             }
+            EMPTY_REPLY
+        } else if has_stray_call(&answer.text, step.tools.specs()) {
+            if reminded == Some(STRAY_CALL) {
+                bail!(
+                    "The model wrote a tool call as text twice, so nothing was run. Its server may lack a tool parser \
+                     or the right chat template, or the model is not trained for tools."
+                );
+            }
+            STRAY_CALL
+        } else {
+            return Ok(false);
         };
         self.reminded = Some(reminder);
         remind(turn, reminder).map(|()| true)
@@ -70,7 +78,7 @@ impl Slips {
         Answer { calls, text, .. }: &Answer,
         outcomes: &[Outcome],
     ) -> Result<()> {
-        (self.reminded, self.follows_results) = (None, true);
+        self.reminded = None;
         // A step that waits is polling, whatever else it looks at.
         if outcomes.iter().any(|outcome| outcome.has_waited) {
             (self.repeats, self.streak) = Default::default();

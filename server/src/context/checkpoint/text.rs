@@ -102,7 +102,7 @@ impl<'a> Past<'a> {
             Body::Reply(_) | Body::ToolResult(_) => first_kept_step.is_none_or(|first| record.id < first),
             _ => false,
         };
-        let records = conversation.branch.iter().map(|record| &**record).filter(is_past);
+        let records = conversation.branch_for_model().map(|record| &**record).filter(is_past);
         Self { checkpoint, records: records.filter(|record| !dropped.contains(&record.id)).collect() }
     }
 
@@ -265,7 +265,7 @@ pub fn dropped_by_user(conversation: &Conversation) -> HashSet<u64> {
 
 /// An entry as it was first given, also if it has been clipped since.
 pub fn quoted_pin(conversation: &Conversation, id: u64) -> Option<String> {
-    let record = conversation.record(id)?;
+    let record = conversation.record_for_model(id)?;
     let (text, _) = record.content()?;
     Some(match &record.body {
         Body::ToolResult(result) => format!("#{id}, {}:\n{text}\n\n", result.title),

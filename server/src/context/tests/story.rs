@@ -87,10 +87,10 @@ impl Story {
     fn reply(&mut self, last: Part, reported: Option<u64>) {
         let mut parts = std::mem::take(&mut self.parts);
         parts.push(last);
-        let (gist, tokens) =
-            (crate::context::reasoning::gist(&parts), tokens::of_message(&crate::chat::text_of(&parts)));
+        let tokens = tokens::of_message(&crate::chat::text_of(&parts));
         let usage = reported.map(|input| TokenUsage { input, ..TokenUsage::default() });
-        self.log(Reply { stop: Stop::Done, gist, usage, ..Reply::interrupted(tokens, parts) });
+        let reply = Reply { stop: Stop::Done, usage, ..Reply::interrupted(tokens, parts) };
+        self.log(Reply { gist: crate::context::reasoning::gist(&reply), ..reply });
     }
 
     /// Ends the turn. `reported` is the size that the provider gives for the request.

@@ -16,7 +16,7 @@ use crate::{
 const PARSER: &str = "use std::fmt;\n\npub struct Parser;\n\npub fn parse(text: &str) -> u32 {\n    0\n}\n";
 
 fn thought(text: &str) -> Part {
-    Part::Reasoning { text: text.into(), sealed: Some(json!("signature").into()) }
+    Part::Reasoning { text: text.into(), sealed: Some(json!({ "field": "reasoning" }).into()) }
 }
 
 /// A turn with a step of each kind.

@@ -74,10 +74,16 @@ impl View {
         self.window = Some(model.window);
         let chosen = Some((model.provider.clone(), model.name.clone()));
         if self.model != chosen {
-            for entry in &mut self.entries {
-                entry.measured = None;
-            }
-            (self.model, self.meter, self.cold) = (chosen, Meter::default(), true);
+            self.forget_reports();
+            (self.model, self.cold) = (chosen, true);
+        }
+    }
+
+    /// The size is our own count again, until the provider's next report.
+    pub fn forget_reports(&mut self) {
+        self.meter = Meter::default();
+        for entry in &mut self.entries {
+            entry.measured = None;
         }
     }
 

@@ -7,7 +7,7 @@ use std::{
 
 use super::View;
 use crate::{
-    chat::{Message, Part, ToolCall, reasoning_of},
+    chat::{Message, Part, ToolCall, unsigned_reasoning_of},
     context::{Entry, Source},
     log::record::{Compaction, Prune, Record, Stub},
 };
@@ -90,7 +90,7 @@ impl View {
             let is_of_this_turn = entry.step > self.step_at_last_request;
             match remove_reasoning(entry) {
                 Some(Lost::Text(text)) if is_of_this_turn => self.lost_reasoning = Some(text.into()),
-                Some(Lost::OnlySeals) if is_of_this_turn => _ = self.lost_reasoning.get_or_insert_default(),
+                Some(Lost::OnlySeals) if is_of_this_turn => self.lost_reasoning = Some("".into()),
                 _ => {}
             }
         }
@@ -103,7 +103,7 @@ impl View {
 }
 
 enum Lost {
-    /// The reasoning, unless its gist is all of it.
+    /// The unsigned reasoning, unless its gist is all of it.
     Text(String),
     OnlySeals,
 }
@@ -115,7 +115,7 @@ fn remove_reasoning(entry: &mut Entry) -> Option<Lost> {
     else {
         return None;
     };
-    let (readable, count) = (reasoning_of(parts), parts.len());
+    let (readable, count) = (unsigned_reasoning_of(parts), parts.len());
     parts.retain(|part| !matches!(part, Part::Reasoning { .. }));
     let mut has_lost = parts.len() < count;
     for part in parts.iter_mut() {

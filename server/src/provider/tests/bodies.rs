@@ -133,7 +133,7 @@ fn thinking_suits_the_claude_version() {
     let (prompt, nothing) = (request(vec![user("Go.")]), (Value::Null, Value::Null));
     assert_eq!(sent("claude-opus-5-6", None, &prompt), (adaptive.clone(), Value::Null));
     assert_eq!(sent("claude-opus-5-6", Some("high"), &prompt), (adaptive, json!("high")));
-    assert_eq!(sent("claude-opus-5-6", Some("none"), &prompt), nothing);
+    assert_eq!(sent("claude-opus-5", Some("none"), &prompt), (json!({"type": "disabled"}), Value::Null));
     assert_eq!(sent("smol", None, &prompt), nothing);
     assert_eq!(sent("claude-sonnet-4-20250514", None, &prompt), nothing);
     let budget = (json!({"type": "enabled", "budget_tokens": 4000}), Value::Null);
@@ -143,6 +143,12 @@ fn thinking_suits_the_claude_version() {
         budget
     );
     assert_eq!(sent("claude-haiku-4-5", Some("high"), &step(vec![call("a", None)])), nothing);
+
+    let behind_gateway = Target { reasoning_effort: Some("high"), ..target("claude-haiku-4-5") };
+    for api in [OpenAi, OpenAiCompatible] {
+        let asks_to_think = |request: &Request| body(api, request, &behind_gateway).to_string().contains("\"high\"");
+        assert!(asks_to_think(&prompt) && !asks_to_think(&step(vec![call("a", None)])));
+    }
 }
 
 #[test]

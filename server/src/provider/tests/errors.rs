@@ -28,7 +28,13 @@ fn knows_each_servers_overflow_and_its_limit() {
         (400, fixture("overflow.json").parse().unwrap(), Some(2048)),
         (400, saying("prompt is too long: 210000 tokens > 200000 maximum"), Some(200_000)),
         (400, saying("input length and `max_tokens` exceed context limit: 190000 + 20000 > 200000"), Some(200_000)),
-        (413, json!("<html>"), None),
+        (413, saying("Request too large for llama on tokens per minute (TPM): Limit 6000, Requested 9000"), Some(6000)),
+        (413, saying("Max size: 8000 tokens"), None),
+        (400, saying("tokens in request more than max tokens allowed"), None),
+        (400, saying("Total tokens (9000) exceed max_tokens (8192)"), None),
+        (400, saying("This model's maximum prompt length is 131072 but the request contains 537812"), Some(131_072)),
+        (400, saying("prompt token count of 140000 exceeds the limit of 128000"), Some(128_000)),
+        (400, saying("Input is too long: 9000 characters > 4000 characters"), None),
         (400, json!({"error": {"code": "context_length_exceeded", "message": "Your input is long"}}), None),
         (400, saying("Input tokens exceed the configured limit of 922,000 tokens"), Some(922_000)),
         (429, saying("Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 40000"), Some(30_000)),
@@ -133,7 +139,81 @@ fn reads_the_limit_on_the_output() {
         ("maxoutputtokens: the supported range is from 1 (inclusive) to 8193 (exclusive)", Some(8192)),
         ("max_tokens is not supported (400)", None),
         ("temperature must be below 1000", None),
+        ("total tokens (9000) exceed max_tokens (8192)", None),
+        ("requested 16384 tokens, more than the max output tokens of 8192", Some(8192)),
     ] {
         assert_eq!(overflow::output_limit(message, 16_384), limit, "{message}");
+    }
+}
+
+#[test]
+fn a_limit_on_bytes_is_no_window() {
+    for (status, body) in [
+        (413, json!("<html>")),
+        (413, json!({"error": {"type": "request_too_large", "message": "Request exceeds the maximum size"}})),
+        (413, saying("body size 2048 > 1581")),
+        (400, saying("Request payload size exceeds the limit: 20971520 bytes.")),
+        (400, saying("The body is larger than the max length of 4096 KB")),
+        (500, saying("request entity too large")),
+    ] {
+        let failure = failure(status, &body);
+        assert_eq!((failure.kind, failure.retry), (ErrorKind::TooManyBytes, Retry::Never), "{body}");
+    }
+    assert_eq!(
+        failure(400, saying("image exceeds 5 MB maximum: 6000000 bytes > 5242880 bytes")).kind,
+        ErrorKind::Other
+    );
+}
+
+#[test]
+fn reads_the_wait_from_the_body() {
+    let wrapped = json!({"error": {"details": [{"retryDelay": "37s"}]}}).to_string();
+    for (body, seconds) in [
+        (saying("Rate limit reached. Please try again in 45s. Visit the docs"), Some(45.0)),
+        (saying("Please try again in 1m30.5s."), Some(90.5)),
+        (saying("Please retry in 12.25s."), Some(12.25)),
+        (saying("Please retry after 20 seconds."), Some(20.0)),
+        (saying("Please wait about 1 minute and 5 seconds before retrying"), Some(65.0)),
+        (saying("Your quota will reset after 2h3m."), Some(7_380.0)),
+        (saying("Please try again in 6ms."), Some(0.5)),
+        (saying(&format!("VertexAIException - {wrapped}")), Some(37.0)),
+        (json!({"error": {"details": [{"retryDelay": {"seconds": 9}}]}}), Some(9.0)),
+        (json!({"error": {"retry_after": 7, "limit": 100}}), Some(7.0)),
+        (json!({"error": {"retry_after_ms": 2500}}), Some(2.5)),
+        (json!({"error": {"resets_in_seconds": 11}}), Some(11.0)),
+        (saying("Please wait and try again in a moment. Limit: 30000"), None),
+        (saying("Try again after 2027-01-05T10:00:00Z"), None),
+        (saying("Gave up after the longest wait: 600s"), None),
+        (saying("Please wait: 50 requests are allowed"), None),
+    ] {
+        assert_eq!(failure(429, &body).retry_after.map(|wait| wait.as_secs_f64()), seconds, "{body}");
+    }
+    let in_stream = Failure::from_event(&json!({"code": "rate_limit_exceeded", "message": "Try again in 11s."}));
+    assert_eq!(retry::delay(&in_stream, 1, 6), Some(Duration::from_secs(11)));
+}
+
+#[test]
+fn the_retries_outlast_a_rate_limit_of_a_minute_that_names_no_wait() {
+    let limited = failure(429, saying("Slow down"));
+    assert!((1..=6).filter_map(|attempt| retry::delay(&limited, attempt, 6)).sum::<Duration>().as_secs() > 60);
+}
+
+#[test]
+fn an_error_inside_a_stream_is_retried_only_if_it_can_heal() {
+    for (error, kind, retried) in [
+        (json!({"code": "cyber_policy"}), ErrorKind::Content, false),
+        (json!({"code": "bio_policy"}), ErrorKind::Content, false),
+        (json!({"code": "image_content_policy_violation"}), ErrorKind::Content, false),
+        (json!({"type": "guardrail_blocked"}), ErrorKind::Content, false),
+        (json!({"code": "500", "message": "This was flagged for possible risk"}), ErrorKind::Content, false),
+        (json!({"code": "400", "message": "No"}), ErrorKind::Other, false),
+        (json!({"code": "data_residency_mismatch"}), ErrorKind::Other, false),
+        (json!({"type": "permission_error"}), ErrorKind::Auth, false),
+        (json!({"status": "RESOURCE_EXHAUSTED"}), ErrorKind::RateLimit, true),
+        (json!({"code": "server_error", "message": "The retry policy gave up"}), ErrorKind::Other, true),
+        (json!({"type": "overloaded_error"}), ErrorKind::Other, true),
+    ] {
+        let failure = Failure::from_event(&json!({"error": error}));
+        assert_eq!((failure.kind, retry::delay(&failure, 1, 1).is_some()), (kind, retried), "{error}");
     }
 }

@@ -287,3 +287,22 @@ fn in_pieces(text: &str, size: usize) -> String {
     let pieces = chars.chunks(size).map(|piece| json!({"choices": [{"delta": {"content": String::from_iter(piece)}}]}));
     sse(&pieces.chain([json!({"choices": [{"finish_reason": "stop"}]})]).collect::<Vec<_>>())
 }
+
+#[test]
+fn thinking_blocks_are_joined_up_to_each_signature() {
+    let thinking = |text: &str, signature: &str| json!({"type": "thinking", "thinking": text, "signature": signature});
+    let redacted = json!({"type": "redacted_thinking", "data": "d"});
+    let pieces = [
+        thinking("On", ""),
+        thinking("e", ""),
+        thinking("", "s"),
+        redacted.clone(),
+        thinking("Two", ""),
+        thinking("Two", "t"),
+    ];
+    let mut chunks = Vec::from(pieces.map(|piece| json!({"choices": [{"delta": {"thinking_blocks": [piece]}}]})));
+    chunks.push(json!({"choices": [{"finish_reason": "stop"}]}));
+    let reply = read(OpenAiCompatible, &sse(&chunks)).unwrap();
+    let sealed = json!({"thinking_blocks": [thinking("One", "s"), redacted, thinking("Two", "t")]});
+    assert_eq!(reply.parts, [Part::Reasoning { text: "OneTwo".into(), sealed: Some(sealed.into()) }]);
+}

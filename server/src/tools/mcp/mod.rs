@@ -32,10 +32,12 @@ pub struct Mcp;
 
 impl Tool for Mcp {
     fn spec(&self) -> ToolSpec {
+        // A server that decodes by grammar allows only the keys that a schema provides for.
+        let any_object = json!({ "type": "object", "additionalProperties": true });
         spec(
             "mcp",
             "Use a listed MCP server. tool (server.name) alone gives its schema; with arguments, it is called.",
-            object(json!({ "tool": "string", "arguments": "object" }), &["tool"]),
+            object(json!({ "tool": "string", "arguments": any_object }), &["tool"]),
         )
     }
 

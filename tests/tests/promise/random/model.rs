@@ -25,7 +25,7 @@ impl Run {
                 path = self.some_file();
             }
         }
-        if self.one_in(4) { reply.with_reasoning("thinking") } else { reply }
+        if self.one_in(4) { reply.with_reasoning("This step seems the right one.") } else { reply }
     }
 
     fn some_call(&mut self, path: &'static str) -> Call {
