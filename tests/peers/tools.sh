@@ -26,3 +26,12 @@ if ! cmp -s requirements.txt "$tools/installed-requirements.txt"; then
   python -m pip install --quiet --root-user-action=ignore --requirement requirements.txt
   cp requirements.txt "$tools/installed-requirements.txt"
 fi
+
+# LiteLLM and the vendors' SDKs pin other versions than the MCP SDK does, so they have an environment of their own.
+vendors="$(dirname "$tools")/vendors"
+if ! cmp -s vendors/requirements.txt "$vendors/installed-requirements.txt"; then
+  python -m venv --clear "$vendors"
+  "$vendors/bin/pip" install --quiet --no-compile --no-deps --requirement vendors/requirements.txt
+  cp vendors/requirements.txt "$vendors/installed-requirements.txt"
+fi
+export VENDORS_BIN="$vendors/bin"

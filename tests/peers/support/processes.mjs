@@ -16,8 +16,8 @@ export async function runToEnd([program, ...args], options) {
   return { status, stdout, output: stdout + stderr };
 }
 
-export async function until(what, look) {
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(100)) {
+export async function until(what, look, patienceMs = PATIENCE_MS) {
+  for (const end = Date.now() + patienceMs; Date.now() < end; await sleep(100)) {
     const found = await look();
     if (found) return found;
   }

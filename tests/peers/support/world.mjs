@@ -43,10 +43,15 @@ export function newWorld(t, files = {}) {
   return world;
 }
 
+export async function startFake(world) {
+  const model = await startModel(200_000);
+  world.atEnd(model.stop);
+  world.model = { ...model, ask: async (page) => (await fetch(new URL(`/${page}`, model.url))).json() };
+}
+
 export async function newWorldWithModel(t, files) {
   const world = newWorld(t, files);
-  world.model = await startModel(200_000);
-  world.atEnd(world.model.stop);
+  await startFake(world);
   world.configure(`[model]\nbase_url = "${world.model.url}"`);
   return world;
 }
