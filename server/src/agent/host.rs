@@ -173,20 +173,23 @@ impl Host {
     /// With `look_again`, a local server or an assumed window is looked up anew: another model may have been loaded.
     pub async fn model(&self, settings: &Settings, profile: &str, look_again: bool) -> Result<Arc<Model>> {
         let wanted = settings.model_for(profile)?;
-        let known = self.models.lock().get(profile).cloned();
-        let known = known
-            .filter(|(from, discovery, _)| (from, discovery) == (wanted, &settings.discovery))
-            .map(|(.., model)| model);
+        let if_current = |(from, discovery, model): &Resolved| {
+            ((from, discovery) == (wanted, &settings.discovery)).then(|| model.clone())
+        };
+        let known = self.models.lock().get(profile).and_then(if_current);
         let may_have_changed = |model: &Model| model.info.local || model.info.window_source == WindowSource::Assumed;
-        if let Some(model) = known.clone().filter(|model| !(look_again && may_have_changed(model))) {
+        if let Some(model) = known.filter(|model| !(look_again && may_have_changed(model))) {
             return Ok(model);
         }
         let found = provider::resolve(wanted, &settings.discovery).await?;
         let ModelInfo { name, window, provider, .. } = &found.info;
         tracing::debug!(profile, name, window, api = provider.as_str(), "found the model");
-        // The known one has an open connection, and has learned what its server refuses.
+        // The known one has an open connection, and has learned what its server refuses. Another look-up may have
+        // added it in the meantime.
+        let mut models = self.models.lock();
+        let known = models.get(profile).and_then(if_current);
         let model = known.filter(|known| known.info == found.info).unwrap_or_else(|| Arc::new(found));
-        self.models.lock().insert(profile.to_owned(), (wanted.clone(), settings.discovery.clone(), model.clone()));
+        models.insert(profile.to_owned(), (wanted.clone(), settings.discovery.clone(), model.clone()));
         Ok(model)
     }
 
