@@ -94,7 +94,7 @@ fn a_stored_session_loses_only_the_quotes_and_the_user_still_sees_them() {
     editor.request("thresh/undo", json!({}));
     stored_records().iter().for_each(|record| project.model.push(recall(json!({ "id": record["id"] }))));
     editor.prompt("Recall all of it.");
-    assert_has(&project.model.requests()[2].text(), " said: Aloud: running check 2.\n#");
+    assert_has(project.model.requests()[2].text(), " said: Aloud: running check 2.\n#");
     assert_nothing_was_quoted(&project);
 }
 
