@@ -245,7 +245,7 @@ turnId: number,
 /**
  * Increases within a session, with gaps.
  */
-seq: number, } & ({ "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, outcome?: CallOutcome, location?: Location,
+seq: number, } & ({ "kind": "queued", messageId: number, clientId?: string, text: string, steering: boolean, } | { "kind": "prompt", entryId: number, messageId?: number, clientId?: string, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, outcome?: CallOutcome, location?: Location,
 /**
  * A unified diff, when a file was changed.
  */
@@ -267,9 +267,9 @@ summary?: string,
  */
 checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "restored", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
 /**
- * The texts of the messages that the turn has returned.
+ * The ids of the messages that go back to the user.
  */
-prompt?: string,
+returned: Array<number>,
 /**
  * The ids of the prompts and replies that have left the conversation with them.
  */
@@ -279,7 +279,7 @@ withdrawn: Array<number>,
  */
 changed: Array<string>, });
 
-export type EventBody = { "kind": "queued", text: string, steering: boolean, } | { "kind": "prompt", entryId: number, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, outcome?: CallOutcome, location?: Location,
+export type EventBody = { "kind": "queued", messageId: number, clientId?: string, text: string, steering: boolean, } | { "kind": "prompt", entryId: number, messageId?: number, clientId?: string, text: string, steering: boolean, attachments: Array<string>, } | { "kind": "text", replyId: number, text: string, } | { "kind": "reasoning", replyId: number, text: string, } | { "kind": "retry", replyId: number, attempt: number, delayMs: number, message: string, } | { "kind": "toolCall", callId: string, name: string, toolKind: ToolKind, title: string, arguments: unknown, } | { "kind": "toolOutput", callId: string, text: string, } | { "kind": "toolResult", callId: string, entryId: number, name: string, toolKind: ToolKind, text: string, isError: boolean, outcome?: CallOutcome, location?: Location,
 /**
  * A unified diff, when a file was changed.
  */
@@ -301,9 +301,9 @@ summary?: string,
  */
 checkpoint: string, } | { "kind": "undone", before: number, after: number, } | { "kind": "rewound", toTurnId: number, } | { "kind": "reverted", path: string, ofTurnId: number, } | { "kind": "restored", path: string, ofTurnId: number, } | { "kind": "mode", mode: Mode, } | { "kind": "model", profile: string, name: string, } | { "kind": "notice", level: Level, message: string, } | { "kind": "turnEnded", outcome: Outcome, error?: string, remedy?: Remedy,
 /**
- * The texts of the messages that the turn has returned.
+ * The ids of the messages that go back to the user.
  */
-prompt?: string,
+returned: Array<number>,
 /**
  * The ids of the prompts and replies that have left the conversation with them.
  */
@@ -381,7 +381,11 @@ text: string,
 /**
  * With a range.
  */
-selection: Attachment, };
+selection: Attachment,
+/**
+ * As for a prompt.
+ */
+replaces?: Array<number>, clientId?: string, };
 
 export type Job = { job: number, command: string, sandboxed: boolean, };
 
@@ -401,6 +405,12 @@ export type KindSize = { kind: EntryKind, tokens: number, };
 
 export type Level = "info" | "warning" | "error";
 
+export type ListMessagesParams = { sessionId: string,
+/**
+ * Of messages whose request was never answered.
+ */
+clientIds?: Array<string>, };
+
 export type ListModelsParams = { sessionId?: string, };
 
 export type Location = { path: string, uri: string,
@@ -416,7 +426,11 @@ export type MessageList = { sessionId: string,
 /**
  * Of two lists, the one with the higher counts.
  */
-revision: number, waiting: Array<UnsentMessage>, returned: Array<UnsentMessage>, };
+revision: number, waiting: Array<UnsentMessage>, returned: Array<UnsentMessage>,
+/**
+ * Those of the `clientIds` that were asked about, and that the session has accepted.
+ */
+accepted?: Array<string>, };
 
 export type Mode = "act" | "plan";
 
@@ -454,7 +468,11 @@ export type NextChangeParams = { sessionId: string,
 /**
  * Where the user is.
  */
-uri?: string, line?: number, backwards?: boolean, };
+uri?: string,
+/**
+ * When absent, before the first line.
+ */
+line?: number, backwards?: boolean, };
 
 export type Outcome = "completed" | "cancelled" | "failed";
 
@@ -549,10 +567,6 @@ detail?: string,
  */
 choices: Array<Choice>,
 /**
- * Those of them that every client has words of its own for.
- */
-options: Array<Decision>,
-/**
  * The commands that `session` and `always` would allow, such as `cargo test`.
  */
 rule?: string, };
@@ -607,7 +621,11 @@ steer?: boolean,
 /**
  * The returned messages that this one takes the place of. When absent, those whose lines it has.
  */
-replaces?: Array<number>, };
+replaces?: Array<number>,
+/**
+ * The client's own name for the message. It comes back with it, in events and lists.
+ */
+clientId?: string, };
 
 export type Range = { start: Position, end: Position, };
 
@@ -788,7 +806,7 @@ export type TurnStarted = { turnId: number,
  */
 newSessionId?: string, };
 
-export type UnsentMessage = { messageId: number, turnId: number, text: string, steering: boolean, attachments: Array<Attachment>, };
+export type UnsentMessage = { messageId: number, clientId?: string, turnId: number, text: string, steering: boolean, attachments: Array<Attachment>, };
 
 /**
  * The parameters of `thresh/usage`.

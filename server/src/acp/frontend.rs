@@ -95,8 +95,8 @@ impl Peer {
 impl Frontend for Peer {
     fn event(&self, event: Event) {
         let Some(open) = self.open() else { return };
-        if let EventBody::TurnEnded { error: Some(error), remedy, prompt, .. } = &event.body {
-            let failed = Failed { message: error.clone(), remedy: *remedy, is_withdrawn: prompt.is_some() };
+        if let EventBody::TurnEnded { error: Some(error), remedy, returned, .. } = &event.body {
+            let failed = Failed { message: error.clone(), remedy: *remedy, is_withdrawn: !returned.is_empty() };
             self.failures.lock().insert(event.turn_id, failed);
         }
         open.send(self.updates.lock().of_event(&open, event));

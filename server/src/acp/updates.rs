@@ -101,10 +101,10 @@ impl Updates {
             EventBody::Retry { message, .. } => notice(open, seq, format!("Trying again. {message}")),
             EventBody::Notice { level: Level::Info, message } => line(seq, &calls::fenced(&message)),
             EventBody::Notice { message, .. } if !self.is_replay => notice(open, seq, message),
-            EventBody::TurnEnded { error, remedy, prompt, .. } => {
+            EventBody::TurnEnded { error, remedy, returned, .. } => {
                 // Some clients show only that a request has failed, so what to do about it is said here too.
                 let error = error.filter(|_| self.is_replay || remedy.is_some());
-                let withdrawal = (prompt.is_some() && !self.is_replay).then(|| WITHDRAWN.to_owned());
+                let withdrawal = (!returned.is_empty() && !self.is_replay).then(|| WITHDRAWN.to_owned());
                 return error.into_iter().chain(withdrawal).map(|text| line(seq, &text)).collect();
             }
             EventBody::Mode { mode } if !self.is_replay => {

@@ -20,7 +20,10 @@ use crate::{
     config::Config,
     context::Conversation,
     history::{Copies, Replays, migrate},
-    log::{Store, Versions, record::Record},
+    log::{
+        Store, Versions,
+        record::{Body, Record},
+    },
     protocol::{Activity, Event, EventBody, SessionListing},
     text::{plural, short_count},
     tools::{Insight, Toolbox},
@@ -65,12 +68,12 @@ pub fn show(which: &Which, full: bool, json: bool) -> Result<()> {
         offers_remedies: false,
     };
     for event in narrator.history(&conversation, None, usize::MAX).events {
-        if json { say_json(&event) } else { say(&transcribe(&event, full)) }
+        if json { say_json(&event) } else { say(&transcribe(&conversation, &event, full)) }
     }
     Ok(())
 }
 
-fn transcribe(event: &Event, full: bool) -> String {
+fn transcribe(conversation: &Conversation, event: &Event, full: bool) -> String {
     let remark = render::remark(&event.body).map(|remark| remark + "\n").unwrap_or_default();
     match &event.body {
         EventBody::Prompt { text, steering, attachments, .. } => {
@@ -95,11 +98,19 @@ fn transcribe(event: &Event, full: bool) -> String {
             )
         }
         EventBody::Model { name, .. } => format!("- Model: {name}\n"),
-        EventBody::TurnEnded { prompt: Some(prompt), .. } => {
-            format!("{remark}  Not answered:\n{}", render::indented(prompt, "  > "))
-        }
+        EventBody::TurnEnded { .. } => match unanswered(conversation, event.turn_id) {
+            Some(texts) => format!("{remark}  Not answered:\n{}", render::indented(texts, "  > ")),
+            None => remark,
+        },
         _ => remark,
     }
+}
+
+fn unanswered(conversation: &Conversation, turn: u64) -> Option<&str> {
+    conversation.branch.iter().find_map(|record| match &record.body {
+        Body::TurnEnd(end) if record.turn == turn => end.prompt.as_deref(),
+        _ => None,
+    })
 }
 
 pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {

@@ -189,6 +189,8 @@ stored! {
         pub attachments: Vec<Attached>,
         /// The returned messages that this one takes the place of.
         pub replaces: Vec<u64>,
+        /// The client's own name for the message.
+        pub client_id: Option<String>,
     }
 
     pub struct Attached {
@@ -215,6 +217,7 @@ stored! {
         pub attachments: Vec<String>,
         /// Absent in the first release's logs, where it is the turn's oldest waiting message.
         pub message: Option<u64>,
+        pub client_id: Option<String>,
         /// The notes that were sent along.
         pub notes: Vec<u64>,
         pub tokens: u64,

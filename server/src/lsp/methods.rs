@@ -43,7 +43,7 @@ requests! {
     "thresh/history" => history(HistoryParams) -> History,
     "thresh/prompt" => prompt(PromptParams) -> TurnStarted,
     "thresh/inlineEdit" => inline_edit(InlineEditParams) -> TurnStarted,
-    "thresh/listMessages" => list_messages(SessionParams) -> MessageList,
+    "thresh/listMessages" => list_messages(ListMessagesParams) -> MessageList,
     "thresh/dismiss" => dismiss(DismissParams) -> (),
     "thresh/cancel" => cancel(CancelParams) -> (),
     "thresh/jobOutput" => job_output(JobParams) -> JobOutput,
@@ -127,6 +127,7 @@ impl Backend {
             attachments: params.attachments.unwrap_or_default(),
             steers: params.steer == Some(true),
             replaces: params.replaces,
+            client_id: params.client_id,
         };
         let turn = session.prompt(typed)?;
         let new_session_id = turn.new_session.map(|session| self.editor.opened(session).id.clone());
@@ -134,12 +135,15 @@ impl Backend {
     }
 
     async fn inline_edit(&self, params: InlineEditParams) -> Result<TurnStarted> {
-        let turn = self.session(&params.session_id)?.inline_edit(params.text, params.selection)?;
+        let typed =
+            Typed { text: params.text, replaces: params.replaces, client_id: params.client_id, ..Typed::default() };
+        let turn = self.session(&params.session_id)?.inline_edit(typed, params.selection)?;
         Ok(TurnStarted { turn_id: turn.id, new_session_id: None })
     }
 
-    async fn list_messages(&self, params: SessionParams) -> Result<MessageList> {
-        Ok(self.session(&params.session_id)?.messages())
+    async fn list_messages(&self, params: ListMessagesParams) -> Result<MessageList> {
+        let session = self.session(&params.session_id)?;
+        Ok(MessageList { accepted: params.client_ids.map(|ids| session.accepted(ids)), ..session.messages() })
     }
 
     async fn dismiss(&self, params: DismissParams) -> Result<()> {

@@ -86,8 +86,6 @@ wire_structs! {
         pub detail: Option<String>,
         /// The answers to offer, with their words.
         pub choices: Vec<Choice>,
-        /// Those of them that every client has words of its own for.
-        pub options: Vec<Decision>,
         /// The commands that `session` and `always` would allow, such as `cargo test`.
         pub rule: Option<String>,
     }

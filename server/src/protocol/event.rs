@@ -98,11 +98,18 @@ wire_structs! {
 pub enum EventBody {
     /// A prompt was accepted. A `prompt` event follows when the model is given it.
     Queued {
+        message_id: u64,
+        #[cfg_attr(test, ts(optional))]
+        client_id: Option<String>,
         text: String,
         steering: bool,
     },
     Prompt {
         entry_id: u64,
+        #[cfg_attr(test, ts(optional))]
+        message_id: Option<u64>,
+        #[cfg_attr(test, ts(optional))]
+        client_id: Option<String>,
         text: String,
         steering: bool,
         attachments: Vec<String>,
@@ -208,9 +215,9 @@ pub enum EventBody {
         error: Option<String>,
         #[cfg_attr(test, ts(optional))]
         remedy: Option<Remedy>,
-        /// The texts of the messages that the turn has returned.
-        #[cfg_attr(test, ts(optional))]
-        prompt: Option<String>,
+        /// The ids of the messages that go back to the user.
+        #[serde(default)]
+        returned: Vec<u64>,
         /// The ids of the prompts and replies that have left the conversation with them.
         #[serde(default)]
         withdrawn: Vec<u64>,

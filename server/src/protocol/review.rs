@@ -76,5 +76,8 @@ wire_structs! {
         pub text: String,
         /// With a range.
         pub selection: super::Attachment,
+        /// As for a prompt.
+        pub replaces: Option<Vec<u64>>,
+        pub client_id: Option<String>,
     }
 }

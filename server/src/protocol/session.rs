@@ -69,6 +69,8 @@ wire_structs! {
         pub steer: Option<bool>,
         /// The returned messages that this one takes the place of. When absent, those whose lines it has.
         pub replaces: Option<Vec<u64>>,
+        /// The client's own name for the message. It comes back with it, in events and lists.
+        pub client_id: Option<String>,
     }
 
     #[derive(Default)]
@@ -97,10 +99,19 @@ wire_structs! {
         pub revision: u64,
         pub waiting: Vec<UnsentMessage>,
         pub returned: Vec<UnsentMessage>,
+        /// Those of the `clientIds` that were asked about, and that the session has accepted.
+        pub accepted: Option<Vec<String>>,
+    }
+
+    pub struct ListMessagesParams {
+        pub session_id: String,
+        /// Of messages whose request was never answered.
+        pub client_ids: Option<Vec<String>>,
     }
 
     pub struct UnsentMessage {
         pub message_id: u64,
+        pub client_id: Option<String>,
         pub turn_id: u64,
         pub text: String,
         pub steering: bool,

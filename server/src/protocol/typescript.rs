@@ -36,7 +36,7 @@ fn the_typescript_types_are_current() {
         CancelParams ModeParams ListModelsParams ModelList SetModelParams FindFilesParams FoundFiles
         ChangesParams TurnDiff Reverted RewindParams Rewound Usage ContextReport CompactParams Preview
         PreviewParams Resized TargetParams BufferState ApplyEditParams ApplyEditResult PermissionParams
-        PermissionResult EditorStateParams EditorState Event EventBody MessageList DismissParams PreviewList
+        PermissionResult EditorStateParams EditorState Event EventBody MessageList ListMessagesParams DismissParams PreviewList
         RelayParams RelayResult JobParams JobOutput ServerList ServerParams ServerManaged CommandList
         ModelCheck PendingParams PendingChanges PendingUpdate NextChangeParams NextChange InlineEditParams
     }

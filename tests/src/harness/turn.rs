@@ -25,6 +25,12 @@ impl Turn {
         self.of("toolResult").into_iter().map(|result| text(&result["text"])).collect()
     }
 
+    /// The texts of the turn's own messages that went back to the user.
+    pub fn returned(&self) -> Vec<&str> {
+        let is_returned = |queued: &&Value| self.end()["returned"].as_array().unwrap().contains(&queued["messageId"]);
+        self.of("queued").into_iter().filter(is_returned).map(|queued| text(&queued["text"])).collect()
+    }
+
     pub fn notices(&self) -> String {
         self.of("notice").into_iter().map(|notice| format!("{}\n", text(&notice["message"]))).collect()
     }

@@ -213,7 +213,7 @@ fn a_prompt_larger_than_the_window_is_refused_with_its_size_and_given_back() {
     let mut editor = project.editor();
     let turn = editor.try_prompt(&words(9_000));
     assert_has(turn.error(), "The prompt is about 90");
-    assert_eq!((text(&turn.end()["prompt"]), project.model.requests().len()), (words(9_000).as_str(), 0));
+    assert_eq!((turn.returned()[0], project.model.requests().len()), (words(9_000).as_str(), 0));
     talk(&project, &mut editor, 3, 1_000);
     editor.prompt(&words(4_500));
     talk(&project, &mut editor, 4, 1_000);
@@ -227,7 +227,7 @@ fn instructions_that_fill_the_window_are_named_and_can_be_shortened() {
     let mut editor = project.editor();
     let turn = editor.try_prompt("hello");
     assert_has(turn.error(), "The system prompt (with AGENTS.md) and the tool definitions alone");
-    assert_eq!(turn.end()["prompt"], "hello");
+    assert_eq!(turn.returned(), ["hello"]);
     project.write("AGENTS.md", "short");
     talk(&project, &mut editor, 1, 10);
 

@@ -178,7 +178,7 @@ fn a_bad_setting_names_the_key_and_the_fix_and_keeps_the_prompt() {
         let turn = project.editor().try_prompt("my words");
         assert_has(turn.error(), &format!("`{key}`"));
         assert_has(turn.error(), fix);
-        assert_eq!(turn.end()["prompt"], "my words");
+        assert_eq!(turn.returned(), ["my words"]);
     }
     let project = Project::new(200_000).with("compaction.reserve_token", 5);
     assert_has(project.editor().prompt("hello").notices(), "Did you mean `reserve_tokens`?");

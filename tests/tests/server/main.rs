@@ -147,6 +147,10 @@ fn answered(project: &Project, editor: &mut Editor, reply: Reply, decision: &str
     (question, editor.finish(turn).completed().results()[0].to_owned())
 }
 
+fn decisions(question: &Value) -> Vec<&str> {
+    question["choices"].as_array().unwrap().iter().map(|choice| text(&choice["decision"])).collect()
+}
+
 /// Each file, link and folder under the root, with its mode and its bytes.
 #[cfg(unix)]
 fn tree(root: &std::path::Path) -> std::collections::BTreeMap<std::path::PathBuf, String> {

@@ -75,7 +75,7 @@ fn a_call_asks_unless_it_is_allowed_and_in_plan_mode_always() {
     answered(&project, &mut editor, mcp("s.env", json!({})), "once");
     editor.request("thresh/setMode", json!({ "mode": "plan" }));
     let (question, result) = answered(&project, &mut editor, echo("four"), "once");
-    assert_eq!((&question["options"], &*result), (&json!(["once", "deny"]), "four"));
+    assert_eq!((decisions(&question), &*result), (vec!["once", "deny"], "four"));
 }
 
 #[test]

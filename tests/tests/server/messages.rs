@@ -44,7 +44,7 @@ fn a_refused_prompt_leaves_the_context_with_all_that_came_with_it() {
         let before = editor.context()["entries"].take();
         project.model.push(refusal);
         let turn = editor.try_prompt("delete the build folder, see @a.txt");
-        assert_eq!(turn.end()["prompt"], "delete the build folder, see @a.txt");
+        assert_eq!(turn.returned(), ["delete the build folder, see @a.txt"]);
         assert!(turn.end()["withdrawn"].as_array().unwrap().contains(&turn.of("prompt")[0]["entryId"]));
         assert_eq!(editor.context()["entries"].as_array().unwrap().len(), before.as_array().unwrap().len());
 
@@ -79,7 +79,7 @@ fn a_result_that_a_filter_refuses_does_not_block_the_session() {
         project.model.push(read("a.txt"));
         let turn = editor.try_prompt("look");
         assert_has(turn.error(), "undo brings it back");
-        assert!(turn.end()["prompt"].is_null());
+        assert!(turn.returned().is_empty());
         talk(&project, &mut editor, 3, 3_000);
         editor.compact().completed();
     }
@@ -94,7 +94,7 @@ fn nor_does_a_notice_of_what_the_user_typed() {
     results_of(&project, &mut editor, [read("a.txt")]);
     editor.request("thresh/pin", json!({ "path": "a.txt" }));
     project.write("a.txt", "forbidden\n");
-    assert_eq!(editor.try_prompt("next").end()["prompt"], "next");
+    assert_eq!(editor.try_prompt("next").returned(), ["next"]);
     editor.prompt("next");
     assert_lacks(project.last_request(), "harmless");
 }
@@ -121,7 +121,7 @@ fn a_prompt_that_was_answered_in_part_stays_in_the_context() {
     let mut editor = project.editor();
     project.model.push(bash("true"));
     project.model.push(Reply::error(401, "bad key"));
-    assert!(editor.try_prompt("begun").end()["prompt"].is_null());
+    assert!(editor.try_prompt("begun").returned().is_empty());
     editor.prompt("next");
     assert_has(project.last_request(), "begun");
     assert_eq!(returned(&mut editor), json!([]));
@@ -143,9 +143,11 @@ fn waiting_messages_come_back_once_and_in_order_however_the_turn_stops() {
             "cancel" => {
                 editor.request("thresh/cancel", json!({}));
                 editor.finish(last);
-                let prompts: Vec<&Value> = editor.notifications("thresh/event").map(|event| &event["prompt"]).collect();
-                let prompts: Vec<&str> = prompts.into_iter().filter_map(Value::as_str).collect();
-                assert_eq!(prompts, ["first", "second", "third", "fourth"]);
+                let events = || editor.notifications("thresh/event");
+                let text_of =
+                    |id: &Value| events().find(|event| event["messageId"] == *id).map(|event| text(&event["text"]));
+                let returned = events().filter_map(|event| event["returned"].as_array()).flatten().filter_map(text_of);
+                assert_eq!(Vec::from_iter(returned), ["first", "second", "third", "fourth"]);
                 editor.wait("the list", |message| message["params"]["returned"][3]["text"] == "fourth");
                 editor.quit();
             }
@@ -256,4 +258,21 @@ fn piped_input_is_attached_on_request_and_otherwise_left_unread() {
     assert_lacks(in_shell("true | \"$0\" run hello").1, "stdin");
     assert_eq!(in_shell("echo text | \"$0\" run --stdin").0, Some(2));
     assert_has(in_shell("head -c 99 /dev/zero | \"$0\" run --stdin Review").1, "not text");
+}
+
+#[test]
+fn a_message_keeps_the_id_that_its_client_gave_it() {
+    let project = Project::new(200_000);
+    let mut editor = project.editor();
+    project.model.push(Reply::text("thinking").hang());
+    let turn = editor.request("thresh/prompt", json!({ "text": "same", "clientId": "one" }))["turnId"].take();
+    assert_eq!(editor.wait_for_event(number(&turn), "prompt")["clientId"], "one");
+    editor.wait_for_event(number(&turn), "text");
+    editor.request("thresh/prompt", json!({ "text": "same", "clientId": "two" }));
+    assert_has(editor.refusal("thresh/prompt", json!({ "text": "x", "clientId": "x".repeat(201) })), "longer than");
+    editor.kill();
+
+    let mut editor = project.resume(&editor.session_id);
+    let list = editor.request("thresh/listMessages", json!({ "clientIds": ["one", "lost", "two"] }));
+    assert_eq!((&list["accepted"], &list["returned"][0]["clientId"]), (&json!(["one", "two"]), &json!("two")));
 }

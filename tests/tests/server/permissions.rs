@@ -116,7 +116,7 @@ fn a_pipe_asks_only_for_the_commands_that_lack_a_rule_and_shows_what_it_saves() 
     let mut editor = project.editor();
     let (question, result) = answered(&project, &mut editor, bash("echo a b 2>&1 | wc -w && ls web"), "always");
     assert_eq!((&question["rule"], result.replace(' ', "").as_str()), (&json!("wc, ls"), "exit0\n2\na"));
-    assert_eq!(question["options"], json!(["once", "session", "always", "deny"]));
+    assert_eq!(decisions(&question)[..3], ["once", "session", "always"]);
     assert_eq!(question["choices"][2]["detail"], "saves a rule for any `wc`, any `ls`");
     assert_has(std::fs::read_to_string(project.home.join("config.toml")).unwrap(), r#"allow = ["wc", "ls"]"#);
     assert_has(result_of(&project, &mut project.editor(), bash("cd web && ls | wc -l; echo done")), "done");

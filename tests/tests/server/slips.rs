@@ -14,7 +14,7 @@ fn a_call_in_the_text_never_runs_and_the_model_is_asked_again_once() {
     project.model.respond_with(|_| Some(Reply::text(STRAY)));
     let turn = editor.try_prompt("again");
     assert_has(turn.error(), "wrote a tool call as text twice");
-    assert!(project.model.requests().len() == 6 && turn.end()["prompt"].is_null() && !project.path("ran").exists());
+    assert!(project.model.requests().len() == 6 && turn.returned().is_empty() && !project.path("ran").exists());
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn prompts_queue_and_a_cancelled_one_comes_back() {
     let [first, second, third] = ["one", "two", "three"].map(|prompt| editor.start_turn(prompt));
     editor.request("thresh/cancel", json!({ "turnId": second }));
     let cancelled = editor.finish(second);
-    assert_eq!((&cancelled.end()["outcome"], &cancelled.end()["prompt"]), (&json!("cancelled"), &json!("two")));
+    assert_eq!((&cancelled.end()["outcome"], cancelled.returned()), (&json!("cancelled"), vec!["two"]));
     gate.open();
     editor.finish(first).completed();
     editor.finish(third).completed();
@@ -153,7 +153,7 @@ fn a_prompt_carries_the_cursor_the_selection_and_attachments() {
     let turn =
         editor.turn("thresh/prompt", json!({ "text": "look", "attachments": [{ "uri": editor.uri("gone.txt") }] }));
     assert_has(turn.error(), "gone.txt does not exist");
-    assert_eq!(turn.end()["prompt"], "look");
+    assert_eq!(turn.returned(), ["look"]);
     assert_eq!(editor.request("thresh/findFiles", json!({ "query": "mnot" }))["paths"], json!(["\"my notes.md\""]));
 }
 

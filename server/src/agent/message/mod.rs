@@ -22,6 +22,8 @@ const LARGEST_IMAGE: usize = 32 << 20;
 
 const ONLY_AN_IMAGE: &str = "(See the image.)";
 
+const LONGEST_CLIENT_ID: usize = 200;
+
 /// What the user sends.
 #[derive(Default)]
 pub struct Typed {
@@ -31,6 +33,7 @@ pub struct Typed {
     pub steers: bool,
     /// The returned messages that it takes the place of. By default, those whose lines it has.
     pub replaces: Option<Vec<u64>>,
+    pub client_id: Option<String>,
 }
 
 impl From<&str> for Typed {
@@ -42,6 +45,7 @@ impl From<&str> for Typed {
 pub(super) struct UserMessage {
     /// Of its `queued` record.
     pub id: u64,
+    pub client_id: Option<String>,
     pub text: String,
     pub steering: bool,
     excerpts: Vec<Excerpt>,
@@ -73,7 +77,7 @@ pub(super) struct Gathered {
 
 impl UserMessage {
     /// Takes note of what the chosen lines hold now, since the file may change before they are delivered.
-    pub fn new(session: &Session, Typed { mut text, attachments, steers, .. }: Typed) -> Result<Self> {
+    pub fn new(session: &Session, Typed { mut text, attachments, steers, client_id, .. }: Typed) -> Result<Self> {
         let workspace = &session.host.workspace;
         if text.trim().is_empty() && attachments.iter().any(|each| each.image.is_some() || each.blob.is_some()) {
             text = ONLY_AN_IMAGE.to_owned();
@@ -83,9 +87,12 @@ impl UserMessage {
             bail!("The prompt is empty.");
         } else if size > LARGEST_PROMPT {
             bail!("The prompt is {size} bytes long; the limit is {} MB. Put the text in a file.", LARGEST_PROMPT >> 20);
+        } else if client_id.as_ref().is_some_and(|id| id.len() > LONGEST_CLIENT_ID) {
+            bail!("`clientId` is longer than {LONGEST_CLIENT_ID} bytes.");
         }
         let mut message = Self {
             id: 0,
+            client_id,
             text,
             steering: steers,
             excerpts: Vec::new(),
@@ -140,6 +147,7 @@ impl UserMessage {
             steering: self.steering,
             attachments: attachments.chain(self.images.iter().map(PastedImage::record)).collect(),
             replaces: Vec::new(),
+            client_id: self.client_id.clone(),
         }
     }
 }

@@ -92,7 +92,6 @@ async fn may_remove_typing(session: &Session, name: &str, hunk: &Hunk) -> bool {
         title: format!("Take back your own typing too, in {name} at line {}", hunk.line + 1),
         detail: Some("You have edited this change, and your edits go with it. Restore brings them back.".to_owned()),
         choices: vec![choice(Decision::Once, "Take back"), choice(Decision::Deny, "Cancel")],
-        options: vec![Decision::Once, Decision::Deny],
         ..PermissionParams::default()
     };
     let answer = session.closed.run_until_cancelled(frontend.ask(question)).await.flatten();

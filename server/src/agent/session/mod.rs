@@ -12,6 +12,7 @@ pub use queue::TurnHandle;
 pub(super) use recorder::Recorder;
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -154,7 +155,7 @@ impl Session {
     }
 
     /// A turn that may change the selection's file unasked, since the user reviews it there.
-    pub fn inline_edit(self: &Arc<Self>, text: String, mut selection: Attachment) -> Result<TurnHandle> {
+    pub fn inline_edit(self: &Arc<Self>, typed: Typed, mut selection: Attachment) -> Result<TurnHandle> {
         let Some(range) = &mut selection.range else { bail!("An inline edit needs the lines to change.") };
         if self.log.conversation().mode == Mode::Plan {
             bail!("Plan mode is on, so nothing can be changed. Turn it off first.");
@@ -166,8 +167,8 @@ impl Session {
             selection.text = None;
         }
         let inline = Some(name);
-        let message = UserMessage::new(self, Typed { text, attachments: vec![selection], ..Typed::default() })?;
-        let replaces = self.returned_within(&message.text);
+        let replaces = typed.replaces.clone().unwrap_or_else(|| self.returned_within(&typed.text));
+        let message = UserMessage::new(self, Typed { attachments: vec![selection], ..typed })?;
         _ = self.host.config.settings();
         queue::accept(self, message.editing(inline), replaces)
     }
@@ -194,6 +195,15 @@ impl Session {
 
     pub fn messages(&self) -> MessageList {
         messages::list(&self.id, &self.log.conversation())
+    }
+
+    /// Those of the clients' own ids that belong to a message in the log.
+    pub fn accepted(&self, mut client_ids: Vec<String>) -> Vec<String> {
+        let conversation = self.log.conversation();
+        let queued = conversation.records.iter().filter_map(|record| conversation.message(record.id));
+        let known: HashSet<&String> = queued.filter_map(|(_, queued)| queued.client_id.as_ref()).collect();
+        client_ids.retain(|id| known.contains(id));
+        client_ids
     }
 
     /// Passes over those that are not returned messages: another request may have been first.

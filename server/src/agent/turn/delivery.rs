@@ -159,6 +159,7 @@ fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, glance: Option<Glance
             steering: message.steering,
             attachments: labels,
             message: Some(message.id),
+            client_id: message.client_id.clone(),
             notes: (first_id..).take(notes.len()).collect(),
             tokens: parcel.tokens,
         };

@@ -152,16 +152,12 @@ fn choice(decision: Decision, label: &str, detail: Option<&str>) -> Choice {
 }
 
 fn titled(turn: &Turn, call: &ToolCall, title: String, choices: Vec<Choice>) -> PermissionParams {
-    let is_known_to_all = |decision: &Decision| {
-        matches!(decision, Decision::Once | Decision::Session | Decision::Always | Decision::Deny)
-    };
     PermissionParams {
         session_id: turn.session.id.clone(),
         turn_id: turn.id,
         call_id: call.id.to_string(),
         tool: call.name.to_string(),
         title,
-        options: choices.iter().map(|choice| choice.decision).filter(is_known_to_all).collect(),
         choices,
         ..PermissionParams::default()
     }

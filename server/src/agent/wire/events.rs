@@ -86,11 +86,18 @@ fn bodies(
 ) -> Vec<EventBody> {
     let event = match &record.body {
         Body::Queued(queued) => match &queued.text {
-            Some(text) => EventBody::Queued { text: text.clone(), steering: queued.steering },
+            Some(text) => EventBody::Queued {
+                message_id: record.id,
+                client_id: queued.client_id.clone(),
+                text: text.clone(),
+                steering: queued.steering,
+            },
             None => return Vec::new(),
         },
         Body::Prompt(prompt) => EventBody::Prompt {
             entry_id: record.id,
+            message_id: prompt.message,
+            client_id: prompt.client_id.clone(),
             text: prompt.words().to_string(),
             steering: prompt.steering,
             attachments: prompt.attachments.clone(),
@@ -122,7 +129,7 @@ fn bodies(
             outcome: end.outcome.into(),
             error: end.error.clone().map(|message| Failure { message, remedy: end.remedy }.worded(offers_remedies)),
             remedy: end.remedy.map(Into::into),
-            prompt: end.prompt.clone(),
+            returned: end.returned.clone(),
             withdrawn: end.withdrawn.clone(),
             changed: end.changed.clone(),
         },

@@ -10,7 +10,14 @@ pub fn list(session_id: &str, conversation: &Conversation) -> MessageList {
     let describe = |&message_id: &u64| {
         let (turn_id, queued) = conversation.message(message_id)?;
         let attachments = queued.attachments.iter().map(attachment).collect();
-        Some(UnsentMessage { message_id, turn_id, text: queued.text.clone()?, steering: queued.steering, attachments })
+        Some(UnsentMessage {
+            message_id,
+            client_id: queued.client_id.clone(),
+            turn_id,
+            text: queued.text.clone()?,
+            steering: queued.steering,
+            attachments,
+        })
     };
     let messages = &conversation.messages;
     MessageList {
@@ -18,6 +25,7 @@ pub fn list(session_id: &str, conversation: &Conversation) -> MessageList {
         revision: messages.revision,
         waiting: messages.waiting.keys().filter_map(describe).collect(),
         returned: messages.returned.iter().filter_map(describe).collect(),
+        accepted: None,
     }
 }
 

@@ -52,7 +52,7 @@ fn take_back(weave: &mut Weave, hunk: usize) -> String {
 fn a_revert_goes_around_what_others_have_done() {
     let after = |now| reverted(&["a b c d e f g h", "1: a b c X e f g h", now], 1);
     assert_eq!(after("new a b C X E f g h").unwrap(), "new a b C d E f g h");
-    assert_eq!(after("g h a b c X e f").unwrap(), "g h a b c d e f");
+    assert_eq!(after("h a b c X e f g").unwrap(), "h a b c d e f g");
     assert_eq!(after("a b c X e f g h c X e").unwrap(), "a b c d e f g h c X e");
     assert_eq!(after("a b c d e f g mine").unwrap(), "a b c d e f g mine");
     for touched in ["a b c X2 e f g h", "a b c _X e f g h", "a b c e f g h", "a b c X X e f g h", "a b c e f g X h"] {

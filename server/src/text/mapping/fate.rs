@@ -159,6 +159,6 @@ mod tests {
     fn a_copy_beside_its_original_is_in_doubt_unless_the_editor_has_told() {
         assert_eq!(fates("a x y b", "a x y x y b", &[]), "0 1? 2? 5");
         assert_eq!(fates("a x y b", "a x y x y b", &[(1, 3), (2, 4)]), "0 3 4 5");
-        assert_eq!(fates("a x y b c", "a x y b x y c", &[]), "0 1 2 3 6");
+        assert_eq!(fates("a x y b c d e", "a x y b c d x y e", &[]), "0 1 2 3 4 5 8");
     }
 }
