@@ -49,8 +49,6 @@ end
 return {
   after_tool("buffers reload after a tool of the kind command, whatever its name", '"command"', "changed"),
   after_tool("buffers reload after a tool of the kind other", '"other"', "changed"),
-  after_tool("buffers reload after a tool of a kind from a newer server", '"teleport"', "changed"),
-  after_tool("buffers reload after a tool of no kind, from an older server", "nil", "changed"),
   after_tool("buffers are left alone after a tool of the kind search", '"search"', "old"),
   undisturbed("Insert mode", "i", "i"),
   undisturbed("Visual mode", "vl", "v"),

@@ -56,24 +56,6 @@ return {
     end,
   },
   {
-    "an older server's options are offered, with its rule",
-    function(world)
-      world:start({ settings = { permissions = { bash = "ask" } } })
-      world:lua([[local permission = require("thresh.permission")
-      local ask = permission.ask
-      permission.ask = function(question)
-        question.choices = nil
-        return ask(question)
-      end]])
-      world:begin("go", { reply.bash("touch made") })
-      world:await("chat", "gy allow  gn deny\ngs allow for this session: touch")
-      expect.lacks(world:chat(), "sandbox")
-      world:command("Thresh allow session")
-      world:await_turn()
-      expect.equal(world:read("made"), "")
-    end,
-  },
-  {
     "saving puts the buffer on the disk before the command, unformatted",
     function(world)
       ask_about_saving(world)

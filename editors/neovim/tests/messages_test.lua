@@ -255,17 +255,4 @@ return {
       expect.equal(world:input(), "")
     end,
   },
-  {
-    "an older server, which keeps no list, still returns the text",
-    function(world)
-      start(world)
-      world:alter_server([[
-        if method == "thresh/listMessages" then failure = { code = -32601, message = "no such method" } end
-        if method == "thresh/messages" then failure = "lost" end
-      ]])
-      world:begin("precious words", { REFUSAL })
-      world:await_turn("failed")
-      world:await_input("precious words")
-    end,
-  },
 }

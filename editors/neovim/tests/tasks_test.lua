@@ -85,23 +85,4 @@ return {
       world:await_value("[line('$'), getline(1), getline('$')]", { 20, "✓ Step 1", "○ Step 20" })
     end,
   },
-  {
-    "an older server, which sends no list, shows none",
-    function(world)
-      world:start()
-      world:alter_server([[params.todos = nil]])
-      world:ask("farm", { BEGUN, { text = "Begun." } })
-      await_standing(world, "Noted: 1 of 3 done.\n\nBegun.\n")
-      expect.lacks(meter(world), "done")
-    end,
-  },
-  {
-    "a status from a newer server counts as pending",
-    function(world)
-      world:start()
-      world:alter_server([[if params.todos and params.todos[2] then params.todos[2].status = "blocked" end]])
-      world:ask("farm", { BEGUN })
-      await_standing(world, "Tasks  1 of 3 done\n  ✓ Plough\n  ○ Sow\n  ○ Reap\n")
-    end,
-  },
 }

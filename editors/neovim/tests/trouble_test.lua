@@ -20,7 +20,24 @@ local function refuses_to_start(name, options, message)
   }
 end
 
+local function refuses_server(description, change, advice)
+  return {
+    description .. " is refused, with what to update",
+    function(world)
+      world:start()
+      world:alter_server(
+        [[if method == "initialize" then local own = result.capabilities.experimental.thresh; ]] .. change .. " end"
+      )
+      world:command("Thresh ask precious words")
+      world:await("notices", advice)
+      world:await_input("precious words")
+    end,
+  }
+end
+
 return {
+  refuses_server("a server of a later protocol", "own.version = 2", "Update the plugin"),
+  refuses_server("a server that lacks a request", "own.requests = { 'thresh/prompt' }", "too old for this plugin"),
   refuses_to_start("a missing binary", { cmd = { "no-such-thresh" } }, "cannot find `no-such-thresh`"),
   refuses_to_start("a server that exits at once", { cmd = { "sh", "-c", "exit 3" } }, "exited with status 3"),
   refuses_to_start("a faulty option", { cmd = "thresh lsp" }, "vim.g.thresh.cmd must be a list"),
@@ -133,18 +150,6 @@ return {
       world:await("notices", "nothing has been logged")
       expect.equal(world:eval("tabpagenr('$')"), 1)
       expect.contains(health(world), "nothing has been logged")
-    end,
-  },
-  {
-    "an older server names no log",
-    function(world)
-      world:start()
-      world:alter_server(
-        [[if method == "initialize" then result.capabilities.experimental.thresh.diagnosticLog = nil end]]
-      )
-      world:command("Thresh log")
-      world:await("notices", "keeps no diagnostic log")
-      expect.lacks(health(world), "diagnostic log")
     end,
   },
   {

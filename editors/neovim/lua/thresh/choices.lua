@@ -2,7 +2,7 @@
 local M = {}
 
 ---@type { decision: thresh.Decision, key: string, label: string }[]
-M.KNOWN = {
+M.KEYS = {
   { decision = "once", key = "gy", label = "allow" },
   { decision = "session", key = "gs", label = "allow for this session" },
   { decision = "always", key = "gA", label = "always allow" },
@@ -15,22 +15,12 @@ M.KNOWN = {
 ---@class thresh.Offer: thresh.Choice
 ---@field key string
 
----@param decision string
----@return { key: string, label: string }
-local function known(decision)
-  return vim.iter(M.KNOWN):find(function(each)
+---@param decision thresh.Decision
+---@return string
+local function key_of(decision)
+  return vim.iter(M.KEYS):find(function(each)
     return each.decision == decision
-  end) or { key = ":Thresh answer " .. decision, label = decision }
-end
-
----An older server names its answers, but has no words for them.
----@param question thresh.Permission
----@return thresh.Choice[]
-local function from_options(question)
-  return vim.tbl_map(function(decision)
-    local is_lasting = decision == "session" or decision == "always"
-    return { decision = decision, label = known(decision).label, detail = is_lasting and question.rule or nil }
-  end, question.options)
+  end).key
 end
 
 ---@param question thresh.Permission
@@ -38,8 +28,8 @@ end
 function M.of(question)
   return vim.tbl_map(function(choice)
     local label = choice.label:gsub("^%u", string.lower)
-    return { decision = choice.decision, key = known(choice.decision).key, label = label, detail = choice.detail }
-  end, question.choices and #question.choices > 0 and question.choices or from_options(question))
+    return { decision = choice.decision, key = key_of(choice.decision), label = label, detail = choice.detail }
+  end, question.choices)
 end
 
 ---For one line, whose end may be cut off: the plain answers come first.
@@ -58,7 +48,7 @@ end
 function M.decisions(question)
   return vim.tbl_map(function(choice)
     return choice.decision
-  end, M.of(question))
+  end, question.choices)
 end
 
 ---Whether the answer stops the call. Where `never` is on offer, `deny` only declines a favour, such as saving.

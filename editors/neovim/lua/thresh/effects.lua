@@ -1,7 +1,6 @@
 ---What a live event does, beyond appearing in the chat.
 local async = require("thresh.async")
 local disk = require("thresh.editor.disk")
-local messages = require("thresh.messages")
 local notify = require("thresh.notify")
 local server = require("thresh.server")
 local state = require("thresh.state")
@@ -42,7 +41,6 @@ local effects = {
   reverted = update_buffer,
   restored = update_buffer,
   turnEnded = function(event)
-    messages.return_unlisted(event.prompt)
     if event.outcome == "failed" and not require("thresh.chat").is_visible() then
       notify.brief(event.error or "the turn failed.", vim.log.levels.ERROR, server.advice())
     elseif not is_fruitless_inline_edit(event) then

@@ -3,6 +3,7 @@ local M = {}
 
 ---@type table<string, { words: string, group: string, needs_user?: boolean }>
 local STATES = {
+  off = { words = "off", group = "ThreshMuted" },
   ready = { words = "ready", group = "ThreshOk" },
   starting = { words = "starting", group = "ThreshBusy" },
   untrusted = { words = "needs trust", group = "ThreshWarning", needs_user = true },
@@ -13,7 +14,7 @@ local STATES = {
 ---@param server thresh.ServerStatus
 ---@return { words: string, group: string, needs_user?: boolean }
 function M.state(server)
-  return STATES[server.state] or { words = server.state, group = "ThreshMuted" }
+  return STATES[server.state]
 end
 
 ---@param server thresh.ServerStatus

@@ -5,7 +5,7 @@ local transcript = require("thresh.chat.transcript")
 
 local M = {}
 
----Absent with an older server, which keeps none.
+---Absent while no session is open.
 ---@type thresh.MessageList?
 local list
 ---The keys of the returned messages that have been put in the input.
@@ -130,14 +130,6 @@ function M.returned_as(text)
     keys[key_of(message)] = message.text == text or nil
   end
   return keys
-end
-
----An older server gives back only a message's text, with the end of its turn or a rewind.
----@param text? string
-function M.return_unlisted(text)
-  if text and not list then
-    draft.put_back({ text = text, attachments = {}, holds = {} })
-  end
 end
 
 ---Sends a prompt in place of the returned messages that it holds. Unless the server takes it, it goes to the input.

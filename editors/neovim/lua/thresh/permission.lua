@@ -100,7 +100,7 @@ function M.keys()
       M.decide(M.current(), choice.decision)
     end
     return { choice.key, decide, "Permission: " .. choice.label }
-  end, choices.KNOWN)
+  end, choices.KEYS)
 end
 
 return M

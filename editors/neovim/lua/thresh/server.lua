@@ -1,10 +1,10 @@
 ---The server process, and requests to it.
 local async = require("thresh.async")
+local compatibility = require("thresh.compatibility")
 local documents = require("thresh.editor.documents")
 
 local M = {}
 
-M.PROTOCOL_VERSION = 1
 local START_LIMIT_MS = 30000
 local STOP_LIMIT_MS = 2000
 
@@ -20,7 +20,7 @@ local connection
 ---@type string?
 local diagnostic_log
 
----@return string? path Absent until a server has named it, which an older one never does.
+---@return string? path Absent until a server has started.
 function M.diagnostic_log()
   return diagnostic_log
 end
@@ -100,7 +100,7 @@ local function spawn(config, listeners)
         general = { positionEncodings = { "utf-16" } },
         experimental = {
           thresh = {
-            version = M.PROTOCOL_VERSION,
+            version = compatibility.PROTOCOL_VERSION,
             requests = vim.tbl_keys(listeners.requests),
             features = { "choices", "pendingChanges" },
           },
@@ -151,13 +151,13 @@ function M.start(listeners)
   if failure then
     async.fail(failure.message)
   end
-  local version = vim.tbl_get(client.server_capabilities, "experimental", "thresh", "version")
-  if version ~= M.PROTOCOL_VERSION then
+  local announced = vim.tbl_get(client.server_capabilities, "experimental", "thresh")
+  local problem = compatibility.problem(announced)
+  if problem then
     client:stop(true)
-    local mismatch = "the server speaks protocol %s and the plugin %d. Update both."
-    async.fail(mismatch:format(version or "none", M.PROTOCOL_VERSION))
+    async.fail(problem)
   end
-  diagnostic_log = vim.tbl_get(client.server_capabilities, "experimental", "thresh", "diagnosticLog")
+  diagnostic_log = announced.diagnosticLog
   assert(connection).client = client
   documents.start(client)
 end
@@ -201,6 +201,7 @@ end
 ---@param callback fun(failure?: { message: string, code?: integer }, result?: any) Called exactly once.
 ---@return fun() cancel Calls back with neither a failure nor a result.
 function M.send(method, params, callback)
+  assert(vim.list_contains(compatibility.REQUESTS, method), "compatibility.lua must list " .. method)
   local pending = connection and connection.pending or {}
   local function finish(failure, result)
     if pending[finish] then

@@ -122,24 +122,11 @@ function M.check_model()
 end
 
 ---@async
----@param id string
----@return thresh.MessageList? list Absent if the server is too old to keep one.
-local function list_messages(id)
-  local failure, list = async.await(function(done)
-    server.send("thresh/listMessages", { sessionId = id }, done)
-  end)
-  if failure and failure.code ~= vim.lsp.protocol.ErrorCodes.MethodNotFound then
-    async.fail(failure.message)
-  end
-  return not failure and list or nil
-end
-
----@async
 ---@param id? string The session to resume; a new one when absent.
 local function load(id)
   local info = server.request(id and "thresh/resumeSession" or "thresh/newSession", { sessionId = id })
   local page = id and server.request("thresh/history", { sessionId = id }) or { events = {}, more = false }
-  local unsent = list_messages(info.sessionId)
+  local unsent = server.request("thresh/listMessages", { sessionId = info.sessionId })
   if state.session and state.session.sessionId ~= info.sessionId then
     preview.put_away()
   end

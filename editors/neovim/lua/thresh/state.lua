@@ -29,7 +29,7 @@ end
 
 ---@return boolean
 function M.offers_plan()
-  return M.usage ~= nil and M.usage.planReady == true and not M.is_busy()
+  return M.usage ~= nil and M.usage.planReady and not M.is_busy()
 end
 
 ---@return thresh.Todo[]

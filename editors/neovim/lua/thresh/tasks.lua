@@ -34,8 +34,7 @@ end
 ---@param todo thresh.Todo
 ---@return thresh.Chunk[]
 function M.chunks(todo)
-  -- A newer server may have more statuses.
-  local look = LOOKS[todo.status] or LOOKS.pending
+  local look = LOOKS[todo.status]
   return { { "  " }, { look.mark .. " ", look.mark_group }, { todo.text, look.text_group } }
 end
 

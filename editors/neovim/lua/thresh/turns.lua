@@ -95,7 +95,6 @@ function M.rewind(turn_id)
     return
   end
   local result = session.request("thresh/rewind", { turnId = turn_id, revertFiles = choice == revert })
-  messages.return_unlisted(result.text)
   require("thresh.chat").focus()
   if choice == revert then
     require("thresh.going_back").report_revert(result)

@@ -81,7 +81,7 @@ function World:lua(code, ...)
   return self.editor:call("nvim_exec_lua", code, { ... })
 end
 
--- Makes the next server pass for another release. `code` may change the `params` of each event or the `result`, and
+-- Alters what the next server sends. `code` may change the `params` of each event or the `result`, and
 -- set the `failure`, of each answer; `method` says which it is. With `failure = "lost"`, neither arrives.
 function World:alter_server(code)
   self:lua([[local file, code = ...; loadfile(file)(code)]], self.plugin .. "/tests/support/altered_server.lua", code)

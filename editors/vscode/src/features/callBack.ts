@@ -13,7 +13,7 @@ export function callBack(session: Session, inlineEdits: InlineEdits, isChatVisib
     if (event.kind === "prompt") promptedTurn = event.turnId;
     if (event.kind !== "turnEnded" || isChatVisible()) return;
     if (event.outcome === "failed") {
-      showError(event.error ?? "The turn failed.", actionsFor(event.remedy, session.state.hasDiagnosticLog));
+      showError(event.error ?? "The turn failed.", actionsFor(event.remedy, true));
     } else if (event.outcome === "completed" && event.turnId === promptedTurn) {
       const count = event.changed.length;
       if (!inlineEdits.isRunning(event.turnId)) {

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 /** Opens the server's log at its newest line, or says why there is none. */
 export async function openDiagnosticLog(path: string | undefined): Promise<void> {
   if (path === undefined) {
-    const message = "The Thresh server has named no diagnostic log. It has not started, or is too old to keep one.";
+    const message = "The Thresh server has named no diagnostic log, because it has not started.";
     if (await vscode.window.showInformationMessage(message, "Show Output")) {
       await vscode.commands.executeCommand("thresh.showLog");
     }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Usage } from "../protocol";
 import type { Session } from "../session";
-import { formatCost, formatExact, formatMeter, formatShare, kindLabel } from "../shared/format";
+import { formatCost, formatExact, formatMeter, formatShare, KIND_LABELS } from "../shared/format";
 import type { SessionState } from "../shared/messages";
 
 interface Look {
@@ -60,7 +60,7 @@ function breakdown(usage: Usage): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString("**Thresh** · ").appendText(usage.model ?? "");
   if (usage.cost !== undefined) tooltip.appendText(` · ${formatCost(usage.cost)} so far`);
   tooltip.appendMarkdown("\n\n| Context | Tokens | &emsp;Window |\n|:--|--:|--:|\n");
-  for (const { kind, tokens } of usage.kinds) if (tokens > 0) tooltip.appendMarkdown(row(kindLabel(kind), tokens));
+  for (const { kind, tokens } of usage.kinds) if (tokens > 0) tooltip.appendMarkdown(row(KIND_LABELS[kind], tokens));
   tooltip.appendMarkdown(row(usage.estimated ? "**In use** (estimated)" : "**In use**", usage.tokens));
   tooltip.appendMarkdown(row("Reclaimable by a prune", usage.reclaimable));
   tooltip.appendMarkdown(row("Threshold", usage.threshold));

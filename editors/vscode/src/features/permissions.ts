@@ -4,7 +4,7 @@ import { isSynced, sameUri } from "../editor/documents";
 import { MemoryFiles } from "../editor/memoryFiles";
 import { closeTabs, tabsWhere, tabUri } from "../editor/tabs";
 import type { Decision, Event, PermissionParams, PermissionResult } from "../protocol";
-import { choicesOf, isDenial, offers } from "../shared/choices";
+import { isDenial, offers } from "../shared/choices";
 import { Cooldown } from "../shared/cooldown";
 import type { Question } from "../shared/messages";
 
@@ -48,7 +48,7 @@ export class Permissions implements vscode.Disposable {
       newText === undefined
         ? undefined
         : { before: this.files.add(name, oldText ?? ""), after: this.files.add(name, newText) };
-    const question = { ...params, choices: choicesOf(params), id: ++this.lastId, hasProposal: proposal !== undefined };
+    const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
     return new Promise((resolve) => {
       this.setPending([...this.pending, { question, proposal, lapse, resolve }]);
       lapse.onCancellationRequested(() => void this.settle(question.id, WITHDRAWN));

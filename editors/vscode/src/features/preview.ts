@@ -6,7 +6,7 @@ import { tabUri } from "../editor/tabs";
 import type { Event, Preview } from "../protocol";
 import type { Server } from "../server/server";
 import type { Session } from "../session";
-import { errorMessage, formatResize, formatTokens, kindLabel, plural } from "../shared/format";
+import { errorMessage, formatResize, formatTokens, KIND_LABELS, plural } from "../shared/format";
 import type { SessionState } from "../shared/messages";
 import { showRewrite } from "./compaction";
 import { SummaryTab } from "./summaryTab";
@@ -78,7 +78,7 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
   async listReplaced(uri: unknown): Promise<void> {
     const items = (this.chosenTab(uri)?.preview.dropped ?? []).map(({ label, kind, tokens }) => ({
       label,
-      description: `${kindLabel(kind)} · ${formatTokens(tokens)} tokens`,
+      description: `${KIND_LABELS[kind]} · ${formatTokens(tokens)} tokens`,
     }));
     await vscode.window.showQuickPick(items, { title: "What the summary replaces", matchOnDescription: true });
   }

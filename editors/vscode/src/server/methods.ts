@@ -7,51 +7,54 @@ export const PROTOCOL_VERSION = 1;
 
 type Empty = Record<string, never>;
 
-export interface ServerRequests {
-  newSession: [Empty, protocol.SessionInfo];
-  resumeSession: [protocol.SessionParams, protocol.SessionInfo];
-  closeSession: [protocol.SessionParams, null];
-  listSessions: [Empty, protocol.SessionList];
-  history: [protocol.HistoryParams, protocol.History];
-  prompt: [protocol.PromptParams, protocol.TurnStarted];
-  inlineEdit: [protocol.InlineEditParams, protocol.TurnStarted];
-  listMessages: [protocol.SessionParams, protocol.MessageList];
-  dismiss: [protocol.DismissParams, null];
-  cancel: [protocol.CancelParams, null];
-  setMode: [protocol.ModeParams, null];
-  listModels: [protocol.ListModelsParams, protocol.ModelList];
-  checkModel: [protocol.ListModelsParams, protocol.ModelCheck];
-  setModel: [protocol.SetModelParams, null];
-  jobOutput: [protocol.JobParams, protocol.JobOutput];
-  stopJob: [protocol.JobParams, null];
-  findFiles: [protocol.FindFilesParams, protocol.FoundFiles];
-  listCommands: [Empty, protocol.CommandList];
-  listServers: [Empty, protocol.ServerList];
-  manageServer: [protocol.ServerParams, protocol.ServerManaged];
-  context: [protocol.SessionParams, protocol.ContextReport];
-  compact: [protocol.CompactParams, protocol.TurnStarted];
-  previewCompaction: [protocol.CompactParams, protocol.Preview];
-  editCompaction: [protocol.PreviewParams, null];
-  listPreviews: [protocol.SessionParams, protocol.PreviewList];
-  applyCompaction: [protocol.PreviewParams, protocol.Resized];
-  discardCompaction: [protocol.PreviewParams, null];
-  prune: [protocol.SessionParams, protocol.Resized];
-  undo: [protocol.SessionParams, protocol.Resized];
-  pin: [protocol.TargetParams, null];
-  drop: [protocol.TargetParams, protocol.Resized];
-  turnDiff: [protocol.ChangesParams, protocol.TurnDiff];
-  revert: [protocol.ChangesParams, protocol.Reverted];
-  rewind: [protocol.RewindParams, protocol.Rewound];
-  restore: [protocol.SessionParams, protocol.Reverted];
-  pendingChanges: [protocol.PendingParams, protocol.PendingChanges];
-  nextChange: [protocol.NextChangeParams, protocol.NextChange];
-  keep: [protocol.PendingParams, null];
-  takeBack: [protocol.PendingParams, protocol.Reverted];
-}
+const request = <Params, Result>() => [] as unknown as [Params, Result];
 
-export type Method = keyof ServerRequests;
-export type Params<M extends Method> = ServerRequests[M][0];
-export type Result<M extends Method> = ServerRequests[M][1];
+/** The requests that the extension sends. It is a value, so that a server can be checked for them. */
+const REQUESTS = {
+  newSession: request<Empty, protocol.SessionInfo>(),
+  resumeSession: request<protocol.SessionParams, protocol.SessionInfo>(),
+  closeSession: request<protocol.SessionParams, null>(),
+  listSessions: request<Empty, protocol.SessionList>(),
+  history: request<protocol.HistoryParams, protocol.History>(),
+  prompt: request<protocol.PromptParams, protocol.TurnStarted>(),
+  inlineEdit: request<protocol.InlineEditParams, protocol.TurnStarted>(),
+  listMessages: request<protocol.SessionParams, protocol.MessageList>(),
+  dismiss: request<protocol.DismissParams, null>(),
+  cancel: request<protocol.CancelParams, null>(),
+  setMode: request<protocol.ModeParams, null>(),
+  listModels: request<protocol.ListModelsParams, protocol.ModelList>(),
+  checkModel: request<protocol.ListModelsParams, protocol.ModelCheck>(),
+  setModel: request<protocol.SetModelParams, null>(),
+  jobOutput: request<protocol.JobParams, protocol.JobOutput>(),
+  stopJob: request<protocol.JobParams, null>(),
+  findFiles: request<protocol.FindFilesParams, protocol.FoundFiles>(),
+  listCommands: request<Empty, protocol.CommandList>(),
+  listServers: request<Empty, protocol.ServerList>(),
+  manageServer: request<protocol.ServerParams, protocol.ServerManaged>(),
+  context: request<protocol.SessionParams, protocol.ContextReport>(),
+  compact: request<protocol.CompactParams, protocol.TurnStarted>(),
+  previewCompaction: request<protocol.CompactParams, protocol.Preview>(),
+  editCompaction: request<protocol.PreviewParams, null>(),
+  listPreviews: request<protocol.SessionParams, protocol.PreviewList>(),
+  applyCompaction: request<protocol.PreviewParams, protocol.Resized>(),
+  discardCompaction: request<protocol.PreviewParams, null>(),
+  prune: request<protocol.SessionParams, protocol.Resized>(),
+  undo: request<protocol.SessionParams, protocol.Resized>(),
+  pin: request<protocol.TargetParams, null>(),
+  drop: request<protocol.TargetParams, protocol.Resized>(),
+  turnDiff: request<protocol.ChangesParams, protocol.TurnDiff>(),
+  revert: request<protocol.ChangesParams, protocol.Reverted>(),
+  rewind: request<protocol.RewindParams, protocol.Rewound>(),
+  restore: request<protocol.SessionParams, protocol.Reverted>(),
+  pendingChanges: request<protocol.PendingParams, protocol.PendingChanges>(),
+  nextChange: request<protocol.NextChangeParams, protocol.NextChange>(),
+  keep: request<protocol.PendingParams, null>(),
+  takeBack: request<protocol.PendingParams, protocol.Reverted>(),
+};
+
+export type Method = keyof typeof REQUESTS;
+export type Params<M extends Method> = (typeof REQUESTS)[M][0];
+export type Result<M extends Method> = (typeof REQUESTS)[M][1];
 
 export interface ClientRequests {
   applyEdit: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
@@ -59,4 +62,12 @@ export interface ClientRequests {
   permission: (params: protocol.PermissionParams, lapse: CancellationToken) => Promise<protocol.PermissionResult>;
   editorState: (params: protocol.EditorStateParams) => protocol.EditorState;
   relay: (params: protocol.RelayParams, token: CancellationToken) => Promise<protocol.RelayResult>;
+}
+
+/** Why the extension cannot work with this server, and what to update. Nothing else allows for another release. */
+export function incompatibility(server: protocol.Capabilities | undefined): string | undefined {
+  if (server && server.version > PROTOCOL_VERSION) return "is too new for this extension. Update the extension.";
+  const hasAllRequests = Object.keys(REQUESTS).every((name) => server?.requests.includes(`thresh/${name}`));
+  if (server?.version === PROTOCOL_VERSION && hasAllRequests) return undefined;
+  return "is too old for this extension. Update it, or clear the setting thresh.server.path to use the bundled server.";
 }

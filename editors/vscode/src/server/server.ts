@@ -6,7 +6,7 @@ import { errorMessage } from "../shared/format";
 import { Queue } from "../shared/queue";
 import { Client } from "./client";
 import { type Launch, needsNewProcess } from "./launch";
-import { type ClientRequests, type Method, type Params, PROTOCOL_VERSION, type Result } from "./methods";
+import { type ClientRequests, incompatibility, type Method, type Params, type Result } from "./methods";
 import { PATIENCE_MS, ServerProcess } from "./process";
 import { withRemovals } from "./settingsTable";
 
@@ -149,9 +149,8 @@ export class Server {
     }
     this.running = { client, launch };
     this.diagnosticLog = client.serverCapabilities?.diagnosticLog;
-    if (client.serverCapabilities?.version !== PROTOCOL_VERSION) {
-      throw new Error(`${command} does not speak version ${PROTOCOL_VERSION} of the Thresh protocol.`);
-    }
+    const problem = incompatibility(client.serverCapabilities);
+    if (problem) throw new Error(`The server ${command} ${problem}`);
     for (const document of vscode.workspace.textDocuments) this.reportIfDirtyChanged(document);
     client.syncNotebooks();
   }

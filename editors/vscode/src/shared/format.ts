@@ -2,7 +2,7 @@
 
 import type { EntryKind, Resized, ServerState, Usage } from "../protocol";
 
-const KIND_LABELS: Record<EntryKind, string> = {
+export const KIND_LABELS: Record<EntryKind, string> = {
   system: "System prompt and tools",
   checkpoint: "Checkpoint",
   user: "Your messages",
@@ -14,11 +14,6 @@ const KIND_LABELS: Record<EntryKind, string> = {
 };
 
 const compactNumber = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-
-/** A newer server may know more kinds; they go by their own names. */
-export function kindLabel(kind: string): string {
-  return (KIND_LABELS as Partial<Record<string, string>>)[kind] ?? kind;
-}
 
 export function formatTokens(tokens: number): string {
   return compactNumber.format(tokens).replace("K", "k");

@@ -7,6 +7,7 @@ export interface SessionState {
   status: "starting" | "ready" | "failed";
   /** Why the server or the session could not be started. */
   failure?: string;
+  /** False until a server has started, since it is the server that names the log. */
   hasDiagnosticLog?: boolean;
   /** Goes up whenever a session is opened or resumed, so that views know to load it again. */
   opening: number;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { alterServer } from "../support/alteredServer.mjs";
+import { alterServer, switchToAltered } from "../support/alteredServer.mjs";
 import { assertIncludes } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { eventually } from "../support/wait.mjs";
@@ -59,5 +59,13 @@ editorTest("the diagnostic log", { thresh: { "log.level": "off" } }, async (edit
     await editor.command("Thresh: Show Context");
     await editor.context.getByRole("button", { name: "Open log" }).click();
     await closeLog();
+  });
+
+  await step("a server that lacks a request is refused, with what to update", async () => {
+    await switchToAltered(editor, ({ result }) => {
+      const own = result?.capabilities?.experimental.thresh;
+      if (own) own.requests = own.requests.filter((name) => name !== "thresh/restore");
+    });
+    await editor.chat.getByRole("alert").getByText("is too old for this extension. Update it").waitFor();
   });
 });

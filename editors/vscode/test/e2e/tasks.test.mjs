@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { alterServer } from "../support/alteredServer.mjs";
-import { filler } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
-import { todo } from "../support/model.mjs";
+import { bash, call, edit, read, todo } from "../support/model.mjs";
 import { eventually } from "../support/wait.mjs";
 
 const BEGUN = todo(["Plough", "done"], ["Sow", "in_progress"], ["Reap", "pending"]);
@@ -12,7 +11,9 @@ const BEGUN_ROWS = ["Done: Plough", "In progress: Sow", "Pending: Reap"];
 const lists = (place, rows) =>
   eventually(async () => assert.deepEqual(await place.getByRole("listitem").allTextContents(), rows));
 
-editorTest("the list of tasks", { thresh: { "compaction.keepRecentTokens": 300 } }, async (editor, step) => {
+const options = { files: { "a.txt": "one\n" }, thresh: { "permissions.edit": "allow", "permissions.bash": "allow" } };
+
+editorTest("tasks and calls", options, async (editor, step) => {
   const tasks = editor.chat.getByRole("region", { name: "Tasks" });
   const lastCall = editor.chat.locator(".tool").last();
   await editor.openChat();
@@ -30,27 +31,9 @@ editorTest("the list of tasks", { thresh: { "compaction.keepRecentTokens": 300 }
     await lists(lastCall, BEGUN_ROWS);
   });
 
-  await step("folds to the count and the task in progress", async () => {
-    await tasks.getByRole("button").click();
-    await lists(tasks, []);
-    assert.match(await tasks.innerText(), /^1 of 3 done\s+Sow$/);
-  });
-
-  await step("outlives a compaction and a reload", async () => {
-    await editor.turn("Tell me of oats", { text: filler("oats", 300), ...BEGUN });
-    await editor.turn("And of rye", { text: filler("rye", 40), ...BEGUN });
-    await editor.chooseFromMeter("Compact");
-    await editor.button(/^Compacted/).waitFor();
-    await editor.reload();
-    await lists(tasks, BEGUN_ROWS);
-  });
-
-  await step("folds when all is done, and follows a rewind", async () => {
+  await step("folds when all is done", async () => {
     await editor.turn("Finish", FINISHED);
     await tasks.getByRole("button", { name: "3 of 3 done", expanded: false }).waitFor();
-    await editor.button("Change and send again").last().click();
-    await editor.confirm("Keep Files");
-    await lists(tasks, BEGUN_ROWS);
   });
 
   await step("a long list scrolls to the task in progress", async () => {
@@ -63,27 +46,30 @@ editorTest("the list of tasks", { thresh: { "compaction.keepRecentTokens": 300 }
     });
   });
 
+  await step("folds to the count and the task in progress", async () => {
+    await tasks.getByRole("button").click();
+    await lists(tasks, []);
+    assert.match(await tasks.innerText(), /^30 of 50 done\s+Step 30$/);
+  });
+
   await step("an empty list shows nothing", async () => {
     await editor.turn("Forget it", todo());
     await tasks.waitFor({ state: "detached" });
   });
 
-  await step("a tool's name does not matter, and a status from a newer server counts as pending", async () => {
+  await step("a call is drawn by its kind, whatever its tool's name", async () => {
     await alterServer(editor, ({ params }) => {
       if (params?.toolKind) params.name = "novel";
-      if (params?.todos?.[2]) params.todos[2].status = "blocked";
     });
-    await editor.turn("Farm again", BEGUN);
-    await lists(tasks, BEGUN_ROWS);
+    const others = [read("a.txt"), edit("a.txt", "one", "two"), call("grep", { pattern: "two" }), bash("pwd")];
+    await editor.turn("Farm again", ...others, BEGUN);
+    const rows = await editor.chat.locator(".tool .toggle").evaluateAll((all) => all.map((row) => row.innerHTML));
+    const icons = rows.slice(-5).map((html) => /codicon-(?!chevron)([\w-]+)/.exec(html)[1]);
+    assert.deepEqual(icons, ["file", "edit", "search", "terminal", "tasklist"]);
+    const command = editor.chat.locator(".tool").nth(-2);
+    await command.locator(".toggle").click();
+    assert.equal(await command.locator(".command").innerText(), "pwd");
     await lastCall.locator(".toggle").click();
     await lists(lastCall, BEGUN_ROWS);
-  });
-
-  await step("an older server, which sends no list, shows none", async () => {
-    await alterServer(editor, ({ params }) => delete params?.todos);
-    await editor.turn("Finish again", FINISHED);
-    await lastCall.locator(".toggle").click();
-    await lastCall.getByText("Noted: 3 of 3 done.").waitFor();
-    assert.equal(await tasks.count(), 0);
   });
 });

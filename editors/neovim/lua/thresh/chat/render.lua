@@ -332,7 +332,7 @@ function renderers.model(page, block)
 end
 
 function renderers.notice(page, block)
-  add_message(page, block.message, LEVEL_GROUPS[block.level] or "ThreshMuted")
+  add_message(page, block.message, LEVEL_GROUPS[block.level])
 end
 
 function renderers.retry(page, block)
@@ -356,7 +356,7 @@ end
 function renderers.turnEnded(page, block)
   if block.outcome == "failed" then
     add_message(page, "✗ " .. (block.error or "The turn failed."), "ThreshError")
-    if require("thresh.server").diagnostic_log() and not block.is_built_in then
+    if not block.is_built_in then
       page:add(scratch.hints({ { key = ":Thresh log", label = "opens the diagnostic log" } }))
     end
   elseif block.outcome == "cancelled" then

@@ -190,14 +190,13 @@ end
 
 function reducers.turnEnded(event)
   finish(event.turnId)
-  local withdrawn = event.withdrawn or {}
-  if #withdrawn > 0 then
+  if #event.withdrawn > 0 then
     M.blocks = without(M.blocks, function(block)
       local id = block.entryId or block.replyId or block.result and block.result.entryId
-      return block.turnId == event.turnId and vim.list_contains(withdrawn, id)
+      return block.turnId == event.turnId and vim.list_contains(event.withdrawn, id)
     end)
   end
-  local left_the_queue = event.outcome == "cancelled" and event.prompt and not first_of_turn(M.blocks, event.turnId)
+  local left_the_queue = event.outcome == "cancelled" and #event.returned > 0 and not first_of_turn(M.blocks, event.turnId)
   if not (event.outcome == "completed" or left_the_queue) or #event.changed > 0 then
     local block = append(event)
     block.is_built_in = not (M.find("queued", event.turnId) or M.find("prompt", event.turnId))
@@ -207,6 +206,7 @@ end
 
 ---@param event thresh.Event
 function M.add(event)
+  -- The protocol has clients ignore the kinds that they do not know.
   if not reducers[event.kind] then
     return
   end

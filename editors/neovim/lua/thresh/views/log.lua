@@ -38,10 +38,8 @@ function M.open()
   if not server.diagnostic_log() then
     require("thresh.session").connect()
   end
-  local path = server.diagnostic_log()
-  if not path then
-    notify.brief("this server keeps no diagnostic log. Update it.")
-  elseif not vim.uv.fs_stat(path) then
+  local path = assert(server.diagnostic_log())
+  if not vim.uv.fs_stat(path) then
     notify.brief("nothing has been logged. See :help :Thresh-log")
   else
     show(path)

@@ -72,7 +72,7 @@ local function refresh()
   local _, list = async.await(function(done)
     server.send("thresh/listPreviews", { sessionId = session.sessionId }, done)
   end)
-  -- An older server has no list, and a crash is reported by itself.
+  -- The request fails only if the server is gone, which is reported elsewhere.
   if not list or session ~= state.session then
     return {}
   end

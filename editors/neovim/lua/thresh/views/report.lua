@@ -108,7 +108,7 @@ end
 ---@param page thresh.Page
 ---@param report thresh.ContextReport
 local function add_extras(page, report)
-  if not report.extras or #report.extras == 0 then
+  if #report.extras == 0 then
     return
   end
   local is_pinned = {}

@@ -28,7 +28,7 @@ function Summary.new(preview, session_id)
   local self = setmetatable({ preview = preview, session_id = session_id, buffer = buffer }, Summary)
   api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(preview.summary, "\n", { plain = true }))
   -- So that `:q` does not throw away edits from before.
-  vim.bo[buffer].modified = preview.edited == true
+  vim.bo[buffer].modified = preview.edited
   self:list_dropped()
   self:follow_buffer()
   return self

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { formatWait } from "../../shared/format";
 import { CommandButton, Icon } from "../controls";
-import { activity, lastEventTime, questions, session, transcript } from "./store";
+import { activity, lastEventTime, questions, transcript } from "./store";
 
 const TIME_SHOWN_FROM_S = 5;
 const HINT_FROM_S = 30;
@@ -34,7 +34,7 @@ function SilenceHint() {
       <div class="buttons">
         <CommandButton command="thresh.stop">Stop</CommandButton>
         <CommandButton command="thresh.checkModel">Check the model</CommandButton>
-        {session.value.hasDiagnosticLog && <CommandButton command="thresh.openDiagnosticLog">Open log</CommandButton>}
+        <CommandButton command="thresh.openDiagnosticLog">Open log</CommandButton>
       </div>
     </>
   );

@@ -6,7 +6,7 @@ import { Disclosure } from "./Disclosure";
 import { Markdown } from "./Markdown";
 import type { MarkerItem } from "./transcript";
 
-const CAUSES: Partial<Record<Trigger, string>> = {
+const CAUSES: Record<Trigger, string> = {
   manual: "You asked for this.",
   window: "The context had reached the threshold.",
   overflow: "The provider refused a request as too long.",

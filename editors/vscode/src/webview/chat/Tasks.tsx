@@ -52,14 +52,12 @@ export function TaskList({ todos }: { todos: Todo[] }) {
   );
 }
 
-function Task({ todo }: { todo: Todo }) {
-  // A newer server may have more statuses.
-  const status = Object.hasOwn(LOOKS, todo.status) ? todo.status : "pending";
+function Task({ todo: { status, text } }: { todo: Todo }) {
   return (
     <li class={status}>
       <Icon name={LOOKS[status].icon} />
       <span class="spoken">{LOOKS[status].spoken}: </span>
-      {todo.text}
+      {text}
     </li>
   );
 }

@@ -15,11 +15,6 @@ const ICONS: Record<ToolKind, string> = {
   other: "tools",
 };
 
-/** An older server sends no kind, and a newer one may have more. */
-function kindOf({ toolKind }: ToolItem): ToolKind {
-  return Object.hasOwn(ICONS, toolKind) ? toolKind : "other";
-}
-
 export function ToolCall({ call }: { call: ToolItem }) {
   const { title, output, result } = call;
   const location = result?.location;
@@ -53,7 +48,7 @@ function StatusIcon({ call }: { call: ToolItem }) {
   const { result, abandoned } = call;
   if (result?.outcome) return <Icon name="circle-slash" />;
   if (result?.todos) return <Icon name="tasklist" />;
-  if (result) return <Icon name={result.isError ? "error" : ICONS[kindOf(call)]} />;
+  if (result) return <Icon name={result.isError ? "error" : ICONS[call.toolKind]} />;
   return abandoned ? <Icon name="circle-slash" /> : <Icon name="loading" spin />;
 }
 
@@ -61,7 +56,7 @@ function Details({ call }: { call: ToolItem }) {
   const { arguments: input, output, result } = call;
   if (result?.todos?.length) return <TaskList todos={result.todos} />;
   const command = (input as { command?: unknown } | null)?.command;
-  const isCommand = kindOf(call) === "command" && typeof command === "string";
+  const isCommand = call.toolKind === "command" && typeof command === "string";
   const text = result?.text ?? output;
   return (
     <>

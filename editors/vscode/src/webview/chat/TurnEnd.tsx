@@ -3,7 +3,6 @@ import { plural } from "../../shared/format";
 import { Failure, IconButton } from "../controls";
 import { tell } from "../host";
 import { PlainMarker } from "./Marker";
-import { session } from "./store";
 import type { EndItem } from "./transcript";
 
 /** A command may change thousands. */
@@ -13,16 +12,13 @@ const FILES_AT_ONCE = 200;
 export function TurnEnd({ item }: { item: EndItem }) {
   return (
     <div class="stack">
-      {item.outcome === "failed" && <FailedTurn item={item} />}
+      {item.outcome === "failed" && (
+        <Failure message={item.error ?? "The turn failed."} remedy={item.remedy} offerLog />
+      )}
       {item.outcome === "cancelled" && <PlainMarker icon="debug-stop" text="Stopped" />}
       {item.changed.length > 0 && <ChangedFiles item={item} />}
     </div>
   );
-}
-
-/** Apart, so that only failed turns are drawn again when the session changes. */
-function FailedTurn({ item: { error, remedy } }: { item: EndItem }) {
-  return <Failure message={error ?? "The turn failed."} remedy={remedy} offerLog={session.value.hasDiagnosticLog} />;
 }
 
 function ChangedFiles({ item: { turnId, changed, reverted } }: { item: EndItem }) {

@@ -34,7 +34,6 @@ export const shown = computed(() => {
   return { ...transcript.value, items: items.slice(skipped), olderCount: olderCount - skipped };
 });
 export const activity = computed(() => session.value.usage?.activity ?? "idle");
-/** An older server sends no list. */
 export const todos = computed(() => session.value.usage?.todos ?? []);
 export const jobs = computed(() => session.value.usage?.jobs ?? []);
 export const servers = computed(() => session.value.usage?.servers ?? []);

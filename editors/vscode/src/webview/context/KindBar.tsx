@@ -1,5 +1,5 @@
 import type { Usage } from "../../protocol";
-import { formatExact, formatShare, formatTokens, kindLabel } from "../../shared/format";
+import { formatExact, formatShare, formatTokens, KIND_LABELS } from "../../shared/format";
 
 /** The window as one bar, filled kind by kind. */
 export function KindBar({ usage: { kinds, tokens, window, threshold } }: { usage: Usage }) {
@@ -9,7 +9,7 @@ export function KindBar({ usage: { kinds, tokens, window, threshold } }: { usage
     <section aria-label="Size by kind">
       <div class="bar" aria-hidden="true">
         {present.map(({ kind, tokens: size }) => (
-          <div key={kind} class={`segment ${kind}`} style={{ width: across(size) }} title={kindLabel(kind)} />
+          <div key={kind} class={`segment ${kind}`} style={{ width: across(size) }} title={KIND_LABELS[kind]} />
         ))}
         {threshold > 0 && (
           <div class="threshold" style={{ left: across(threshold) }}>
@@ -21,7 +21,7 @@ export function KindBar({ usage: { kinds, tokens, window, threshold } }: { usage
         {present.map(({ kind, tokens: size }) => (
           <li key={kind} class="row">
             <span class={`swatch ${kind}`} />
-            <span class="fill clipped">{kindLabel(kind)}</span>
+            <span class="fill clipped">{KIND_LABELS[kind]}</span>
             <span class="number">{formatExact(size)}</span>
             <span class="number quiet share">{formatShare(size, tokens)}</span>
           </li>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { CopyState, EntrySize, ExtraKind, ExtraSize, FileSize } from "../../protocol";
-import { formatExact, kindLabel, plural } from "../../shared/format";
+import { formatExact, KIND_LABELS, plural } from "../../shared/format";
 import type { Target } from "../../shared/messages";
 import { FileButton, Icon, IconButton } from "../controls";
 import { tell } from "../host";
@@ -89,7 +89,7 @@ export function EntryTable({ entries }: { entries: EntrySize[] }) {
           <td>
             <span class="row">
               <span class={`swatch ${kind}`} />
-              {kindLabel(kind)}
+              {KIND_LABELS[kind]}
               {pruned && " (pruned)"}
               {inCheckpoint && " (in the checkpoint)"}
             </span>

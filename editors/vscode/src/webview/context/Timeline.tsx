@@ -42,8 +42,7 @@ export function Timeline({ points, threshold }: { points: SizePoint[]; threshold
         {showsThreshold && <line class="limit" x1={MARGIN.left} x2={right} y1={y(threshold)} y2={y(threshold)} />}
         {points.map(
           ({ mark, tokens }, index) =>
-            mark &&
-            mark in MARKS && (
+            mark && (
               <path
                 key={index}
                 class={`mark ${mark}`}
