@@ -115,11 +115,25 @@ impl Weave {
         let Some(step) = steps.into_iter().rev().take(MOST_STATES_TRIED).find(|&step| reads_so_before(step)) else {
             return false;
         };
+        if self.cuts_an_edit(place.clone(), step) {
+            return false;
+        }
         for index in place {
             let state = self.state_before(&self.lines[index], step);
             self.lines[index].set(state, self.step);
         }
         true
+    }
+
+    /// Whether going back to before `step` would undo an edit in the place and leave its lines just outside.
+    fn cuts_an_edit(&self, place: Range<usize>, step: usize) -> bool {
+        let bounds = place.start.checked_sub(1).into_iter().chain([place.end]);
+        let edits_outside = bounds.filter_map(|index| Some(self.lines.get(index)?.added?.edit));
+        let origins_inside =
+            || self.lines[place.clone()].iter().flat_map(|line| [line.added, line.removed()]).flatten();
+        edits_outside
+            .filter(|&edit| self.edits[edit].step >= step)
+            .any(|edit| origins_inside().any(|origin| origin.edit == edit))
     }
 
     fn note_doubts(&mut self, fates: &[Fate], new_length: usize) {

@@ -65,8 +65,13 @@ fn doubt_near_rivals(is_sure: &mut [bool], old: &[Line], new: &[Line], pairing: 
     let rivals: HashSet<_> = pairing.unpaired_new().flat_map(|line| with_neighbours(new, line)).collect();
     for line in (1..old.len() - 1).filter(|&line| with_neighbours(old, line).iter().any(|it| rivals.contains(it))) {
         let around = &pairing.to[line.saturating_sub(SURE_LINES)..old.len().min(line + SURE_LINES + 1)];
-        is_sure[line] &= around.windows(2).all(|pair| pair[0].is_some() && pair[0].map(|to| to + 1) == pair[1]);
+        is_sure[line] &= is_unbroken(around);
     }
+}
+
+/// Whether these lines all still follow each other.
+fn is_unbroken(to: &[Option<usize>]) -> bool {
+    to.windows(2).all(|pair| pair[0].is_some() && pair[0].map(|to| to + 1) == pair[1])
 }
 
 fn doubt_short_runs(is_sure: &mut [bool], pairing: &Pairing, known: &[(usize, usize)]) {
@@ -81,8 +86,8 @@ fn doubt_short_runs(is_sure: &mut [bool], pairing: &Pairing, known: &[(usize, us
                 run.iter().for_each(|&line| is_sure[line] = false);
             }
         }
-        let top = block.iter().take(SURE_LINES).filter(|_| block.first() != paired.first());
-        let bottom = block.iter().rev().take(SURE_LINES).filter(|_| block.last() != paired.last());
+        let top = block.iter().take(SURE_LINES - 1).filter(|_| block.first() != paired.first());
+        let bottom = block.iter().rev().take(SURE_LINES - 1).filter(|_| block.last() != paired.last());
         top.chain(bottom).for_each(|&line| is_sure[line] = false);
     }
 }
@@ -112,7 +117,7 @@ fn rough_copy(lines: &[Line], gap: &[Line], beside: impl Iterator<Item = usize>)
         } else if line.text.contains(char::is_alphanumeric) {
             (length, repeated) = (count, repeated + 1);
         }
-        if differing > repeated.max(1) {
+        if differing > repeated.max(SURE_LINES - 1) {
             break;
         }
     }
@@ -150,7 +155,7 @@ mod tests {
     fn moved_and_indented_blocks_keep_their_twins() {
         assert_eq!(
             fates("a b c x d e f g h i x j k l", "g h i x j k l a b c x d e f", &[]),
-            "7? 8? 9? 10 11? 12? 13? 0? 1? 2? 3 4? 5? 6?"
+            "7? 8? 9 10 11 12? 13? 0? 1? 2 3 4 5? 6?"
         );
         assert_eq!(fates("a b x _x c", "a if _b _x __x c", &[]), "0 2 3 4 5");
     }
