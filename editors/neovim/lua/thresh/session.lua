@@ -126,7 +126,7 @@ end
 local function load(id)
   local info = server.request(id and "thresh/resumeSession" or "thresh/newSession", { sessionId = id })
   local page = id and server.request("thresh/history", { sessionId = id }) or { events = {}, more = false }
-  local unsent = server.request("thresh/listMessages", { sessionId = info.sessionId })
+  local unsent = messages.fetch(info.sessionId)
   if state.session and state.session.sessionId ~= info.sessionId then
     preview.put_away()
   end
@@ -139,7 +139,7 @@ local function load(id)
   is_open, state.session, state.usage = true, info, nil
   last_seq = #page.events > 0 and page.events[#page.events].seq or -1
   transcript.reset(page)
-  messages.reset(unsent, page.events)
+  messages.reset(unsent)
   state.changed()
 end
 
@@ -191,7 +191,7 @@ local function forget_session()
   preview.put_away()
   state.session = nil
   transcript.reset({ events = {}, more = false })
-  messages.reset(nil, {})
+  messages.reset(nil)
 end
 
 ---@async

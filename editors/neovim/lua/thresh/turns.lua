@@ -65,9 +65,8 @@ function M.approve(words)
   ---@async
   local ok, failure = pcall(function()
     require("thresh.chat").follow()
-    local text = table.concat({ "/approve", words }, " ")
-    local prompt = { text = text, attachments = {}, holds = messages.returned_as(text) }
-    M.await_end(messages.send(prompt, false).turnId)
+    -- Without `replaces`, the server has it replace an earlier approval that came back.
+    M.await_end(session.request("thresh/prompt", { text = table.concat({ "/approve", words }, " ") }).turnId)
   end)
   is_approving = false
   if not ok then

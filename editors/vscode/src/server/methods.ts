@@ -18,7 +18,7 @@ const REQUESTS = {
   history: request<protocol.HistoryParams, protocol.History>(),
   prompt: request<protocol.PromptParams, protocol.TurnStarted>(),
   inlineEdit: request<protocol.InlineEditParams, protocol.TurnStarted>(),
-  listMessages: request<protocol.SessionParams, protocol.MessageList>(),
+  listMessages: request<protocol.ListMessagesParams, protocol.MessageList>(),
   dismiss: request<protocol.DismissParams, null>(),
   cancel: request<protocol.CancelParams, null>(),
   setMode: request<protocol.ModeParams, null>(),

@@ -1,6 +1,7 @@
-// What the user has typed and the server has not taken over. It outlives a reload, so that nothing comes back twice.
+// The chat's input: what the user is typing, and the messages that came back to it. It is stored across reloads, so that
+// no message comes back twice.
 
-import type { Attachment, Event, MessageList } from "../protocol";
+import type { Attachment, MessageList } from "../protocol";
 
 const GAP = "\n\n";
 
@@ -24,15 +25,17 @@ export interface Draft {
 }
 
 export interface Outgoing extends Draft {
+  /** The prompt's `clientId`. */
   id: string;
-  /** Once it has gone to the server: to which session, and that session's last event by then. */
-  posted?: { sessionId: string; afterSeq: number };
+  /** Set once it has been sent to that session. */
+  sessionId?: string;
 }
 
-/** A text that was put back. One with no `messageId` was typed after all that have one. */
+/** A text that was put back into the input. One without a `messageId` was typed after all that have one. */
 interface Piece {
   text: string;
   messageId?: number;
+  clientId?: string;
   /** The attachments that came with it, and were not there before. */
   brought?: DraftAttachment[];
 }
@@ -45,10 +48,8 @@ export interface Input extends Draft {
   /** The prompts that the server has not answered yet. */
   sending: Outgoing[];
   /** The prompts that went back to the input without an answer. The server may have logged them all the same. */
-  unconfirmed: Outgoing[];
+  unanswered: Pick<Outgoing, "id" | "sessionId">[];
 }
-
-export type QueuedEvent = Extract<Event, { kind: "queued" }>;
 
 export const EMPTY_INPUT: Input = {
   text: "",
@@ -57,7 +58,7 @@ export const EMPTY_INPUT: Input = {
   pieces: [],
   taken: [],
   sending: [],
-  unconfirmed: [],
+  unanswered: [],
 };
 
 /** Emptying the input throws away the messages that it held, and what they mentioned. */
@@ -93,17 +94,12 @@ export function canSend({ text, attachments }: Draft): boolean {
 
 /** Moves the draft out of the input, to wait for the server's answer. */
 export function withSending(input: Input, id: string): Input {
-  const { text, attachments, holds, taken, unconfirmed } = input;
-  return { ...EMPTY_INPUT, taken, unconfirmed, sending: [...input.sending, { id, text, attachments, holds }] };
+  const { text, attachments, holds, taken, unanswered } = input;
+  return { ...EMPTY_INPUT, taken, unanswered, sending: [...input.sending, { id, text, attachments, holds }] };
 }
 
-export function withPosted(input: Input, id: string, posted: Required<Outgoing>["posted"]): Input {
-  return {
-    ...input,
-    sending: input.sending.map((prompt) => (prompt.id === id ? { ...prompt, posted } : prompt)),
-    // From here on, the same text in the log could be this prompt's.
-    unconfirmed: input.unconfirmed.filter((prompt) => prompt.posted?.sessionId !== posted.sessionId),
-  };
+export function withPosted(input: Input, id: string, sessionId: string): Input {
+  return { ...input, sending: input.sending.map((prompt) => (prompt.id === id ? { ...prompt, sessionId } : prompt)) };
 }
 
 export function withAnswered(input: Input, id: string): Input {
@@ -113,25 +109,42 @@ export function withAnswered(input: Input, id: string): Input {
 export function withUnanswered(input: Input, id: string): Input {
   const prompt = input.sending.find((each) => each.id === id);
   if (!prompt) return input;
-  const unconfirmed = prompt.posted ? [...input.unconfirmed, prompt] : input.unconfirmed;
-  return { ...putBack(withAnswered(input, id), prompt), unconfirmed };
+  const { sessionId } = prompt;
+  const unanswered = sessionId === undefined ? input.unanswered : [...input.unanswered, { id, sessionId }];
+  return { ...putBack(withAnswered(input, id), prompt, { clientId: id }), unanswered };
 }
 
-/** Puts in the returned messages that are new. `logged` has the prompts that the session is known to have accepted. */
-export function withReturned(input: Input, list: MessageList, logged: QueuedEvent[]): Input {
+/** An unanswered prompt that the session did accept stands for the returned message, or else leaves the input. */
+export function withAccepted(input: Input, { sessionId, returned, accepted = [] }: MessageList): Input {
+  let next = { ...input, unanswered: input.unanswered.filter((prompt) => prompt.sessionId !== sessionId) };
+  for (const clientId of accepted) {
+    const message = returned.find((each) => each.clientId === clientId);
+    if (message) {
+      const key = { sessionId, messageId: message.messageId };
+      const pieces = next.pieces.map((piece) => (piece.clientId === clientId ? { ...piece, ...key } : piece));
+      next = withText({ ...next, pieces, taken: [...next.taken, key], holds: [...next.holds, key] }, next.text);
+    } else {
+      next = withoutPiece(next, (piece) => piece.clientId === clientId);
+    }
+  }
+  return next;
+}
+
+/** Puts in the returned messages that are new, and takes out those that another prompt has replaced. */
+export function withReturned(input: Input, list: MessageList): Input {
   const { sessionId, returned } = list;
   const isCurrent = (key: MessageKey) =>
     key.sessionId !== sessionId || returned.some(({ messageId }) => messageId === key.messageId);
-  let next = { ...input, taken: input.taken.filter(isCurrent) };
-  for (const key of input.holds.filter((held) => !isCurrent(held))) next = withoutReplaced(next, key);
-  for (const prompt of input.unconfirmed) {
-    if (wasLogged(prompt, logged)) next = yieldToServer(next, prompt, list);
+  let next = { ...input, taken: input.taken.filter(isCurrent), holds: input.holds.filter(isCurrent) };
+  // An approval or an inline edit that is tried again replaces its message without passing through the input.
+  for (const { messageId } of input.holds.filter((key) => !isCurrent(key))) {
+    next = withoutPiece(next, (piece) => piece.messageId === messageId);
   }
   for (const { messageId, text, attachments } of returned) {
     const key = { sessionId, messageId };
     if (includes(next.taken, key)) continue;
     const owned = attachments.map((each) => (each.blob === undefined ? each : { ...each, blobOwner: sessionId }));
-    next = { ...putBack(next, { text, attachments: owned, holds: [key] }, messageId), taken: [...next.taken, key] };
+    next = { ...putBack(next, { text, attachments: owned, holds: [key] }, { messageId }), taken: [...next.taken, key] };
   }
   return next;
 }
@@ -146,47 +159,22 @@ export function unwanted(input: Input, { sessionId, returned }: MessageList): nu
     );
 }
 
-/** An approval or an inline edit that is tried again replaces its returned message without passing through the input. */
-function withoutReplaced(input: Input, key: MessageKey): Input {
+/** A text that the user has changed since it was put back stays. */
+function withoutPiece(input: Input, isMeant: (piece: Piece) => boolean): Input {
   const { leading, typed } = split(input);
-  const holds = input.holds.filter((held) => held !== key);
-  const own = leading.find(({ messageId }) => messageId === key.messageId);
-  if (!own) return { ...input, holds };
+  const own = leading.find(isMeant);
+  if (!own) return input;
   const attachments = input.attachments.filter((each) => !own.brought?.some((brought) => isSame(each, brought)));
   const others = leading.filter((piece) => piece !== own);
-  return { ...input, ...join(others, typed), attachments, holds };
+  return { ...input, ...join(others, typed), attachments };
 }
 
-function wasLogged({ text, posted }: Outgoing, logged: QueuedEvent[]): boolean {
-  return logged.some(
-    (event) => event.sessionId === posted?.sessionId && event.seq > posted.afterSeq && event.text === text,
-  );
-}
-
-/** The server's copy takes the place of the input's, unless the user has changed that since. */
-function yieldToServer(input: Input, prompt: Outgoing, { sessionId, returned }: MessageList): Input {
-  const next = { ...input, unconfirmed: input.unconfirmed.filter((other) => other !== prompt) };
-  const { leading, typed } = split(input);
-  const own = leading.find(({ text, messageId }) => text === prompt.text && messageId === undefined);
-  if (own) {
-    const attachments = input.attachments.filter((each) => !prompt.attachments.some((sent) => isSame(each, sent)));
-    const others = leading.filter((piece) => piece !== own);
-    return { ...next, ...join(others, typed), attachments };
-  }
-  const same = returned.find(
-    ({ text, messageId }) => text === prompt.text && !includes(input.taken, { sessionId, messageId }),
-  );
-  if (!same) return next;
-  const key = { sessionId, messageId: same.messageId };
-  return withText({ ...next, taken: [...next.taken, key], holds: [...next.holds, key] }, next.text);
-}
-
-/** Before what is being typed, and among the others that came back. */
-function putBack(input: Input, { text, attachments, holds }: Draft, messageId?: number): Input {
+/** Puts a message before what is being typed, and among the others that came back. */
+function putBack(input: Input, { text, attachments, holds }: Draft, id: Pick<Piece, "messageId" | "clientId">): Input {
   const { leading, typed } = split(input);
   const rank = (piece: Piece) => piece.messageId ?? Number.MAX_SAFE_INTEGER;
   const brought = attachments.filter((each) => !input.attachments.some((other) => isSame(each, other)));
-  const pieces = [...leading, { text, messageId, brought }].sort((a, b) => rank(a) - rank(b));
+  const pieces = [...leading, { ...id, text, brought }].sort((a, b) => rank(a) - rank(b));
   return { ...withAttachments(input, attachments), ...join(pieces, typed), holds: [...input.holds, ...holds] };
 }
 

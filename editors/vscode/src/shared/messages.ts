@@ -67,7 +67,7 @@ export type CommonActions = {
 
 export type ChatActions = {
   history: (before?: number) => Promise<protocol.History>;
-  listMessages: () => Promise<protocol.MessageList>;
+  listMessages: (clientIds: string[]) => Promise<protocol.MessageList>;
   send: (prompt: protocol.PromptParams & { attachments: DraftAttachment[] }) => Promise<void>;
   keepImage: (id: string, base64: string) => Promise<void>;
   forgetImages: (attachments: DraftAttachment[]) => Promise<void>;

@@ -84,7 +84,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     const { memory, server, session, permissions, images, jobs, review, models } = this.services;
     return {
       history: (before) => session.request("history", { before }),
-      listMessages: () => session.request("listMessages", {}),
+      listMessages: (clientIds) => session.request("listMessages", { clientIds }),
       send: async (prompt) => {
         await session.prompt({ ...prompt, attachments: await images.fillIn(prompt.attachments, prompt.sessionId) });
         await images.forget(prompt.attachments);

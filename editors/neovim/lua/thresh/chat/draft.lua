@@ -11,7 +11,7 @@ local GAP = "\n\n"
 ---@field attachments thresh.Attachment[]
 ---@field holds table<string, true> The keys of returned messages.
 
----@alias thresh.Piece { text: string, rank: number } A text that was put back.
+---@alias thresh.Piece { key: string, text: string, attachments: thresh.Attachment[], rank: number } Put back.
 
 ---@type thresh.Attachment[]
 local attachments = {}
@@ -81,12 +81,6 @@ function M.is_holding(key)
   return holds[key] == true
 end
 
----Counts a returned message as part of what the input has, if it has anything.
----@param key string
-function M.hold(key)
-  holds[key] = input.draft():find("%S") and true or nil
-end
-
 ---Two outputs of one name could not be told apart in the text, nor one of them be left out.
 ---@param output thresh.Attachment
 ---@return thresh.Attachment
@@ -120,35 +114,35 @@ function M.add(mention, attachment)
 end
 
 ---Puts a message before what is being typed, and among the others that came back.
+---@param key string
 ---@param message thresh.Draft
 ---@param rank? integer Its place in the order of typing; the last when absent.
-function M.put_back(message, rank)
+function M.put_back(key, message, rank)
   local leading, typed = split()
   local earlier = vim.tbl_filter(function(piece)
     return piece.rank <= (rank or math.huge)
   end, leading)
-  table.insert(leading, #earlier + 1, { text = message.text, rank = rank or math.huge })
-  holds = vim.tbl_extend("force", holds, message.holds)
+  local piece = { key = key, text = message.text, attachments = message.attachments, rank = rank or math.huge }
+  table.insert(leading, #earlier + 1, piece)
+  holds = vim.tbl_extend("force", holds, message.holds, { [key] = true })
   join(leading, typed)
   set_attachments(vim.list_extend(vim.list_slice(attachments), message.attachments))
 end
 
 ---Undoes `put_back`, unless the user has changed the text since.
----@param message thresh.Draft
----@return boolean removed
-function M.take_out(message)
+---@param key string
+function M.take_out(key)
   local leading, typed = split()
   for index, piece in ipairs(leading) do
-    if piece.text == message.text then
+    if piece.key == key then
       table.remove(leading, index)
       join(leading, typed)
       set_attachments(vim.tbl_filter(function(attachment)
-        return not is_among(attachment, message.attachments)
+        return not is_among(attachment, piece.attachments)
       end, attachments))
-      return true
+      return
     end
   end
-  return false
 end
 
 ---Takes what the input shows, to send it. If that is an earlier prompt, the draft comes back in its place.

@@ -259,11 +259,6 @@ function M.first_seq()
   return events[1] and events[1].seq
 end
 
----@return integer seq -1 before any event.
-function M.last_seq()
-  return events[1] and events[#events].seq or -1
-end
-
 ---@param kind string
 ---@param turn_id integer
 ---@return thresh.Event?

@@ -4,8 +4,8 @@ import { formatCost } from "../../shared/format";
 import { canSend, type DraftAttachment, isImage } from "../../shared/input";
 import { CommandButton, Icon, IconButton } from "../controls";
 import { tell } from "../host";
-import { detach, input, send, setText } from "./inputStore";
-import { activity, focusRequests, session, transcript } from "./store";
+import { detach, send, setText } from "./inputStore";
+import { activity, focusRequests, input, session, transcript } from "./store";
 import { useCompletion } from "./useCompletion";
 
 const STEER_KEYS = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";

@@ -1,8 +1,7 @@
 import type { Attachment, UnsentMessage } from "../../protocol";
 import { Icon, IconButton } from "../controls";
 import { tell } from "../host";
-import { input } from "./inputStore";
-import { messages } from "./store";
+import { input, messages } from "./store";
 
 /** The messages that the model has not been given yet. */
 export function Queue() {

@@ -1,6 +1,6 @@
 // The input's state, kept in step with the server's list of messages.
 
-import { effect, signal } from "@preact/signals";
+import { effect } from "@preact/signals";
 import {
   canSend,
   type DraftAttachment,
@@ -18,9 +18,8 @@ import {
 } from "../../shared/input";
 import type { ChatUpdate } from "../../shared/messages";
 import { ask, tell } from "../host";
-import { isOpen, lastSeq, loggedPrompts, messages, problem, promptsSent, report, session } from "./store";
+import { input, isOpen, messages, problem, promptsSent, report, session } from "./store";
 
-export const input = signal(EMPTY_INPUT);
 /** Settles once the extension has every image that has been pasted. */
 let imagesKept: Promise<unknown> = Promise.resolve();
 
@@ -61,8 +60,8 @@ export async function send({ steer }: { steer: boolean }): Promise<void> {
     await imagesKept;
     const sessionId = await idOnceOpen();
     const replaces = holds.filter((key) => key.sessionId === sessionId).map(({ messageId }) => messageId);
-    input.value = withPosted(input.value, id, { sessionId, afterSeq: lastSeq.value });
-    await ask("send", { sessionId, text, attachments, steer, replaces });
+    input.value = withPosted(input.value, id, sessionId);
+    await ask("send", { sessionId, text, attachments, steer, replaces, clientId: id });
     input.value = withAnswered(input.value, id);
   } catch (error) {
     input.value = withUnanswered(input.value, id);
@@ -83,7 +82,7 @@ function restore(kept: Partial<Input> | undefined): void {
 function settleReturned(): void {
   const list = messages.value;
   if (!list || !isOpen.value) return;
-  input.value = withReturned(input.value, list, loggedPrompts.value);
+  input.value = withReturned(input.value, list);
   const messageIds = unwanted(input.value, list);
   // If this fails, it is tried again with the next list.
   if (messageIds.length > 0) ask("dismiss", { sessionId: list.sessionId, messageIds }).catch(() => undefined);

@@ -3,7 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Event, MessageList } from "../../protocol";
 import { errorMessage } from "../../shared/format";
-import type { QueuedEvent } from "../../shared/input";
+import { EMPTY_INPUT, withAccepted } from "../../shared/input";
 import type { ChatUpdate, Question, SessionState } from "../../shared/messages";
 import { ask, ServerFault } from "../host";
 import { forgetPaths } from "./codeLinks";
@@ -16,9 +16,7 @@ export const isLoaded = signal(false);
 export const olderBefore = signal<number | undefined>(undefined);
 export const questions = signal<Question[]>([]);
 export const messages = signal<MessageList | undefined>(undefined);
-/** The prompts that the session has accepted, as far back as its newest page. */
-export const loggedPrompts = signal<QueuedEvent[]>([]);
-export const lastSeq = signal(-1);
+export const input = signal(EMPTY_INPUT);
 export const lastEventTime = signal(0);
 export const isOpen = computed(() => session.value.status === "ready" && isLoaded.value);
 /** Why the last thing that the user did here failed. */
@@ -91,14 +89,16 @@ async function loadNewest(): Promise<void> {
   olderBefore.value = undefined;
   undrawn = [];
   const { opening } = session.value;
-  const [page = [], list] = await Promise.all([loadPage(undefined), ask("listMessages").catch(report)]);
+  const clientIds = input.value.unanswered.map(({ id }) => id);
+  const [page = [], list] = await Promise.all([loadPage(undefined), ask("listMessages", clientIds).catch(report)]);
   if (opening !== session.value.opening) return;
   const pageEnd = page.at(-1)?.seq ?? -1;
   const events = [...page, ...undrawn.splice(0).filter(({ seq }) => seq > pageEnd)];
   transcript.value = withEvents(EMPTY_TRANSCRIPT, events);
-  loggedPrompts.value = events.filter((event) => event.kind === "queued");
-  lastSeq.value = events.at(-1)?.seq ?? -1;
-  if (list) receiveMessages(list);
+  if (list) {
+    input.value = withAccepted(input.value, list);
+    receiveMessages(list);
+  }
   isLoaded.value = true;
 }
 
@@ -118,10 +118,8 @@ async function loadPage(before: number | undefined): Promise<Event[] | undefined
 
 function receiveEvent(event: Event): void {
   undrawn.push(event);
-  lastSeq.value = event.seq;
   lastEventTime.value = Date.now();
   if (event.kind === "toolResult" || event.kind === "prompt") forgetPaths();
-  if (event.kind === "queued") loggedPrompts.value = [...loggedPrompts.value, event];
   if (event.kind === "prompt") announcement.value = "";
   if (event.kind === "turnEnded") announcement.value = `Turn ${event.outcome}.`;
   if (isFrameRequested) return;
