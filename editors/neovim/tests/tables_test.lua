@@ -32,6 +32,13 @@ return {
     end,
   },
   {
+    "only real code and bold text lose their marks",
+    function(world)
+      answer(world, { "| A |", "|---|", "| **`x`** and **b `c` d** |", "| 2 ** 3 ** 4, *i*, ``a`b`` |" })
+      expect.contains(world:chat(), "\nx and b c d\n2 ** 3 ** 4, *i*, a`b")
+    end,
+  },
+  {
     "cells wrap to fit the window, and become a list where no grid fits",
     function(world)
       answer(world, { "| File | Why |", "|---|---|", "| src/parser/tokens.rs | splits the text into words |" })

@@ -19,7 +19,7 @@ local function is_wanted()
   return not (has_focus and require("thresh.chat").is_visible()) and require("thresh.config").get().notify
 end
 
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 function M.question_waits(question)
   if is_wanted() then
     notify.brief("a question waits: " .. question.title, vim.log.levels.WARN)

@@ -23,7 +23,7 @@ local function key_of(decision)
   end).key
 end
 
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@return thresh.Offer[]
 function M.of(question)
   return vim.tbl_map(function(choice)
@@ -33,7 +33,7 @@ function M.of(question)
 end
 
 ---For one line, whose end may be cut off: the plain answers come first.
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@return thresh.Offer[]
 function M.briefly(question)
   local plain, explained = {}, {}
@@ -43,7 +43,7 @@ function M.briefly(question)
   return vim.list_extend(plain, explained)
 end
 
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@return thresh.Decision[]
 function M.decisions(question)
   return vim.tbl_map(function(choice)
@@ -52,7 +52,7 @@ function M.decisions(question)
 end
 
 ---Whether the answer stops the call. Where `never` is on offer, `deny` only declines a favour, such as saving.
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@param decision thresh.Decision
 ---@return boolean
 function M.is_denial(question, decision)

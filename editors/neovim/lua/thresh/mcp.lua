@@ -11,13 +11,13 @@ local STATES = {
   failed = { words = "failed", group = "ThreshError", needs_user = true },
 }
 
----@param server thresh.ServerStatus
+---@param server thresh.ServerStatus|thresh.ServerInfo
 ---@return { words: string, group: string, needs_user?: boolean }
 function M.state(server)
   return STATES[server.state]
 end
 
----@param server thresh.ServerStatus
+---@param server thresh.ServerStatus|thresh.ServerInfo
 ---@return string
 function M.describe(server)
   return server.name .. " " .. M.state(server).words

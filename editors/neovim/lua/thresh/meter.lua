@@ -20,7 +20,7 @@ local function pressure_group(usage)
   return PRESSURE_GROUPS[usage.pressure] or "ThreshMeter"
 end
 
----@param usage thresh.Usage
+---@param usage thresh.Usage|thresh.ContextReport
 ---@return string
 function M.size(usage)
   local used = (usage.estimated and "~" or "") .. format.tokens(usage.tokens)

@@ -5,7 +5,7 @@ local state = require("thresh.state")
 
 local M = {}
 
----@type { question: thresh.Permission, answer: fun(result: table) }[]
+---@type { question: thresh.PermissionParams, answer: fun(result: table) }[]
 local waiting = {}
 local follows_an_answer = require("thresh.repeats").detector()
 
@@ -16,8 +16,8 @@ end
 
 ---Answers `thresh/permission`.
 ---@async
----@param question thresh.Permission
----@return { decision: thresh.Decision, reason?: string }
+---@param question thresh.PermissionParams
+---@return thresh.PermissionResult
 function M.ask(question)
   return async.await(function(answer)
     table.insert(waiting, { question = question, answer = answer })
@@ -25,8 +25,8 @@ function M.ask(question)
   end)
 end
 
----@param matches fun(question: thresh.Permission): boolean
----@param result { decision: thresh.Decision, reason?: string }
+---@param matches fun(question: thresh.PermissionParams): boolean
+---@param result thresh.PermissionResult
 local function settle(matches, result)
   for index = #waiting, 1, -1 do
     if matches(waiting[index].question) then
@@ -51,7 +51,7 @@ function M.withdraw_all()
   end, { decision = "deny" })
 end
 
----@return thresh.Permission
+---@return thresh.PermissionParams
 function M.current()
   if not state.question then
     async.fail("nothing is waiting for permission.")
@@ -59,7 +59,7 @@ function M.current()
   return state.question
 end
 
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@param decision thresh.Decision
 ---@param reason? string
 function M.answer(question, decision, reason)
@@ -78,7 +78,7 @@ end
 
 ---Answers, after asking for the reason of a denial.
 ---@async
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@param decision thresh.Decision
 function M.decide(question, decision)
   if not choices.is_denial(question, decision) then

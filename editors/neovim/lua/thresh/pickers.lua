@@ -20,7 +20,7 @@ function M.choose(prompt, items, label)
 end
 
 ---@async
----@return { sessionId: string, title: string, updated: string }[]
+---@return thresh.SessionListing[]
 function M.past_sessions()
   local sessions = session.list()
   if #sessions == 0 then
@@ -62,7 +62,7 @@ function M.model()
 end
 
 ---@async
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@return thresh.Decision?
 function M.answer(question)
   local title = format.clip(question.command or question.title, 70)

@@ -85,8 +85,8 @@ local function on_cancel(lapsed)
 end
 
 ---@async
----@param question thresh.Permission
----@return { decision: thresh.Decision, reason?: string }
+---@param question thresh.PermissionParams
+---@return thresh.PermissionResult
 local function on_question(question)
   if question.callId == "takeBack" and question.turnId == 0 then
     return require("thresh.review.question").ask(question)
@@ -233,7 +233,7 @@ function M.connect()
 end
 
 ---@async
----@return { sessionId: string, title: string, updated: string }[] sessions Newest first.
+---@return thresh.SessionListing[] sessions Newest first.
 function M.list()
   in_turn(follow_directory)
   M.connect()

@@ -2,7 +2,7 @@
 ---@class thresh.State
 ---@field session? thresh.SessionInfo
 ---@field usage? thresh.Usage
----@field question? thresh.Permission The permission that is being asked for.
+---@field question? thresh.PermissionParams The permission that is being asked for.
 local M = {}
 
 ---Tells everything that draws the state, the user's own autocommands included.

@@ -149,7 +149,7 @@ function M.focus()
   vim.cmd("startinsert!")
 end
 
----@type thresh.Permission?
+---@type thresh.PermissionParams?
 local announced
 
 state.subscribe("thresh.chat", function()

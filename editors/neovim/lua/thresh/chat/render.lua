@@ -144,7 +144,9 @@ function renderers.queued(page, block)
   page:add({ { block.steering and "Steering, at the next step" or "Queued (x cancels)", "ThreshMuted" } })
   local first = #page.lines
   markdown.add(page, block.text)
-  for _, attachment in ipairs(block.attachments) do
+  for _, attachment in
+    ipairs(block.attachments --[[@as thresh.Attachment[] ]])
+  do
     page:add({ { "+ " .. attachment.label, "ThreshMuted" } })
   end
   add_margin(page, first, "ThreshMuted")
@@ -260,7 +262,7 @@ end
 
 ---The plain answers share a line. Each that has consequences gets its own.
 ---@param page thresh.Page
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@param width integer
 local function add_choices(page, question, width)
   local plain, explained = {}, {}
@@ -277,7 +279,7 @@ local function add_choices(page, question, width)
 end
 
 function renderers.question(page, block, width)
-  local question = block.question ---@type thresh.Permission
+  local question = block.question ---@type thresh.PermissionParams
   page:add({
     { "? " .. format.clip(question.title, 200), "ThreshWarning" },
     { question.server and ("  (MCP server %s)"):format(question.server) or "", "ThreshMuted" },

@@ -3,12 +3,7 @@ local M = {}
 
 local SEPARATOR, CROSSING = " │ ", "─┼─"
 local SEPARATOR_WIDTH = 3
----The marks are removed, as concealed ones would still take up room when a line wraps.
-local STYLES = {
-  { pattern = "^`([^`]+)`()", group = "@markup.raw" },
-  { pattern = "^%*%*`([^`]+)`%*%*()", group = "@markup.raw" },
-  { pattern = "^%*%*(.-)%*%*()", group = "@markup.strong" },
-}
+local GROUPS = { code_span = "@markup.raw", strong_emphasis = "@markup.strong" }
 
 ---@alias thresh.Run { chunks: thresh.Chunk[], width: integer } A word, or one line of a cell.
 ---@alias thresh.Cell thresh.Run[] Its words.
@@ -36,19 +31,30 @@ function M.starts(header, rule)
     end)
 end
 
+---Splits a cell by style. The delimiters are removed, since concealed ones would still count when a line wraps.
 ---@param text string
----@return string span The start of the text that has one style, without its marks.
----@return string? group
----@return string rest
-local function first_span(text)
-  for _, style in ipairs(STYLES) do
-    local span, after = text:match(style.pattern)
-    if span then
-      return span, style.group, text:sub(after)
+---@param plain_group? string
+---@return thresh.Chunk[]
+local function styled_spans(text, plain_group)
+  -- A streaming table is laid out again for each frame, and most cells have nothing to parse.
+  if not (text:find("[`*]") and vim.treesitter.language.add("markdown_inline")) then
+    return { { text, plain_group } }
+  end
+  local spans, offset = {}, 0
+  ---@param node TSNode
+  ---@param group? string
+  local function visit(node, group)
+    for child in node:iter_children() do
+      local _, first, _, last = child:range()
+      table.insert(spans, { text:sub(offset + 1, first), group })
+      offset = GROUPS[node:type()] and vim.endswith(child:type(), "_delimiter") and last or first
+      visit(child, GROUPS[child:type()] or group)
+      table.insert(spans, { text:sub(offset + 1, last), GROUPS[child:type()] or group })
+      offset = last
     end
   end
-  local span, rest = text:match("^(.[^`*]*)(.*)$")
-  return span, nil, rest
+  visit(vim.treesitter.get_string_parser(text, "markdown_inline"):parse()[1]:root(), plain_group)
+  return vim.list_extend(spans, { { text:sub(offset + 1), plain_group } })
 end
 
 ---@param text string
@@ -56,20 +62,18 @@ end
 ---@return thresh.Cell
 local function read_cell(text, plain_group)
   local words, follows_space = {}, true
-  while text ~= "" do
-    local span, group, rest = first_span(text)
-    for space, piece in span:gmatch("([ \t]*)([^ \t]*)") do
+  for _, span in ipairs(styled_spans(text, plain_group)) do
+    for space, piece in span[1]:gmatch("([ \t]*)([^ \t]*)") do
       follows_space = follows_space or space ~= ""
       if piece ~= "" then
         if follows_space then
           table.insert(words, { chunks = {}, width = 0 })
         end
         local word = words[#words]
-        table.insert(word.chunks, { piece, group or plain_group })
+        table.insert(word.chunks, { piece, span[2] })
         word.width, follows_space = word.width + vim.api.nvim_strwidth(piece), false
       end
     end
-    text = rest
   end
   return words
 end

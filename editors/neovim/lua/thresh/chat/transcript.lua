@@ -8,6 +8,8 @@ local LIVE_OUTPUT_BYTES = 4000
 ---@class thresh.Block: thresh.Event
 ---@field revision? integer Grows whenever the block changes.
 ---@field live? boolean Whether more is to come.
+---@field kind string Also one of the chat's own, such as `start`.
+---@field [string] any
 ---@field is_built_in? boolean Of a turn's end: it was a command that Thresh carries out itself, such as `/prune`.
 
 ---@type thresh.Block[]
@@ -160,7 +162,7 @@ end
 function reducers.toolResult(event)
   -- The call may be on an earlier page of the history.
   local block = unfinished["call" .. event.callId]
-    or append({ kind = "toolCall", turnId = event.turnId, toolKind = event.toolKind, title = event.name })
+    or append({ kind = "toolCall", turnId = event.turnId, toolKind = event.toolKind, title = event.name } --[[@as any]])
   unfinished["call" .. event.callId] = nil
   update(block, { result = event, live = false })
 end
@@ -196,7 +198,9 @@ function reducers.turnEnded(event)
       return block.turnId == event.turnId and vim.list_contains(event.withdrawn, id)
     end)
   end
-  local left_the_queue = event.outcome == "cancelled" and #event.returned > 0 and not first_of_turn(M.blocks, event.turnId)
+  local left_the_queue = event.outcome == "cancelled"
+    and #event.returned > 0
+    and not first_of_turn(M.blocks, event.turnId)
   if not (event.outcome == "completed" or left_the_queue) or #event.changed > 0 then
     local block = append(event)
     block.is_built_in = not (M.find("queued", event.turnId) or M.find("prompt", event.turnId))
@@ -217,14 +221,14 @@ function M.add(event)
   M.on_change()
 end
 
----@param page { events: thresh.Event[], more: boolean }
+---@param page thresh.History
 function M.reset(page)
   events, unfinished, M.blocks, M.more = {}, {}, {}, page.more
   vim.iter(page.events):each(M.add)
   M.on_change()
 end
 
----@param page { events: thresh.Event[], more: boolean }
+---@param page thresh.History
 function M.prepend(page)
   M.reset({ events = vim.list_extend(page.events, events), more = page.more })
 end

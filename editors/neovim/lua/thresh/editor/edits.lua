@@ -17,7 +17,7 @@ end
 ---Makes a function from an LSP position to a row and a byte column. A carriage return inside a line of the buffer
 ---ends a line for LSP, so the two can count lines differently.
 ---@param lines string[]
----@return fun(position: lsp.Position): integer, integer
+---@return fun(position: thresh.Position): integer, integer
 local function position_finder(lines)
   local pieces = {}
   for row, line in ipairs(lines) do
@@ -67,7 +67,7 @@ end
 
 ---`vim.lsp.util.apply_text_edits` is no use here: it guesses at the final newline.
 ---@param buffer integer
----@param edits lsp.TextEdit[] In order.
+---@param edits thresh.TextEdit[] In order.
 local function apply(buffer, edits)
   local options = vim.bo[buffer]
   local lines = api.nvim_buf_get_lines(buffer, 0, -1, true)
@@ -100,7 +100,7 @@ local function apply(buffer, edits)
 end
 
 ---@param buffer integer
----@param params thresh.ApplyEdit
+---@param params thresh.ApplyEditParams
 ---@return string?
 local function refusal(buffer, params)
   local options = vim.bo[buffer]
@@ -114,8 +114,8 @@ local function refusal(buffer, params)
 end
 
 ---@async
----@param params thresh.ApplyEdit
----@return { applied: boolean, text: string, saved: boolean, reason?: string }
+---@param params thresh.ApplyEditParams
+---@return thresh.ApplyEditResult
 function M.handle(params)
   if params.reload then
     disk.wait_until_reloadable()
@@ -175,8 +175,8 @@ local function restorer(buffer)
 end
 
 ---The buffer itself is written, since after any other write Neovim would warn that the file has changed.
----@param params thresh.ApplyEdit
----@return { applied: boolean, text: string, saved: boolean, reason?: string }
+---@param params thresh.ApplyEditParams
+---@return thresh.ApplyEditResult
 function M.save_variant(params)
   local buffer = documents.find(params.uri)
   if not buffer then

@@ -9,14 +9,14 @@ local M = {}
 ---@param buffer integer
 ---@param row integer From 1.
 ---@param column integer In bytes, from 0.
----@return lsp.Position
+---@return thresh.Position
 local function position(buffer, row, column)
   local line = api.nvim_buf_get_lines(buffer, row - 1, row, false)[1] or ""
   return { line = row - 1, character = vim.str_utfindex(line, "utf-16", math.min(column, #line), false) }
 end
 
 ---@param window integer
----@return lsp.Range?
+---@return thresh.Range?
 local function selection(window)
   local mode = vim.fn.mode()
   if window ~= api.nvim_get_current_win() or not mode:match("^[vV\22]") then
@@ -27,7 +27,7 @@ local function selection(window)
   return { start = position(0, first[2], math.max(0, first[3] - 1)), ["end"] = position(0, last[2], last[3]) }
 end
 
----@return table?
+---@return thresh.ActiveFile?
 local function active_file()
   local window = require("thresh.editor.windows").with_file()
   if not window then
@@ -50,7 +50,7 @@ local function end_line(diagnostic)
 end
 
 ---@param uris? string[]
----@return table[]
+---@return thresh.Diagnostic[]
 local function diagnostics(uris)
   local wanted = {}
   for _, uri in ipairs(uris or {}) do
@@ -78,8 +78,8 @@ local function diagnostics(uris)
   return found
 end
 
----@param params { uris?: string[] }
----@return table
+---@param params thresh.EditorStateParams
+---@return thresh.EditorState
 function M.handle(params)
   documents.flush()
   return { active = active_file(), diagnostics = diagnostics(params.uris), checking = reports.checking() }

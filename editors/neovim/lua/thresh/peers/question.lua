@@ -82,7 +82,7 @@ local function published_diagnostics(client, buffer)
 end
 
 ---@param client vim.lsp.Client
----@param relay thresh.Relay
+---@param relay thresh.RelayParams
 ---@param buffer? integer
 ---@return thresh.Question? question Nil if the server lacks the method.
 function M.ask(client, relay, buffer)

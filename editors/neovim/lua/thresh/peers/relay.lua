@@ -18,7 +18,7 @@ function M.cancel_all()
 end
 
 ---@async
----@param relay thresh.Relay
+---@param relay thresh.RelayParams
 ---@param buffer? integer
 ---@param is_cancelled fun(): boolean
 ---@return thresh.RelayAnswer[]
@@ -57,8 +57,8 @@ local function ask_all(relay, buffer, is_cancelled)
 end
 
 ---@async
----@param relay thresh.Relay
----@return { answers: thresh.RelayAnswer[] }
+---@param relay thresh.RelayParams
+---@return thresh.RelayResult
 function M.handle(relay)
   local buffer, release
   if relay.uri then

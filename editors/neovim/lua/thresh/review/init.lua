@@ -87,7 +87,7 @@ end
 
 ---@async
 ---@param buffer integer
----@return thresh.Hunk[]
+---@return thresh.PendingHunk[]
 local function hunks_of(buffer)
   local before = api.nvim_buf_get_changedtick(buffer)
   local file = fetch(vim.uri_from_bufnr(buffer)).files[1]
@@ -101,7 +101,7 @@ end
 ---@async
 ---@param buffer integer
 ---@param lines thresh.Lines
----@return thresh.Hunk[]
+---@return thresh.PendingHunk[]
 local function hunks_touching(buffer, lines)
   local hunks = vim.tbl_filter(function(hunk)
     local first, last = marks.span(hunk, buffer)
@@ -116,7 +116,7 @@ end
 ---A decision on one hunk may give the others new ids.
 ---@async
 ---@param buffer integer
----@param hunk thresh.Hunk
+---@param hunk thresh.PendingHunk
 ---@return string
 local function present_id(buffer, hunk)
   local same = vim.iter(hunks_of(buffer)):rfind(function(other)

@@ -9,7 +9,7 @@ local TITLE = "Thresh review"
 ---@type integer?
 local list_id
 
----@param hunk thresh.Hunk
+---@param hunk thresh.PendingHunk
 ---@return string
 local function describe(hunk)
   local removed = hunk.removed[1] and "  was: " .. format.clip(hunk.removed[1], 80) or ""

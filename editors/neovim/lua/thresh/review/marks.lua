@@ -16,14 +16,14 @@ local hint_namespace = api.nvim_create_namespace("thresh.review.hint")
 local group = api.nvim_create_augroup("thresh.review.marks", {})
 
 ---The hunks that are drawn, by buffer.
----@type table<integer, thresh.Hunk[]>
+---@type table<integer, thresh.PendingHunk[]>
 local drawn = {}
 ---Each buffer's `changedtick` when it was drawn.
 ---@type table<integer, integer>
 local drawn_at = {}
 
 ---The lines on which the cursor is at the hunk, from 1. One that only removes has the line next to the gap.
----@param hunk thresh.Hunk
+---@param hunk thresh.PendingHunk
 ---@param buffer integer
 ---@return integer first
 ---@return integer last
@@ -100,7 +100,7 @@ local function reveal_top(window)
 end
 
 ---Nor does it scroll to those under the last line, when the cursor gets there.
----@param hunk thresh.Hunk The last of the current buffer.
+---@param hunk thresh.PendingHunk The last of the current buffer.
 local function reveal_end(hunk)
   local last_line = vim.fn.line("$")
   if hunk.line < last_line or vim.fn.line(".") < last_line then
@@ -132,7 +132,7 @@ local function draw_hint(buffer)
 end
 
 ---@param buffer integer
----@param hunk thresh.Hunk
+---@param hunk thresh.PendingHunk
 local function mark_lines(buffer, hunk)
   local first, last = M.span(hunk, buffer)
   local gap_sign = hunk.line < first and "‾" or "_"
@@ -149,7 +149,7 @@ local function mark_lines(buffer, hunk)
 end
 
 ---@param buffer integer
----@param hunk thresh.Hunk
+---@param hunk thresh.PendingHunk
 ---@param width? integer
 local function show_removed(buffer, hunk, width)
   api.nvim_buf_set_extmark(buffer, namespace, M.span(hunk, buffer) - 1, 0, {
@@ -173,14 +173,14 @@ function M.clear_all()
 end
 
 ---@param buffer integer
----@param hunks thresh.Hunk[]
+---@param hunks thresh.PendingHunk[]
 ---@return boolean
 function M.are_drawn(buffer, hunks)
   return drawn[buffer] == hunks
 end
 
 ---@param buffer integer
----@param hunks thresh.Hunk[] Of the buffer's text as it is now.
+---@param hunks thresh.PendingHunk[] Of the buffer's text as it is now.
 function M.draw(buffer, hunks)
   if #hunks == 0 then
     return M.clear(buffer)

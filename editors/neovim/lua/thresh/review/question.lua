@@ -2,8 +2,8 @@
 local M = {}
 
 ---@async
----@param question thresh.Permission
----@return { decision: thresh.Decision }
+---@param question thresh.PermissionParams
+---@return thresh.PermissionResult
 function M.ask(question)
   local prompt = table.concat({ question.title, question.detail }, "? ")
   local chosen = require("thresh.pickers").choose(prompt, question.choices, function(choice)

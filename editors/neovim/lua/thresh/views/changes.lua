@@ -23,7 +23,7 @@ end
 ---@async
 ---@param turn_id? integer
 ---@param path? string
----@return { turnId: integer, files: thresh.FileDiff[] }
+---@return thresh.TurnDiff
 local function fetch(turn_id, path)
   local changes = session.request("thresh/turnDiff", { turnId = turn_id, path = path })
   if #changes.files == 0 then

@@ -8,7 +8,7 @@ local api = vim.api
 
 local M = {}
 
----@param change thresh.Change
+---@param change thresh.FileDiff|thresh.PermissionParams
 ---@param keys thresh.Key[]
 ---@param hints { key: string, label: string }[]
 ---@return fun() close
@@ -56,7 +56,7 @@ function M.open(change, keys, hints)
 end
 
 ---A change to several files comes without their texts, so it is shown as its diff.
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 ---@return fun() close
 local function open_unified(question)
   local origin = api.nvim_get_current_win()
@@ -78,7 +78,7 @@ local function open_unified(question)
 end
 
 ---Shows a proposed edit until its question is answered.
----@param question thresh.Permission
+---@param question thresh.PermissionParams
 function M.question(question)
   local close = question.newText and M.open(question, permission.keys(), choices.briefly(question))
     or open_unified(question)

@@ -65,7 +65,7 @@ local function refresh()
   draw(session.request("thresh/context"))
 end
 
----@return { file?: thresh.FileSize, entry?: thresh.Entry, extra?: thresh.Extra, pinned: boolean }
+---@return { file?: thresh.FileSize, entry?: thresh.EntrySize, extra?: thresh.ExtraSize, pinned: boolean }
 local function target()
   return shown and shown.page.targets[vim.fn.line(".")] or {}
 end

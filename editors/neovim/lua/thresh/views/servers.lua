@@ -82,7 +82,7 @@ local function draw(list)
 end
 
 ---@async
----@param params { name: string, action: thresh.ServerAction, version?: string }
+---@param params thresh.ServerParams
 local function manage(params)
   session.ensure()
   local refusal, result = async.await(function(done)
