@@ -111,7 +111,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidSaveTextDocument((document) => server.reportIfDirtyChanged(document)),
     ...registerCommands({
       openChat: () => chat.focus(),
-      newSession: () => startSession(session).then(() => chat.focus()),
+      newSession: () => startSession(session, () => chat.focus()),
       switchSession: () => pickSession(server, session),
       // The explorer passes the clicked file and then all selected ones.
       attach: async (clicked, selected) =>

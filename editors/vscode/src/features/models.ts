@@ -4,12 +4,13 @@ import { type ApiKeys, configuredEndpoint, type Endpoint, isConfiguredUrl } from
 import type { Server } from "../server/server";
 import { setUserValue } from "../server/settings";
 import type { Session } from "../session";
+import { errorMessage } from "../shared/format";
 import type { Provider } from "../shared/messages";
 import { PROVIDERS } from "../shared/providers";
 
 const DEFAULT_PROFILE = "default";
 const TITLE = "Set up a model";
-/** These hold for one endpoint, and are not asked for again. */
+/** These describe one endpoint, so they are cleared when its URL changes. */
 const ENDPOINT_SETTINGS = [
   "apiKeyEnv",
   "apiKeyHeader",
@@ -19,6 +20,13 @@ const ENDPOINT_SETTINGS = [
   "maxOutputTokens",
   "reasoningEffort",
 ];
+
+/** What the user has entered to set up a model. The key and the name may be empty. */
+interface Answers {
+  endpoint: Endpoint;
+  key: string;
+  name: string;
+}
 
 /** Choosing a model: among the configured ones, or a new one with its key. */
 export class Models {
@@ -85,20 +93,7 @@ export class Models {
     const key = await askKey(endpoint, whenEmpty);
     if (key === undefined) return;
     const name = await ask({ prompt: "The model's name. Leave it empty to choose among those of the server." });
-    if (name === undefined || !(await this.mayRestart())) return;
-
-    await this.server.reconfigure(async () => {
-      if (key) await this.keys.set(endpoint, key);
-      if (!isConfiguredUrl(baseUrl)) {
-        for (const setting of ENDPOINT_SETTINGS) await setUserValue(`thresh.model.${setting}`, undefined);
-      }
-      await setUserValue("thresh.model.provider", provider);
-      await setUserValue("thresh.model.baseUrl", baseUrl);
-      await setUserValue("thresh.model.name", name || undefined);
-    });
-    const { models } = await this.session.refreshModels();
-    if (usesProfile(models)) await this.session.request("setModel", { profile: DEFAULT_PROFILE });
-    await this.settleName(name);
+    if (name !== undefined) await this.finishSetUp({ endpoint, key, name });
   }
 
   async changeKey(): Promise<void> {
@@ -107,6 +102,32 @@ export class Models {
     const key = await askKey(endpoint, "remove the stored key");
     if (key === undefined || key === ((await this.keys.get(endpoint)) ?? "")) return;
     if (await this.mayRestart()) await this.server.reconfigure(() => this.keys.set(endpoint, key));
+  }
+
+  private async finishSetUp(answers: Answers): Promise<void> {
+    if (!(await this.mayRestart())) return;
+    try {
+      await this.server.reconfigure(() => this.store(answers));
+    } catch (error) {
+      // VS Code does not write a settings.json that has unsaved changes or a syntax error. The answers are kept meanwhile.
+      const message = `The model is not set up yet. ${errorMessage(error)}`;
+      if (await vscode.window.showErrorMessage(message, "Try Again")) await this.finishSetUp(answers);
+      return;
+    }
+    const { models } = await this.session.refreshModels();
+    if (usesProfile(models)) await this.session.request("setModel", { profile: DEFAULT_PROFILE });
+    await this.settleName(answers.name);
+  }
+
+  /** The old endpoint's settings go first, so that the new one gets none of them even if a later write fails. */
+  private async store({ endpoint, key, name }: Answers): Promise<void> {
+    if (!isConfiguredUrl(endpoint.baseUrl)) {
+      for (const setting of ENDPOINT_SETTINGS) await setUserValue(`thresh.model.${setting}`, undefined);
+    }
+    await setUserValue("thresh.model.provider", endpoint.provider);
+    await setUserValue("thresh.model.baseUrl", endpoint.baseUrl);
+    await setUserValue("thresh.model.name", name || undefined);
+    if (key) await this.keys.set(endpoint, key);
   }
 
   /** The server lists its models only once it has the endpoint. Some answer to names that they do not list. */

@@ -141,11 +141,14 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
     // At once, because the session that was left is about to be closed.
     await Promise.all(this.tabs.filter((tab) => tab.sessionId !== sessionId).map((tab) => this.putAway(tab)));
     await this.files.leftoversClosed;
+    const known = this.ownTabs;
     for (const preview of await this.refresh()) {
       if (opening !== this.opening) return;
       const tab =
-        this.ownTabs.find((each) => each.preview.previewId === preview.previewId) ?? this.add(sessionId, preview);
-      if (!tab.isShown) await tab.show({ preserveFocus: true });
+        [...known, ...this.ownTabs].find((each) => each.preview.previewId === preview.previewId) ??
+        this.add(sessionId, preview);
+      // The user may have applied or discarded it while the list was on its way.
+      if (this.tabs.includes(tab) && !tab.isShown) await tab.show({ preserveFocus: true });
     }
     await this.keepEdits();
   }
@@ -178,7 +181,7 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
   private update(tab: SummaryTab, preview: Preview): void {
     const hasChanged = preview.outdated !== tab.preview.outdated;
     tab.preview = preview;
-    // A lens that is drawn again loses the click that is on it.
+    // Only then, since VS Code replaces the lenses' links, even under the pointer.
     if (hasChanged) this.changed.fire();
   }
 

@@ -2,8 +2,11 @@ import * as vscode from "vscode";
 import type { Server } from "../server/server";
 import type { Session } from "../session";
 
-export async function startSession(session: Session): Promise<void> {
-  if (await mayLeave(session)) await session.switchTo(undefined);
+/** The chat takes the focus first. Taken afterwards, it would close a list that the user has opened from the new chat. */
+export async function startSession(session: Session, focusChat: () => Promise<void>): Promise<void> {
+  const isWanted = await mayLeave(session);
+  await focusChat();
+  if (isWanted) await session.switchTo(undefined);
 }
 
 export async function pickSession(server: Server, session: Session): Promise<void> {

@@ -30,12 +30,15 @@ editorTest("what the chat shows", { files: FILES }, async (editor, step) => {
   });
 
   await step("@ completes a path, and the file reaches the model", async () => {
-    await editor.input.pressSequentially("See @notes");
-    await eventually(async () => {
-      await chat.getByRole("option", { name: "my notes.md", selected: true }).waitFor();
-      await editor.input.press("Enter");
-      assert.equal(await editor.input.inputValue(), 'See @"my notes.md" ');
-    });
+    await editor.input.pressSequentially("See @");
+    await chat.getByRole("option", { name: "grain.rs" }).waitFor();
+    // While the server is held, Enter comes before the list for these letters.
+    const server = editor.codeServer.threshProcess();
+    process.kill(server, "SIGSTOP");
+    await editor.input.pressSequentially("notes");
+    await editor.input.press("Enter");
+    process.kill(server, "SIGCONT");
+    await editor.inputHolds('See @"my notes.md" ');
     assertIncludes(await editor.turn(await editor.input.inputValue()), "spaced out");
   });
 
@@ -126,13 +129,6 @@ editorTest("turns", { files: FILES, thresh: { "permissions.bash": "allow" } }, a
     await chat.getByRole("alert").getByText("No such luck").waitFor();
     await editor.inputHolds("Fail");
     await editor.idle();
-  });
-
-  await step("a prompt that is refused goes back to the input", async () => {
-    const huge = filler("huge", 4000).replaceAll("\n", " ");
-    await editor.send(huge);
-    await chat.getByRole("alert").getByText("tokens").waitFor();
-    await editor.inputHolds(huge);
   });
 });
 

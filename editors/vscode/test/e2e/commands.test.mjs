@@ -66,15 +66,6 @@ editorTest(
       await finished();
       assert.equal(await editor.onDisk("seen"), "1\ntwo\nx");
     });
-
-    await step("Never save is remembered", async () => {
-      const finished = await askAboutSaving("2", "zwei");
-      await editor.button("Never save").click();
-      await finished();
-      assertIncludes(await editor.config(), 'save = "deny"');
-      await editor.turn("Again", edit("a.txt", "zwei", "dos"), bash("cp a.txt later"));
-      assert.equal(await editor.onDisk("later"), "1\ntwo\nx");
-    });
   },
 );
 

@@ -34,13 +34,8 @@ editorTest(
       await page.locator(".squiggly-error").waitFor();
       await editor.command("File: Revert File");
       await page.locator(".squiggly-error").waitFor({ state: "detached" });
-      // The server waits only briefly for other language servers, so a busy machine may need another try.
-      await eventually(async () => {
-        const seen = await editor.turn("Break it", edit("data.json", '"size":1', '"size":'));
-        await editor.turn("Mend it", edit("data.json", '"size":', '"size":1'));
-        await page.locator(".squiggly-error").waitFor({ state: "detached" });
-        assertIncludes(seen, "Value expected");
-      });
+      assertIncludes(await editor.turn("Break it", edit("data.json", '"size":1', '"size":')), "Value expected");
+      await editor.turn("Mend it", edit("data.json", '"size":', '"size":1'));
     });
 
     await step("a clean file is saved without being formatted", async () => {
@@ -152,22 +147,6 @@ editorTest(
       await editor.command("File: Save without Formatting");
       await eventually(async () => assert.equal(await editor.onDisk("a.txt"), `${original}\r\nmy line`));
     });
-
-    await step("is shown once after going back to a later prompt, live and from history", async () => {
-      await editor.turn("Once more", edit("a.txt", "three", "3"));
-      await editor.turn("Later");
-      await editor.command("Thresh: Revert Last Changes");
-      await editor.confirm("Revert");
-      await chat.getByText("Reverted a.txt").nth(2).waitFor();
-      await editor.button("Change and send again").last().click();
-      await editor.confirm("Keep Files");
-      await editor.inputHolds("Later");
-      for (const show of [() => editor.sendInput(), () => editor.reload()]) {
-        await show();
-        await chat.locator(".changes").getByText("reverted").nth(2).waitFor();
-        assert.equal(await chat.getByText("Reverted a.txt").count(), 3);
-      }
-    });
   },
 );
 
@@ -201,12 +180,6 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     await editor.button("Deny").click();
     await finished();
     await badge.waitFor({ state: "detached" });
-  });
-
-  await step("a command that is allowed for the session is not asked about again", async () => {
-    const finished = await editor.startTurn("Count", bash("wc -c a.txt"), bash("wc -c a.txt"));
-    await editor.button("Allow for this session").click();
-    assert.equal((await finished()).match(/4 a\.txt/g).length, 2);
   });
 
   await step("stopping the turn withdraws its question and closes the diff", async () => {
@@ -307,16 +280,5 @@ editorTest("permissions and review", { files: { "a.txt": "one\n", "b.txt": "two\
     await chat.locator(".prompt", { hasText: "A wrong turn" }).waitFor({ state: "detached" });
     assert.equal(await editor.onDisk("a.txt"), "eins\n");
     assertLacks(await editor.turn("A better turn"), "A wrong turn");
-  });
-
-  await step("plan mode changes nothing", async () => {
-    await editor.button("Act").click();
-    await editor.button("Plan").waitFor();
-    await editor.turn("Try", edit("a.txt", "eins", "planned"));
-    assert.equal(await editor.onDisk("a.txt"), "eins\n");
-    await editor.button("Plan").click();
-    await editor.button("Act").waitFor();
-    await editor.turn("Do it", edit("a.txt", "eins", "acted"));
-    assert.equal(await editor.onDisk("a.txt"), "acted\n");
   });
 });

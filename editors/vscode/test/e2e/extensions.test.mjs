@@ -51,7 +51,11 @@ editorTest("servers, slash commands and images", options, async (editor, step) =
     await editor.confirm("Restart");
   });
 
-  await step("trust shows the definition, and a call shows its arguments", async () => {
+  await step("a server has no commands until its definition is trusted, and a call shows its arguments", async () => {
+    await input.fill("/");
+    await chat.getByRole("option", { name: /Sifts the grain/ }).waitFor();
+    assert.equal(await chat.getByRole("option", { name: /s:greet/ }).count(), 0);
+    await input.fill("");
     await editor.button("MCP: s needs your trust").click();
     assert.match(await dialog.innerText(), /fake-mcp plain\s+with COLOUR=/);
     await editor.photograph("trust");

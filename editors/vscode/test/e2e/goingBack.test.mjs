@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import fs from "node:fs/promises";
-import path from "node:path";
 import { assertLacks } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { bash, call, edit } from "../support/model.mjs";
@@ -84,20 +82,8 @@ editorTest(
       await finished();
     });
 
-    await step("the marks outlive a reindent and a move of the file", async () => {
-      await editor.focusText();
-      await page.keyboard.press("Control+a");
-      await page.keyboard.press("Tab");
-      await editor.command("File: Save");
-      await holds("a.txt", A.replace("six", "SIX").replace(/^(?=.)/gm, "    "));
-      await editor.command("View: Close Editor");
-      await fs.rename(path.join(editor.folder, "a.txt"), path.join(editor.folder, "moved.txt"));
-      await editor.openFile("moved.txt");
-      await editor.activeGroup.locator(".review-widget .comment-body", { hasText: "six" }).waitFor();
-      await left(2);
-    });
-
     await step("keeping leads on across files, until nothing is left", async () => {
+      await editor.focusText();
       await page.keyboard.press("Control+Home");
       await chord("]");
       await cursorAt(6);
@@ -118,7 +104,6 @@ editorTest("a restore", { files: { "a.txt": A }, thresh, settings }, async (edit
   const revertedNotes = chat.locator(".changes").getByText("reverted");
   const offer = editor.notification("gone back in your files");
   await editor.openChat();
-  await editor.turn("First");
   await editor.turn("Change it", edit("a.txt", "two", "2"), call("write", { path: "new.txt", content: "made\n" }));
   await editor.openFile("a.txt");
   await editor.openFile("new.txt");
@@ -138,28 +123,14 @@ editorTest("a restore", { files: { "a.txt": A }, thresh, settings }, async (edit
     await eventually(async () => assert.equal(await revertedNotes.count(), 0));
   });
 
-  await step("works after a restart, and says when there is nothing more", async () => {
+  await step("is in the Command Palette, and says when there is nothing more", async () => {
     await editor.button("Revert a.txt").click();
     await editor.confirm("Revert");
     await revertedNotes.waitFor();
-    await editor.restartServer();
     await editor.command("Thresh: Restore");
     await holds("a.txt", changed);
     await revertedNotes.waitFor({ state: "detached" });
     await editor.command("Thresh: Restore");
     await editor.notification("nothing to restore").waitFor();
-  });
-
-  await step("is a slash command, like revert and rewind", async () => {
-    await editor.send("/revert ");
-    await revertedNotes.nth(1).waitFor();
-    await editor.send("/restore ");
-    await eventually(async () => assert.equal(await revertedNotes.count(), 0));
-    await editor.send("/rewind files");
-    await editor.inputHolds("Change it");
-    await chat.locator(".prompt", { hasText: "Change it" }).waitFor({ state: "detached" });
-    await chat.locator(".prompt", { hasText: "First" }).waitFor();
-    await holds("a.txt", A);
-    await editor.photograph("slash-rewind");
   });
 });

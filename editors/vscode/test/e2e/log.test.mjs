@@ -27,11 +27,10 @@ editorTest("the diagnostic log", { thresh: { "log.level": "off" } }, async (edit
 
   await step("the level applies without a restart, and the log opens at its end", async () => {
     const server = editor.codeServer.threshProcess();
-    await editor.changeSettings({ "thresh.log.level": "debug" });
-    await eventually(async () => {
-      await editor.turn("Again");
-      assertIncludes(await fs.readFile(file, "utf8"), "asking the model");
-    });
+    await editor.changeSettings({ "thresh.log.level": "debug", "thresh.model.contextWindow": 24_000 });
+    await editor.meter.getByText("/ 24k").waitFor();
+    await editor.turn("Again");
+    await eventually(async () => assertIncludes(await fs.readFile(file, "utf8"), "asking the model"));
     assert.equal(editor.codeServer.threshProcess(), server);
     await fs.appendFile(file, `${"filler\n".repeat(200)}last words\n`);
     await editor.command("Thresh: Open Diagnostic Log");

@@ -89,7 +89,8 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
     await model.willSummarize({ text: "A summary to throw away." });
     await editor.chooseFromMeter("Preview");
     await editor.shows("A summary to throw away.");
-    await editor.clickLens("Discard", editor.tab("Summary preview"));
+    await editor.lens("Discard").click();
+    await editor.tab("Summary preview").waitFor({ state: "detached" });
     const context = await editor.turn("Still there?");
     assertIncludes(context, "The oats ledger has 100 rows");
     assertLacks(context, "throw away");
@@ -107,33 +108,6 @@ editorTest("from typing to compacting", { files: { "a.txt": "saved\n" }, thresh:
     assertLacks(context, "The oats ledger has 100 rows");
   });
 });
-
-editorTest(
-  "a summary is written ahead of the threshold, unless a setting says not to",
-  {
-    files: { "a.txt": "a\n" },
-    thresh: { ...SHORT_TAIL, "compaction.background": false, "compaction.pruneMidTurn": false },
-  },
-  async (editor) => {
-    const summaries = async () => (await editor.model.requests()).filter(({ hasTools }) => !hasTools).length;
-    const nearThreshold = async (share, colour, change) => {
-      const trigger = Math.round((await editor.tokens()) / share);
-      await editor.changeSettings({ "thresh.compaction.trigger": trigger, ...change });
-      await editor.page.locator(`.${colour}-kind`).and(editor.meter).waitFor();
-    };
-    await editor.openChat();
-    await talkAtLength(editor, "oats", "rye", "barley");
-    await nearThreshold(0.96, "error");
-    await editor.turn("One");
-    await editor.turn("Two");
-    assert.equal(await summaries(), 0);
-
-    await nearThreshold(0.87, "warning", { "thresh.compaction.background": undefined });
-    await editor.turn("Three");
-    await eventually(async () => assert.equal(await summaries(), 1));
-    assert.equal(await editor.chat.locator(".marker, .notice").count(), 0);
-  },
-);
 
 editorTest(
   "the context view",

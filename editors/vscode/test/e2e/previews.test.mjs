@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { alterServer } from "../support/alteredServer.mjs";
 import { assertIncludes, assertLacks, filler } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { eventually } from "../support/wait.mjs";
@@ -73,11 +76,12 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
 
   await step("they are applied after a restart", async () => {
     await editor.restartServer();
-    await editor.clickLens("Apply", tabs);
+    await editor.lens("Apply").click();
+    await tabs.waitFor({ state: "detached" });
     assertIncludes(await editor.turn("Go on"), "The first. Mine. More. Last.");
   });
 
-  await step("an outdated one can be read but not applied, until it is discarded", async () => {
+  await step("an outdated one can be read but not applied", async () => {
     await talk("barley", "millet");
     await preview("Overtaken.");
     await editor.typeAtEnd(" Still mine.");
@@ -89,6 +93,17 @@ editorTest("edits to a summary", OPTIONS, async (editor, step) => {
     await editor.command("Thresh: Apply Summary");
     await editor.notification("Make a new one").waitFor();
     assert.equal(await chat.getByRole("button", { name: /^Compacted/ }).count(), 2);
-    await editor.clickLens("Discard", tabs);
+  });
+
+  await step("one that is discarded while a new server lists it stays closed", async () => {
+    await alterServer(editor, ({ result }) => {
+      const wait = 'until [ -e "$HOME/gate" ]; do sleep 0.1; done';
+      if (result?.previews) process.getBuiltinModule("child_process").execSync(wait);
+    });
+    await editor.lens("Discard").click();
+    await tabs.waitFor({ state: "detached" });
+    await fs.writeFile(path.join(editor.root, "gate"), "");
+    await editor.turn("Is it gone?");
+    assert.equal(await tabs.count(), 0);
   });
 });

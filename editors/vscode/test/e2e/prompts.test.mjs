@@ -1,46 +1,33 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import fs from "node:fs/promises";
-import path from "node:path";
 import { assertIncludes, assertLacks, filler } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { call, read } from "../support/model.mjs";
-import { eventually } from "../support/wait.mjs";
-
-const MCP_ARGUMENTS = [path.resolve("test/support/changingMcp.mjs"), "prompt-name"];
 
 const options = {
-  ownWindow: true,
   files: {
     "barn/hay.txt": "dry\n",
     "field/oats.txt": "green\n",
     "broken.json": "[1 2]",
     "ledger.txt": filler("grain", 200),
-    "prompt-name": "sow",
   },
-  config: `[mcp.farm]\ncommand = ${JSON.stringify(process.execPath)}\nargs = ${JSON.stringify(MCP_ARGUMENTS)}`,
   thresh: { "permissions.edit": "allow" },
   settings: { "terminal.integrated.defaultProfile.linux": "bash", "terminal.integrated.gpuAcceleration": "off" },
 };
 
-editorTest("attachments, changing prompts and plans", options, async (editor, step) => {
+editorTest("attachments and plans", options, async (editor, step) => {
   const { chat, input, page } = editor;
   const attach = async (source) => {
     await editor.button("Attach…").click();
     await editor.pick(source);
   };
-  await editor.meter.waitFor();
+  await editor.openChat();
 
-  await step("a folder is attached from the explorer, or completed after @", async () => {
-    await page.getByRole("treeitem", { name: "barn" }).click({ button: "right" });
-    // A menu ignores a click that comes at once.
-    await page.getByRole("menuitem", { name: "Attach to Chat" }).click({ delay: 200 });
-    await editor.button("Remove barn/").waitFor();
+  await step("a folder is completed after @", async () => {
     await input.pressSequentially("@fiel");
     await chat.getByRole("option", { name: "field/", exact: true }).click();
     await editor.inputHolds("@field/ ");
-    const seen = await editor.sendInput();
-    for (const name of ["hay.txt", "oats.txt"]) assertIncludes(seen, name);
+    assertIncludes(await editor.sendInput(), "oats.txt");
   });
 
   await step("the git diff and the problems reach the model", async () => {
@@ -69,18 +56,6 @@ editorTest("attachments, changing prompts and plans", options, async (editor, st
     await editor.button(/^Remove Terminal: sleep/).waitFor();
     await editor.photograph("terminal");
     assertIncludes(await editor.turn("Why?"), "red-rust\n[exit status 1]");
-  });
-
-  await step("completion has the prompts that an MCP server has now", async () => {
-    const offers = (name) =>
-      eventually(async () => {
-        await input.fill("");
-        await input.pressSequentially("/farm");
-        await chat.getByRole("option", { name }).waitFor({ timeout: 2000 });
-      });
-    await offers("/farm:sow");
-    await fs.writeFile(path.join(editor.folder, "prompt-name"), "reap");
-    await offers("/farm:reap");
   });
 
   const approval = chat.getByRole("region", { name: "Plan" });

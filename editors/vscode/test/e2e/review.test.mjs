@@ -10,7 +10,7 @@ const files = { "a.txt": A, "b.txt": "wheat\noats\nrye\n", "gone.txt": "dear\n" 
 
 editorTest("review in place, and inline edits", { ownWindow: true, files }, async (editor, step) => {
   const { page, activeGroup, dialog } = editor;
-  const { status, left, lens, removed, cursorAt, holds, chord } = reviewIn(editor);
+  const { status, left, removed, cursorAt, holds, chord } = reviewIn(editor);
   const editInline = async (text, ...replies) => {
     await editor.model.willReply(...replies);
     await chord("i");
@@ -25,7 +25,7 @@ editorTest("review in place, and inline edits", { ownWindow: true, files }, asyn
     await page.keyboard.press("Shift+ArrowDown");
     await editInline("Shout", edit("b.txt", "wheat", "WHEAT"), { text: "Done." });
     await removed("wheat").waitFor();
-    await lens("Keep").waitFor();
+    await editor.lens("Keep").waitFor();
     await progress.waitFor({ state: "detached" });
     await editor.photograph("inline");
     assertIncludes(await editor.model.lastRead(), "Shout");
@@ -94,8 +94,8 @@ editorTest("review in place, and inline edits", { ownWindow: true, files }, asyn
   });
 
   await step("that hunk is taken back by itself, after a question, and the model is told", async () => {
-    await eventually(async () => assert.equal(await lens("Take Back").count(), 2));
-    await lens("Take Back").first().click();
+    await eventually(async () => assert.equal(await editor.lens("Take Back").count(), 2));
+    await editor.lens("Take Back").first().click();
     await editor.confirm("Take back");
     await left(3);
     await cursorAt(9);

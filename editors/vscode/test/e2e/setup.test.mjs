@@ -6,7 +6,7 @@ import path from "node:path";
 import { assertIncludes, assertLacks } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { bash, read } from "../support/model.mjs";
-import { writeFiles } from "../support/project.mjs";
+import { SETTINGS_FILE, writeFiles } from "../support/project.mjs";
 import { eventually } from "../support/wait.mjs";
 
 const KEY = "sk-test-0123456789abcdef";
@@ -121,8 +121,13 @@ editorTest(
       const other = await startRelay(editor.model);
       const finished = await editor.startTurn("Wait", bash("until [ -e go ]; do sleep 0.1; done"));
       await editor.chat.getByText("until [ -e go ]").first().waitFor();
-      await editor.changeSettings({ "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 });
-      await editor.page.waitForTimeout(2000);
+      const change = { "thresh.model.baseUrl": other.url, "thresh.model.contextWindow": 24_000 };
+      await editor.changeSettings({ ...change, "window.title": "Settings read" });
+      await eventually(async () => assertIncludes(await editor.page.title(), "Settings read"));
+      // The menu comes from the extension and its server, which have had the settings by then.
+      await editor.meter.click();
+      await editor.quickInput.getByText("Compact with focus").waitFor();
+      await editor.page.keyboard.press("Escape");
       await fs.writeFile(path.join(editor.folder, "go"), "");
       assertIncludes(await finished(), "exit 0");
       await editor.meter.getByText("/ 24k").waitFor();
@@ -146,10 +151,10 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     await editor.answer("base URL", url);
     await editor.answer("The API key for", key);
     await editor.answer("The model's name", name);
-    if (name) await editor.pick(`Use ${name} anyway`);
   };
   await editor.openChat();
   await setUp(first.url, KEY, "old-name");
+  await editor.pick("Use old-name anyway");
   await editor.button("old-name").waitFor();
 
   await step("a profile's endpoint does not get the stored key", async () => {
@@ -197,9 +202,18 @@ editorTest("a second endpoint", { model: false }, async (editor, step) => {
     assertLacks(second.bodies.join(""), '"temperature":0.25');
   });
 
-  await step("the first URL still has its key", async () => {
+  await step("an unsaved settings.json holds up the set-up, and the first URL still has its key", async () => {
     first.authorizations.length = 0;
+    await editor.openFile(path.join("..", SETTINGS_FILE));
+    await editor.typeAtEnd("// mine");
     await setUp(first.url, "", "old-name");
+    const refusal = editor.notification(/not set up yet.*unsaved changes/);
+    await refusal.waitFor();
+    await editor.command("File: Save");
+    await editor.tab("settings.json").and(editor.page.locator(":not(.dirty)")).waitFor();
+    await refusal.getByRole("button", { name: "Try Again" }).click();
+    await editor.pick("Use old-name anyway");
+    await editor.shows("// mine");
     await editor.button("old-name").waitFor();
     await editor.turn("Hello, first");
     assert.deepEqual(keysSeenBy(first), [`Bearer ${KEY}`]);
@@ -230,11 +244,7 @@ editorTest(
     });
 
     await step("a server that keeps crashing is left stopped, until Restart", async () => {
-      for (let crash = 1; crash < 5; crash++) {
-        const crashed = editor.crashServer();
-        await eventually(() => assert.notEqual(editor.codeServer.threshProcess(), crashed));
-        await editor.turn("Still there?");
-      }
+      for (let crash = 1; crash < 5; crash++) await editor.serverReplaces(editor.crashServer());
       editor.crashServer();
       await editor.chat.getByRole("alert").getByText("The server stopped 5 times").waitFor();
       await editor.button("Open log").last().click();
@@ -304,12 +314,18 @@ editorTest(
     workspaceFile: "both.code-workspace",
     files: {
       "both.code-workspace": { folders: [{ path: "front" }, { path: "back" }] },
+      "front/barn/hay.txt": "dry\n",
       "front/page.txt": "the front\n",
       "back/störe 1.txt": "the back\n",
     },
   },
   async (editor) => {
-    await editor.openChat();
+    // From the explorer, before the chat has ever been loaded.
+    await editor.meter.waitFor();
+    await editor.page.getByRole("treeitem", { name: "barn" }).click({ button: "right" });
+    // VS Code's menus ignore a click that comes at once.
+    await editor.page.getByRole("menuitem", { name: "Attach to Chat" }).click({ delay: 200 });
+    await editor.button("Remove barn/").waitFor();
     await editor.openFile("back/störe 1.txt");
     await editor.typeAtEnd("and unsaved");
     await editor.input.pressSequentially("@stö");
@@ -322,6 +338,7 @@ editorTest(
     });
     assertIncludes(seen, "the back\nand unsaved");
     assertIncludes(seen, "the front");
+    assertIncludes(seen, "hay.txt");
     await editor.chat.getByRole("link", { name: "back/later.txt" }).click();
     await editor.shows("made later");
   },

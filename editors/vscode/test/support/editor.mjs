@@ -4,9 +4,6 @@ import path from "node:path";
 import { SETTINGS_FILE } from "./project.mjs";
 import { eventually } from "./wait.mjs";
 
-/** For an action that is tried again. */
-const ONE_TRY = { timeout: 10_000 };
-
 /** What a user can do and see in VS Code. */
 export class Editor {
   #turns = 0;
@@ -92,31 +89,23 @@ export class Editor {
     await this.pick(label);
   }
 
-  async pick(label, options) {
+  async pick(label) {
     // A hidden list keeps its rows, and gives them to other items when it opens again.
     await this.quickInput
       .locator(".monaco-list-row .label-name:visible")
       .filter({ hasText: typeof label === "string" ? new RegExp(`^\\s*${label}\\s*$`) : label })
       .first()
-      .click(options);
+      .click();
   }
 
-  /** From an empty chat. A new session gives the chat the focus a moment later, which closes an open list. */
+  /** From an empty chat. */
   async resume(title) {
-    await eventually(async () => {
-      await this.button("Resume an earlier session").click();
-      await this.pick(title, ONE_TRY);
-    });
+    await this.button("Resume an earlier session").click();
+    await this.pick(title);
   }
 
-  /** Clicks a code lens until `removed` is gone, since VS Code loses a click while it draws lenses again. */
-  async clickLens(name, removed) {
-    const lens = this.page.locator(".codelens-decoration a", { hasText: name });
-    await removed.waitFor();
-    await eventually(async () => {
-      if (await removed.count()) await lens.click(ONE_TRY);
-      await removed.waitFor({ state: "detached", ...ONE_TRY });
-    });
+  lens(name) {
+    return this.activeGroup.locator(".codelens-decoration a", { hasText: name });
   }
 
   /** Answers the input box whose message holds `prompt`. */

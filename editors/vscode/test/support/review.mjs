@@ -6,7 +6,6 @@ export function reviewIn(editor) {
   const { page, activeGroup } = editor;
   const status = page.locator('[id="thresh.thresh.changes"]');
   const left = (count) => status.getByText(`${count} to review`).waitFor();
-  const lens = (name) => activeGroup.locator(".codelens-decoration a", { hasText: name });
   const removed = (text) => activeGroup.locator(".review-widget .comment-body", { hasText: `-${text}` });
   const cursorAt = (line) => page.locator(".statusbar").getByText(`Ln ${line},`).waitFor();
   const holds = (name, text) => eventually(async () => assert.equal(await editor.onDisk(name), text));
@@ -14,5 +13,5 @@ export function reviewIn(editor) {
     await page.keyboard.press("Control+k");
     await page.keyboard.press(key);
   };
-  return { status, left, lens, removed, cursorAt, holds, chord };
+  return { status, left, removed, cursorAt, holds, chord };
 }

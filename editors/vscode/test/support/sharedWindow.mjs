@@ -61,10 +61,8 @@ async function stopServer(editor) {
   await writeFiles(editor.root, { [SETTINGS_FILE]: { "thresh.server.path": NO_SERVER } });
   await editor.openChat();
   // The setting alone would wait for a turn or a job to end.
-  await eventually(async () => {
-    await press(editor, KEYS.restartServer);
-    await editor.chat.getByRole("alert").getByText(NO_SERVER).waitFor({ timeout: 2000 });
-  });
+  await press(editor, KEYS.restartServer);
+  await editor.chat.getByRole("alert").getByText(NO_SERVER).waitFor();
 }
 
 async function emptyInput(editor) {
@@ -73,6 +71,7 @@ async function emptyInput(editor) {
   while ((await removers.count()) > 0) await removers.first().click();
 }
 
+/** Each press closes one. */
 async function closeTabs(editor) {
   await eventually(async () => {
     await press(editor, KEYS.closeEditor);

@@ -8,6 +8,9 @@ import { PATIENCE_MS } from "./wait.mjs";
 
 const QUIET_WORKBENCH = {
   "chat.disableAIFeatures": true,
+  // Without a GPU, each frame of a blinking cursor or a spinner costs processor time.
+  "editor.cursorBlinking": "solid",
+  "workbench.reduceMotion": "on",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { ask } from "../host";
 import { commandSuggestions, pathSuggestion, type Suggestion, type Word, wordEnding } from "./suggestions";
 
@@ -8,6 +8,8 @@ export function useCompletion(text: string, caret: number, replaceText: (text: s
   const { kind, query = "" } = word ?? {};
   const [found, setFound] = useState<{ kind: Word["kind"]; query: string; suggestions: Suggestion[] }>();
   const [selected, select] = useState(0);
+  /** Set by an Enter or a Tab that came before the list for the typed query. It takes that list's first suggestion. */
+  const earlyKey = useRef<{ query: string; accept: (suggestion: Suggestion) => void }>();
 
   useEffect(() => {
     if (kind === undefined) {
@@ -20,6 +22,8 @@ export function useCompletion(text: string, caret: number, replaceText: (text: s
         if (!isCurrent) return;
         setFound({ kind, query, suggestions });
         select(0);
+        if (earlyKey.current?.query === query && suggestions[0]) earlyKey.current.accept(suggestions[0]);
+        earlyKey.current = undefined;
       },
       () => setFound(undefined),
     );
@@ -50,9 +54,11 @@ export function useCompletion(text: string, caret: number, replaceText: (text: s
       case "Enter":
       case "Tab":
         if (isCurrent) accept(suggestion);
+        else earlyKey.current = { query, accept };
         return true;
       case "Escape":
         setFound(undefined);
+        earlyKey.current = undefined;
         return true;
       default:
         return false;
