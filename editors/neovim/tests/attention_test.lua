@@ -22,12 +22,12 @@ return {
     end,
   },
   {
-    "another tab page, and a terminal without the focus, count as out of sight",
+    "another tab page, and a terminal without the focus, count as hidden",
     function(world)
       finish_after(world, "tabnew", {})
       world:await_turn()
       expect.equal(#world:notices(), 1)
-      world:ask("in sight", {})
+      world:ask("visible", {})
       expect.equal(#world:notices(), 1)
       world:command("doautocmd FocusLost")
       world:ask("away", {})

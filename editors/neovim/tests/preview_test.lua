@@ -51,7 +51,7 @@ return {
   end),
   survives("Neovim", function(world)
     world:type(":qa!<CR>")
-    world.editor.process:wait(expect.PATIENCE_MS)
+    world.editor.process:wait(expect.TIMEOUT_MS)
     world:start()
     world:command("Thresh resume")
   end),

@@ -50,8 +50,8 @@ export function activate(context: vscode.ExtensionContext): void {
     saveVariant,
     editorState: (params) => editorState(params, checks),
     relay: (params, token) => relay(params, checks, token),
-    permission: (params, lapse) =>
-      isAboutTakingBack(params) ? confirmTakeBack(params) : permissions.ask(params, lapse),
+    permission: (params, withdrawal) =>
+      isAboutTakingBack(params) ? confirmTakeBack(params) : permissions.ask(params, withdrawal),
   });
   const session = new Session(server, new LastSession(context));
   const models = new Models(server, session, keys);

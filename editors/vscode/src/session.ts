@@ -26,7 +26,7 @@ export class Session {
   private earlyUsage?: Usage;
   /** A turn can end before the answer that names it. */
   private lastCompletedTurn?: number;
-  /** `/new` waits for the turns before it, which leaving the session would stop. */
+  /** The switch for `/new` waits for its turn, since leaving the session would stop the turns queued before it. */
   private plannedSwitch?: { afterTurn: number; sessionId: string };
 
   constructor(
@@ -64,12 +64,12 @@ export class Session {
     return this.current.status === "ready" && (this.current.usage?.activity ?? "idle") !== "idle";
   }
 
-  /** A restart of the server would end these. */
+  /** Whether a turn or a job runs, which a restart of the server would end. */
   get hasWorkUnderWay(): boolean {
     return this.isBusy || Boolean(this.current.usage?.jobs.length);
   }
 
-  /** For what the server would refuse too, but only after the user has been asked. */
+  /** The server would refuse too, but only after the user has answered a confirmation dialog. */
   refuseIfBusy(): void {
     if (this.isBusy) throw new Error("Stop the turn first, or wait for its end.");
   }
@@ -125,7 +125,7 @@ export class Session {
   }
 
   private refreshModelsSoon(): void {
-    // This fails only when the server is gone, which is reported by itself.
+    // This fails only when the server is gone, which is reported elsewhere.
     this.refreshModels().catch(() => undefined);
   }
 

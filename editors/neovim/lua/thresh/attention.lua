@@ -1,4 +1,4 @@
----Calls back a user who cannot see the chat.
+---Notifies a user who cannot see the chat.
 local format = require("thresh.format")
 local notify = require("thresh.notify")
 local transcript = require("thresh.chat.transcript")
@@ -28,7 +28,7 @@ end
 
 ---@param event thresh.Event
 function M.turn_ended(event)
-  -- A cancel is the user's own doing, and a turn without a prompt, such as a compaction, reports for itself.
+  -- A cancel is the user's own doing, and a turn without a prompt, such as a compaction, has its own message.
   if event.outcome == "cancelled" or not (is_wanted() and transcript.find("prompt", event.turnId)) then
     return
   end

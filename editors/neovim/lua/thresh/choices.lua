@@ -51,7 +51,7 @@ function M.decisions(question)
   end, question.choices)
 end
 
----Whether the answer stops the call. Where `never` is on offer, `deny` only declines a favour, such as saving.
+---Whether the answer stops the call. Where `never` is on offer, `deny` only declines an extra, such as saving first.
 ---@param question thresh.PermissionParams
 ---@param decision thresh.Decision
 ---@return boolean

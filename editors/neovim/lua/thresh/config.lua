@@ -5,7 +5,7 @@ local M = {}
 ---@field cmd string[] The server's whole command line.
 ---@field settings table The keys of config.toml; these win over the file.
 ---@field chat { position: "left"|"right", width: number }
----@field notify boolean Whether to say that a turn has ended or a question waits, when the chat is out of sight.
+---@field notify boolean Whether to say that a turn has ended or a question waits, when the chat is hidden.
 ---@field marks boolean Whether to mark unreviewed changes in their buffers.
 
 ---@type thresh.Config

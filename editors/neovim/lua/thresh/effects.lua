@@ -19,10 +19,10 @@ local function notify_if_hidden(level, message)
   end
 end
 
----Such an edit reports for itself, with the model's answer.
+---`inline.lua` reports such a turn, with the model's answer, so it needs no second notice.
 ---@param ending thresh.Event
 ---@return boolean
-local function is_fruitless_inline_edit(ending)
+local function is_inline_edit_without_change(ending)
   return ending.outcome == "completed" and #ending.changed == 0 and require("thresh.inline").is_under_way(ending.turnId)
 end
 
@@ -43,7 +43,7 @@ local effects = {
   turnEnded = function(event)
     if event.outcome == "failed" and not require("thresh.chat").is_visible() then
       notify.brief(event.error or "the turn failed.", vim.log.levels.ERROR, server.advice())
-    elseif not is_fruitless_inline_edit(event) then
+    elseif not is_inline_edit_without_change(event) then
       require("thresh.attention").turn_ended(event)
     end
   end,

@@ -1,4 +1,4 @@
----What follows a revert, a take-back or a rewind, and the restore that undoes it.
+---After a revert, a take-back or a rewind: reports it, updates buffers, and offers the restore that undoes it.
 local format = require("thresh.format")
 local notify = require("thresh.notify")
 local session = require("thresh.session")
@@ -27,7 +27,7 @@ function M.update_buffers(outcome)
   vim.iter(outcome.reverted):each(require("thresh.editor.reverted").follow)
 end
 
----Says how it went in one message, which offers the way back if a file has changed.
+---Says how it went in one message, which offers the restore if a file has changed.
 ---@param outcome thresh.Reverted
 ---@param done string Such as "reverted".
 ---@param summary string For when there is no conflict.

@@ -15,7 +15,7 @@ local namespace = api.nvim_create_namespace("thresh.inline")
 local under_way = {}
 ---The last instruction that changed nothing, which is offered again.
 ---@type string?
-local unfulfilled
+local retry_instruction
 
 ---@param turn_id integer
 ---@return boolean
@@ -76,7 +76,7 @@ end
 ---@param selection thresh.Attachment
 ---@param progress thresh.Progress
 local function carry_out(instruction, selection, progress)
-  unfulfilled = instruction
+  retry_instruction = instruction
   progress.show(instruction)
   local turn_id =
     require("thresh.session").request("thresh/inlineEdit", { text = instruction, selection = selection }).turnId
@@ -87,7 +87,7 @@ local function carry_out(instruction, selection, progress)
   under_way[turn_id] = nil
   local is_completed = ending and ending.outcome == "completed"
   if ending and is_completed and #ending.changed > 0 then
-    unfulfilled = unfulfilled ~= instruction and unfulfilled or nil
+    retry_instruction = retry_instruction ~= instruction and retry_instruction or nil
   elseif is_completed then
     report_no_change(turn_id)
   end
@@ -97,7 +97,7 @@ end
 ---@return string?
 local function ask_for_instruction()
   local typed = async.await(function(done)
-    vim.ui.input({ prompt = "Edit: ", default = unfulfilled }, done)
+    vim.ui.input({ prompt = "Edit: ", default = retry_instruction }, done)
   end)
   return typed and typed:find("%S") and vim.trim(typed) or nil
 end

@@ -25,7 +25,7 @@ end
 
 ---Those that will not run until the user does something.
 ---@return thresh.ServerStatus[]
-function M.troubled()
+function M.needing_user()
   return vim.tbl_filter(function(server)
     return M.state(server).needs_user == true
   end, require("thresh.state").servers())

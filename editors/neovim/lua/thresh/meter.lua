@@ -48,9 +48,9 @@ function M.chunks()
   if usage.warning then
     table.insert(chunks, { "! not compacted", "ThreshMeterCritical" })
   end
-  local troubled = mcp.troubled()
-  if #troubled > 0 then
-    local words = #troubled == 1 and mcp.describe(troubled[1]) or #troubled .. " MCP servers"
+  local needing_user = mcp.needing_user()
+  if #needing_user > 0 then
+    local words = #needing_user == 1 and mcp.describe(needing_user[1]) or #needing_user .. " MCP servers"
     table.insert(chunks, { "! " .. words, "ThreshMeterWarning" })
   end
   if usage.reclaimable > 0 then

@@ -20,8 +20,8 @@ end
 ---@param advice? string Follows the message, and is never cut.
 function M.brief(message, level, advice)
   local ending = advice and " " .. advice or ""
-  local room = math.max(1, vim.v.echospace - #"Thresh: " - #ending)
-  show(require("thresh.format").clip(message, room) .. ending, level or vim.log.levels.INFO)
+  local available = math.max(1, vim.v.echospace - #"Thresh: " - #ending)
+  show(require("thresh.format").clip(message, available) .. ending, level or vim.log.levels.INFO)
 end
 
 return M

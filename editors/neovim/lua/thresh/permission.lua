@@ -37,10 +37,10 @@ local function settle(matches, result)
 end
 
 ---Handles `$/cancelRequest`. Neovim does not tell a handler the id of its request, so this goes by the call.
----@param lapsed { sessionId?: string, callId?: string }
-function M.withdraw(lapsed)
+---@param cancelled { sessionId?: string, callId?: string }
+function M.withdraw(cancelled)
   settle(function(question)
-    return question.sessionId == lapsed.sessionId and question.callId == lapsed.callId
+    return question.sessionId == cancelled.sessionId and question.callId == cancelled.callId
   end, { decision = "deny" })
 end
 

@@ -131,7 +131,7 @@ local function spawn(config, listeners)
   end)
 end
 
----Starts the server for the current directory, unless it runs. Callers take turns.
+---Starts the server for the current directory, unless it runs. Calls must not overlap.
 ---@async
 ---@param listeners thresh.Listeners
 function M.start(listeners)

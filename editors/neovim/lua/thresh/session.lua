@@ -15,7 +15,7 @@ local M = {}
 ---A server that crashes again within this time is not restarted.
 local RESTART_PAUSE_MS = 10000
 
-local in_turn = async.serializer()
+local serially = async.serializer()
 ---Whether the running server has `state.session` open.
 local is_open = false
 ---What arrived while a session was being opened, when its id or its history was not known yet.
@@ -75,10 +75,10 @@ local function on_exit(crash)
   end
 end
 
----@param lapsed { sessionId?: string, callId?: string }
-local function on_cancel(lapsed)
-  if lapsed.callId then
-    permission.withdraw(lapsed)
+---@param cancelled { sessionId?: string, callId?: string }
+local function on_cancel(cancelled)
+  if cancelled.callId then
+    permission.withdraw(cancelled)
   else
     relay.cancel_all()
   end
@@ -102,7 +102,7 @@ local listeners = {
     ["thresh/messages"] = for_this_session(messages.update),
     ["thresh/pending"] = for_this_session(require("thresh.review.pending").update),
     ["thresh/filesChanged"] = require("thresh.peers.files").announce,
-    -- Not for this session only: leaving one lapses its question.
+    -- Not filtered by session, since closing a session withdraws its question.
     ["$/cancelRequest"] = on_cancel,
   },
   requests = {
@@ -164,7 +164,7 @@ end
 ---Starts the server and opens a session if need be. After a restart, that is the session from before.
 ---@async
 function M.ensure()
-  in_turn(function()
+  serially(function()
     if not is_open then
       open(state.session and not transcript.is_empty() and state.session.sessionId or nil)
     end
@@ -207,7 +207,7 @@ end
 ---@async
 ---@param id? string A new session when absent.
 function M.switch(id)
-  in_turn(function()
+  serially(function()
     follow_directory()
     if not (is_open and id == state.session.sessionId) then
       open(id)
@@ -219,7 +219,7 @@ end
 ---@async
 ---@param id string
 function M.continue_in(id)
-  in_turn(function()
+  serially(function()
     open(id)
   end)
 end
@@ -227,7 +227,7 @@ end
 ---Starts the server without opening a session.
 ---@async
 function M.connect()
-  in_turn(function()
+  serially(function()
     server.start(listeners)
   end)
 end
@@ -235,7 +235,7 @@ end
 ---@async
 ---@return thresh.SessionListing[] sessions Newest first.
 function M.list()
-  in_turn(follow_directory)
+  serially(follow_directory)
   M.connect()
   return server.request("thresh/listSessions", {}).sessions
 end
@@ -256,9 +256,9 @@ end
 function M.restart()
   preview.keep_edits()
   local has_moved = has_left_workspace()
-  -- Out of turn, since the task that has the turn may be waiting for this very server.
+  -- Not inside `serially`, since the task that runs there may be waiting for this very server.
   local stopping = server.stop()
-  in_turn(function()
+  serially(function()
     server.await_exit(stopping)
     if has_moved then
       forget_session()

@@ -30,7 +30,7 @@ function Editor:call(method, ...)
   self.last_id = self.last_id + 1
   local id = self.last_id
   self.process:write(vim.mpack.encode({ REQUEST, id, method, { ... } }))
-  local answered = vim.wait(expect.PATIENCE_MS, function()
+  local answered = vim.wait(expect.TIMEOUT_MS, function()
     return self.answers[id] ~= nil
   end, 1)
   assert(answered, "Neovim does not answer; it may be waiting at a prompt")
@@ -49,7 +49,7 @@ end
 
 function Editor:stop()
   self.process:write(nil)
-  self.process:wait(expect.PATIENCE_MS)
+  self.process:wait(expect.TIMEOUT_MS)
 end
 
 return Editor

@@ -1,7 +1,7 @@
 local M = {}
 
 -- Only a failing test waits this long.
-M.PATIENCE_MS = tonumber(vim.env.THRESH_TEST_PATIENCE_MS) or 60000
+M.TIMEOUT_MS = tonumber(vim.env.THRESH_TEST_TIMEOUT_MS) or 60000
 
 function M.equal(actual, expected)
   if not vim.deep_equal(actual, expected) then
@@ -29,7 +29,7 @@ function M.occurs(text, part, times)
 end
 
 function M.eventually(what, condition)
-  local deadline = vim.uv.now() + M.PATIENCE_MS
+  local deadline = vim.uv.now() + M.TIMEOUT_MS
   repeat
     local value = condition()
     if value then

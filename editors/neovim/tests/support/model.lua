@@ -52,7 +52,7 @@ end
 
 function Model:stop()
   self.process:write(nil)
-  self.process:wait(expect.PATIENCE_MS)
+  self.process:wait(expect.TIMEOUT_MS)
 end
 
 return Model

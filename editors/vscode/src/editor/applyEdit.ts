@@ -10,7 +10,7 @@ import { saveWithEdits } from "./saveVariant";
 
 const NOT_SAVED = "The user is typing in the file, or the editor could not write it.";
 
-/** Saving and reloading borrow the active editor, so two requests must not overlap. */
+/** Saving and reloading may switch the active editor for a moment, so two requests must not overlap. */
 const requests = new Queue();
 
 export function applyEdit(params: ApplyEditParams): Promise<ApplyEditResult> {

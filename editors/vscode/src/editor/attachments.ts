@@ -21,7 +21,7 @@ export function selectedLines({ document, selection: { start, end } }: vscode.Te
   const name = path.posix.basename(document.uri.path);
   // A selection of whole lines ends at the start of the next one.
   const isPastLine = end.character === 0 && end.line > start.line;
-  // What follows the file's last line break is no line to the server.
+  // VS Code shows an empty line after the final line break, which the server does not count.
   const isPastFile = end.line > 0 && end.line === document.lineCount - 1 && document.lineAt(end.line).text === "";
   const last = isPastLine || isPastFile ? end.line - 1 : end.line;
   const first = Math.min(start.line, last);

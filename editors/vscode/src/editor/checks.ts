@@ -4,7 +4,7 @@ import { languageExtensions } from "./languageExtensions";
 import { TypeScriptChecks } from "./typeScriptChecks";
 import { isUnseen } from "./unseenFiles";
 
-/** A file that had no problems and has none may bring no event, so silence has to count as a report. */
+/** VS Code may send no event for a file that stays free of problems, so after this long it counts as checked. */
 const SILENCE_MS = 4000;
 const PROSE = ["plaintext", "markdown", "log"];
 

@@ -47,7 +47,7 @@ function isRewrittenOnSave(document: vscode.TextDocument): boolean {
   );
 }
 
-/** A group of its own becomes the active one without taking the keyboard, so no keystroke lands in the wrong file. */
+/** Shows the file in a new editor group. That makes it active without the focus, so no keystroke lands in it. */
 async function whileShownAside<T>(document: vscode.TextDocument, action: () => Promise<T>): Promise<T> {
   const { tabGroups } = vscode.window;
   const viewColumn = tabGroups.all.length + 1;

@@ -12,7 +12,7 @@ export class PastedImages {
     await vscode.workspace.fs.writeFile(this.file(id), Buffer.from(base64, "base64"));
   }
 
-  /** Puts each image in the place of its id. One that has come back can go only to the session that has it. */
+  /** Replaces each `imageId` with its image. That of a returned message works only in the session that stores it. */
   fillIn(attachments: DraftAttachment[], sessionId: string): Promise<Attachment[]> {
     return Promise.all(
       attachments.map(async ({ imageId, blobOwner, ...attachment }) => {
@@ -36,7 +36,7 @@ export class PastedImages {
     for (const { imageId } of attachments) if (imageId !== undefined) await quietly(this.remove(imageId));
   }
 
-  /** For those of drafts that were never sent. */
+  /** Removes the images of drafts that were never sent. */
   forgetOld(): Promise<void> {
     const sweep = async () => {
       for (const [id] of await vscode.workspace.fs.readDirectory(this.folder)) {
@@ -57,7 +57,7 @@ export class PastedImages {
   }
 }
 
-/** Another window may have removed the file first. */
+/** Ignores a failure, since another window may have removed the file first. */
 function quietly(removal: Promise<void>): Promise<void> {
   return removal.catch(() => undefined);
 }

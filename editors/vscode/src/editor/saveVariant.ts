@@ -1,4 +1,5 @@
-// VS Code reports a conflict after any write but its own. So the buffer takes the edits, is saved, and gives them back.
+// Changes a file on disk under unsaved typing. VS Code reports a conflict after any write but its own, so the edits are
+// applied to the buffer, saved, and then undone in the buffer.
 
 import * as vscode from "vscode";
 import type { TextEdit } from "../protocol";
@@ -62,7 +63,7 @@ function movedBy(change: vscode.TextDocumentContentChangeEvent, { start, end, ol
   return { start: front, end: front, oldText };
 }
 
-/** A keystroke that gets in first makes VS Code drop the edit. */
+/** Tries repeatedly, because VS Code drops an edit if a keystroke changes the document first. */
 async function restore(document: vscode.TextDocument, replacements: () => Replacement[]): Promise<void> {
   for (let attempt = 0; attempt < RESTORE_ATTEMPTS; attempt++) {
     const edits = replacements().map(({ start, end, oldText }) => ({

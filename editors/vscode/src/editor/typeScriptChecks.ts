@@ -3,37 +3,37 @@ import * as typescript from "./typescript";
 
 /** How long an error that TypeScript has named may take to reach the Problems list. */
 const PUBLISHING_MS = 4000;
-/** Below the server's wait at the end of a turn, so that what others have reported is still told. */
+/** Shorter than the server's wait at the end of a turn, so that the model still gets the other checkers' errors. */
 const ANSWERING_MS = 10_000;
 const ERROR = 1;
 
-interface Inquiry {
+interface Check {
   version: number;
   askedAt: number;
   answer?: { errors: string[]; at: number };
 }
 
-/** TypeScript can be asked what it is going to report, so a slow check need not pass for a clean file. */
+/** Asks TypeScript for a file's errors before it publishes them, so that a slow check is not taken for a clean file. */
 export class TypeScriptChecks {
-  private readonly inquiries = new WeakMap<vscode.TextDocument, Inquiry>();
+  private readonly checks = new WeakMap<vscode.TextDocument, Check>();
 
   /** The first call for a version of the document asks TypeScript. */
   areErrorsToCome(document: vscode.TextDocument): boolean {
     if (!typescript.isInItsLanguage(document) || !typescript.isCheckedByTypeScript(document)) return false;
-    const { askedAt, answer } = this.inquiryAbout(document);
+    const { askedAt, answer } = this.checkOf(document);
     if (!answer) return Date.now() - askedAt < ANSWERING_MS;
     const published = vscode.languages.getDiagnostics(document.uri).map(({ message }) => message);
     const isMissing = (error: string) => countOf(error, published) < countOf(error, answer.errors);
     return Date.now() - answer.at < PUBLISHING_MS && answer.errors.some(isMissing);
   }
 
-  private inquiryAbout(document: vscode.TextDocument): Inquiry {
-    const known = this.inquiries.get(document);
+  private checkOf(document: vscode.TextDocument): Check {
+    const known = this.checks.get(document);
     if (known?.version === document.version) return known;
-    const inquiry: Inquiry = { version: document.version, askedAt: Date.now() };
-    this.inquiries.set(document, inquiry);
-    void errorsIn(document).then((errors) => (inquiry.answer = { errors, at: Date.now() }));
-    return inquiry;
+    const check: Check = { version: document.version, askedAt: Date.now() };
+    this.checks.set(document, check);
+    void errorsIn(document).then((errors) => (check.answer = { errors, at: Date.now() }));
+    return check;
   }
 }
 

@@ -32,7 +32,7 @@ export async function showMeterMenu(session: Session): Promise<void> {
 const afterCompact = new Cooldown();
 let lastFocus: string | undefined;
 
-/** The server joins a second request to the first only while that runs, and a compaction can be over at once. */
+/** Ignores a double click. The server merges two compactions only while the first runs, which can be an instant. */
 export async function compact(session: Session, focus: string | undefined): Promise<void> {
   const isRepeat = afterCompact.isActive && focus === lastFocus;
   afterCompact.start();
@@ -49,7 +49,7 @@ export async function compactWithFocus(session: Session): Promise<void> {
   if (focus !== undefined) await compact(session, focus.trim() || undefined);
 }
 
-/** During a turn, a rewrite waits for the end of the step, so it shows as progress. */
+/** Shows the progress of a prune, a drop or the like, since during a turn it waits for the end of the step. */
 export async function showRewrite(title: string, rewrite: Promise<Resized>): Promise<void> {
   const sizes = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => rewrite);
   vscode.window.setStatusBarMessage(`${title}: ${formatResize(sizes)}`, RESULT_SHOWN_MS);

@@ -9,7 +9,7 @@ import { reportConflicts, showBriefly } from "./dialogs";
 /** Always the same words, since VS Code then replaces the last notification instead of adding one. */
 const OFFER = "Thresh has gone back in your files.";
 
-/** What follows a revert, a take-back or a rewind, and the restore that undoes it. */
+/** After a revert, a take-back or a rewind: reports conflicts, updates tabs, and offers the restore that undoes it. */
 export class GoingBack implements vscode.Disposable {
   private readonly button = vscode.window.createStatusBarItem("restore", vscode.StatusBarAlignment.Right, 102);
   private readonly removedFiles = new RemovedFiles();
@@ -28,7 +28,7 @@ export class GoingBack implements vscode.Disposable {
     );
   }
 
-  /** With `quietly`, only the status bar offers the way back, for what the user does many times in a row. */
+  /** With `quietly`, only the status bar offers the restore. That is for single hunks, which come many in a row. */
   async finish({ reverted, conflicts }: Reverted, done: string, { quietly } = { quietly: false }): Promise<void> {
     reportConflicts(done, conflicts);
     if (reverted.length === 0) return;
@@ -54,7 +54,7 @@ export class GoingBack implements vscode.Disposable {
   private async notify(): Promise<void> {
     const { offered } = this;
     if (!(await vscode.window.showInformationMessage(OFFER, "Restore"))) return;
-    // A notification cannot be taken down, and by now a restore may undo something else.
+    // An extension cannot close its notification, so the click may come when a restore would undo something else.
     if (offered !== this.offered) throw new Error("That offer is out of date. Thresh: Restore undoes the latest step.");
     await this.restore();
   }

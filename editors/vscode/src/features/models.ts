@@ -109,7 +109,7 @@ export class Models {
     try {
       await this.server.reconfigure(() => this.store(answers));
     } catch (error) {
-      // VS Code does not write a settings.json that has unsaved changes or a syntax error. The answers are kept meanwhile.
+      // VS Code does not write a settings.json that has unsaved changes or a syntax error. The answers can wait.
       const message = `The model is not set up yet. ${errorMessage(error)}`;
       if (await vscode.window.showErrorMessage(message, "Try Again")) await this.finishSetUp(answers);
       return;

@@ -8,14 +8,14 @@ import { isDenial, offers } from "../shared/choices";
 import { Cooldown } from "../shared/cooldown";
 import type { Question } from "../shared/messages";
 
-/** A request needs an answer even when nobody reads it. */
+/** JSON-RPC requires an answer even to a request that the server has cancelled. */
 const WITHDRAWN: PermissionResult = { decision: "deny" };
 
 interface Pending {
   question: Omit<Question, "canAllow">;
   proposal?: { before: vscode.Uri; after: vscode.Uri };
   shown?: Thenable<unknown>;
-  lapse: vscode.CancellationToken;
+  withdrawal: vscode.CancellationToken;
   resolve: (answer: PermissionResult) => void;
 }
 
@@ -27,7 +27,7 @@ export class Permissions implements vscode.Disposable {
   private readonly files = new MemoryFiles("thresh-proposal", { isReadonly: true });
   private pending: Pending[] = [];
   private lastId = 0;
-  /** The next question appears where the last one was, under the pointer or the key that answered it. */
+  /** The next question appears in the place of the last, so a double click or a held key would answer it unread. */
   private readonly afterAnswer = new Cooldown();
   /** Once the user has gone back to typing, a diff that opened by itself would swallow keystrokes. */
   private hasTypedSincePrompt = false;
@@ -40,9 +40,12 @@ export class Permissions implements vscode.Disposable {
     return this.pending.map(({ question }) => ({ ...question, canAllow: !this.afterAnswer.isActive }));
   }
 
-  /** The server cancels `lapse` once it no longer waits for the answer. */
-  ask({ oldText, newText, ...params }: PermissionParams, lapse: vscode.CancellationToken): Promise<PermissionResult> {
-    if (lapse.isCancellationRequested) return Promise.resolve(WITHDRAWN);
+  /** The server cancels `withdrawal` once it no longer waits for the answer. */
+  ask(
+    { oldText, newText, ...params }: PermissionParams,
+    withdrawal: vscode.CancellationToken,
+  ): Promise<PermissionResult> {
+    if (withdrawal.isCancellationRequested) return Promise.resolve(WITHDRAWN);
     const name = params.path ?? "file";
     const proposal =
       newText === undefined
@@ -50,8 +53,8 @@ export class Permissions implements vscode.Disposable {
         : { before: this.files.add(name, oldText ?? ""), after: this.files.add(name, newText) };
     const question = { ...params, id: ++this.lastId, hasProposal: proposal !== undefined };
     return new Promise((resolve) => {
-      this.setPending([...this.pending, { question, proposal, lapse, resolve }]);
-      lapse.onCancellationRequested(() => void this.settle(question.id, WITHDRAWN));
+      this.setPending([...this.pending, { question, proposal, withdrawal, resolve }]);
+      withdrawal.onCancellationRequested(() => void this.settle(question.id, WITHDRAWN));
       if (!this.hasTypedSincePrompt) void this.showProposal(question.id);
     });
   }
@@ -82,7 +85,7 @@ export class Permissions implements vscode.Disposable {
     const current = this.current();
     if (!current) return;
     const { title, choices } = current.question;
-    const choice = await vscode.window.showQuickPick(choices, { title }, current.lapse);
+    const choice = await vscode.window.showQuickPick(choices, { title }, current.withdrawal);
     if (choice) await this.decide(current, choice.decision);
   }
 
@@ -106,11 +109,11 @@ export class Permissions implements vscode.Disposable {
     return this.pending.find(({ proposal }) => proposal && sameUri(front, proposal.after)) ?? this.pending[0];
   }
 
-  private async decide({ question: { id, title, choices }, lapse }: Pending, decision: Decision): Promise<void> {
+  private async decide({ question: { id, title, choices }, withdrawal }: Pending, decision: Decision): Promise<void> {
     if (!isDenial(choices, decision)) return this.answer(id, { decision });
     const reason = await vscode.window.showInputBox(
       { title: `Deny: ${title}`, prompt: "Tell the model why, or leave this empty." },
-      lapse,
+      withdrawal,
     );
     if (reason !== undefined) await this.answer(id, { decision, reason: reason.trim() || undefined });
   }

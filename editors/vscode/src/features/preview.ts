@@ -51,7 +51,7 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
     );
   }
 
-  /** An earlier preview gives way to the new one, unless the user has edited it. */
+  /** The new preview replaces an earlier one, unless the user has edited it. */
   async start(): Promise<void> {
     if (this.isWriting) return;
     this.isWriting = true;
@@ -167,7 +167,7 @@ export class CompactionPreviews implements vscode.CodeLensProvider, vscode.Dispo
     const tabs = this.ownTabs;
     await this.keepEdits();
     const { opening } = this;
-    // This fails only when the server is gone, which is reported by itself.
+    // This fails only when the server is gone, which is reported elsewhere.
     const list = await this.session.request("listPreviews", {}).catch(() => undefined);
     if (!list || opening !== this.opening) return [];
     for (const tab of tabs.filter((each) => this.ownTabs.includes(each))) {

@@ -8,7 +8,7 @@ import type { Changes } from "../shared/messages";
 import { isAboutFile, listed } from "./dialogs";
 import type { GoingBack } from "./goingBack";
 
-/** Looking back: a turn's diff, its revert, an earlier prompt, and what a compaction left. */
+/** Shows and reverts a turn's changes, rewinds to an earlier prompt, and shows a compaction's checkpoint. */
 export class Review implements vscode.Disposable {
   private readonly files = new MemoryFiles("thresh-review", { isReadonly: true });
 
@@ -96,7 +96,7 @@ function notesOn({ reverted, deleted, created, remark }: FileDiff): string {
   return [reverted ? "reverted" : deleted ? "deleted" : created && "new", remark].filter(Boolean).join(", ");
 }
 
-/** For what two sides cannot show: a binary file, a mode, or lines that later changes overlap. */
+/** Describes what a side-by-side diff cannot show: a binary file, a mode, or lines that later changes overlap. */
 function inWords(file: FileDiff): string {
   const notes = notesOn(file);
   if (!isAboutFile(file)) return `${notes}\n`;

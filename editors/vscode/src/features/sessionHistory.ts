@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Server } from "../server/server";
 import type { Session } from "../session";
 
-/** The chat takes the focus first. Taken afterwards, it would close a list that the user has opened from the new chat. */
+/** The chat takes the focus first. Afterwards, that would close a list which the user has opened from the new chat. */
 export async function startSession(session: Session, focusChat: () => Promise<void>): Promise<void> {
   const isWanted = await mayLeave(session);
   await focusChat();

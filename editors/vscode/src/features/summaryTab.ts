@@ -10,7 +10,7 @@ const KEEP_DELAY_MS = 300;
 interface Services {
   server: Server;
   files: MemoryFiles;
-  /** Holds the edits that the server has not confirmed, since a reload waits for nothing. */
+  /** Holds the edits that the server has not confirmed, since a reload of the window does not wait for it. */
   memory: vscode.Memento;
 }
 
@@ -18,7 +18,7 @@ interface Services {
 export class SummaryTab {
   readonly uri: vscode.Uri;
   private text: string;
-  /** The model's own words, unless the tab began with the user's. */
+  /** The model's summary. Absent if the tab opened with one that the user had edited. */
   private readonly unedited?: string;
   private timer?: NodeJS.Timeout;
 

@@ -59,7 +59,7 @@ export type Result<M extends Method> = (typeof REQUESTS)[M][1];
 export interface ClientRequests {
   applyEdit: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
   saveVariant: (params: protocol.ApplyEditParams) => Promise<protocol.ApplyEditResult>;
-  permission: (params: protocol.PermissionParams, lapse: CancellationToken) => Promise<protocol.PermissionResult>;
+  permission: (params: protocol.PermissionParams, withdrawal: CancellationToken) => Promise<protocol.PermissionResult>;
   editorState: (params: protocol.EditorStateParams) => protocol.EditorState;
   relay: (params: protocol.RelayParams, token: CancellationToken) => Promise<protocol.RelayResult>;
 }

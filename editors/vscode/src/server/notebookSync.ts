@@ -88,7 +88,7 @@ export class NotebookSync implements vscode.Disposable {
     this.timer ??= setTimeout(() => this.flush(), TYPING_PAUSE_MS);
   }
 
-  /** So that a command that is running is not taken for the author. */
+  /** Tells the server that the user saved, so that it does not blame a running command for the change on disk. */
   private reportSave(document: vscode.NotebookDocument): void {
     forgetNewOutputs(document);
     for (const [uri, buffer] of this.buffers) {

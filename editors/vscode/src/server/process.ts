@@ -2,8 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Executable } from "vscode-languageclient/node";
 
-/** How long a server that is in the way may take to answer or to end. */
-export const PATIENCE_MS = 2000;
+/** How long a server that is being stopped or replaced gets before it is killed. */
+export const STOP_TIMEOUT_MS = 2000;
 
 /** The server's process. The language client can neither kill one that is still starting nor wait for its end. */
 export class ServerProcess {
@@ -26,7 +26,7 @@ export class ServerProcess {
 
   /** Resolves once it has ended, and so has released its session. */
   async endOrKill(): Promise<void> {
-    const timer = setTimeout(() => this.kill(), PATIENCE_MS);
+    const timer = setTimeout(() => this.kill(), STOP_TIMEOUT_MS);
     await this.ended;
     clearTimeout(timer);
   }

@@ -7,7 +7,7 @@ import { Queue } from "../shared/queue";
 import { Client } from "./client";
 import { type Launch, needsNewProcess } from "./launch";
 import { type ClientRequests, incompatibility, type Method, type Params, type Result } from "./methods";
-import { PATIENCE_MS, ServerProcess } from "./process";
+import { STOP_TIMEOUT_MS, ServerProcess } from "./process";
 import { withRemovals } from "./settingsTable";
 
 const CRASH_LIMIT = 5;
@@ -73,7 +73,7 @@ export class Server {
     return this.running !== undefined && needsNewProcess(this.running.launch, launch);
   }
 
-  /** Brings the server up to date with the settings and keys, after `change`, whose steps it never sees singly. */
+  /** Runs `change`, then gives the server the settings and keys. It never gets those of a half-finished change. */
   reconfigure(change?: () => Promise<void>): Promise<void> {
     return this.lifecycle.run(async () => {
       await change?.();
@@ -136,7 +136,7 @@ export class Server {
     client.onNotification("thresh/usage", (usage: Usage) => this.usageReceived.fire(usage));
     client.onNotification("thresh/messages", (list: MessageList) => this.messagesReceived.fire(list));
     client.onNotification("thresh/pending", (update: PendingUpdate) => this.pendingReceived.fire(update));
-    const watch = setInterval(() => void this.killIfUnwanted(process, launch), PATIENCE_MS);
+    const watch = setInterval(() => void this.killIfUnwanted(process, launch), STOP_TIMEOUT_MS);
     try {
       await process.spawned;
       await client.start();
@@ -158,7 +158,7 @@ export class Server {
   private async stopProcess(): Promise<void> {
     const client = this.running?.client;
     this.running = undefined;
-    client?.dispose(PATIENCE_MS).catch((error: unknown) => this.log.warn(errorMessage(error)));
+    client?.dispose(STOP_TIMEOUT_MS).catch((error: unknown) => this.log.warn(errorMessage(error)));
     await this.process?.endOrKill();
   }
 

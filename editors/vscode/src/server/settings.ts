@@ -30,7 +30,7 @@ export function userText(id: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-/** Skips a write that changes nothing: if anything else writes the file meanwhile, VS Code leaves it open and unsaved. */
+/** Skips a needless write: if anything else writes the file meanwhile, VS Code leaves it open and unsaved. */
 export async function setUserValue(id: string, value: string | undefined): Promise<void> {
   if (userValue(id) === value) return;
   await vscode.workspace.getConfiguration().update(id, value, vscode.ConfigurationTarget.Global);

@@ -6,7 +6,7 @@ export function offers(choices: Choice[], wanted: Decision): boolean {
   return choices.some(({ decision }) => decision === wanted);
 }
 
-/** Whether the answer stops the call. Where `never` is on offer, `deny` only declines a favour, such as saving. */
+/** Whether the answer stops the call. Where `never` is on offer, `deny` only declines an extra, such as saving. */
 export function isDenial(choices: Choice[], decision: Decision): boolean {
   return decision === "deny" && !offers(choices, "never");
 }

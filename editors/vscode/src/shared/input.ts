@@ -1,4 +1,4 @@
-// The chat's input: what the user is typing, and the messages that came back to it. It is stored across reloads, so that
+// The chat's input: what the user is typing, and the messages that came back to it. It outlives a reload, so that
 // no message comes back twice.
 
 import type { Attachment, MessageList } from "../protocol";

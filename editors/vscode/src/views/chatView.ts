@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { filesNamed } from "../editor/fileLinks";
 import type { PastedImages } from "../editor/pastedImages";
-import { callBack } from "../features/callBack";
+import { notifyOfTurnEnds } from "../features/turnNotifications";
 import type { InlineEdits } from "../features/inlineEdit";
 import type { Jobs } from "../features/jobs";
 import { showMcpServer } from "../features/mcpServers";
@@ -44,7 +44,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: { retainContextWhenHidden: true } }),
       session.onChange((state) => this.post({ type: "session", state })),
       session.onEvent((event) => this.post({ type: "event", event })),
-      callBack(session, inlineEdits, () => this.view?.visible === true),
+      notifyOfTurnEnds(session, inlineEdits, () => this.view?.visible === true),
       server.onMessages((list) => this.post({ type: "messages", list })),
       permissions.onChange((questions) => this.showQuestions(questions)),
     );
@@ -52,7 +52,10 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;
-    const page = servePage(this.services, view.webview, "chat", { ...this.actions(), ready: () => this.greet() });
+    const page = servePage(this.services, view.webview, "chat", {
+      ...this.actions(),
+      ready: () => this.sendInitialState(),
+    });
     view.onDidDispose(() => {
       page.dispose();
       this.view = undefined;
@@ -121,7 +124,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     await vscode.commands.executeCommand(`${VIEW_ID}.focus`, options);
   }
 
-  private greet(): void {
+  private sendInitialState(): void {
     this.isLoaded = true;
     this.post({ type: "input", input: this.services.memory.get(INPUT) });
     this.post({ type: "session", state: this.services.session.state });

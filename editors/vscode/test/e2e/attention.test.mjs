@@ -70,7 +70,7 @@ editorTest(
       await editor.idle();
     });
 
-    await step("a turn that ends out of sight calls the user back", async () => {
+    await step("a turn that ends while the chat is hidden notifies the user", async () => {
       assert.equal(await editor.notification("Thresh has finished").count(), 0);
       const write = call("write", { path: "new/deep/made.txt", content: "made\n" });
       const finished = await editor.startTurn("Make", bash("until [ -e ../gate ]; do sleep 0.1; done"), write);

@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { filler } from "../support/editor.mjs";
 import { editorTest } from "../support/launch.mjs";
 import { bash, edit } from "../support/model.mjs";
-import { eventually, PATIENCE_MS } from "../support/wait.mjs";
+import { eventually, TIMEOUT_MS } from "../support/wait.mjs";
 
 /** From within the page, so that no driver comes between the clicks. The second falls as soon as `next` shows. */
 function clickTwice(frame, label, next) {
-  const inPage = async (body, { label, next, patience }) => {
+  const inPage = async (body, { label, next, timeout }) => {
     const click = () => [...body.querySelectorAll("button")].find(({ textContent }) => textContent === label).click();
-    const deadline = Date.now() + patience;
+    const deadline = Date.now() + timeout;
     click();
     while (!body.querySelector(next.selector)?.textContent.includes(next.text)) {
       if (Date.now() > deadline) throw new Error(`${next.text} never showed`);
@@ -16,7 +16,7 @@ function clickTwice(frame, label, next) {
     }
     click();
   };
-  return frame.locator("body").evaluate(inPage, { label, next, patience: PATIENCE_MS });
+  return frame.locator("body").evaluate(inPage, { label, next, timeout: TIMEOUT_MS });
 }
 
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) });

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Generous, because it only bounds how long a failure takes. */
-export const PATIENCE_MS = Number(process.env.THRESH_TEST_PATIENCE_MS ?? 120_000);
+export const TIMEOUT_MS = Number(process.env.THRESH_TEST_TIMEOUT_MS ?? 120_000);
 
 /** Runs `check` until it stops throwing, and gives its result. */
 export async function eventually(check) {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (;;) {
     try {
       return await check();

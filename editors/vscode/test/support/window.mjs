@@ -4,7 +4,7 @@ import path from "node:path";
 import { chromium } from "playwright-core";
 import { startCodeServer } from "./codeServer.mjs";
 import { writeFiles } from "./project.mjs";
-import { PATIENCE_MS } from "./wait.mjs";
+import { TIMEOUT_MS } from "./wait.mjs";
 
 const QUIET_WORKBENCH = {
   "chat.disableAIFeatures": true,
@@ -53,7 +53,7 @@ export class Window {
     const browser = await launchBrowser();
     this.#cleanups.push(() => browser.close());
     const profile = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...page });
-    profile.setDefaultTimeout(PATIENCE_MS);
+    profile.setDefaultTimeout(TIMEOUT_MS);
     this.page = await profile.newPage();
     const query = workspaceFile ? { workspace: path.join(folder, workspaceFile) } : { folder };
     await this.page.goto(`${this.codeServer.url}?${new URLSearchParams(noFolder ? { ew: true } : query)}`);
@@ -67,7 +67,7 @@ export class Window {
 function launchBrowser() {
   return chromium.launch({
     executablePath: process.env.THRESH_CHROMIUM,
-    timeout: PATIENCE_MS,
+    timeout: TIMEOUT_MS,
     args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
   });
 }

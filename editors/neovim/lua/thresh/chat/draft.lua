@@ -81,7 +81,7 @@ function M.is_holding(key)
   return holds[key] == true
 end
 
----Two outputs of one name could not be told apart in the text, nor one of them be left out.
+---Numbers an output whose name is taken, so that the user can delete the mention of one and keep the other.
 ---@param output thresh.Attachment
 ---@return thresh.Attachment
 local function named_apart(output)

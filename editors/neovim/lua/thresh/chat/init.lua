@@ -64,7 +64,7 @@ local function wanted_width()
 end
 
 ---The chat's width is fixed, so a screen that shrinks would take all from the other windows.
-local function leave_room()
+local function shrink_to_screen()
   for _, window in ipairs(chat_buffer and vim.fn.win_findbuf(chat_buffer) or {}) do
     if vim.o.columns - api.nvim_win_get_width(window) < math.min(MIN_WIDTH, vim.o.columns - wanted_width()) then
       api.nvim_win_set_width(window, wanted_width())
@@ -74,7 +74,7 @@ end
 
 api.nvim_create_autocmd(
   "VimResized",
-  { group = api.nvim_create_augroup("thresh.chat.size", {}), callback = leave_room }
+  { group = api.nvim_create_augroup("thresh.chat.size", {}), callback = shrink_to_screen }
 )
 
 local function create_windows()

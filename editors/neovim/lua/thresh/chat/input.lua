@@ -157,10 +157,10 @@ end
 ---@param group? string
 ---@return string
 local function fitted_winbar(title, hints, group)
-  local room = api.nvim_win_get_width(0) - api.nvim_strwidth(title) - 2
+  local available = api.nvim_win_get_width(0) - api.nvim_strwidth(title) - 2
   local fitting = vim.tbl_filter(function(hint)
-    room = room - #hint.key - #hint.label - 3
-    return room >= 0
+    available = available - #hint.key - #hint.label - 3
+    return available >= 0
   end, hints)
   return scratch.winbar(title, fitting, group)
 end

@@ -12,10 +12,10 @@ local M = {}
 ---A longer body is cut in the middle, to keep the chat light.
 local BODY_LINES = 120
 local LIVE_LINES = 6
----The start of a longer question may have scrolled out of sight.
+---A longer question repeats its title at the end, since its start may have scrolled off the screen.
 local SCREENFUL_LINES = 12
----More would push the reply above them out of sight.
-local STANDING_TASKS = 6
+---More would push the reply above them off the screen.
+local VISIBLE_TASKS = 6
 local LEVEL_GROUPS = { info = "ThreshMuted", warning = "ThreshWarning", error = "ThreshError" }
 local DIFF_GROUPS = { ["+"] = "ThreshAdded", ["-"] = "ThreshRemoved", ["@"] = "ThreshMuted" }
 local OUTCOME_SIGNS = { denied = { "⊘", "ThreshMuted" }, stopped = { "■", "ThreshMuted" } }
@@ -212,10 +212,10 @@ function renderers.tasks(page, block)
     page.fold = #page.lines
     return add_tasks(page, todos)
   end
-  local first = math.max(1, math.min(current - 1, #todos - STANDING_TASKS + 1))
-  add_tasks(page, vim.list_slice(todos, first, first + STANDING_TASKS - 1))
-  if #todos > STANDING_TASKS then
-    local more = ("  … %d more: press Enter here for all"):format(#todos - STANDING_TASKS)
+  local first = math.max(1, math.min(current - 1, #todos - VISIBLE_TASKS + 1))
+  add_tasks(page, vim.list_slice(todos, first, first + VISIBLE_TASKS - 1))
+  if #todos > VISIBLE_TASKS then
+    local more = ("  … %d more: press Enter here for all"):format(#todos - VISIBLE_TASKS)
     page:add({ { more, "ThreshMuted" } }, { lines = vim.tbl_map(tasks.plain, todos), language = "" })
   end
 end

@@ -100,9 +100,9 @@ end
 
 ---Narrows the widest columns until all fit.
 ---@param rows thresh.Cell[][]
----@param room integer
+---@param available integer
 ---@return integer[]? widths Absent if a word would have to be broken.
-local function fit_columns(rows, room)
+local function fit_columns(rows, available)
   local widths, least, total = {}, {}, SEPARATOR_WIDTH * (#rows[1] - 1)
   for column = 1, #rows[1] do
     widths[column], least[column] = 1, 1
@@ -114,7 +114,7 @@ local function fit_columns(rows, room)
     end
     total = total + widths[column]
   end
-  for _ = 1, total - room do
+  for _ = 1, total - available do
     local widest
     for column, width in ipairs(widths) do
       if width > least[column] and (not widest or width > widths[widest]) then

@@ -108,13 +108,13 @@ local reducers = {
 }
 
 function reducers.model(event)
-  -- The model that a session starts with is no news.
+  -- Every session starts with this event, which is not worth a line.
   if #M.blocks > 0 then
     append(event)
   end
 end
 
--- The queue comes from the server's list, but a session with a queued prompt is no longer empty.
+-- Draws nothing, as the queue comes from `thresh/messages`. The event is still kept, so the session is not empty.
 function reducers.queued() end
 
 ---Notes that a turn's change to a file is gone, or in force again.

@@ -23,7 +23,7 @@ local buffer
 local drawn = {}
 ---@type table<string, thresh.Block>
 local own_blocks = {}
----The room for text.
+---The columns that are available for text.
 local width = 80
 
 ---A block that no event made. It stays the same table while its fields do, so that it is not drawn again.
@@ -48,9 +48,9 @@ local function wanted_blocks()
       problem = transcript.problem,
     }),
   }
-  local troubled = require("thresh.mcp").troubled()
-  if #troubled > 0 then
-    table.insert(blocks, own_block({ kind = "servers", servers = troubled }))
+  local needing_user = require("thresh.mcp").needing_user()
+  if #needing_user > 0 then
+    table.insert(blocks, own_block({ kind = "servers", servers = needing_user }))
   end
   vim.list_extend(blocks, transcript.blocks)
   if #state.todos() > 0 then

@@ -49,7 +49,7 @@ local function has_inner_break(lines)
   return table.concat(lines):find("[\r\n]") ~= nil
 end
 
----Nil for a change to the last line, whose ending is a matter of its own.
+---Nil when the whole text must be sent, as for a change to the last line, which may lack a line ending.
 ---@param old thresh.Sent
 ---@param new thresh.Sent
 ---@return lsp.TextDocumentContentChangeEvent?

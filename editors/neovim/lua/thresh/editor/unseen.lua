@@ -3,8 +3,8 @@ local api = vim.api
 
 local M = {}
 
----What servers say of a file within this time of its release is taken to be about its loading.
-local ECHO_MS = 2000
+---Diagnostics that come this soon after a file was unloaded are late reports on it, and are dropped.
+local LATE_REPORT_MS = 2000
 
 ---@class thresh.Loan
 ---@field holders integer
@@ -27,7 +27,7 @@ end
 ---@param path string
 ---@return boolean
 function M.was_just_wiped(path)
-  return wiped_at[path] ~= nil and vim.uv.now() - wiped_at[path] < ECHO_MS and vim.fn.bufexists(path) == 0
+  return wiped_at[path] ~= nil and vim.uv.now() - wiped_at[path] < LATE_REPORT_MS and vim.fn.bufexists(path) == 0
 end
 
 ---@param buffer integer

@@ -1,4 +1,4 @@
----The editor's other language servers: which there are, and what they are at.
+---The editor's other language servers: which there are, and whether they are busy.
 local api = vim.api
 
 local M = {}

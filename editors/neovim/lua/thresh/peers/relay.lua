@@ -1,7 +1,7 @@
 ---Answers `thresh/relay`.
 local async = require("thresh.async")
 local peers = require("thresh.peers")
-local question = require("thresh.peers.question")
+local request = require("thresh.peers.request")
 local startup = require("thresh.peers.startup")
 local unseen = require("thresh.editor.unseen")
 
@@ -30,27 +30,27 @@ local function ask_all(relay, buffer, is_cancelled)
   if is_cancelled() then
     return INTERRUPTED
   end
-  local questions, outcomes = {}, {}
+  local requests, outcomes = {}, {}
   for _, client in ipairs(peers.list(buffer)) do
-    questions[#questions + 1] = question.ask(client, relay, buffer)
+    requests[#requests + 1] = request.ask(client, relay, buffer)
   end
-  -- Each question has its own time limit.
+  -- Each request has its own time limit.
   async.wait_until(math.huge, function()
     if is_cancelled() then
       return true
     end
-    for index, asked in ipairs(questions) do
+    for index, sent in ipairs(requests) do
       if outcomes[index] == nil then
-        outcomes[index] = asked.poll()
+        outcomes[index] = sent.poll()
       end
     end
-    return vim.tbl_count(outcomes) == #questions
+    return vim.tbl_count(outcomes) == #requests
   end)
   local answers = {}
-  for index, asked in ipairs(questions) do
+  for index, sent in ipairs(requests) do
     answers[#answers + 1] = outcomes[index] or nil
-    if asked.withdraw then
-      asked.withdraw()
+    if sent.withdraw then
+      sent.withdraw()
     end
   end
   return is_cancelled() and INTERRUPTED or answers

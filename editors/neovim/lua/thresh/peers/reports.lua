@@ -10,7 +10,7 @@ local M = {}
 local PUBLISH, PULL = "textDocument/publishDiagnostics", "textDocument/diagnostic"
 
 ---How long a report is expected. Some servers never report, and some only when the problems differ from before.
-local PATIENCE_MS = { reliable = 10000, unknown = 4000, sparing = 1500, silent = 0 }
+local REPORT_TIMEOUT_MS = { reliable = 10000, unknown = 4000, intermittent = 1500, silent = 0 }
 
 ---@class thresh.Report
 ---@field version? integer Of the text that was last reported on.
@@ -18,7 +18,7 @@ local PATIENCE_MS = { reliable = 10000, unknown = 4000, sparing = 1500, silent =
 ---@field awaited? { version: integer, since: integer, overdue?: boolean }
 
 ---@class thresh.Reporter
----@field habit "reliable"|"unknown"|"sparing"|"silent"
+---@field reliability "reliable"|"unknown"|"intermittent"|"silent"
 ---@field names_versions? boolean
 ---@field reports table<integer, thresh.Report> By buffer.
 
@@ -37,8 +37,8 @@ end
 local function note_report(reporter, buffer, version)
   local report = reporter.reports[buffer]
   local was_only_slow = report.awaited and report.awaited.overdue and report.awaited.version == version
-  if reporter.habit ~= "sparing" or was_only_slow then
-    reporter.habit = "reliable"
+  if reporter.reliability ~= "intermittent" or was_only_slow then
+    reporter.reliability = "reliable"
   end
   report.version, report.at = version, vim.uv.now()
 end
@@ -89,7 +89,7 @@ end
 local function reporter_of(client)
   if not reporters[client.id] then
     reporters[client.id] = {
-      habit = "unknown",
+      reliability = "unknown",
       reports = vim.defaulttable(function()
         return {}
       end),
@@ -142,8 +142,8 @@ end
 ---@param client vim.lsp.Client
 ---@return boolean
 function M.has_ever_reported(client)
-  local habit = reporter_of(client).habit
-  return habit == "reliable" or habit == "sparing"
+  local reliability = reporter_of(client).reliability
+  return reliability == "reliable" or reliability == "intermittent"
 end
 
 ---Whether a report on the present text is still to be expected. Asks for it where the server must be asked.
@@ -159,7 +159,7 @@ function M.is_expected(client, buffer)
     report.awaited = awaited
   end
   local waited = vim.uv.now() - awaited.since
-  if M.has_ever_reported(client) and waited < PATIENCE_MS.reliable then
+  if M.has_ever_reported(client) and waited < REPORT_TIMEOUT_MS.reliable then
     if peers.has_work_begun_since(client, awaited.since) then
       return true
     end
@@ -168,11 +168,11 @@ function M.is_expected(client, buffer)
     return false
   end
   if client:supports_method(PULL, buffer) then
-    reporter.habit = reporter.habit == "unknown" and "reliable" or reporter.habit
+    reporter.reliability = reporter.reliability == "unknown" and "reliable" or reporter.reliability
     pull(client, buffer)
   end
-  if waited >= PATIENCE_MS[reporter.habit] then
-    awaited.overdue, reporter.habit = true, M.has_ever_reported(client) and "sparing" or "silent"
+  if waited >= REPORT_TIMEOUT_MS[reporter.reliability] then
+    awaited.overdue, reporter.reliability = true, M.has_ever_reported(client) and "intermittent" or "silent"
   end
   return not awaited.overdue
 end
@@ -195,7 +195,7 @@ end
 local function catch_up(client)
   local reporter = reporter_of(client)
   if #vim.diagnostic.get(nil, { namespace = vim.lsp.diagnostic.get_namespace(client.id, false) }) > 0 then
-    reporter.habit = "reliable"
+    reporter.reliability = "reliable"
   end
   for buffer in pairs(client.attached_buffers) do
     if client:supports_method(PULL, buffer) then

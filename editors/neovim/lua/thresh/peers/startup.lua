@@ -9,7 +9,7 @@ local GRACE_MS = 30
 local ATTACH_LIMIT_MS = 2000
 local INITIALIZE_LIMIT_MS = 5000
 
----Configurations that were once waited for in vain, as happens in a project that is not theirs.
+---Configurations that once did not attach in time, as in a project of another kind. They are not waited for again.
 ---@type table<string, true>
 local declined = {}
 

@@ -62,7 +62,7 @@ function M.hold()
   end
 end
 
----After a jump: the keys that were typed ahead of it mean the place that it has led to.
+---After a jump, moves the saved cursors of waiting commands there, so that a repeated key acts on the next hunk.
 ---@param is_left_behind? fun(cursor: thresh.ReviewCursor): boolean Picks among them; all when absent.
 function M.bring_along(is_left_behind)
   for held in pairs(holds) do

@@ -23,8 +23,8 @@ local CHANGED = "the file has changed. Look at it again."
 ---Carries out a decision, and adds what it did to the files to `outcome`. Says whether all of it was carried out.
 ---@alias thresh.Verdict async fun(target: thresh.ReviewTarget, outcome: thresh.Reverted): boolean
 
----A repeated key must start from where the one before it has led.
-local in_turn = async.serializer()
+---Each decision moves the cursor to the next hunk, so a second key press has to wait for that move.
+local serially = async.serializer()
 
 ---What the server has pushed may be a moment behind the user's typing, so a command asks.
 ---@async
@@ -48,7 +48,7 @@ end
 ---@param direction { backwards: boolean }
 function M.go(direction)
   ---@async
-  in_turn(function()
+  serially(function()
     session.resume_latest_if_none(NOTHING)
     local place = navigation.jump(direction)
     if not place then
@@ -191,7 +191,7 @@ local function command(verdict, done)
     if not state.session then
       async.fail("no session is open. :Thresh review shows the changes of the last one.")
     end
-    -- The user may move on before the turn comes.
+    -- The user may move the cursor while this waits for earlier commands.
     local release_cursor = cursors.hold()
     local outcome = { reverted = {}, conflicts = {} } ---@type thresh.Reverted
     ---@async
@@ -199,7 +199,7 @@ local function command(verdict, done)
       return verdict(target, outcome)
     end
     ---@async
-    in_turn(function()
+    serially(function()
       local has_changed = judge(decide, call, release_cursor()) or #outcome.reverted > 0
       local summary = has_changed and ("%s. %s"):format(done, what_is_left()) or ("nothing was %s."):format(done)
       going_back.report(outcome, done, summary)
@@ -213,7 +213,7 @@ M.take_back = command(take_back, "taken back")
 ---It waits for the take-backs that were typed before it.
 ---@async
 function M.restore()
-  in_turn(going_back.restore)
+  serially(going_back.restore)
 end
 
 return M

@@ -92,9 +92,9 @@ local function reveal_top(window)
       return
     end
     local hidden = api.nvim_win_text_height(0, { start_row = 0, end_row = 0 }).fill - view.topfill
-    local room = vim.fn.winheight(0) - vim.fn.winline()
-    if hidden > 0 and room > 0 then
-      vim.fn.winrestview({ topfill = view.topfill + math.min(hidden, room) })
+    local available = vim.fn.winheight(0) - vim.fn.winline()
+    if hidden > 0 and available > 0 then
+      vim.fn.winrestview({ topfill = view.topfill + math.min(hidden, available) })
     end
   end)
 end

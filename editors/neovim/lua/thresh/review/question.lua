@@ -1,4 +1,4 @@
----Asks before a take-back removes the user's own typing. They have just pressed its key, so it does not wait in the chat.
+---Confirms that a take-back may remove the user's typing. It is a picker, as they are in the file and not in the chat.
 local M = {}
 
 ---@async

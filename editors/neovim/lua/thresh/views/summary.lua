@@ -120,7 +120,7 @@ function Summary:show(enter)
   scratch.style(window, { wrap = true, linebreak = true, winbar = self:winbar() })
 end
 
----Takes the server's word on the preview, and leaves the buffer's text as it is.
+---Takes the preview as the server now lists it, and leaves the buffer's text as it is.
 ---@param preview thresh.Preview
 function Summary:update(preview)
   self.preview = preview

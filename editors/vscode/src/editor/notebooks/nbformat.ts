@@ -16,7 +16,7 @@ interface StoredCell extends Cell {
 }
 
 const NO_CELLS = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n';
-/** Where Jupyter puts a cell. */
+/** The indentation that Jupyter gives a cell. */
 const BEFORE_CELL = "\n  ";
 
 export class StoredNotebook {
@@ -52,7 +52,7 @@ export class StoredNotebook {
     return replaced(this.json, offset, length, list);
   }
 
-  /** By id, then by source. A cell that has neither is the one that stood after its neighbour, if that is gone. */
+  /** Finds the stored cell that each cell came from: by id, then by source, then by its place after the cell before. */
   private originsOf(cells: Cell[]): (StoredCell | undefined)[] {
     const free = new Set(this.cells);
     const origins: (StoredCell | undefined)[] = [];

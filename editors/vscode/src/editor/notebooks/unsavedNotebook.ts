@@ -52,7 +52,7 @@ export class UnsavedNotebook {
   }
 }
 
-/** Without waiting, so that no request can overtake the news of an unsaved notebook. */
+/** Synchronous, so that the server hears of an unsaved notebook before any later request. */
 export function textOnDisk({ uri }: vscode.NotebookDocument): string {
   try {
     return readFileSync(uri.fsPath, "utf8").replace(/^\uFEFF/, "");

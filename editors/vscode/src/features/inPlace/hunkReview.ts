@@ -23,7 +23,7 @@ interface Cursor {
 
 /** Decides on one hunk after another: each decision leads on to the next change. */
 export class HunkReview {
-  /** A repeated key must start from where the one before it has led. */
+  /** Each decision moves the cursor to the next hunk, so a second key press has to wait for that move. */
   private readonly decisions = new Queue();
   private jumps = 0;
 

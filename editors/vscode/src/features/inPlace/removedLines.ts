@@ -5,7 +5,7 @@ import { plural } from "../../shared/format";
 /** More would push the file itself off the screen, so they start folded. */
 const MOST_UNFOLDED = 30;
 
-/** Shows removed lines where they stood. A comment thread is the only stable API that makes room between two lines. */
+/** Shows removed lines where they stood. A comment thread is the only stable API that inserts space between lines. */
 export class RemovedLines implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController("thresh.removed", "Removed by Thresh");
   /** By the URI of the file, and then by the hunk and what its thread shows. */

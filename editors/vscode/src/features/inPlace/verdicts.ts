@@ -58,7 +58,7 @@ export function isAboutTakingBack({ callId, turnId }: PermissionParams): boolean
   return callId === "takeBack" && turnId === 0;
 }
 
-/** Asks before the user's own typing goes. They have just asked for the take-back, so it does not wait in the chat. */
+/** Confirms that a take-back may remove the user's typing. It is a dialog, as they are not in the chat. */
 export async function confirmTakeBack({ title, detail, choices }: PermissionParams): Promise<PermissionResult> {
   const items = choices.map(({ label, decision }) => ({
     title: label,

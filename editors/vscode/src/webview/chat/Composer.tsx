@@ -5,7 +5,7 @@ import { canSend, type DraftAttachment, isImage } from "../../shared/input";
 import { CommandButton, Icon, IconButton } from "../controls";
 import { tell } from "../host";
 import { detach, send, setText } from "./inputStore";
-import { activity, focusRequests, input, session, transcript } from "./store";
+import { activity, focusTrigger, input, session, transcript } from "./store";
 import { useCompletion } from "./useCompletion";
 
 const STEER_KEYS = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
@@ -35,7 +35,7 @@ export function Composer() {
   });
 
   useSignalEffect(() => {
-    if (focusRequests.value > 0) field.current?.focus();
+    if (focusTrigger.value > 0) field.current?.focus();
   });
 
   const handleKey = ({ key, shiftKey, ctrlKey, metaKey, isComposing }: KeyboardEvent): boolean => {

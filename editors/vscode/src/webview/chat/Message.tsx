@@ -74,7 +74,7 @@ function Prompt({ item: { turnId, text, steering, attachments } }: { item: Promp
   );
 }
 
-/** The server goes back only between turns. */
+/** Disabled during a turn, when the server refuses a rewind. */
 function Pencil({ turnId }: { turnId: number }) {
   const disabled = activity.value !== "idle";
   return (

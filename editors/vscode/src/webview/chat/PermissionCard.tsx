@@ -6,7 +6,7 @@ import type { Question } from "../../shared/messages";
 import { Icon, IconButton, Notice, withCodeSpans } from "../controls";
 import { tell } from "../host";
 import { Diff } from "./Diff";
-import { focusRequests } from "./store";
+import { focusTrigger } from "./store";
 
 /** It never takes the focus, so that an Enter meant for a prompt allows nothing. */
 export function PermissionCard({ question }: { question: Question }) {
@@ -14,7 +14,7 @@ export function PermissionCard({ question }: { question: Question }) {
   const [reason, setReason] = useState("");
   const answer = (decision: Decision) => {
     tell("answer", id, { decision, reason: (decision === "deny" && reason.trim()) || undefined });
-    focusRequests.value++;
+    focusTrigger.value++;
   };
   const denial = choices.find(({ decision }) => isDenial(choices, decision));
   const ownIcon = denial ? "shield" : "question";

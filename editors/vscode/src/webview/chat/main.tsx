@@ -16,7 +16,7 @@ import { PermissionCard } from "./PermissionCard";
 import { PlanApproval } from "./PlanApproval";
 import { Queue } from "./Queue";
 import { Servers } from "./Servers";
-import { activity, announcement, focusRequests, problem, questions, receive, session } from "./store";
+import { activity, announcement, focusTrigger, problem, questions, receive, session } from "./store";
 import "./strip.css";
 import { CurrentTasks } from "./Tasks";
 import "./tasks.css";
@@ -52,7 +52,7 @@ onMessage((message) => {
 });
 // Focus that comes from the keyboard goes to the input. A click keeps its own target.
 window.addEventListener("focus", () => {
-  if (document.activeElement === document.body && !document.body.matches(":hover")) focusRequests.value++;
+  if (document.activeElement === document.body && !document.body.matches(":hover")) focusTrigger.value++;
 });
 window.addEventListener("keydown", (event) => {
   const [oldest] = questions.value;

@@ -23,9 +23,10 @@ export const isOpen = computed(() => session.value.status === "ready" && isLoade
 export const problem = signal<{ message: string; offerLog: boolean } | undefined>(undefined);
 /** For screen readers, which should not read a reply piece by piece. */
 export const announcement = signal("");
-export const focusRequests = signal(0);
+/** Counted up to put the focus in the input. */
+export const focusTrigger = signal(0);
 export const promptsSent = signal(0);
-/** A session begins by naming its model, which is no news. */
+/** Leaves out the `model` event that every session starts with. */
 export const shown = computed(() => {
   const { items, olderCount } = transcript.value;
   const skipped = items[0]?.kind === "model" && olderBefore.value === undefined ? 1 : 0;
@@ -38,7 +39,7 @@ export const servers = computed(() => session.value.usage?.servers ?? []);
 
 /** Live events that are not drawn yet: they wait for the next frame, or for the history. */
 let undrawn: Event[] = [];
-let isFrameRequested = false;
+let isFrameScheduled = false;
 let isLoadingOlder = false;
 
 export function receive(update: ChatUpdate): void {
@@ -56,7 +57,7 @@ export function receive(update: ChatUpdate): void {
       receiveMessages(update.list);
       break;
     case "focus":
-      focusRequests.value++;
+      focusTrigger.value++;
       break;
   }
 }
@@ -122,10 +123,10 @@ function receiveEvent(event: Event): void {
   if (event.kind === "toolResult" || event.kind === "prompt") forgetPaths();
   if (event.kind === "prompt") announcement.value = "";
   if (event.kind === "turnEnded") announcement.value = `Turn ${event.outcome}.`;
-  if (isFrameRequested) return;
-  isFrameRequested = true;
+  if (isFrameScheduled) return;
+  isFrameScheduled = true;
   requestAnimationFrame(() => {
-    isFrameRequested = false;
+    isFrameScheduled = false;
     draw();
   });
 }

@@ -9,7 +9,7 @@ export function useCompletion(text: string, caret: number, replaceText: (text: s
   const [found, setFound] = useState<{ kind: Word["kind"]; query: string; suggestions: Suggestion[] }>();
   const [selected, select] = useState(0);
   /** Set by an Enter or a Tab that came before the list for the typed query. It takes that list's first suggestion. */
-  const earlyKey = useRef<{ query: string; accept: (suggestion: Suggestion) => void }>();
+  const earlyKey = useRef<{ query: string; accept: (suggestion: Suggestion) => void } | undefined>(undefined);
 
   useEffect(() => {
     if (kind === undefined) {

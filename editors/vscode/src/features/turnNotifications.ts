@@ -5,9 +5,13 @@ import { plural } from "../shared/format";
 import { actionsFor } from "../shared/remedies";
 import type { InlineEdits } from "./inlineEdit";
 
-/** Says that a turn has ended, if the chat is out of sight. */
-export function callBack(session: Session, inlineEdits: InlineEdits, isChatVisible: () => boolean): vscode.Disposable {
-  /** A turn without a prompt, such as a compaction from the meter, is news only if it fails. */
+/** Says that a turn has ended, if the chat is hidden. */
+export function notifyOfTurnEnds(
+  session: Session,
+  inlineEdits: InlineEdits,
+  isChatVisible: () => boolean,
+): vscode.Disposable {
+  /** A turn without a prompt, such as a compaction from the meter, is reported only if it fails. */
   let promptedTurn: number | undefined;
   return session.onEvent((event) => {
     if (event.kind === "prompt") promptedTurn = event.turnId;
@@ -21,7 +25,7 @@ export function callBack(session: Session, inlineEdits: InlineEdits, isChatVisib
           count > 0 ? `Thresh has finished, and changed ${plural(count, "file")}.` : "Thresh has finished.",
         );
       } else if (count === 0) {
-        // What an inline edit has changed is before the user's eyes.
+        // An inline edit's changes are marked in the open file, so only their absence needs a notification.
         void announce("Thresh has changed nothing. Its answer is in the chat.");
       }
     }

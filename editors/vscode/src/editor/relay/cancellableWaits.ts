@@ -3,8 +3,8 @@ import * as vscode from "vscode";
 
 const POLL_MS = 100;
 
-/** Waits that end when the request is cancelled. VS Code's commands cannot be stopped, so they are left behind. */
-export class Patience {
+/** Waits that throw when the server cancels its request. The VS Code command that was awaited cannot be stopped. */
+export class CancellableWaits {
   constructor(private readonly token: vscode.CancellationToken) {}
 
   /** Gives `undefined` if the time runs out. */

@@ -9,8 +9,8 @@ local PUBLISH_LIMIT_MS = 4000
 ---Some servers publish an empty list first, or the syntax errors before the others.
 local SETTLE_MS = 300
 
----@class thresh.Question
----@field poll fun(): thresh.RelayAnswer|false|nil Nil while it is open, and false if the server has no say.
+---@class thresh.PeerRequest
+---@field poll fun(): thresh.RelayAnswer|false|nil Nil while it is open, and false if the server has nothing to answer.
 ---@field withdraw? fun()
 
 ---@param client vim.lsp.Client
@@ -23,8 +23,8 @@ end
 ---@param client vim.lsp.Client
 ---@param method string
 ---@param params table
----@return thresh.Question
-local function request(client, method, params)
+---@return thresh.PeerRequest
+local function send(client, method, params)
   -- Work that begins later is that of the request itself, or of the file that was loaded for it.
   local busy, asked_at, answer = peers.busy_with(client), vim.uv.now(), nil
   -- Given no buffer, Neovim first sends the pending changes of all.
@@ -61,7 +61,7 @@ end
 
 ---@param client vim.lsp.Client
 ---@param buffer integer
----@return thresh.Question
+---@return thresh.PeerRequest
 local function published_diagnostics(client, buffer)
   local asked_at = vim.uv.now()
   return {
@@ -84,7 +84,7 @@ end
 ---@param client vim.lsp.Client
 ---@param relay thresh.RelayParams
 ---@param buffer? integer
----@return thresh.Question? question Nil if the server lacks the method.
+---@return thresh.PeerRequest? request Nil if the server lacks the method.
 function M.ask(client, relay, buffer)
   if not client.initialized then
     local starting = answer_of(client, { busy = "starting" })
@@ -101,7 +101,7 @@ function M.ask(client, relay, buffer)
     params.position = relay.positions and relay.positions[client.offset_encoding]
     -- The server knows the file by its buffer's name, which may go through a link.
     params.textDocument = buffer and { uri = vim.uri_from_bufnr(buffer) }
-    return request(client, relay.method, params)
+    return send(client, relay.method, params)
   elseif buffer and relay.method == "textDocument/diagnostic" then
     return published_diagnostics(client, buffer)
   end
