@@ -13,7 +13,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use thresh::{
-    agent::{Frontend, Host, Session},
+    agent::{Frontend, Host, Session, SessionSpec},
     chat::ToolSpec,
     config::{Config, Paths},
     log::record::{Mode, Outcome, ToolKind},
@@ -67,7 +67,7 @@ impl Frontend for Listener {
 
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>> {
         self.questions.lock().push(question);
-        Box::pin(async { Some(PermissionResult { decision: Decision::Once, reason: None }) })
+        Box::pin(async { Some(PermissionResult { decision: Decision::Session, reason: None }) })
     }
 
     fn editor_state(&self, _: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
@@ -110,17 +110,13 @@ impl World {
             Config::new(Paths { config_folder: folder.path().join("home"), sessions: folder.path().join("sessions") });
         config.set_overrides(json!({ "model": { "base_url": url, "name": "m", "context_window": 100_000 } }));
         let listener = Arc::new(Listener::default());
-        let host = Host::with_tools(
-            folder.path(),
-            Arc::new(config),
-            listener.clone(),
-            Toolbox::built_in(Insight::Text).with(Camera),
-        );
-        Self { session: host.new_session().unwrap(), host, listener, requests, _folder: folder }
+        let host = Host::new(folder.path(), Arc::new(config), listener.clone());
+        let spec = SessionSpec::new(Toolbox::built_in(Insight::Text).with(Camera));
+        Self { session: host.new_session_from(spec).unwrap(), host, listener, requests, _folder: folder }
     }
 
     async fn turn(&self, text: &str) -> Outcome {
-        let outcome = self.session.prompt(text.into()).unwrap().ended().await;
+        let outcome = self.host.prompt(&self.session, text.into()).unwrap().ended().await;
         self.host.outbox.delivered().await;
         outcome
     }
@@ -134,10 +130,9 @@ impl World {
 async fn a_panic_costs_one_turn() {
     let world = World::new();
     world.listener.panics_next.store(true, Ordering::Relaxed);
-    let first = world.session.prompt("first".into()).unwrap();
+    let first = world.host.prompt(&world.session, "first".into()).unwrap();
     assert_eq!((world.turn("second").await, first.ended().await), (Outcome::Completed, Outcome::Failed));
-    let hands_back =
-        |event: &EventBody| matches!(event, EventBody::TurnEnded { prompt: Some(text), .. } if text == "first");
+    let hands_back = |event: &EventBody| matches!(event, EventBody::TurnEnded { returned, .. } if returned.len() == 1);
     assert!(world.listener.events.lock().iter().any(hands_back));
 }
 
@@ -155,6 +150,28 @@ async fn a_new_tool_is_under_plan_mode_and_permissions_by_its_effects() {
     assert_eq!(world.listener.questions.lock()[0].command.as_deref(), Some("snap"));
     let is_call = |event: &EventBody| matches!(event, EventBody::ToolCall { title, tool_kind: protocol::ToolKind::Command, .. } if title == "camera cat");
     assert!(world.listener.events.lock().iter().any(is_call));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_session_has_the_parent_the_tools_the_system_prompt_and_the_grants_of_its_spec() {
+    let mut world = World::new();
+    world.turn("shoot").await;
+    let parent = world.session.clone();
+    let spec = SessionSpec { parent: Some(parent.id.clone()), system_prompt: "Take pictures.".into(), ..parent.spec() };
+    world.session = world.host.new_session_from(spec).unwrap();
+    world.turn("hello").await;
+    world.turn("shoot").await;
+    assert!(world.last_request().contains("Take pictures.") && world.last_request().contains("Click."));
+    assert_eq!(world.listener.questions.lock().len(), 1);
+
+    let listed: Vec<String> = world.host.env.store.list(None).into_iter().map(|it| it.session_id).collect();
+    assert_eq!(listed, std::slice::from_ref(&parent.id));
+    world.host.close_session(&world.session.id).await.unwrap();
+    assert_eq!(world.host.resume_session(&world.session.id).unwrap().spec().parent, Some(parent.id.clone()));
+
+    world.session = world.host.new_session().unwrap();
+    world.turn("hello").await;
+    assert!(!world.last_request().contains("camera") && !world.last_request().contains("Take pictures."));
 }
 
 #[tokio::test(flavor = "multi_thread")]

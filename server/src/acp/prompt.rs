@@ -25,7 +25,7 @@ pub fn begin(open: &Open, blocks: Vec<ContentBlock>) -> std::result::Result<Turn
         return Err(refusal(anyhow::anyhow!("Start a new session in the editor instead.")));
     }
     open.peer.buffers.ask_again();
-    open.session.prompt(typed).map_err(refusal)
+    open.host.prompt(&open.session, typed).map_err(refusal)
 }
 
 /// An attachment's name takes its place among the words.

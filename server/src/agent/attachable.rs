@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use anyhow::{Context, Result, bail};
 use tokio::process::Command;
 
-use super::Host;
+use super::Environment;
 use crate::{
     process,
     tools::problems,
@@ -44,21 +44,21 @@ pub fn with_others(files: Vec<String>, query: &str) -> Vec<String> {
     }
 }
 
-pub(super) async fn problems(host: &Host) -> Result<String> {
-    let state = host.frontend.editor_state(None).await.context("no editor has said what its problems are")?;
-    let mut found = problems::among(&host.workspace, state.diagnostics);
-    found.retain(|problem| host.workspace.caution(&problem.place).is_none());
+pub(super) async fn problems(env: &Environment) -> Result<String> {
+    let state = env.frontend.editor_state(None).await.context("no editor has said what its problems are")?;
+    let mut found = problems::among(&env.workspace, state.diagnostics);
+    found.retain(|problem| env.workspace.caution(&problem.place).is_none());
     Ok(match found[..] {
         [] => "The editor knows of none.".to_owned(),
-        _ => problems::list(&found, MOST_PROBLEMS, &host.config.secrets()).trim_start().to_owned(),
+        _ => problems::list(&found, MOST_PROBLEMS, &env.config.secrets()).trim_start().to_owned(),
     })
 }
 
 /// All that is not committed, as it is on disk.
-pub(super) async fn git_diff(host: &Host) -> Result<String> {
-    let root = host.workspace.root();
+pub(super) async fn git_diff(env: &Environment) -> Result<String> {
+    let root = env.workspace.root();
     git::root(&root).context("the workspace is in no git repository")?;
-    let has_commit = run_git(host, &["rev-parse", "--verify", "HEAD"]).await.is_ok();
+    let has_commit = run_git(env, &["rev-parse", "--verify", "HEAD"]).await.is_ok();
     let plainly = [
         "--no-ext-diff",
         "--no-textconv",
@@ -68,9 +68,9 @@ pub(super) async fn git_diff(host: &Host) -> Result<String> {
         "--src-prefix=a/",
         "--dst-prefix=b/",
     ];
-    let diff = run_git(host, &[&["diff", if has_commit { "HEAD" } else { "--cached" }], &plainly[..]].concat()).await?;
+    let diff = run_git(env, &[&["diff", if has_commit { "HEAD" } else { "--cached" }], &plainly[..]].concat()).await?;
     let mut text = without_secret_files(&diff);
-    let untracked = run_git(host, &["ls-files", "--others", "--exclude-standard"]).await?;
+    let untracked = run_git(env, &["ls-files", "--others", "--exclude-standard"]).await?;
     if !untracked.is_empty() {
         text += &format!("Files that git does not track yet:\n{untracked}");
     }
@@ -90,10 +90,10 @@ fn without_secret_files(diff: &str) -> String {
     text
 }
 
-async fn run_git(host: &Host, arguments: &[&str]) -> Result<String> {
-    let roots = host.workspace.roots();
+async fn run_git(env: &Environment, arguments: &[&str]) -> Result<String> {
+    let roots = env.workspace.roots();
     let mut git = Command::from(process::git(&roots[0], &roots).context("git is not installed")?);
-    for variable in &host.config.secrets().variables {
+    for variable in &env.config.secrets().variables {
         git.env_remove(variable);
     }
     let running = git.args(arguments).kill_on_drop(true).output();

@@ -1,11 +1,22 @@
 //! Why something failed, and where the user can mend it.
 
-use super::turn::LimitReached;
 use crate::{
     config::BadSettings,
     log::record::Remedy,
     provider::{self, ErrorKind},
 };
+
+/// One of the limits that the user has set for a turn.
+#[derive(Debug)]
+pub struct LimitReached(pub String);
+
+impl std::fmt::Display for LimitReached {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "The turn was stopped after {}. Send a message to go on.", self.0)
+    }
+}
+
+impl std::error::Error for LimitReached {}
 
 #[derive(Clone)]
 pub struct Failure {

@@ -2,10 +2,8 @@
 
 use anyhow::{Context, Result};
 
-use super::{NO_TURN, Session};
+use super::{NO_TURN, Session, session::JOB_CLOSED};
 use crate::{log::record::Job, protocol::JobOutput};
-
-pub(super) const CLOSED: &str = "stopped with its session";
 
 fn logged(session: &Session, number: u64) -> Result<Job> {
     session.log.conversation().jobs.get(number).cloned().with_context(|| format!("There is no job {number}."))
@@ -32,7 +30,7 @@ pub(super) fn tell(session: &Session, turn: u64) -> Result<()> {
 pub(super) fn recover(session: &Session) -> Result<()> {
     let running: Vec<Job> = session.log.conversation().jobs.running().cloned().collect();
     for job in running {
-        session.log.append(NO_TURN, Job { ended: Some(CLOSED.to_owned()), ..job })?;
+        session.log.append(NO_TURN, Job { ended: Some(JOB_CLOSED.to_owned()), ..job })?;
     }
     Ok(())
 }

@@ -3,17 +3,14 @@
 use std::{
     borrow::Cow,
     collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, atomic::Ordering},
     time::Duration,
 };
 
-use tokio::{sync::Notify, time::Instant};
+use tokio::time::Instant;
 
 use super::{
-    Session, instructions, room, servers,
+    Session, compaction, instructions, servers,
     session::{files, model},
     wire::{extras, report},
 };
@@ -33,25 +30,6 @@ use crate::{
 const INTERVAL: Duration = Duration::from_millis(105);
 
 const POLL_INTERVAL: Duration = Duration::from_millis(750);
-
-#[derive(Default)]
-pub(super) struct MeterState {
-    changed: Notify,
-    must_send: AtomicBool,
-    last_sent: tokio::sync::Mutex<Option<(Instant, Usage)>>,
-}
-
-impl MeterState {
-    pub fn poke(&self) {
-        self.changed.notify_one();
-    }
-
-    /// For a client that has opened the session anew.
-    pub fn send_again(&self) {
-        self.must_send.store(true, Ordering::Relaxed);
-        self.poke();
-    }
-}
 
 /// What the meter shows beyond the log.
 pub struct Gauge {
@@ -121,7 +99,7 @@ impl<'a> Reading<'a> {
                 .warning
                 .clone()
                 .filter(|_| tokens > budget.threshold)
-                .or_else(|| room::undo_warning(view, &budget)),
+                .or_else(|| compaction::undo_warning(view, &budget)),
         }
     }
 
@@ -143,25 +121,25 @@ pub async fn context(session: &Session) -> ContextReport {
     if session.model.lock().shown.is_none() {
         model::look_up(session).await;
     }
-    read(session, false, |reading| reading.report(&session.host.workspace))
+    read(session, false, |reading| reading.report(&session.env.workspace))
 }
 
 fn read<T>(session: &Session, turn_is_over: bool, read: impl FnOnce(Reading) -> T) -> T {
     tokio::task::block_in_place(|| {
         let (gauge, conversation) = (gauge(session, turn_is_over), session.log.conversation());
-        read(Reading::new(&session.id, &conversation, &session.host.workspace, &session.versions, gauge))
+        read(Reading::new(&session.id, &conversation, &session.env.workspace, &session.versions, gauge))
     })
 }
 
 fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
-    let settings = session.host.config.settings().map(|settings| settings.compaction.clone()).unwrap_or_default();
+    let settings = session.env.config.settings().map(|settings| settings.compaction.clone()).unwrap_or_default();
     let is_working = session.queue.running_turn().is_some() && !turn_is_over;
     let model = session.model.lock().shown.clone();
-    let servers = session.host.servers.enabled().iter().map(|server| servers::status(server)).collect();
+    let servers = session.env.servers.enabled().iter().map(|server| servers::status(server)).collect();
     let is_new = session.log.conversation().view.setup.is_none();
     let budget = model.as_ref().filter(|_| is_new).map(|(_, window)| Budget::new(*window, &settings));
-    let first_setup = budget.map(|budget| instructions::first_setup(&session.host, &budget));
-    let room = session.room.lock();
+    let first_setup = budget.map(|budget| instructions::first_setup(session, &budget));
+    let room = session.compaction.lock();
     let activity = match room.summaries_running {
         1.. => Activity::Compacting,
         0 if is_working => Activity::Working,
@@ -178,8 +156,8 @@ fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
 }
 
 pub(super) async fn keep_current(session: Arc<Session>) {
-    let (mut typing, mut appended) = (session.host.workspace.subscribe(), session.log.subscribe());
-    let mut servers = session.host.servers.subscribe();
+    let (mut typing, mut appended) = (session.env.workspace.subscribe(), session.log.subscribe());
+    let mut servers = session.env.servers.subscribe();
     session.closed.run_until_cancelled(model::look_up(&session)).await;
     while !session.closed.is_cancelled() {
         let started = Instant::now();
@@ -224,7 +202,7 @@ pub(super) async fn send_last_of_turn(session: &Arc<Session>) {
 }
 
 async fn send(session: &Session, turn_is_over: bool) {
-    let frontend = session.host.frontend.clone();
+    let frontend = session.env.frontend.clone();
     let mut last_sent = session.meter.last_sent.lock().await;
     if let Some((time, _)) = &*last_sent
         && frontend.paces_usage()
@@ -235,6 +213,6 @@ async fn send(session: &Session, turn_is_over: bool) {
     let usage = read(session, turn_is_over, |reading| reading.usage());
     if must_send || last_sent.as_ref().is_none_or(|(_, last)| *last != usage) {
         *last_sent = Some((Instant::now(), usage.clone()));
-        session.host.outbox.post(move || frontend.usage(usage));
+        session.env.outbox.post(move || frontend.usage(usage));
     }
 }

@@ -1,7 +1,11 @@
 //! The agent: sessions, their turns, and everything a user can do to them. It knows no LSP and no terminal.
+//!
+//! Its parts use each other one way: host, scheduler, commands, turn, then compaction and review, then session.
 
 pub mod attachable;
 pub mod commands;
+pub mod compaction;
+mod environment;
 mod failure;
 mod frontend;
 mod host;
@@ -9,19 +13,26 @@ mod instructions;
 pub mod jobs;
 mod message;
 pub mod meter;
+pub mod models;
 mod outbox;
+mod permission;
+mod planning;
+mod recovery;
 pub mod review;
-pub mod room;
+pub mod scheduler;
 pub mod servers;
 mod session;
+mod slash;
 mod turn;
 pub mod wire;
 
+pub use environment::Environment;
 pub use failure::Failure;
 pub use frontend::{Frontend, Unattended};
 pub use host::Host;
 pub use message::Typed;
-pub use session::{Session, TurnHandle};
+pub use permission::Grants;
+pub use session::{Session, SessionSpec, TurnHandle};
 
 /// What a record has for its turn when it belongs to none.
 const NO_TURN: u64 = 0;

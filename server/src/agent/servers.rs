@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::Host;
+use super::Environment;
 use crate::{
     mcp::{Server, SignIn, Status},
     protocol::{ServerAction, ServerInfo, ServerList, ServerParams, ServerState, ServerStatus},
@@ -20,10 +20,10 @@ pub(super) fn status(server: &Server) -> ServerStatus {
     ServerStatus { name: server.name().to_owned(), state, problem: server.problem() }
 }
 
-pub fn list(host: &Host) -> ServerList {
+pub fn list(env: &Environment) -> ServerList {
     ServerList {
-        servers: host.servers.all().iter().map(|server| info(server)).collect(),
-        problems: host.servers.problems(),
+        servers: env.servers.all().iter().map(|server| info(server)).collect(),
+        problems: env.servers.problems(),
     }
 }
 
@@ -50,8 +50,8 @@ fn info(server: &Server) -> ServerInfo {
 }
 
 /// A sign-in has only begun.
-pub async fn manage(host: &Host, ServerParams { name, action, version }: ServerParams) -> Result<Option<SignIn>> {
-    let server = host.servers.get(&name)?;
+pub async fn manage(env: &Environment, ServerParams { name, action, version }: ServerParams) -> Result<Option<SignIn>> {
+    let server = env.servers.get(&name)?;
     match action {
         ServerAction::Trust if !server.definition.is_of_project() => {
             bail!("{name} is your own server, and needs no trust.")
@@ -69,10 +69,10 @@ pub async fn manage(host: &Host, ServerParams { name, action, version }: ServerP
 }
 
 /// The resources whose names hold the query, as they are written after `@`.
-pub fn complete(host: &Host, query: &str) -> Vec<String> {
+pub fn complete(env: &Environment, query: &str) -> Vec<String> {
     let query = query.trim_start_matches('@').to_lowercase();
     let mut names = Vec::new();
-    for server in host.servers.enabled() {
+    for server in env.servers.enabled() {
         names.extend(
             server.catalog().unwrap_or_default().resources.iter().map(|uri| format!("{}:{uri}", server.name())),
         );

@@ -14,6 +14,7 @@ use crate::{
     agent::{
         Host, Unattended,
         meter::{Gauge, Reading},
+        models,
         review::TurnDiffs,
         wire::events::Narrator,
     },
@@ -165,7 +166,8 @@ pub fn diff(changes: Changes) -> Result<()> {
 }
 
 pub async fn models() -> Result<()> {
-    let list = Host::new(&current_folder()?, config(Value::Null)?, Arc::new(Unattended)).list_models(None).await;
+    let host = Host::new(&current_folder()?, config(Value::Null)?, Arc::new(Unattended));
+    let list = models::list(&host.env, None).await;
     for model in list.models {
         let (mark, unset) = (if model.current { '*' } else { ' ' }, || "-".to_owned());
         say(&format!(

@@ -13,8 +13,9 @@ use super::{
 };
 use crate::{
     agent::{
-        Host, Session, review,
-        room::{self, controls, preview},
+        Host, Session,
+        compaction::{self, controls, preview},
+        review, scheduler,
     },
     protocol::Conflict,
     text::plural,
@@ -34,7 +35,7 @@ pub async fn run(action: Action) -> Result<ExitCode> {
     if let Action::Compact { focus, preview: false, edit: false, model, .. } = action {
         let start = async || {
             choose_model(&session, model.chosen_profile()).await?;
-            session.compact(focus)
+            scheduler::compact(&session, focus)
         };
         return run::finish(&host, &session, start).await;
     }
@@ -59,7 +60,7 @@ async fn perform(action: Action, host: &Host, session: &Session) -> Result<ExitC
             review_summary(session, focus, edit).await?;
         }
         Action::Prune(_) => _ = controls::prune(session).await?,
-        Action::Undo(_) => _ = room::undo(session).await?,
+        Action::Undo(_) => _ = compaction::undo(session).await?,
         Action::Pin(target) | Action::Unpin(target) => {
             let (entry, path) = entry_or_path(&target)?;
             controls::pin(session, entry, path.as_deref(), is_pin).await?;

@@ -16,7 +16,7 @@ use super::{
     terminal::Terminal,
 };
 use crate::{
-    agent::{Host, Session, TurnHandle, Typed, room::ahead},
+    agent::{Host, Session, TurnHandle, Typed, compaction::ahead},
     log::record::{Mode, Outcome},
 };
 
@@ -54,8 +54,8 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
             session.set_model(profile).await?;
         }
         session.set_mode(if args.plan { Mode::Plan } else { Mode::Act })?;
-        steer_from_keyboard(&terminal, session.clone());
-        let turn = session.prompt(typed)?;
+        steer_from_keyboard(&terminal, host.clone(), session.clone());
+        let turn = host.prompt(&session, typed)?;
         if let Some(new_session) = &turn.new_session {
             tell(&format!("- Go on with: thresh run --session {}\n", new_session.id));
         }
@@ -69,11 +69,11 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
     code
 }
 
-fn steer_from_keyboard(terminal: &Arc<Terminal>, session: Arc<Session>) {
+fn steer_from_keyboard(terminal: &Arc<Terminal>, host: Arc<Host>, session: Arc<Session>) {
     let runtime = tokio::runtime::Handle::current();
     terminal.listen(move |line| {
         let _in_runtime = runtime.enter();
-        if let Err(error) = session.prompt(Typed { text: line, steers: true, ..Typed::default() }) {
+        if let Err(error) = host.prompt(&session, Typed { text: line, steers: true, ..Typed::default() }) {
             tell(&format!("! {error:#}\n"));
         }
     });

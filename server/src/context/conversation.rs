@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::{FileChange, Timelines, View, Withheld, jobs::Jobs, messages::Messages};
 use crate::{
     chat::{Part, TokenUsage, is_claude},
-    log::record::{Body, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic},
+    log::record::{Body, Mode, ModelChosen, Note, Queued, Record, ToolResult, Topic, Trigger},
 };
 
 #[derive(Clone, Default)]
@@ -82,6 +82,21 @@ impl Conversation {
             }
             _ => apply(&mut self.view, &record, &self.withheld),
         }
+    }
+
+    /// The ids of the entries that the user has dropped. The first release did not mark a drop as one, but no other
+    /// prune removes a prompt.
+    pub fn dropped_by_user(&self) -> HashSet<u64> {
+        let is_prompt = |id| self.record(id).is_some_and(|record| matches!(record.body, Body::Prompt(_)));
+        let mut dropped = HashSet::new();
+        for record in self.rewrites.iter().filter_map(|&id| self.record(id)) {
+            if let Body::Prune(prune) = &record.body
+                && prune.trigger == Trigger::Manual
+            {
+                dropped.extend(prune.stubs.iter().map(|stub| stub.id).filter(|&id| prune.is_drop || is_prompt(id)));
+            }
+        }
+        dropped
     }
 
     pub fn next_id(&self) -> u64 {

@@ -5,6 +5,7 @@ pub mod align;
 pub mod brief;
 mod budget;
 pub mod cache_misses;
+mod carrying_cost;
 pub mod checkpoint;
 mod conversation;
 pub mod dropping;
@@ -29,6 +30,7 @@ pub mod summary;
 mod tests;
 mod timeline;
 pub mod timing;
+pub mod unfinished;
 mod view;
 mod withheld;
 

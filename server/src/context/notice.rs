@@ -12,7 +12,7 @@ use super::{
 use crate::{
     config::Secrets,
     log::record::{Note, Sight, SightKind, Span, Topic},
-    text::{ByHash, Hash, Snapshot, hunk, plural},
+    text::{self, ByHash, Hash, Snapshot, plural},
 };
 
 const LONGEST_DIFF_LINES: usize = 40;
@@ -178,7 +178,7 @@ fn lines_shown(mut pieces: Vec<(usize, &Piece)>) -> Vec<(Hash, Option<&str>)> {
 fn blocks<'a>(place: &'a Place, now: &Snapshot) -> Vec<Block<'a>> {
     let shown: Vec<Hash> = place.shown.iter().map(|&(hash, _)| hash).collect();
     let differing =
-        hunk::diff(&shown, &now.hashes()[place.at.clone()]).into_iter().filter(|(tag, ..)| *tag != DiffTag::Equal);
+        text::diff(&shown, &now.hashes()[place.at.clone()]).into_iter().filter(|(tag, ..)| *tag != DiffTag::Equal);
     let start = place.at.start;
     differing
         .map(|(_, old, new)| Block { removed: &place.shown[old], added: start + new.start..start + new.end })

@@ -6,12 +6,13 @@ use std::{
 };
 
 use super::{
-    CopyState, Entry, EntryKind, Files, Policy, Rewrite, Source, View, checkpoint,
+    CopyState, Entry, EntryKind, Files, Policy, Rewrite, Source, View,
     ledger::{Held, Survey},
     outlines,
     policy::DIGEST_AFTER_STEPS,
     refresh,
     stub::{Draft, Reason},
+    unfinished,
 };
 use crate::log::record::{Stub, Topic, Trigger};
 
@@ -81,7 +82,7 @@ impl<'a> Planner<'a> {
             return None;
         }
         if let Source::Checkpoint = entry.source {
-            return checkpoint::is_outdated(self.view).then_some(Reason::Old);
+            return unfinished::is_outdated(self.view).then_some(Reason::Old);
         }
         if let Some(path) = &entry.outline_of {
             let is_replaced =

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Conversation, Reversal, checkpoint::dropped_by_user};
+use super::{Conversation, Reversal};
 use crate::{
     log::record::{Body, Note, Topic},
     text::{clip, plural},
@@ -53,7 +53,7 @@ fn describe(conversation: &Conversation, reversals: &[&Reversal]) -> Vec<String>
     if places.is_empty() {
         return Vec::new();
     }
-    let (dropped, mut descriptions) = (dropped_by_user(conversation), Vec::new());
+    let (dropped, mut descriptions) = (conversation.dropped_by_user(), Vec::new());
     for record in &conversation.branch {
         if let Body::Prompt(prompt) = &record.body
             && let Some(places) = places.remove(&record.turn)

@@ -3,8 +3,9 @@
 use std::{fmt::Write, sync::Arc};
 
 use super::{
-    Entry, EntryKind, Source, checkpoint,
+    Entry, EntryKind, Source,
     ledger::{Held, Survey, sights_in_line},
+    unfinished,
 };
 use crate::{
     chat::ToolCall,
@@ -58,7 +59,7 @@ impl Draft {
         };
         let (mut draft, marker) = (Self::of(entry), format!("{MARKER}{}: {why}]", entry.id));
         draft.text = match (&entry.source, entry.kind()) {
-            (Source::Checkpoint, _) => checkpoint::without_unfinished(&entry.text()),
+            (Source::Checkpoint, _) => unfinished::without_unfinished(&entry.text()),
             (Source::Note(Topic::Attachment | Topic::Enclosure | Topic::Skill { .. }), _) => {
                 format!("{marker} {}", clip::one_line(&entry.text(), LINE_CHARS))
             }

@@ -4,13 +4,10 @@
 //! change. Pruning once the reads already paid reach that write is the cheapest rhythm for text that piles up
 //! steadily, and needs no guess at how long the session will go on.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-
 use super::{
     View,
     prune::{Candidate, Plan},
 };
-use crate::log::record::Reply;
 
 /// A prune also risks that the model needs something again, so its rewrite counts for somewhat more than it costs.
 const RELUCTANCE: f64 = 1.3;
@@ -22,38 +19,10 @@ pub struct CachePrices {
     pub write: f64,
 }
 
-/// For each entry that a prune could remove, the step since which requests have carried it all the same.
-/// That depends on the files as they were, so each reply's record says what has changed.
-#[derive(Debug, Clone, Default)]
-pub struct Rent {
-    since: BTreeMap<u64, u64>,
-}
-
-impl Rent {
-    pub(super) fn record(&mut self, reply: &Reply, step: u64) {
-        self.since.extend(reply.prunable.iter().map(|&id| (id, step)));
-        for id in &reply.needed_again {
-            self.since.remove(id);
-        }
-    }
-
-    pub(super) fn forget(&mut self, gone: &HashSet<u64>) {
-        self.since.retain(|id, _| !gone.contains(id));
-    }
-
-    /// For a reply's record: which of these entries are newly prunable, and which others no longer are.
-    pub fn changes_to(&self, prunable: &BTreeSet<u64>) -> (Vec<u64>, Vec<u64>) {
-        let new = prunable.iter().copied().filter(|id| !self.since.contains_key(id));
-        let needed_again = self.since.keys().copied().filter(|id| !prunable.contains(id));
-        (new.collect(), needed_again.collect())
-    }
-
-    /// How many requests, with the coming one, have paid for the candidate. A digest has the mean of its steps.
-    fn requests(&self, view: &View, candidate: &Candidate) -> f64 {
-        let ages = candidate.ids(view).map(|id| self.since.get(&id).map_or(1, |since| view.step - since + 1));
-        let (sum, count) = ages.fold((0, 0), |(sum, count), age| (sum + age, count + 1));
-        sum as f64 / f64::from(count.max(1))
-    }
+/// How many requests have paid for the candidate. For a digest, the mean of the entries that it replaces.
+fn requests_carrying(view: &View, candidate: &Candidate) -> f64 {
+    let counts = Vec::from_iter(candidate.ids(view).map(|id| view.carrying_cost.requests_carrying(id, view.step)));
+    counts.iter().sum::<u64>() as f64 / counts.len().max(1) as f64
 }
 
 /// The entry from which a prune now pays best, if one pays.
@@ -72,7 +41,7 @@ pub fn best_start(view: &View, plan: &Plan, prices: CachePrices, least_gain: u64
         }
         for candidate in group {
             gain += candidate.gain;
-            paid += candidate.gain as f64 * prices.read * view.rent.requests(view, candidate);
+            paid += candidate.gain as f64 * prices.read * requests_carrying(view, candidate);
         }
         let rewriting = (cached - gain).max(0) as f64 * (prices.write - prices.read).max(0.0) * RELUCTANCE;
         if gain >= least_gain as i64 && paid - rewriting >= best_surplus {

@@ -139,6 +139,8 @@ stored! {
     pub struct Header {
         pub format: u32,
         pub session_id: String,
+        /// The session that this one works for.
+        pub parent: Option<String>,
         pub root: String,
         /// By which the folder is known under another name.
         pub root_id: Option<String>,

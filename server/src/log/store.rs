@@ -109,6 +109,7 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
     let mut own_root = PathBuf::new();
     for record in records(file).take(LINES_TO_TITLE) {
         match record.body {
+            Body::Header(header) if header.parent.is_some() => return None,
             Body::Header(header) if root.is_some_and(|root| !belongs_to(root, &header, &path)) => return None,
             Body::Header(header) => own_root = header.root.into(),
             Body::Queued(Queued { text: Some(text), .. }) => {

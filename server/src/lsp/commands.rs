@@ -14,7 +14,7 @@ use super::{
     client::Editor,
 };
 use crate::{
-    agent::{Session, meter},
+    agent::{Session, meter, scheduler},
     protocol::{Event, EventBody},
     text::short_count,
 };
@@ -54,8 +54,11 @@ pub(super) async fn execute(backend: &Backend, params: ExecuteCommandParams) -> 
         }
         let (sender, events) = mpsc::unbounded_channel();
         editor.followers.lock().push(sender);
-        let turn =
-            if command == PROMPT { session.prompt(words.as_str().into()) } else { session.compact(Some(words)) }?;
+        let turn = if command == PROMPT {
+            backend.host().prompt(&session, words.as_str().into())
+        } else {
+            scheduler::compact(&session, Some(words))
+        }?;
         if let Some(new_session) = turn.new_session {
             editor.opened(new_session);
         }

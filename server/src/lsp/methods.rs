@@ -11,9 +11,9 @@ use tower_lsp_server::{jsonrpc, ls_types::MessageType};
 use super::backend::{Backend, decode, refusal};
 use crate::{
     agent::{
-        Session, Typed, attachable, commands, jobs, meter, review,
-        room::{self, controls, preview},
-        servers,
+        Session, Typed, attachable, commands,
+        compaction::{self, controls, preview},
+        jobs, meter, models, review, scheduler, servers,
     },
     protocol::*,
     tools::find,
@@ -129,7 +129,7 @@ impl Backend {
             replaces: params.replaces,
             client_id: params.client_id,
         };
-        let turn = session.prompt(typed)?;
+        let turn = self.host().prompt(&session, typed)?;
         let new_session_id = turn.new_session.map(|session| self.editor.opened(session).id.clone());
         Ok(TurnStarted { turn_id: turn.id, new_session_id })
     }
@@ -137,7 +137,7 @@ impl Backend {
     async fn inline_edit(&self, params: InlineEditParams) -> Result<TurnStarted> {
         let typed =
             Typed { text: params.text, replaces: params.replaces, client_id: params.client_id, ..Typed::default() };
-        let turn = self.session(&params.session_id)?.inline_edit(typed, params.selection)?;
+        let turn = scheduler::inline_edit(&self.session(&params.session_id)?, typed, params.selection)?;
         Ok(TurnStarted { turn_id: turn.id, new_session_id: None })
     }
 
@@ -171,14 +171,14 @@ impl Backend {
         yield_now().await;
         let session = params.session_id.map(|id| self.session(&id)).transpose()?;
         let (host, session) = (self.host(), session.as_deref());
-        let (list, available) = tokio::join!(host.list_models(session), host.available_models(session));
+        let (list, available) = tokio::join!(models::list(&host.env, session), models::available(&host.env, session));
         Ok(ModelList { available, ..list })
     }
 
     async fn check_model(&self, params: ListModelsParams) -> Result<ModelCheck> {
         yield_now().await;
         let session = params.session_id.map(|id| self.session(&id)).transpose()?;
-        Ok(self.host().check_model(session.as_deref()).await)
+        Ok(models::check(&self.host().env, session.as_deref()).await)
     }
 
     async fn set_model(&self, params: SetModelParams) -> Result<()> {
@@ -223,7 +223,10 @@ impl Backend {
     }
 
     async fn compact(&self, params: CompactParams) -> Result<TurnStarted> {
-        Ok(TurnStarted { turn_id: self.session(&params.session_id)?.compact(params.focus)?.id, new_session_id: None })
+        Ok(TurnStarted {
+            turn_id: scheduler::compact(&self.session(&params.session_id)?, params.focus)?.id,
+            new_session_id: None,
+        })
     }
 
     async fn preview_compaction(&self, params: CompactParams) -> Result<Preview> {
@@ -256,7 +259,7 @@ impl Backend {
 
     async fn undo(&self, params: SessionParams) -> Result<Resized> {
         let session = self.session_off_the_reader(&params.session_id).await?;
-        room::undo(&session).await
+        compaction::undo(&session).await
     }
 
     async fn pin(&self, params: TargetParams) -> Result<()> {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use similar::DiffTag;
 
-use super::{hunk::diff, lines_with_endings, without_ending};
+use super::{diff, lines_with_endings, without_ending};
 
 pub fn to_lf(text: &str) -> Cow<'_, str> {
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {

@@ -1,6 +1,7 @@
 //! Pure operations on text, shared by the context, the workspace and the tools.
 
 pub mod clip;
+mod diff;
 pub mod encoding;
 pub mod endings;
 pub mod hunk;
@@ -12,6 +13,7 @@ pub mod sections;
 mod snapshot;
 pub mod tokens;
 
+pub use diff::diff;
 pub use snapshot::{ByHash, Files, Hash, Snapshot, line_hashes, lines_with_endings, without_ending};
 
 /// `1 line`, `2 lines`.

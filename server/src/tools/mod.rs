@@ -13,6 +13,7 @@ pub mod find;
 mod glob;
 mod grep;
 mod image;
+mod job_table;
 mod limits;
 mod many_changes;
 pub mod mcp;
@@ -31,9 +32,9 @@ mod workbench;
 mod write;
 
 pub use arguments::Arguments;
-pub use bash::Jobs;
 pub use code::{Insight, problems};
 pub use image::NewImage;
+pub use job_table::Jobs;
 pub use limits::Limits;
 pub use output::{Output, Seen};
 pub use printed::as_output;

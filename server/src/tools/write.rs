@@ -17,11 +17,7 @@ use crate::{
         ledger::{Copy, Piece},
     },
     log::record::{SightKind, ToolKind},
-    text::{
-        ByHash, Snapshot, clip, endings,
-        hunk::{self, Hunk},
-        is_notebook, ranges,
-    },
+    text::{self, ByHash, Snapshot, clip, endings, hunk::Hunk, is_notebook, ranges},
     workspace::Place,
 };
 
@@ -125,7 +121,7 @@ fn changes_since_use(bench: &Workbench, path: &str, known: &FileKnowledge, now: 
         shown.extend(lines.hashes().iter().enumerate().filter_map(|(index, &hash)| Some((hash, lines.line(index)?))));
     }
     let mut text = String::new();
-    for (_, removed, added) in hunk::diff(&then, now.hashes()).into_iter().filter(|(tag, ..)| *tag != DiffTag::Equal) {
+    for (_, removed, added) in text::diff(&then, now.hashes()).into_iter().filter(|(tag, ..)| *tag != DiffTag::Equal) {
         text += &format!("\n@@ line {}", added.start + 1);
         for hash in &then[removed] {
             text += &format!("\n-{}", shown.get(hash).unwrap_or(&"[a line that is not in this conversation]"));

@@ -8,7 +8,6 @@ use std::{
     sync::Arc,
 };
 
-use super::ReadError;
 use crate::{
     fs::Stamp,
     text::{
@@ -18,6 +17,24 @@ use crate::{
 };
 
 pub const LARGEST_FILE: u64 = 32 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ReadError {
+    Missing,
+    Folder,
+    /// The words that follow the file's name.
+    Other(String),
+}
+
+impl ReadError {
+    pub fn describe(&self, name: &str) -> String {
+        match self {
+            Self::Missing => format!("{name} does not exist."),
+            Self::Folder => format!("{name} is a folder. Use find to list it."),
+            Self::Other(reason) => format!("{name} {reason}."),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct DiskFile {

@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use super::{
     Place, Workspace,
     buffer::Buffer,
-    disk::{self, DiskFile},
+    disk::{self, DiskFile, ReadError},
     shifts::Shifts,
 };
 use crate::{
@@ -41,24 +41,6 @@ pub enum Origin {
         buffer: Arc<Snapshot>,
         stamp: Stamp,
     },
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum ReadError {
-    Missing,
-    Folder,
-    /// The words that follow the file's name.
-    Other(String),
-}
-
-impl ReadError {
-    pub fn describe(&self, name: &str) -> String {
-        match self {
-            Self::Missing => format!("{name} does not exist."),
-            Self::Folder => format!("{name} is a folder. Use find to list it."),
-            Self::Other(reason) => format!("{name} {reason}."),
-        }
-    }
 }
 
 impl Document {

@@ -14,8 +14,9 @@ mod text_edits;
 
 pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, DiskChange, EditLock};
 pub use buffer::TextChange;
+pub use disk::ReadError;
 pub use disk::{LARGEST_FILE, read_bytes};
-pub use document::{Document, Origin, ReadError, same_lines};
+pub use document::{Document, Origin, same_lines};
 pub use place::{Place, is_secret, is_secret_folder};
 pub use saves::Saves;
 

@@ -1,16 +1,11 @@
-//! `/name arguments`. Text that names no command is an ordinary prompt.
+//! The slash commands: lists them all, and runs the built-in ones.
 
 mod built_in;
-mod expansion;
 mod going_back;
-mod planning;
 
-pub(super) use built_in::BuiltIn;
-pub(super) use expansion::{Expansion, expand};
+pub(super) use built_in::run;
 
-pub(super) use planning::{switch_mode, switches_mode, take_approval_back};
-
-use super::Host;
+use super::{Environment, slash};
 use crate::{
     protocol::{CommandInfo, CommandSource},
     text::clip,
@@ -34,15 +29,8 @@ const BUILT_IN: [(&str, Option<&str>, &str); 12] = [
     ("init", Some("[wishes]"), "Draft an AGENTS.md for this workspace"),
 ];
 
-/// The name and the arguments, if the text has the form of a command.
-fn split(text: &str) -> Option<(&str, &str)> {
-    let rest = text.trim().strip_prefix('/')?;
-    let (name, arguments) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-    Some((name, arguments.trim()))
-}
-
 /// Of two with one name, the first counts. It blocks.
-pub fn list(host: &Host) -> Vec<CommandInfo> {
+pub fn list(env: &Environment) -> Vec<CommandInfo> {
     let mut commands: Vec<CommandInfo> = Vec::new();
     let mut add = |name: &str, hint: Option<&str>, description: &str, source| {
         if !commands.iter().any(|earlier| earlier.name == name) {
@@ -54,13 +42,13 @@ pub fn list(host: &Host) -> Vec<CommandInfo> {
     for (name, hint, description) in BUILT_IN {
         add(name, hint, description, CommandSource::BuiltIn);
     }
-    for skill in host.skills.refresh().skills.iter().filter(|skill| skill.is_for_user) {
+    for skill in env.skills.refresh().skills.iter().filter(|skill| skill.is_for_user) {
         let source = if skill.is_command { CommandSource::File } else { CommandSource::Skill };
         add(&skill.name, skill.hint.as_deref(), &skill.description, source);
     }
-    for server in host.servers.enabled() {
+    for server in env.servers.enabled() {
         for prompt in &server.catalog().unwrap_or_default().prompts {
-            let name = format!("{}:{}", server.name(), expansion::typed_name(prompt));
+            let name = format!("{}:{}", server.name(), slash::typed_name(prompt));
             add(&name, Some(&prompt.usage()), &prompt.description, CommandSource::Server);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Instructions;
 use crate::{
-    agent::Host,
+    agent::Environment,
     context::Budget,
     log::record::Extension,
     mcp::{Server, Status},
@@ -16,9 +16,9 @@ const ABOUT_SKILLS: &str = "Where one of these fits the task, read its file firs
 const DESCRIPTION_CHARS: [usize; 4] = [1_024, 400, 160, 60];
 const LEAST_ROOM: u64 = 400;
 
-pub fn gather(host: &Host, budget: &Budget, warnings: &mut Vec<String>) -> Vec<Instructions> {
-    let (servers, found) = (host.servers.enabled(), host.skills.last_found());
-    warnings.extend(host.servers.problems().into_iter().chain(found.problems.clone()));
+pub fn gather(env: &Environment, budget: &Budget, warnings: &mut Vec<String>) -> Vec<Instructions> {
+    let (servers, found) = (env.servers.enabled(), env.skills.last_found());
+    warnings.extend(env.servers.problems().into_iter().chain(found.problems.clone()));
     for server in &servers {
         warnings.extend(
             server.problem().map(|problem| format!("The MCP server {} is not running: {problem}", server.name())),
@@ -27,7 +27,7 @@ pub fn gather(host: &Host, budget: &Budget, warnings: &mut Vec<String>) -> Vec<I
     let skills: Vec<&Skill> = found.skills.iter().filter(|skill| skill.is_for_model).collect();
     let mut listed = Vec::from_iter((!skills.is_empty()).then(|| of_skills(&skills, budget)));
     listed.extend(servers.iter().map(|server| of_server(server)));
-    let secrets = host.config.secrets();
+    let secrets = env.config.secrets();
     listed.into_iter().map(|each| Instructions { text: secrets.masked(&each.text), ..each }).collect()
 }
 

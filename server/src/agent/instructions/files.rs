@@ -8,7 +8,7 @@ use std::{
 
 use super::{Instructions, WORKSPACE};
 use crate::{
-    agent::Host,
+    agent::Environment,
     text::{clip, endings},
     workspace::{Place, git},
 };
@@ -25,7 +25,7 @@ enum Author {
 }
 
 struct Gathering<'a> {
-    host: &'a Host,
+    env: &'a Environment,
     found: Vec<Instructions>,
     /// The names of the files in `found`.
     taken: BTreeSet<String>,
@@ -34,11 +34,11 @@ struct Gathering<'a> {
 }
 
 /// From the general to the particular: the user's own, the repository's, each root's, then those of the folders in use.
-pub fn gather(host: &Host, used_folders: Vec<PathBuf>, warnings: &mut Vec<String>) -> Vec<Instructions> {
-    let roots = host.workspace.roots();
+pub fn gather(env: &Environment, used_folders: Vec<PathBuf>, warnings: &mut Vec<String>) -> Vec<Instructions> {
+    let roots = env.workspace.roots();
     let found = vec![Instructions::new(WORKSPACE, describe_workspace(&roots))];
-    let mut gathering = Gathering { host, found, taken: BTreeSet::new(), imports_left: MOST_IMPORTS, warnings };
-    gathering.add(&host.config.paths.instructions_file(), Author::User, 0);
+    let mut gathering = Gathering { env, found, taken: BTreeSet::new(), imports_left: MOST_IMPORTS, warnings };
+    gathering.add(&env.config.paths.instructions_file(), Author::User, 0);
 
     // A workspace such as `packages/web` is under the rules of its whole repository.
     let tops: Vec<&Path> = roots.iter().map(|root| git::root(root).unwrap_or(root)).collect();
@@ -78,7 +78,7 @@ fn describe_workspace(roots: &[PathBuf]) -> String {
 impl Gathering<'_> {
     /// Says whether the model gets the file. `depth` counts the imports that led to it.
     fn add(&mut self, path: &Path, author: Author, depth: usize) -> bool {
-        let workspace = &self.host.workspace;
+        let workspace = &self.env.workspace;
         let Some(place) = path.is_file().then(|| workspace.locate_path(path)) else { return false };
         let is_allowed = match author {
             Author::User => depth == 0 || !place.looks_secret(),
@@ -117,8 +117,8 @@ impl Gathering<'_> {
     }
 
     fn text_of(&self, place: &Place) -> Option<String> {
-        let document = self.host.workspace.document(place).ok()?;
-        let text = self.host.config.secrets().masked(&endings::to_lf(document.text.text()));
+        let document = self.env.workspace.document(place).ok()?;
+        let text = self.env.config.secrets().masked(&endings::to_lf(document.text.text()));
         Some(clip::middle(text.trim(), LARGEST_FILE_BYTES)).filter(|text| !text.is_empty())
     }
 }

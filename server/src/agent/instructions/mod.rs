@@ -11,17 +11,15 @@ use std::{
 
 use anyhow::{Result, bail};
 
-use super::{Host, Session, session::model::Step};
+use super::{Environment, Session, session::model::Step};
 use crate::{
     config::CommandPolicy,
     context::{Budget, View},
     log::record::{Body, Extension, Mode, Note, Setup, Share, Topic},
-    text::{Hash, endings, tokens},
-    tools::Toolbox,
+    text::{Hash, tokens},
     workspace::git,
 };
 
-const SYSTEM_PROMPT: &str = include_str!("system_prompt.md");
 const HEADING: &str = "\n# From ";
 
 /// Listed among the instruction files, since it too can change while a session runs.
@@ -51,12 +49,12 @@ impl Instructions {
 }
 
 pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Result<()> {
-    let (host, mut warnings) = (&session.host, Vec::new());
+    let (env, mut warnings) = (&session.env, Vec::new());
     let news = {
         let conversation = session.log.conversation();
-        let mut wanted = files::gather(host, folders_in_use(&conversation.view), &mut warnings);
-        wanted.extend(extensions::gather(host, &step.budget, &mut warnings));
-        let mut news = changed_instructions(host, &wanted, &conversation.view, step, at_prompt)?;
+        let mut wanted = files::gather(env, folders_in_use(&conversation.view), &mut warnings);
+        wanted.extend(extensions::gather(env, &step.budget, &mut warnings));
+        let mut news = changed_instructions(session, &wanted, &conversation.view, step, at_prompt)?;
         let mode = conversation.mode;
         if mode != conversation.view.told_mode() {
             let text = match mode {
@@ -75,16 +73,17 @@ pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Resul
 }
 
 /// For the meter, ahead of the first prompt.
-pub fn first_setup(host: &Host, budget: &Budget) -> Setup {
-    let mut wanted = files::gather(host, Vec::new(), &mut Vec::new());
-    wanted.extend(extensions::gather(host, budget, &mut Vec::new()));
-    setup(&wanted, BTreeMap::new(), &host.tools, None)
+pub fn first_setup(session: &Session, budget: &Budget) -> Setup {
+    let env = &session.env;
+    let mut wanted = files::gather(env, Vec::new(), &mut Vec::new());
+    wanted.extend(extensions::gather(env, budget, &mut Vec::new()));
+    setup(session, &wanted, BTreeMap::new(), None)
 }
 
 /// A change is appended as a note, which keeps the cache. It moves into the system prompt once the cache is lost
 /// anyway. Another release's system prompt and tools are replaced at a prompt, where no reasoning is lost by it.
 fn changed_instructions(
-    host: &Host,
+    session: &Session,
     wanted: &[Instructions],
     view: &View,
     step: &Step,
@@ -93,12 +92,12 @@ fn changed_instructions(
     let hashes: BTreeMap<String, Hash> =
         wanted.iter().map(|each| (each.source.clone(), Hash::of(&each.text))).collect();
     let told = view.told_instructions();
-    let is_outdated = view.setup.as_ref().is_none_or(|setup| at_prompt && !is_this_release(setup, &step.tools));
+    let is_outdated = view.setup.as_ref().is_none_or(|setup| at_prompt && !follows_spec(setup, session));
     if told == hashes && !is_outdated {
         refuse_oversized(view.setup_size(), wanted, &step.budget)?;
         return Ok(Vec::new());
     }
-    let setup = tokio::task::block_in_place(|| setup(wanted, hashes, &step.tools, branch_to_name(host, view)));
+    let setup = tokio::task::block_in_place(|| setup(session, wanted, hashes, branch_to_name(&session.env, view)));
     refuse_oversized(view.scaled(setup.tokens), wanted, &step.budget)?;
     let notes = notes(wanted, &told, &setup.instructions);
     let size_of_notes = view.scaled(notes.iter().map(|note| note.tokens).sum());
@@ -115,22 +114,22 @@ fn folders_in_use(view: &View) -> Vec<PathBuf> {
 }
 
 /// A switch is told by a notice, together with what it has changed.
-fn branch_to_name(host: &Host, view: &View) -> Option<String> {
-    view.branch.name.clone().or_else(|| git::branch(&host.workspace.root()))
+fn branch_to_name(env: &Environment, view: &View) -> Option<String> {
+    view.branch.name.clone().or_else(|| git::branch(&env.workspace.root()))
 }
 
-fn is_this_release(setup: &Setup, tools: &Toolbox) -> bool {
-    let after_prompt = setup.system.strip_prefix(&*endings::to_lf(SYSTEM_PROMPT));
-    after_prompt.is_some_and(|rest| rest.starts_with(HEADING)) && *setup.tools == *tools.specs()
+fn follows_spec(setup: &Setup, session: &Session) -> bool {
+    let after_prompt = setup.system.strip_prefix(&*session.system_prompt);
+    after_prompt.is_some_and(|rest| rest.starts_with(HEADING)) && *setup.tools == *session.tools.specs()
 }
 
 fn setup(
+    session: &Session,
     wanted: &[Instructions],
     instructions: BTreeMap<String, Hash>,
-    tools: &Toolbox,
     branch: Option<String>,
 ) -> Setup {
-    let mut system = endings::to_lf(SYSTEM_PROMPT).into_owned();
+    let (mut system, tools) = (session.system_prompt.to_string(), &session.tools);
     for Instructions { source, text, .. } in wanted {
         _ = write!(system, "{HEADING}{source}\n{text}\n");
         if let (WORKSPACE, Some(branch)) = (source.as_str(), &branch) {
@@ -173,12 +172,4 @@ fn refuse_oversized(size: u64, wanted: &[Instructions], budget: &Budget) -> Resu
         budget.window,
         budget.threshold
     )
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_system_prompt_is_under_a_thousand_tokens() {
-        assert!(crate::text::tokens::count(super::SYSTEM_PROMPT) < 1000);
-    }
 }

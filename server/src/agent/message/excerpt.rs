@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    agent::Host,
+    agent::Environment,
     log::record::Attached,
     protocol,
     text::{
@@ -37,9 +37,9 @@ pub struct Selection {
 
 impl Excerpt {
     /// `text` is what the lines held when the user chose them, if that was earlier.
-    pub fn new(host: &Host, place: Place, lines: Option<Range<usize>>, text: Option<String>) -> Self {
+    pub fn new(env: &Environment, place: Place, lines: Option<Range<usize>>, text: Option<String>) -> Self {
         // The numbers are those of the user's buffer, which some editors have yet to be asked for.
-        let (workspace, is_at_hand) = (&host.workspace, !host.frontend.editor().must_be_asked());
+        let (workspace, is_at_hand) = (&env.workspace, !env.frontend.editor().must_be_asked());
         let file = || workspace.document(&place).ok().filter(|_| is_at_hand).map(|document| document.text);
         let selection = lines.map(|lines| Selection::new(file(), lines, text));
         Self { uri: workspace.uri(&place), place, selection, mentioned: false }

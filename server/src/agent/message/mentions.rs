@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use crate::{
-    agent::{Host, attachable::NAMED},
+    agent::{Environment, attachable::NAMED},
     mcp::Server,
     tools::read,
     workspace::{Place, ReadError, Workspace},
@@ -33,22 +33,22 @@ pub fn has(text: &str, name: &str) -> bool {
 }
 
 /// Each `@server:uri`, once.
-pub fn resources(host: &Host, text: &str) -> Vec<(Arc<Server>, String)> {
+pub fn resources(env: &Environment, text: &str) -> Vec<(Arc<Server>, String)> {
     let words: BTreeSet<String> = words(text).map(|(_, (word, _))| word).collect();
-    words.iter().filter_map(|word| resource(host, word)).collect()
+    words.iter().filter_map(|word| resource(env, word)).collect()
 }
 
 /// In `@docs:10`, `docs` is a file even if a server has that name.
-fn resource(host: &Host, word: &str) -> Option<(Arc<Server>, String)> {
-    let (server, uri) = host.servers.named_in(word).filter(|(_, uri)| uri.starts_with(char::is_alphabetic))?;
+fn resource(env: &Environment, word: &str) -> Option<(Arc<Server>, String)> {
+    let (server, uri) = env.servers.named_in(word).filter(|(_, uri)| uri.starts_with(char::is_alphabetic))?;
     Some((server, uri.to_owned()))
 }
 
 /// Those that name a file, and a warning for each other that seems meant to.
-pub fn find(host: &Host, text: &str) -> (Vec<Mention>, Vec<String>) {
-    let (workspace, mut mentions, mut warnings) = (&*host.workspace, Vec::new(), Vec::new());
+pub fn find(env: &Environment, text: &str) -> (Vec<Mention>, Vec<String>) {
+    let (workspace, mut mentions, mut warnings) = (&*env.workspace, Vec::new(), Vec::new());
     for (at, (word, is_quoted)) in
-        words(text).filter(|(_, (word, _))| resource(host, word).is_none() && !NAMED.contains(&&**word))
+        words(text).filter(|(_, (word, _))| resource(env, word).is_none() && !NAMED.contains(&&**word))
     {
         let (mention, error) = match resolve(workspace, &word) {
             Ok(mention) => {

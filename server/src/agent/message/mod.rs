@@ -9,9 +9,12 @@ use anyhow::{Context, Result, bail};
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use self::mentions::Mention;
-use super::{Host, Session};
+use super::Environment;
 use crate::{
-    log::record::{Attached, Queued},
+    log::{
+        BlobStore,
+        record::{Attached, Queued},
+    },
     protocol::Attachment,
     text::{Hash, clip},
 };
@@ -77,8 +80,12 @@ pub(super) struct Gathered {
 
 impl UserMessage {
     /// Takes note of what the chosen lines hold now, since the file may change before they are delivered.
-    pub fn new(session: &Session, Typed { mut text, attachments, steers, client_id, .. }: Typed) -> Result<Self> {
-        let workspace = &session.host.workspace;
+    pub fn new(
+        env: &Environment,
+        blobs: &BlobStore,
+        Typed { mut text, attachments, steers, client_id, .. }: Typed,
+    ) -> Result<Self> {
+        let workspace = &env.workspace;
         if text.trim().is_empty() && attachments.iter().any(|each| each.image.is_some() || each.blob.is_some()) {
             text = ONLY_AN_IMAGE.to_owned();
         }
@@ -102,18 +109,18 @@ impl UserMessage {
         };
         for Attachment { uri, range, text, mentioned, image, blob, output, .. } in attachments {
             if image.is_some() || blob.is_some() {
-                message.images.push(PastedImage::keep(session, &uri, image, blob)?);
+                message.images.push(PastedImage::keep(blobs, &uri, image, blob)?);
                 continue;
             }
             match (range, text) {
                 (None, Some(text)) => message.pasted.push(Pasted { name: uri, text, is_output: output == Some(true) }),
                 (range, text) => {
-                    let excerpt = Excerpt::new(&session.host, workspace.locate(&uri), range.map(lines_touched), text);
+                    let excerpt = Excerpt::new(env, workspace.locate(&uri), range.map(lines_touched), text);
                     message.excerpts.push(Excerpt { mentioned: mentioned == Some(true), ..excerpt });
                 }
             }
         }
-        message.excerpts = message.gather(&session.host).excerpts;
+        message.excerpts = message.gather(env).excerpts;
         Ok(message)
     }
 
@@ -122,8 +129,8 @@ impl UserMessage {
     }
 
     /// Mentions are looked up each time: an earlier turn may make or remove their files.
-    pub fn gather(&self, host: &Host) -> Gathered {
-        let (mentions, warnings) = mentions::find(host, &self.text);
+    pub fn gather(&self, env: &Environment) -> Gathered {
+        let (mentions, warnings) = mentions::find(env, &self.text);
         let names = |mention: &Mention, excerpt: &Excerpt| excerpt.is(&mention.place, &mention.lines);
         let mut excerpts: Vec<Excerpt> = Vec::new();
         for excerpt in &self.excerpts {
@@ -134,7 +141,7 @@ impl UserMessage {
         }
         for mention in mentions {
             if !excerpts.iter().any(|excerpt| names(&mention, excerpt)) {
-                excerpts.push(Excerpt { mentioned: true, ..Excerpt::new(host, mention.place, mention.lines, None) });
+                excerpts.push(Excerpt { mentioned: true, ..Excerpt::new(env, mention.place, mention.lines, None) });
             }
         }
         Gathered { excerpts, warnings }
@@ -169,7 +176,7 @@ impl Pasted {
 
 impl PastedImage {
     /// From Base64, or from the blob of a message that was returned.
-    fn keep(session: &Session, name: &str, base64: Option<String>, blob: Option<String>) -> Result<Self> {
+    fn keep(blobs: &BlobStore, name: &str, base64: Option<String>, blob: Option<String>) -> Result<Self> {
         let name = clip::one_line(name, 200);
         let blob = match base64 {
             Some(base64) if base64.len() > LARGEST_IMAGE * 4 / 3 => {
@@ -180,11 +187,11 @@ impl PastedImage {
                     .decode(base64.trim())
                     .ok()
                     .with_context(|| format!("{name} is not valid Base64."))?;
-                session.blobs.put(&bytes)?
+                blobs.put(&bytes)?
             }
             None => Hash::try_from(blob.unwrap_or_default())
                 .ok()
-                .filter(|blob| session.blobs.get(*blob).is_some())
+                .filter(|blob| blobs.get(*blob).is_some())
                 .with_context(|| format!("{name} is not stored in this session. Attach it again."))?,
         };
         Ok(Self { name, blob })

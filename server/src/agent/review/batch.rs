@@ -48,7 +48,7 @@ impl<'a> Batch<'a> {
     pub async fn finish(mut self) -> Reverted {
         self.outcome.reverted.sort();
         self.outcome.conflicts.sort_by(|a, b| a.path.cmp(&b.path));
-        self.session.host.evict_copies();
+        self.session.env.evict_copies();
         push::send(self.session).await;
         self.outcome
     }
@@ -63,7 +63,7 @@ impl<'a> Batch<'a> {
     }
 
     pub async fn go_back(&mut self, mut request: Request) {
-        let (session, workspace) = (self.session, &self.session.host.workspace);
+        let (session, workspace) = (self.session, &self.session.env.workspace);
         block_in_place(|| add_sources(session, &mut request.wishes));
         let mut guard = Guard::new(session, &request);
         let (mut plain, mut made, mut obstructed) = (Vec::new(), Vec::new(), Vec::new());
@@ -127,7 +127,7 @@ fn add_sources(session: &Session, wishes: &mut BTreeMap<String, Wish>) {
     while let Some(name) = unchecked.pop() {
         let (timeline, wish) = (timeline_of(session, &name), wishes[&name].clone());
         let is_undone = |change: &FileChange| {
-            let file = CurrentFile::read(&session.host.workspace, &name);
+            let file = CurrentFile::read(&session.env.workspace, &name);
             let plan = file.and_then(|file| history_of(session, &file, &timeline).plan(&wish));
             plan.is_ok_and(|plan| plan.gone.contains(&change.id()))
         };
@@ -158,7 +158,7 @@ struct Guard {
 
 impl Guard {
     fn new(session: &Session, request: &Request) -> Self {
-        let (conversation, root) = (session.log.conversation(), session.host.workspace.root());
+        let (conversation, root) = (session.log.conversation(), session.env.workspace.root());
         let covered = |(name, wish): (&String, &Wish)| {
             let changes = conversation.files.get(name).into_iter().flat_map(|timeline| timeline.changes());
             (name.clone(), changes.filter(|change| wish.covers(change)).cloned().collect())

@@ -6,7 +6,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
-use super::{Look, history_of, timeline_of, write};
+use super::{FileState, history_of, timeline_of, write};
 use crate::{
     agent::{NO_TURN, Session},
     context::{Conversation, Reversal, Timeline, reversals},
@@ -21,8 +21,8 @@ const FILE_CLOCK_LAG: jiff::SignedDuration = jiff::SignedDuration::from_millis(2
 
 /// When a session is resumed.
 pub fn recover(session: &Session) -> Result<()> {
-    let (host, conversation) = (&session.host, session.log.conversation());
-    let migrated = migrate::record(&conversation.files, &host.workspace, &host.history.copies);
+    let (env, conversation) = (&session.env, session.log.conversation());
+    let migrated = migrate::record(&conversation.files, &env.workspace, &env.history.copies);
     let unconfirmed: Vec<(u64, Arc<GoingBack>)> = conversation.files.unconfirmed.values().cloned().collect();
     drop(conversation);
     match migrated {
@@ -40,9 +40,9 @@ pub fn recover(session: &Session) -> Result<()> {
 }
 
 fn has_happened(session: &Session, going: &GoingBack) -> bool {
-    let Ok(file) = CurrentFile::read(&session.host.workspace, &going.path) else { return false };
+    let Ok(file) = CurrentFile::read(&session.env.workspace, &going.path) else { return false };
     file.place.path.as_deref().inspect(|path| crate::fs::sweep_drafts(path));
-    let wanted = going.versions.new.and_then(|version| Content::load(version, &session.host.history.copies).ok());
+    let wanted = going.versions.new.and_then(|version| Content::load(version, &session.env.history.copies).ok());
     // An editor may have saved it with other line endings.
     let texts = file.disk.as_ref().and_then(|now| now.text.as_ref()).zip(wanted.and_then(|wanted| wanted.text));
     let now = Content::version_of(file.disk.as_ref());
@@ -54,7 +54,7 @@ fn has_happened(session: &Session, going: &GoingBack) -> bool {
 pub async fn tell_model(session: &Session, turn: u64) -> Result<()> {
     notice_undos(session).await?;
     // Nothing may be logged between reading the news and logging it, or it would pass for told.
-    let _between_edits = session.host.workspace.lock_for_edit(&[]).await;
+    let _between_edits = session.env.workspace.lock_for_edit(&[]).await;
     let news = reversals::news(&session.log.conversation());
     news.map_or(Ok(()), |note| session.log.append(turn, note))
 }
@@ -69,7 +69,7 @@ async fn notice_undos(session: &Session) -> Result<()> {
     if session.log.conversation().files.reversals.is_empty() {
         return Ok(());
     }
-    let _between_edits = session.host.workspace.lock_for_edit(&[]).await;
+    let _between_edits = session.env.workspace.lock_for_edit(&[]).await;
     let noticed = block_in_place(|| {
         let conversation = session.log.conversation();
         let mut all: Vec<(u64, &Reversal)> =
@@ -79,7 +79,7 @@ async fn notice_undos(session: &Session) -> Result<()> {
         let of_file = |reversals: &[(u64, &Reversal)]| {
             let name = &reversals[0].1.path;
             let timeline = conversation.files.get(name)?;
-            let look = Look::now(&session.host.workspace, name, timeline);
+            let look = FileState::now(&session.env.workspace, name, timeline);
             let mut checked = session.review.checked.lock();
             let is_unchanged = checked.get(name).is_some_and(|earlier| earlier.still_holds(&look));
             checked.insert(name.clone(), look);
@@ -96,7 +96,7 @@ fn undos_in(
     timeline: &Timeline,
     reversals: &[(u64, &Reversal)],
 ) -> Result<Option<Noticed>> {
-    let file = CurrentFile::read(&session.host.workspace, name)?;
+    let file = CurrentFile::read(&session.env.workspace, name)?;
     let version = Content::version_of(file.shown());
     if timeline.last_version() == Some(version) {
         return Ok(None);
@@ -127,13 +127,13 @@ fn undos_in(
     if undone.is_empty() && redone.is_empty() {
         return Ok(None);
     }
-    file.shown().map(|content| session.host.history.copies.put(&content.bytes)).transpose()?;
+    file.shown().map(|content| session.env.history.copies.put(&content.bytes)).transpose()?;
     let (reverted, restored) = (timeline.turns_ended_by(&gone), timeline.turns_revived_by(&back));
     Ok(Some(Noticed { version, undone, redone, turns: TurnsAffected { path: name.to_owned(), reverted, restored } }))
 }
 
 async fn follow_moves(session: &Session) -> Result<()> {
-    let (workspace, running) = (&session.host.workspace, &session.host.history.running);
+    let (workspace, running) = (&session.env.workspace, &session.env.history.running);
     if block_in_place(|| missing_files(session, &session.log.conversation())).is_empty() {
         return Ok(());
     }
@@ -164,7 +164,7 @@ async fn follow_moves(session: &Session) -> Result<()> {
 
 /// Those with changes in force that someone else has moved or deleted, and that have yet to be looked for.
 fn missing_files(session: &Session, conversation: &Conversation) -> Vec<moves::Missing> {
-    let (workspace, history) = (&session.host.workspace, &session.host.history);
+    let (workspace, history) = (&session.env.workspace, &session.env.history);
     if history.running.is_running(&session.id) {
         return Vec::new();
     }

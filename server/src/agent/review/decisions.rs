@@ -22,7 +22,7 @@ use crate::{
 pub async fn keep(session: &Session, path: Option<&str>, hunk_id: Option<&str>) -> Result<()> {
     catch_up(session).await?;
     // An edit is logged before it is made, and holds this in between.
-    let between_edits = session.host.workspace.lock_for_edit(&[]).await;
+    let between_edits = session.env.workspace.lock_for_edit(&[]).await;
     match hunk_id {
         Some(id) => {
             let (name, hunk) = block_in_place(|| find_hunk(session, path, id))?;
@@ -51,7 +51,7 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
     let wishes = names.into_iter().map(|name| (name, wish.clone())).collect();
     batch.go_back(Request { wishes, turns: BTreeSet::new(), is_named: path.is_some() }).await;
 
-    let between_edits = session.host.workspace.lock_for_edit(&[]).await;
+    let between_edits = session.env.workspace.lock_for_edit(&[]).await;
     batch.outcome.reverted.iter().try_for_each(|name| close_if_decided(session, name.clone()))?;
     drop(between_edits);
     Ok(batch.finish().await)
@@ -59,8 +59,8 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
 
 fn find_hunk(session: &Session, path: Option<&str>, id: &str) -> Result<(String, Hunk)> {
     let path = path.context("A hunk is named together with its file.")?;
-    let name = name_among(&session.log.conversation().files, &session.host.workspace, path);
-    let file = CurrentFile::read(&session.host.workspace, &name)?;
+    let name = name_among(&session.log.conversation().files, &session.env.workspace, path);
+    let file = CurrentFile::read(&session.env.workspace, &name)?;
     let hunk = history_of(session, &file, &timeline_of(session, &name)).hunk(id)?;
     Ok((name, hunk))
 }
@@ -79,7 +79,7 @@ fn log_reviewed(session: &Session, names: Vec<String>) -> Result<()> {
 
 /// For a client that cannot be asked, naming the hunk is the consent.
 async fn may_remove_typing(session: &Session, name: &str, hunk: &Hunk) -> bool {
-    let frontend = &session.host.frontend;
+    let frontend = &session.env.frontend;
     if !frontend.shows_choices() {
         return true;
     }

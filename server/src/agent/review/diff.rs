@@ -29,9 +29,9 @@ pub struct TurnDiffs<'a> {
 
 pub async fn turn_diff(session: &Session, turn: Option<u64>, path: Option<&str>) -> Result<TurnDiff> {
     catch_up(session).await?;
-    let (host, conversation) = (&session.host, session.log.conversation());
+    let (env, conversation) = (&session.env, session.log.conversation());
     let (timelines, replays) = (&conversation.files, &session.review.replays);
-    let diffs = TurnDiffs { timelines, workspace: &host.workspace, copies: &host.history.copies, replays };
+    let diffs = TurnDiffs { timelines, workspace: &env.workspace, copies: &env.history.copies, replays };
     Ok(block_in_place(|| diffs.of(turn, path)))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::task::block_in_place;
 
-use super::{Look, catch_up::catch_up, history_of, name_among, timeline_of, uri_of};
+use super::{FileState, catch_up::catch_up, history_of, name_among, timeline_of, uri_of};
 use crate::{
     agent::Session,
     context::Timeline,
@@ -34,7 +34,7 @@ pub(super) fn list(session: &Session, path: Option<&str>) -> (Vec<Arc<PendingFil
 /// The names of the files that may have something to review.
 pub(super) fn open_files(session: &Session, path: Option<&str>) -> Vec<String> {
     let conversation = session.log.conversation();
-    let only = path.map(|path| name_among(&conversation.files, &session.host.workspace, path));
+    let only = path.map(|path| name_among(&conversation.files, &session.env.workspace, path));
     let wanted = conversation.files.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name));
     wanted.filter(|(_, timeline)| timeline.first_open().is_some()).map(|(name, _)| name.to_owned()).collect()
 }
@@ -42,7 +42,7 @@ pub(super) fn open_files(session: &Session, path: Option<&str>) -> Vec<String> {
 /// `None` if it has nothing to review.
 pub(super) fn of_file(session: &Session, name: &str) -> Option<Arc<PendingFile>> {
     let timeline = &timeline_of(session, name);
-    let look = Look::now(&session.host.workspace, name, timeline);
+    let look = FileState::now(&session.env.workspace, name, timeline);
     if let Some((earlier, pending)) = session.review.pending.lock().get(name)
         && earlier.still_holds(&look)
     {
@@ -50,7 +50,7 @@ pub(super) fn of_file(session: &Session, name: &str) -> Option<Arc<PendingFile>>
     }
     let listed = PendingFile {
         path: name.to_owned(),
-        uri: uri_of(&session.host.workspace, name),
+        uri: uri_of(&session.env.workspace, name),
         version: None,
         remark: None,
         hunks: Vec::new(),
@@ -64,7 +64,7 @@ pub(super) fn of_file(session: &Session, name: &str) -> Option<Arc<PendingFile>>
 }
 
 fn work_out(session: &Session, timeline: &Timeline, mut listed: PendingFile) -> Result<Option<PendingFile>> {
-    let file = CurrentFile::read(&session.host.workspace, &listed.path)?;
+    let file = CurrentFile::read(&session.env.workspace, &listed.path)?;
     let history = history_of(session, &file, timeline);
     listed.version = file.buffer_version();
     if file.shown().is_some_and(|content| content.text.is_some()) {
@@ -106,10 +106,10 @@ pub async fn next_change(session: &Session, from: &NextChangeParams) -> Result<O
     let files = pending_changes(session, None).await?.files;
     let places: Vec<(&PendingFile, &PendingHunk)> =
         files.iter().flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk))).collect();
-    let name = from.uri.as_ref().map(|uri| session.host.workspace.locate_uri(uri).name).unwrap_or_default();
+    let name = from.uri.as_ref().map(|uri| session.env.workspace.locate_uri(uri).name).unwrap_or_default();
     // A cursor cannot stand after the last line, where lines that were removed from the end have their place.
     let last_line =
-        session.host.workspace.file(&name).map_or(u32::MAX, |file| file.line_count().saturating_sub(1) as u32);
+        session.env.workspace.file(&name).map_or(u32::MAX, |file| file.line_count().saturating_sub(1) as u32);
     let order = |(file, hunk): &(&PendingFile, &PendingHunk)| {
         file.path.cmp(&name).then(Some(hunk.line.min(last_line)).cmp(&from.line))
     };

@@ -1,12 +1,11 @@
 //! Tells the client what is left to review whenever that changes.
 
 use std::{
-    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use tokio::{sync::Notify, task::block_in_place, time::sleep};
+use tokio::{task::block_in_place, time::sleep};
 
 use super::{catch_up::catch_up, pending};
 use crate::{
@@ -19,23 +18,8 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// No editor tells of a closed file.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
-pub struct Pushed {
-    /// By path, and whether there were more. Absent while the client has yet to get the whole list.
-    last: tokio::sync::Mutex<Option<(HashMap<String, Arc<PendingFile>>, bool)>>,
-    is_wanted_again: parking_lot::Mutex<bool>,
-    wake: Notify,
-}
-
-impl Pushed {
-    pub fn send_again(&self) {
-        *self.is_wanted_again.lock() = true;
-        self.wake.notify_one();
-    }
-}
-
 pub async fn keep_current(session: Arc<Session>) {
-    let (mut typing, mut appended) = (session.host.workspace.subscribe(), session.log.subscribe());
+    let (mut typing, mut appended) = (session.env.workspace.subscribe(), session.log.subscribe());
     while !session.closed.is_cancelled() {
         let started = Instant::now();
         send(&session).await;
@@ -53,7 +37,7 @@ pub async fn keep_current(session: Arc<Session>) {
 }
 
 pub(super) async fn send(session: &Session) {
-    let (frontend, pushed) = (&session.host.frontend, &session.review.pushed);
+    let (frontend, pushed) = (&session.env.frontend, &session.review.pushed);
     if !frontend.shows_pending() {
         return;
     }

@@ -40,7 +40,7 @@ pub async fn restore(session: &Session) -> Result<Reverted> {
         restore_file(&mut batch, name, done).await;
     }
     for (name, done) in &brought_back {
-        let path = place_of(&session.host.workspace, name).path.unwrap_or_default();
+        let path = place_of(&session.env.workspace, name).path.unwrap_or_default();
         let made = done.records().map(|record| record.new_folders).max().unwrap_or(0);
         path.ancestors().skip(1).take(made).for_each(|folder| _ = std::fs::remove_dir(folder));
     }
@@ -52,7 +52,7 @@ pub async fn restore(session: &Session) -> Result<Reverted> {
 
 async fn restore_file(batch: &mut Batch<'_>, name: &str, done: &Done) {
     let (session, id) = (batch.session, batch.id);
-    let copies = &session.host.history.copies;
+    let copies = &session.env.history.copies;
     let decide = |file: &CurrentFile| {
         let record = GoingBack { batch: id, restores: done.shown.as_ref().map(|(id, _)| *id), ..GoingBack::default() };
         let (shown, disk) = done.undone(file, copies).map_err(|reason| done.with_copy(reason, copies))?;

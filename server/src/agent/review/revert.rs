@@ -11,7 +11,7 @@ use super::{
     name_among,
 };
 use crate::{
-    agent::{NO_TURN, Session, commands, room::ahead},
+    agent::{NO_TURN, Session, planning},
     history::Wish,
     log::record::{Body, Rewind},
     protocol::{Conflict, Reverted, Rewound},
@@ -27,7 +27,7 @@ pub async fn revert(
     let _gate = while_idle(session, own_turn).await?;
     let mut batch = Batch::begin(session).await?;
     let conversation = session.log.conversation();
-    let name = path.map(|path| name_among(&conversation.files, &session.host.workspace, path));
+    let name = path.map(|path| name_among(&conversation.files, &session.env.workspace, path));
     let turn = turn.or_else(|| turn_to_show(&conversation.files, name.as_deref()));
     let turn = turn.with_context(|| format!("No turn has changed {}.", path.unwrap_or("a file")))?;
     let is_meant = |of: u64, path: &str| of == turn && name.as_ref().is_none_or(|name| name == path);
@@ -68,10 +68,10 @@ pub async fn rewind(
     if with_files {
         revert_turns(&mut batch, turns, None).await;
     }
-    ahead::abandon(session).await;
+    session.abandon_background_summary().await;
     session.log.append(NO_TURN, Rewind { to_turn, returned })?;
-    session.room.lock().backoff = None;
-    commands::take_approval_back(session, &text)?;
+    session.compaction.lock().backoff = None;
+    planning::take_approval_back(session, &text)?;
     let Reverted { reverted, conflicts } = batch.finish().await;
     Ok(Rewound { text, reverted, conflicts })
 }

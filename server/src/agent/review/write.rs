@@ -31,7 +31,7 @@ pub struct Target {
 
 /// `decide` is asked again whenever the file has changed before it could be written.
 pub async fn write(session: &Session, name: &str, decide: impl Fn(&CurrentFile) -> Result<Target>) -> Result<()> {
-    let (workspace, editor) = (&session.host.workspace, session.host.frontend.editor());
+    let (workspace, editor) = (&session.env.workspace, session.env.frontend.editor());
     let place = place_of(workspace, name);
     has_landed(workspace.refuse_if_root_is_gone(&place))?;
     let lock = workspace.lock_for_edit(std::slice::from_ref(&place)).await;
@@ -97,7 +97,7 @@ impl Writer<'_> {
         new: Option<&Content>,
         writing: impl Future<Output = Result<bool>>,
     ) -> Result<bool> {
-        let (copies, path) = (&self.session.host.history.copies, self.file.place.path.as_deref());
+        let (copies, path) = (&self.session.env.history.copies, self.file.place.path.as_deref());
         let untouched = self.file.untouched().filter(|_| !record.beneath);
         let versions = Transition { old: Content::version_of(old), new: Content::version_of(new), untouched };
         let store = || {
@@ -106,7 +106,7 @@ impl Writer<'_> {
         };
         block_in_place(store).context("no copy of it could be kept")?;
         if let Some(path) = path.filter(|_| !record.unsaved) {
-            self.session.host.history.running.announce_write(
+            self.session.env.history.running.announce_write(
                 path,
                 Content::version_of(self.file.disk.as_ref()),
                 versions.new,
@@ -155,9 +155,9 @@ impl Writer<'_> {
     }
 
     async fn in_buffer(&self, document: &Document, new: &Content) -> Result<bool> {
-        let (host, place, text) = (&self.session.host, &self.file.place, Content::lines_of(Some(new)));
+        let (env, place, text) = (&self.session.env, &self.file.place, Content::lines_of(Some(new)));
         if text.text() != document.text.text() {
-            match host.workspace.apply(self.lock, host.frontend.editor(), place, Some(document), &text).await {
+            match env.workspace.apply(self.lock, env.frontend.editor(), place, Some(document), &text).await {
                 // The editor could not be made to save, and a command must not find the old code.
                 Ok(Applied::InBuffer(_)) if !document.is_unsaved() => _ = self.replace(Some(new))?,
                 outcome => {
@@ -174,20 +174,15 @@ impl Writer<'_> {
     }
 
     async fn beneath_buffer(&self, new: Option<&Content>) -> Result<bool> {
-        let (host, place) = (&self.session.host, &self.file.place);
+        let (env, place) = (&self.session.env, &self.file.place);
         let texts =
             self.file.disk.as_ref().and_then(|disk| disk.text.as_ref()).zip(new.and_then(|new| new.text.as_ref()));
         match (texts, &self.file.document, place.path.as_deref().zip(new)) {
             (Some(((old_text, old_format), (new_text, new_format))), Some(document), Some((path, new)))
                 if old_format == new_format && old_text.hash() != new_text.hash() =>
             {
-                let saving = host.workspace.save_beneath(
-                    self.lock,
-                    host.frontend.editor(),
-                    place,
-                    (document, old_text),
-                    new_text,
-                );
+                let saving =
+                    env.workspace.save_beneath(self.lock, env.frontend.editor(), place, (document, old_text), new_text);
                 Ok(has_landed(saving.await)? && set_mode(path, new).map(|()| true)?)
             }
             _ => self.replace(new),
@@ -195,15 +190,15 @@ impl Writer<'_> {
     }
 
     async fn on_disk(&self, new: Option<&Content>) -> Result<bool> {
-        let (host, has_replaced) = (&self.session.host, self.replace(new)?);
+        let (env, has_replaced) = (&self.session.env, self.replace(new)?);
         if has_replaced && self.file.document.is_some() {
-            host.workspace.reload(host.frontend.editor(), &self.file.place).await;
+            env.workspace.reload(env.frontend.editor(), &self.file.place).await;
         }
         Ok(has_replaced)
     }
 
     fn replace(&self, new: Option<&Content>) -> Result<bool> {
-        let (host, now) = (&self.session.host, self.file.disk.as_ref());
+        let (env, now) = (&self.session.env, self.file.disk.as_ref());
         let path = self.file.place.path.as_deref().context("it is no file")?;
         if CurrentFile::is_obstructed(path) {
             bail!("a folder has taken its place, or something else that of its folder");
@@ -220,7 +215,7 @@ impl Writer<'_> {
                 (None, _) => DiskChange::Created,
                 _ => DiskChange::Changed,
             };
-            host.frontend.editor().changed_on_disk(host.workspace.uri(&self.file.place), how);
+            env.frontend.editor().changed_on_disk(env.workspace.uri(&self.file.place), how);
         }
         new.map_or(Ok(()), |new| set_mode(path, new)).map(|()| true)
     }

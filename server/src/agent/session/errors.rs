@@ -46,8 +46,8 @@ pub async fn before_change(session: &Session) {
     if session.errors.lock().is_some() {
         return;
     }
-    let Some(state) = session.host.frontend.editor_state(None).await else { return };
-    let known = problems::errors_among(&session.host.workspace, state.diagnostics);
+    let Some(state) = session.env.frontend.editor_state(None).await else { return };
+    let known = problems::errors_among(&session.env.workspace, state.diagnostics);
     *session.errors.lock() = Some(Watch { known, changed: BTreeMap::new(), changed_open_at: None });
 }
 
@@ -55,7 +55,7 @@ pub async fn after_change(session: &Session, places: &[Place]) -> String {
     let mut has_open_file = false;
     if let Some(watch) = &mut *session.errors.lock() {
         for place in places {
-            let document = session.host.workspace.document(place).ok();
+            let document = session.env.workspace.document(place).ok();
             has_open_file |= document.as_ref().is_some_and(|document| document.is_open());
             watch.changed.insert(place.name.clone(), document.map(|document| document.text.hash()));
         }
@@ -74,7 +74,7 @@ pub async fn after_change(session: &Session, places: &[Place]) -> String {
 pub async fn tell(session: &Session, turn: u64, turn_is_new: bool) -> Result<()> {
     if turn_is_new {
         let is_as_left =
-            |(name, hash): (&String, &Option<Hash>)| session.host.workspace.file(name).map(|file| file.hash()) == *hash;
+            |(name, hash): (&String, &Option<Hash>)| session.env.workspace.file(name).map(|file| file.hash()) == *hash;
         session.errors.lock().take_if(|watch| !watch.changed.iter().all(is_as_left));
     }
     let mut errors = look(session).await.map(|report| report.new).unwrap_or_default();
@@ -105,7 +105,7 @@ async fn wait_for_new(session: &Session, patience: impl Fn(Option<bool>) -> Dura
 /// Each error is given once. `None` if nothing is being watched, or the editor does not tell.
 async fn look(session: &Session) -> Option<Report> {
     session.errors.lock().as_ref().filter(|watch| !watch.changed.is_empty())?;
-    let (state, workspace) = (session.host.frontend.editor_state(None).await?, &session.host.workspace);
+    let (state, workspace) = (session.env.frontend.editor_state(None).await?, &session.env.workspace);
     let mut now = problems::errors_among(workspace, state.diagnostics);
     // Those of a file that is being checked are of its earlier text.
     let being_checked: Vec<String> =
@@ -150,5 +150,5 @@ fn log(session: &Session, turn: u64, errors: &[Problem]) -> Result<bool> {
 }
 
 fn list(session: &Session, errors: &[Problem]) -> String {
-    problems::list(errors, MOST_LISTED, &session.host.config.secrets())
+    problems::list(errors, MOST_LISTED, &session.env.config.secrets())
 }

@@ -5,28 +5,28 @@ use std::{borrow::Cow, sync::Arc};
 use anyhow::Result;
 use tokio::task::block_in_place;
 
-use super::{Session, model::Step, results};
+use super::Session;
 use crate::{
     context::{FileKnowledge, Files, View, align, notice},
     log::{
         Versions,
         record::{Note, Sight, Topic},
     },
-    text::{Snapshot, tokens},
-    tools::{Seen, read},
+    text::Snapshot,
+    tools::Seen,
     workspace::{Workspace, git},
 };
 
 /// The files that the context shows.
 pub fn current(session: &Session) -> Arc<Files> {
     let paths = session.log.conversation().view.tracked_paths();
-    Arc::new(session.host.workspace.files(paths))
+    Arc::new(session.env.workspace.files(paths))
 }
 
 /// Some editors must be asked what their buffers hold.
 pub async fn fetch(session: &Session) {
     let paths = session.log.conversation().view.tracked_paths();
-    session.host.frontend.editor().fetch_only(paths).await;
+    session.env.frontend.editor().fetch_only(paths).await;
 }
 
 /// The view as [`follow`] would leave it, for those who may only look.
@@ -41,7 +41,7 @@ pub fn as_of<'a>(view: &'a View, files: &Files, versions: &Versions, workspace: 
 pub fn follow(session: &Session, turn: u64) -> Result<Arc<Files>> {
     let (files, sights) = block_in_place(|| {
         let (files, view) = (current(session), &session.log.conversation().view);
-        let sights = alignments(view, &files, &session.versions, &session.host.workspace);
+        let sights = alignments(view, &files, &session.versions, &session.env.workspace);
         (files, sights)
     });
     for sight in &sights {
@@ -57,32 +57,12 @@ pub fn follow(session: &Session, turn: u64) -> Result<Arc<Files>> {
 /// Follows the files, and takes back whatever the context shows that is not in them. A request must come after this.
 pub fn tell(session: &Session, turn: u64) -> Result<Arc<Files>> {
     let files = follow(session, turn)?;
-    let (branch, secrets) = (git::branch(&session.host.workspace.root()), session.host.config.secrets());
+    let (branch, secrets) = (git::branch(&session.env.workspace.root()), session.env.config.secrets());
     let notice = notice::owed(&session.log.conversation().view, &files, branch, &secrets);
     if let Some(notice) = notice {
         session.log.append(turn, notice)?;
     }
     Ok(files)
-}
-
-/// Brings back a pinned file of which the context has lost all lines, as while it was gone. Says whether there was one.
-pub fn restore_pins(session: &Session, turn: u64, step: &Step, files: &Files) -> Result<bool> {
-    let (workspace, secrets) = (&session.host.workspace, session.host.config.secrets());
-    let mut attachments = Vec::new();
-    let conversation = session.log.conversation();
-    let view = &conversation.view;
-    for path in view.lost_pins().filter(|path| files.get(*path).is_some_and(|file| !file.text().trim().is_empty())) {
-        let output = read::show(workspace, &secrets, &workspace.locate(path), read::ALL_LINES, step.limits(view));
-        if !output.is_error && view.scaled(tokens::count(&output.text)) <= step.budget.pins() {
-            attachments.push(output);
-        }
-    }
-    drop(conversation);
-    let has_restored = !attachments.is_empty();
-    for output in attachments {
-        results::log_note(session, turn, Topic::Attachment, output)?;
-    }
-    Ok(has_restored)
 }
 
 /// Brings the ledger to the files as a tool found them, so that the line numbers of what it saw fit in.
@@ -92,7 +72,7 @@ pub fn take_in(session: &Session, turn: u64, seen: Vec<Seen>) -> Result<Vec<Sigh
         let known = session.log.conversation().view.ledger.get(&sight.path).cloned();
         let is_first_of_file = !sights.iter().any(|earlier| earlier.path == sight.path);
         if let Some(known) = known.filter(|known| is_first_of_file && !known.is_up_to_date(found.as_deref())) {
-            aligning.push(alignment(&sight.path, &known, found.as_deref(), &session.versions, &session.host.workspace));
+            aligning.push(alignment(&sight.path, &known, found.as_deref(), &session.versions, &session.env.workspace));
         }
         session.versions.remember(&sight, &left);
         sights.push(sight);

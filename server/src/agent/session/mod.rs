@@ -3,13 +3,19 @@
 pub(super) mod errors;
 pub(super) mod files;
 pub(super) mod model;
-mod queue;
+pub(super) mod pins;
+pub(super) mod queue;
 mod recorder;
-pub(super) mod recovery;
 pub(super) mod results;
+mod spec;
+pub(super) mod state;
+mod turn;
+pub(super) mod turn_end;
 
 pub use queue::TurnHandle;
 pub(super) use recorder::Recorder;
+pub use spec::SessionSpec;
+pub(super) use turn::Turn;
 
 use std::{
     collections::HashSet,
@@ -21,18 +27,12 @@ use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::{model::ModelState, queue::Queue};
-use super::{
-    Host, NO_TURN,
-    commands::{self, BuiltIn},
-    jobs,
-    message::{Typed, UserMessage},
-    meter::MeterState,
-    review::ReviewState,
-    room::{KeptPreviews, RoomState, ahead, preview},
-    turn::Grants,
-    wire::messages,
+use self::{
+    model::ModelState,
+    queue::Queue,
+    state::{BackgroundSummary, CompactionState, KeptPreviews, MeterState, ReviewState},
 };
+use super::{Environment, Grants, NO_TURN, wire::messages};
 use crate::{
     chat::Stop,
     config::Settings,
@@ -41,15 +41,21 @@ use crate::{
         BlobStore, Versions, Writer,
         record::{Body, Dismissed, FORMAT, Header, Mode, ModeChosen},
     },
-    protocol::{Attachment, History, MessageList, SessionInfo, UnsentMessage},
-    tools::Jobs,
+    protocol::{History, MessageList, SessionInfo},
+    tools::{Jobs, Toolbox},
 };
+
+/// How a job ends that still runs when its session does.
+pub(super) const JOB_CLOSED: &str = "stopped with its session";
 
 /// Each part has a lock of its own, which is held only for a moment.
 pub struct Session {
     pub id: String,
     log_path: PathBuf,
-    pub(super) host: Arc<Host>,
+    pub(super) env: Arc<Environment>,
+    parent: Option<String>,
+    pub(super) tools: Arc<Toolbox>,
+    pub(super) system_prompt: Arc<str>,
     pub(super) log: Recorder,
     pub(super) blobs: BlobStore,
     pub(super) queue: Queue,
@@ -61,7 +67,7 @@ pub struct Session {
     pub(super) grants: Mutex<Grants>,
     pub(super) jobs: Arc<Jobs>,
     errors: Mutex<Option<errors::Watch>>,
-    pub(super) room: Mutex<RoomState>,
+    pub(super) compaction: Mutex<CompactionState>,
     pub(super) previews: Mutex<KeptPreviews>,
     pub(super) versions: Versions,
     /// The files as the ledger last followed them. Holding them keeps them in the workspace's cache.
@@ -71,24 +77,31 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn create(host: Arc<Host>) -> Result<Self> {
-        let (id, log_path, writer) = host.store.create()?;
+    pub(super) fn create(env: Arc<Environment>, spec: SessionSpec) -> Result<Self> {
+        let (id, log_path, writer) = env.store.create()?;
         let header = Header {
             format: FORMAT,
             session_id: id.clone(),
-            root: host.workspace.root().display().to_string(),
-            root_id: crate::fs::folder_id(&host.workspace.root()),
+            parent: spec.parent.clone(),
+            root: env.workspace.root().display().to_string(),
+            root_id: crate::fs::folder_id(&env.workspace.root()),
             version: env!("CARGO_PKG_VERSION").to_owned(),
         };
-        let session = Self::new(host, id, log_path, writer, Conversation::default());
+        let session = Self::new(env, spec, id, log_path, writer, Conversation::default());
         session.log.append(NO_TURN, header)?;
         Ok(session)
     }
 
-    pub(super) fn resume(host: Arc<Host>, id: &str, log_path: PathBuf) -> Result<Self> {
+    /// Also gives a warning for each damaged part of the log.
+    pub(super) fn open(
+        env: Arc<Environment>,
+        mut spec: SessionSpec,
+        id: &str,
+        log_path: PathBuf,
+    ) -> Result<(Self, Vec<String>)> {
         let (writer, contents, warnings) = Writer::open(&log_path)?;
         // Paths in the log are relative to its folder. One that is gone has presumably been moved here.
-        let here = host.workspace.root();
+        let here = env.workspace.root();
         if let Some(header) = contents.header()
             && let root = Path::new(&header.root)
             && crate::fs::resolve_links(root) != here
@@ -96,33 +109,53 @@ impl Session {
             if root.exists() && !header.is_of(&here) {
                 bail!("it belongs to {}. Open that folder to go on with it", root.display());
             }
-            host.workspace.add_former_root(root);
+            env.workspace.add_former_root(root);
         }
-        let session = Self::new(host, id.to_owned(), log_path, writer, Conversation::new(contents.records));
-        recovery::recover(&session, warnings)?;
-        Ok(session)
+        spec.parent = contents.header().and_then(|header| header.parent.clone());
+        Ok((Self::new(env, spec, id.to_owned(), log_path, writer, Conversation::new(contents.records)), warnings))
     }
 
-    fn new(host: Arc<Host>, id: String, log_path: PathBuf, writer: Writer, conversation: Conversation) -> Self {
+    fn new(
+        env: Arc<Environment>,
+        spec: SessionSpec,
+        id: String,
+        log_path: PathBuf,
+        writer: Writer,
+        conversation: Conversation,
+    ) -> Self {
+        let SessionSpec { parent, tools, system_prompt, grants } = spec;
         Self {
-            log: Recorder::new(host.clone(), &id, &log_path, writer, conversation),
+            log: Recorder::new(env.clone(), tools.clone(), &id, &log_path, writer, conversation),
             blobs: BlobStore::beside(&log_path),
             previews: Mutex::new(KeptPreviews::beside(&log_path)),
             versions: Versions::beside(&log_path),
             id,
             log_path,
-            host,
+            env,
+            parent,
+            tools,
+            system_prompt,
             queue: Queue::default(),
             step_gate: tokio::sync::Mutex::new(()),
             closed: CancellationToken::new(),
             model: Mutex::default(),
-            grants: Mutex::default(),
+            grants: Mutex::new(grants),
             jobs: Arc::default(),
             errors: Mutex::default(),
-            room: Mutex::default(),
+            compaction: Mutex::default(),
             last_followed: Mutex::default(),
             meter: MeterState::default(),
             review: ReviewState::default(),
+        }
+    }
+
+    /// With all that the user has granted so far.
+    pub fn spec(&self) -> SessionSpec {
+        SessionSpec {
+            parent: self.parent.clone(),
+            tools: self.tools.clone(),
+            system_prompt: self.system_prompt.clone(),
+            grants: self.grants.lock().clone(),
         }
     }
 
@@ -136,57 +169,6 @@ impl Session {
 
     pub fn history(&self, before: Option<u64>, limit: usize) -> History {
         self.log.history(before, limit, self.queue.running_turn())
-    }
-
-    /// If the message joins the running turn, the handle is that turn's.
-    pub fn prompt(self: &Arc<Self>, mut typed: Typed) -> Result<TurnHandle> {
-        if let Some(command) = BuiltIn::parse(&typed.text)? {
-            if !typed.attachments.is_empty() {
-                bail!("That command takes no attachments.");
-            }
-            return self.run_built_in(command);
-        }
-        typed.steers &= !commands::switches_mode(&typed.text);
-        let replaces = typed.replaces.clone().unwrap_or_else(|| self.returned_within(&typed.text));
-        let message = UserMessage::new(self, typed)?;
-        // Keys must be known, and so masked, before the first record that could hold one.
-        _ = self.host.config.settings();
-        queue::accept(self, message, replaces)
-    }
-
-    /// A turn that may change the selection's file unasked, since the user reviews it there.
-    pub fn inline_edit(self: &Arc<Self>, typed: Typed, mut selection: Attachment) -> Result<TurnHandle> {
-        let Some(range) = &mut selection.range else { bail!("An inline edit needs the lines to change.") };
-        if self.log.conversation().mode == Mode::Plan {
-            bail!("Plan mode is on, so nothing can be changed. Turn it off first.");
-        }
-        let name = self.host.workspace.locate(&selection.uri).name;
-        // An editor shows an empty line after the last line ending. There the user means to add to the last line.
-        if self.host.workspace.file(&name).is_some_and(|file| range.start.line as usize == file.line_count()) {
-            range.start.line = range.start.line.saturating_sub(1);
-            selection.text = None;
-        }
-        let inline = Some(name);
-        let replaces = typed.replaces.clone().unwrap_or_else(|| self.returned_within(&typed.text));
-        let message = UserMessage::new(self, Typed { attachments: vec![selection], ..typed })?;
-        _ = self.host.config.settings();
-        queue::accept(self, message.editing(inline), replaces)
-    }
-
-    fn run_built_in(self: &Arc<Self>, command: BuiltIn) -> Result<TurnHandle> {
-        if !matches!(command, BuiltIn::New(_)) {
-            return queue::command(self, command);
-        }
-        let new_session = self.host.new_session()?;
-        let mut turn = queue::command(self, BuiltIn::New(Some(new_session.id.clone())))?;
-        turn.new_session = Some(new_session);
-        Ok(turn)
-    }
-
-    fn returned_within(&self, text: &str) -> Vec<u64> {
-        let lines = format!("\n{}\n", text.trim());
-        let is_within = |message: &UnsentMessage| lines.contains(&format!("\n{}\n", message.text.trim()));
-        self.messages().returned.into_iter().filter(is_within).map(|message| message.message_id).collect()
     }
 
     pub fn resend_usage(&self) {
@@ -212,17 +194,15 @@ impl Session {
         if messages.is_empty() { Ok(()) } else { self.log.append(NO_TURN, Dismissed { messages }) }
     }
 
-    pub fn compact(self: &Arc<Self>, focus: Option<String>) -> Result<TurnHandle> {
-        queue::command(self, BuiltIn::Compact(focus))
-    }
-
     /// Without a turn, all that runs or waits.
     pub fn cancel(&self, turn: Option<u64>) {
         match turn {
             Some(turn) => self.queue.cancel(&self.log, turn),
             None => {
                 self.queue.cancel_all();
-                preview::stop_writing(self);
+                if let Some(previewing) = self.compaction.lock().previewing.take() {
+                    previewing.cancel();
+                }
             }
         }
     }
@@ -255,12 +235,21 @@ impl Session {
         model::switch(self, profile).await
     }
 
+    /// Call it before changing the past that the summary is about.
+    pub(super) async fn abandon_background_summary(&self) {
+        let background = self.compaction.lock().background.take();
+        if let Some(BackgroundSummary { task, stop }) = background {
+            drop(stop);
+            _ = task.await;
+        }
+    }
+
     pub(super) async fn close(&self) {
         self.closed.cancel();
         self.cancel(None);
         self.wait_until_idle().await;
-        self.jobs.stop_all(jobs::CLOSED).await;
-        ahead::abandon(self).await;
+        self.jobs.stop_all(JOB_CLOSED).await;
+        self.abandon_background_summary().await;
         self.versions.save();
         self.log.close();
     }

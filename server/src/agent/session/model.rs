@@ -12,7 +12,7 @@ use crate::{
     context::{Budget, View},
     log::record::ModelChosen,
     provider::{Model, ModelInfo},
-    tools::{Limits, Toolbox},
+    tools::Limits,
 };
 
 #[derive(Default)]
@@ -23,27 +23,26 @@ pub struct ModelState {
     learned_window: Option<(ModelInfo, u64)>,
 }
 
-/// The settings, the model, the tools and the budget as they are now. None of them changes during a step.
+/// The settings, the model and the budget as they are now. None of them changes during a step.
 #[derive(Clone)]
 pub struct Step {
     pub settings: Arc<Settings>,
     pub model: Arc<Model>,
-    pub tools: Arc<Toolbox>,
     pub budget: Budget,
 }
 
 impl Step {
     /// With `look_again`, a local server is asked anew which model it has loaded.
     pub async fn begin(session: &Session, turn: u64, look_again: bool, cancel: &CancellationToken) -> Result<Self> {
-        let host = &session.host;
-        let settings = host.config.settings()?;
+        let env = &session.env;
+        let settings = env.config.settings()?;
         let profile = profile(session, &settings);
-        let model = unless_cancelled(cancel, host.model(&settings, &profile, look_again)).await??;
+        let model = unless_cancelled(cancel, env.model(&settings, &profile, look_again)).await??;
         let window = choose(session, turn, &profile, &model.info)?;
-        for warning in host.config.warnings().iter().chain(&model.warnings) {
+        for warning in env.config.warnings().iter().chain(&model.warnings) {
             session.log.warn_once(turn, warning)?;
         }
-        Ok(Self { budget: Budget::new(window, &settings.compaction), tools: host.tools.clone(), settings, model })
+        Ok(Self { budget: Budget::new(window, &settings.compaction), settings, model })
     }
 
     pub fn limits(&self, view: &View) -> Limits {
@@ -61,7 +60,7 @@ pub fn profile(session: &Session, settings: &Settings) -> String {
 
 /// During a turn, the switch waits for the step's end: the reply that is on its way is the old model's.
 pub async fn switch(session: &Session, profile: &str) -> Result<()> {
-    let model = session.host.model(&*session.host.config.settings()?, profile, true).await?;
+    let model = session.env.model(&*session.env.config.settings()?, profile, true).await?;
     let _gate = session.step_gate.lock().await;
     session.model.lock().learned_window = None;
     choose(session, NO_TURN, profile, &model.info)?;
@@ -70,8 +69,8 @@ pub async fn switch(session: &Session, profile: &str) -> Result<()> {
 
 /// For the meter, ahead of any turn. What goes wrong here is reported by the turn that needs the model.
 pub async fn look_up(session: &Session) {
-    if let Ok(settings) = session.host.config.settings()
-        && let Ok(model) = session.host.model(&settings, &profile(session, &settings), false).await
+    if let Ok(settings) = session.env.config.settings()
+        && let Ok(model) = session.env.model(&settings, &profile(session, &settings), false).await
     {
         show(session, &model.info);
     }
@@ -89,7 +88,7 @@ fn choose(session: &Session, turn: u64, profile: &str, info: &ModelInfo) -> Resu
     let chosen = ModelChosen { profile: profile.to_owned(), provider, name: info.name.clone(), window };
     if session.log.conversation().model.as_ref() != Some(&chosen) {
         tracing::info!(profile, name = chosen.name, api = chosen.provider, window, "chose a model");
-        session.room.lock().backoff = None;
+        session.compaction.lock().backoff = None;
         session.log.append(turn, chosen)?;
     }
     Ok(window)

@@ -6,18 +6,11 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
-use super::{Recorder, Session, recovery};
+use super::{Recorder, Session, Turn, turn_end};
 use crate::{
-    agent::{
-        Cancelled, Failure,
-        commands::{self, BuiltIn},
-        message::UserMessage,
-        meter,
-        turn::Turn,
-    },
-    log::record::{Outcome, Queued, Remedy},
+    agent::{Failure, message::UserMessage, slash::BuiltIn},
+    log::record::{Outcome, Queued},
 };
 
 /// Its lock is held while a turn's first and last records are logged, so that the log and the queue agree.
@@ -37,9 +30,16 @@ struct Running {
     steering: Option<Vec<UserMessage>>,
 }
 
-enum Work {
+pub enum Work {
     Prompt(UserMessage),
     Command(BuiltIn),
+}
+
+/// The queue has marked it as running. The receiver must do the work, and then call [`end_running`].
+#[must_use]
+pub struct Started {
+    pub turn: Turn,
+    pub work: Work,
 }
 
 /// The queue's end of a [`TurnHandle`].
@@ -81,7 +81,7 @@ impl Ticket {
     }
 
     fn end(self, log: &Recorder, outcome: Outcome, error: Option<Failure>) {
-        self.outcome.send_replace(Some(recovery::end_turn(log, self.id, outcome, error)));
+        self.outcome.send_replace(Some(turn_end::end_turn(log, self.id, outcome, error)));
     }
 }
 
@@ -122,7 +122,7 @@ impl Queue {
         true
     }
 
-    fn refuse_steering(&self) {
+    pub fn refuse_steering(&self) {
         if let Some(running) = &mut self.0.lock().running {
             running.steering = None;
         }
@@ -150,7 +150,11 @@ impl Queue {
 }
 
 /// A steering message joins the running turn if that still takes any. Any other gets a turn of its own.
-pub fn accept(session: &Arc<Session>, mut message: UserMessage, replaces: Vec<u64>) -> Result<TurnHandle> {
+pub fn accept(
+    session: &Arc<Session>,
+    mut message: UserMessage,
+    replaces: Vec<u64>,
+) -> Result<(TurnHandle, Option<Started>)> {
     let log = |turn: u64, message: &mut UserMessage| {
         session.log.append_all(turn, |id| {
             message.id = id;
@@ -163,7 +167,7 @@ pub fn accept(session: &Arc<Session>, mut message: UserMessage, replaces: Vec<u6
         if let Some(messages) = running.steering() {
             log(turn.id, &mut message)?;
             messages.push(message);
-            return Ok(turn);
+            return Ok((turn, None));
         }
     }
     let ticket = Ticket::next(session);
@@ -173,7 +177,7 @@ pub fn accept(session: &Arc<Session>, mut message: UserMessage, replaces: Vec<u6
 }
 
 /// A compaction that is asked for twice in a row, as by a double click, is one.
-pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<TurnHandle> {
+pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<(TurnHandle, Option<Started>)> {
     let mut turns = session.queue.0.lock();
     let last_waiting = turns.waiting.back().map(|(ticket, work)| (ticket, work.command()));
     let running = turns.running.as_ref().map(|running| (&running.ticket, running.command.clone()));
@@ -181,21 +185,35 @@ pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<TurnHandle> {
         && last == command
         && !ticket.cancel.is_cancelled()
     {
-        return Ok(ticket.handle());
+        return Ok((ticket.handle(), None));
     }
     let ticket = Ticket::next(session);
     session.log.append(ticket.id, Queued::default())?;
     Ok(enqueue(session, &mut turns, ticket, Work::Command(command)))
 }
 
-fn enqueue(session: &Arc<Session>, turns: &mut Turns, ticket: Ticket, work: Work) -> TurnHandle {
-    let handle = ticket.handle();
-    turns.waiting.push_back((ticket, work));
-    start_next(session, turns);
-    handle
+/// Logs the turn's end and starts the next. `in_between` runs while no other turn can start.
+pub fn end_running(
+    session: &Arc<Session>,
+    outcome: Outcome,
+    error: Option<Failure>,
+    in_between: impl FnOnce(),
+) -> Option<Started> {
+    let mut turns = session.queue.0.lock();
+    if let Some(running) = turns.running.take() {
+        running.ticket.end(&session.log, outcome, error);
+    }
+    in_between();
+    start_next(session, &mut turns)
 }
 
-fn start_next(session: &Arc<Session>, turns: &mut Turns) {
+fn enqueue(session: &Arc<Session>, turns: &mut Turns, ticket: Ticket, work: Work) -> (TurnHandle, Option<Started>) {
+    let handle = ticket.handle();
+    turns.waiting.push_back((ticket, work));
+    (handle, start_next(session, turns))
+}
+
+fn start_next(session: &Arc<Session>, turns: &mut Turns) -> Option<Started> {
     while turns.running.is_none()
         && let Some((ticket, work)) = turns.waiting.pop_front()
     {
@@ -206,49 +224,7 @@ fn start_next(session: &Arc<Session>, turns: &mut Turns) {
         let turn = Turn { session: session.clone(), id: ticket.id, cancel: ticket.cancel.clone() };
         let steering = matches!(work, Work::Prompt(_)).then(Vec::new);
         turns.running = Some(Running { ticket, command: work.command(), steering });
-        tokio::spawn(supervise(turn, work));
+        return Some(Started { turn, work });
     }
-}
-
-async fn supervise(turn: Turn, work: Work) {
-    let (session, id) = (turn.session.clone(), turn.id);
-    let text = if let Work::Prompt(message) = &work { message.text.clone() } else { String::new() };
-    let (outcome, error) = run_apart(turn, work).await;
-    match &error {
-        Some(error) => tracing::error!(session = session.id, turn = id, "a turn failed: {}", error.message),
-        None => tracing::info!(session = session.id, turn = id, ?outcome, "a turn ended"),
-    }
-    session.queue.refuse_steering();
-    // If the log cannot be written now, the next turn does this before anything else.
-    _ = recovery::settle_unfinished_step(&session, id);
-    tokio::task::block_in_place(|| session.versions.save());
-    session.host.evict_copies();
-    meter::send_last_of_turn(&session).await;
-
-    let mut turns = session.queue.0.lock();
-    if let Some(running) = turns.running.take() {
-        running.ticket.end(&session.log, outcome, error);
-    }
-    _ = commands::take_approval_back(&session, &text);
-    start_next(&session, &mut turns);
-}
-
-/// The work has a task of its own, so that a panic costs one turn.
-async fn run_apart(turn: Turn, work: Work) -> (Outcome, Option<Failure>) {
-    let span = tracing::info_span!("turn", id = turn.id);
-    let working = async move {
-        match work {
-            Work::Prompt(message) => turn.converse(message).await,
-            Work::Command(command) => command.run(&turn).await,
-        }
-    };
-    match tokio::spawn(working.instrument(span)).await {
-        Ok(Ok(())) => (Outcome::Completed, None),
-        Ok(Err(error)) if error.is::<Cancelled>() => (Outcome::Cancelled, None),
-        Ok(Err(error)) => (Outcome::Failed, Some(Failure::of(&error))),
-        Err(panic) => {
-            let message = format!("Thresh hit a bug, and this turn was stopped: {panic}");
-            (Outcome::Failed, Some(Failure { message, remedy: Some(Remedy::Log) }))
-        }
-    }
+    None
 }

@@ -9,8 +9,11 @@ use tokio::sync::watch;
 
 use crate::{
     agent::{
-        Host,
-        wire::{events, messages},
+        Environment,
+        wire::{
+            events::{self, Narrator},
+            messages,
+        },
     },
     chat::Part,
     context::{Conversation, FileChange},
@@ -19,10 +22,12 @@ use crate::{
         record::{Body, Level, Notice, Record},
     },
     protocol::{Event, EventBody, History},
+    tools::Toolbox,
 };
 
 pub struct Recorder {
-    host: Arc<Host>,
+    env: Arc<Environment>,
+    tools: Arc<Toolbox>,
     session_id: Arc<str>,
     /// Held to append and to take a snapshot, and for nothing else.
     state: Mutex<State>,
@@ -41,10 +46,18 @@ struct State {
 }
 
 impl Recorder {
-    pub fn new(host: Arc<Host>, session_id: &str, path: &Path, writer: Writer, conversation: Conversation) -> Self {
+    pub fn new(
+        env: Arc<Environment>,
+        tools: Arc<Toolbox>,
+        session_id: &str,
+        path: &Path,
+        writer: Writer,
+        conversation: Conversation,
+    ) -> Self {
         let (journal, seq) = (Journal::beside(path), events::first_seq(conversation.next_id()) - 1);
         Self {
-            host,
+            env,
+            tools,
             session_id: session_id.into(),
             state: Mutex::new(State {
                 writer,
@@ -95,7 +108,7 @@ impl Recorder {
 
     /// With their lines, and with keys masked in both.
     fn records(&self, turn: u64, first_id: u64, bodies: Vec<Body>) -> Result<(Vec<Arc<Record>>, String)> {
-        let secrets = self.host.config.secrets();
+        let secrets = self.env.config.secrets();
         let time = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
         let (mut records, mut lines) = (Vec::new(), String::new());
         for (body, id) in bodies.into_iter().zip(first_id..) {
@@ -123,15 +136,15 @@ impl Recorder {
             self.post_events(state.conversation.changes_of(&record).to_vec(), record);
         }
         if state.conversation.messages.revision != revision {
-            let (list, frontend) = (messages::list(&self.session_id, &state.conversation), self.host.frontend.clone());
-            self.host.outbox.post(move || frontend.messages(list));
+            let (list, frontend) = (messages::list(&self.session_id, &state.conversation), self.env.frontend.clone());
+            self.env.outbox.post(move || frontend.messages(list));
         }
         self.appended.send_replace(());
     }
 
     /// Whoever hears of the record after this knows that it would survive a power cut.
     fn post_flush(&self, file: Arc<File>) {
-        self.host.outbox.post(move || {
+        self.env.outbox.post(move || {
             if let Err(error) = file.sync_data() {
                 tracing::error!("cannot flush the session log to the disk: {error}");
             }
@@ -139,13 +152,13 @@ impl Recorder {
     }
 
     fn post_events(&self, changes: Vec<FileChange>, record: Arc<Record>) {
-        let (host, session_id) = (self.host.clone(), self.session_id.clone());
-        self.host.outbox.post(move || {
+        let (env, tools, session_id) = (self.env.clone(), self.tools.clone(), self.session_id.clone());
+        self.env.outbox.post(move || {
             tracing::trace!(session = &*session_id, id = record.id, "logged a {} record", record.body.tag());
-            for event in host.narrator(&session_id).events(&record, &changes) {
+            for event in Narrator::new(&env, &tools, &session_id).events(&record, &changes) {
                 let was_streamed = matches!(event.body, EventBody::Text { .. } | EventBody::Reasoning { .. });
                 if !was_streamed {
-                    host.frontend.event(event);
+                    env.frontend.event(event);
                 }
             }
         });
@@ -159,8 +172,8 @@ impl Recorder {
     fn post_unlogged(&self, state: &mut State, turn_id: u64, body: EventBody) {
         state.seq += 1;
         let event = Event { session_id: self.session_id.to_string(), turn_id, seq: state.seq, body };
-        let frontend = self.host.frontend.clone();
-        self.host.outbox.post(move || frontend.event(event));
+        let frontend = self.env.frontend.clone();
+        self.env.outbox.post(move || frontend.event(event));
     }
 
     /// A piece of the reply that began after the record `after`.
@@ -175,7 +188,7 @@ impl Recorder {
 
     /// Text for an event that has no record, which would have been masked on its way into the log.
     pub fn masked(&self, text: &str) -> String {
-        self.host.config.secrets().masked(text)
+        self.env.config.secrets().masked(text)
     }
 
     pub fn announce_retry(&self, turn: u64, reply_id: u64, attempt: u32, delay: Duration, message: &str) {
@@ -210,7 +223,7 @@ impl Recorder {
             let state = self.state.lock();
             (state.conversation.clone(), state.journal.partial().cloned(), state.seq)
         };
-        let narrator = self.host.narrator(&self.session_id);
+        let narrator = Narrator::new(&self.env, &self.tools, &self.session_id);
         let mut page = narrator.history(&conversation, before, limit);
         if let (Some(partial), Some(turn), None) = (partial, running_turn, before) {
             page.events.extend(narrator.partial(&partial, turn, seq));

@@ -17,7 +17,7 @@ pub fn log_result(session: &Session, turn: u64, call: &ToolCall, call_tokens: u6
     let files = files::take_in(session, turn, seen)?;
     let images = store(session, images)?;
     let tokens = call_tokens + tokens::of_message(&text) + images.iter().map(Image::tokens).sum::<u64>();
-    let (title, kind) = (session.host.tools.title(call), session.host.tools.kind(call));
+    let (title, kind) = (session.tools.title(call), session.tools.kind(call));
     let is_plain = images.is_empty() && full.is_none();
     let brief =
         is_plain.then(|| brief::of(&session.log.conversation().view, kind, &text, &files, call_tokens)).flatten();

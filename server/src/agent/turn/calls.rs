@@ -112,19 +112,19 @@ impl<'a> Batch<'a> {
     /// Says whether any has changed. A guarded file is fetched only once the call is allowed, and a file that is to
     /// be changed once more then, since the user may have typed while they were asked.
     fn fetch_files(&self, effects: &[Effect], is_allowed: bool) -> impl Future<Output = Result<bool>> + use<'a> {
-        let (turn, host) = (self.turn, &self.turn.session.host);
-        let is_guarded = |place: &Place| host.workspace.caution(place).is_some();
+        let (turn, env) = (self.turn, &self.turn.session.env);
+        let is_guarded = |place: &Place| env.workspace.caution(place).is_some();
         let places = effects.iter().filter_map(|effect| match effect {
             Effect::Change(place, _) if is_allowed || !is_guarded(place) => Some(place.clone()),
             Effect::Read(place) if is_allowed == is_guarded(place) => Some(place.clone()),
             _ => None,
         });
-        unless_cancelled(&turn.cancel, host.frontend.editor().fetch(places.collect()))
+        unless_cancelled(&turn.cancel, env.frontend.editor().fetch(places.collect()))
     }
 
     async fn prepare(&self, call: &ToolCall) -> Result<Result<Prepared, String>> {
         let (bench, cancel) = (services::workbench(self.turn, self.step, call.id.clone()), &self.turn.cancel);
-        let (tools, call) = (self.step.tools.clone(), call.clone());
+        let (tools, call) = (self.turn.session.tools.clone(), call.clone());
         Ok(unless_cancelled(cancel, spawn_blocking(move || tools.prepare(&call, bench))).await??)
     }
 

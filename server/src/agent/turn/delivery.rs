@@ -44,10 +44,10 @@ struct Shown {
 /// A steering message that cannot be delivered is returned, and the turn goes on. Says whether it was delivered.
 pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<bool> {
     let session = &turn.session;
-    let glance = unless_cancelled(&turn.cancel, Glance::take(&session.host)).await?;
+    let glance = unless_cancelled(&turn.cancel, Glance::take(&session.env)).await?;
     let bench = services::workbench(turn, step, "".into());
-    let attached = message.gather(&session.host).excerpts.into_iter().map(|excerpt| excerpt.place).collect();
-    unless_cancelled(&turn.cancel, session.host.frontend.editor().fetch(attached)).await?;
+    let attached = message.gather(&session.env).excerpts.into_iter().map(|excerpt| excerpt.place).collect();
+    unless_cancelled(&turn.cancel, session.env.frontend.editor().fetch(attached)).await?;
     let enclosures = Enclosures::of(turn, &message, &bench).await;
     match enclosures
         .and_then(|enclosures| tokio::task::block_in_place(|| pack(turn, step, &bench, &message, enclosures)))
@@ -85,8 +85,8 @@ fn pack(
     let skills = enclosures.notes.iter().filter(|note| matches!(note.about, Topic::Skill { .. }));
     refuse_oversized(turn, step, tokens + skills.map(|skill| tokens::count(&skill.output.text)).sum::<u64>())?;
 
-    let host = &turn.session.host;
-    let Gathered { excerpts, mut warnings } = message.gather(host);
+    let env = &turn.session.env;
+    let Gathered { excerpts, mut warnings } = message.gather(env);
     let mut attached = Vec::new();
     for excerpt in &excerpts {
         if excerpt.place.path.as_ref().is_some_and(|path| path.is_dir()) {
@@ -95,7 +95,7 @@ fn pack(
         }
         let shown = show(turn, step, excerpt);
         let Shown { label, output, .. } = &shown;
-        match (read::is_image(&host.workspace, &excerpt.place), output.is_error) {
+        match (read::is_image(&env.workspace, &excerpt.place), output.is_error) {
             (false, false) => attached.push(shown),
             (false, true) => bail!("Cannot attach that: {}", output.text),
             (true, false) => {
@@ -109,9 +109,9 @@ fn pack(
 }
 
 fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Shown {
-    let (host, place) = (&turn.session.host, excerpt.place.clone());
+    let (env, place) = (&turn.session.env, excerpt.place.clone());
     let limits = step.limits(&turn.session.log.conversation().view);
-    let lines = match (&excerpt.selection, host.workspace.document(&place)) {
+    let lines = match (&excerpt.selection, env.workspace.document(&place)) {
         (Some(selection), Ok(document)) => selection.find_in(&document.text),
         _ => None,
     };
@@ -122,7 +122,7 @@ fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Shown {
             Output::text(format!("[{label} when the user selected it. The file may have changed since]\n{text}"));
         return Shown { place, lines, label, output };
     }
-    let (workspace, secrets) = (&host.workspace, host.config.secrets());
+    let (workspace, secrets) = (&env.workspace, env.config.secrets());
     let output = match lines.clone() {
         Some(lines) => read::show_lines(workspace, &secrets, &place, lines, limits),
         None => read::show(workspace, &secrets, &place, read::ALL_LINES, limits),
@@ -137,7 +137,7 @@ fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, glance: Option<Glance
         let is_attached = |lines: &Range<usize>| {
             parcel.attached.iter().any(|shown| shown.place == glance.place && shown.lines.as_ref() == Some(lines))
         };
-        Some((glance.describe(&session.host, is_attached)?, glance.place.name.clone()))
+        Some((glance.describe(&session.env, is_attached)?, glance.place.name.clone()))
     });
     let (mut notes, mut labels) = (Vec::new(), Vec::new());
     for Shown { label, output, .. } in parcel.attached {

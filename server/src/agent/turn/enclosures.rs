@@ -3,11 +3,13 @@
 use anyhow::{Result, bail};
 use tokio::task::block_in_place;
 
-use super::Turn;
+use super::{
+    Turn,
+    expansion::{self, Expansion},
+};
 use crate::{
     agent::{
         attachable,
-        commands::{self, Expansion},
         message::{Pasted, PastedImage, UserMessage, mentions},
         unless_cancelled,
     },
@@ -33,7 +35,7 @@ pub struct Enclosed {
 
 impl Enclosures {
     pub async fn of(turn: &Turn, message: &UserMessage, bench: &Workbench) -> Result<Self> {
-        let (host, limits, mut enclosures) = (&turn.session.host, bench.limits, Self::default());
+        let (env, limits, mut enclosures) = (&turn.session.env, bench.limits, Self::default());
         match &message.inline {
             Some(path) => enclosures.prompt = Some(inline_edit(path)),
             None => enclosures.add_command(turn, &message.text, limits).await?,
@@ -45,16 +47,16 @@ impl Enclosures {
             enclosures.add_output(
                 bench,
                 "the git diff",
-                unless_cancelled(&turn.cancel, attachable::git_diff(host)).await?,
+                unless_cancelled(&turn.cancel, attachable::git_diff(env)).await?,
             );
         }
         if mentions::has(&message.text, attachable::PROBLEMS) {
-            enclosures.add_output(bench, "the problems", attachable::problems(host).await);
+            enclosures.add_output(bench, "the problems", attachable::problems(env).await);
         }
         for PastedImage { name, blob } in &message.images {
             enclosures.add_image(name, turn.session.blobs.get(*blob), limits);
         }
-        for (server, uri) in mentions::resources(host, &message.text) {
+        for (server, uri) in mentions::resources(env, &message.text) {
             let answer = unless_cancelled(&turn.cancel, server.resource(&uri)).await?;
             let label = format!("{}:{uri}", server.name());
             match answer.and_then(|answer| resource(turn, &server, &label, answer, limits)) {
@@ -66,7 +68,7 @@ impl Enclosures {
     }
 
     async fn add_command(&mut self, turn: &Turn, text: &str, limits: Limits) -> Result<()> {
-        match unless_cancelled(&turn.cancel, commands::expand(&turn.session, text)).await?? {
+        match unless_cancelled(&turn.cancel, expansion::expand(&turn.session, text)).await?? {
             None => {}
             Some(Expansion::Prompt(text)) => self.prompt = Some(text),
             Some(Expansion::Plan(text)) => {
@@ -133,7 +135,7 @@ fn resource(turn: &Turn, server: &Server, label: &str, answer: Answer, limits: L
     if answer.is_error {
         bail!("{}", answer.text);
     }
-    let output = block_in_place(|| mcp::bounded(answer, turn.session.host.config.secrets(), limits));
+    let output = block_in_place(|| mcp::bounded(answer, turn.session.env.config.secrets(), limits));
     let text = format!("[{label}, attached by the user]\n{}", output.text);
     Ok(Output { text, of: Some(Extension::server(server.name())), ..output })
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::{
-    agent::{Host, message::lines_touched},
+    agent::{Environment, message::lines_touched},
     log::record::{SightKind, Span},
     protocol::ActiveFile,
     tools::{
@@ -25,19 +25,19 @@ pub struct Glance {
 }
 
 impl Glance {
-    pub async fn take(host: &Host) -> Option<Self> {
-        let active = host.frontend.editor_state(Some(Vec::new())).await?.active?;
-        let place = host.workspace.locate_uri(&active.uri);
-        let state = host.frontend.editor_state(Some(vec![active.uri.clone()])).await.unwrap_or_default();
-        let mut problems = problems::among(&host.workspace, state.diagnostics);
+    pub async fn take(env: &Environment) -> Option<Self> {
+        let active = env.frontend.editor_state(Some(Vec::new())).await?.active?;
+        let place = env.workspace.locate_uri(&active.uri);
+        let state = env.frontend.editor_state(Some(vec![active.uri.clone()])).await.unwrap_or_default();
+        let mut problems = problems::among(&env.workspace, state.diagnostics);
         problems.retain(|problem| problem.place.name == place.name);
         Some(Self { place, active, problems })
     }
 
     /// A short selection is quoted, unless it is attached anyway. Nothing is of a file that may be a secret.
-    pub fn describe(&self, host: &Host, is_attached: impl Fn(&Range<usize>) -> bool) -> Option<Output> {
+    pub fn describe(&self, env: &Environment, is_attached: impl Fn(&Range<usize>) -> bool) -> Option<Output> {
         let Self { place, active, .. } = self;
-        let file = host.workspace.document(place).ok()?.text;
+        let file = env.workspace.document(place).ok()?.text;
         let cursor = active.cursor.map(|cursor| cursor.line as usize);
         let selected = active.selection.filter(|range| range.start != range.end).map(lines_touched);
         let selected =
@@ -46,7 +46,7 @@ impl Glance {
         let at = cursor.map(|line| format!(", at line {}", line + 1)).unwrap_or_default();
         let with = selected.as_ref().map(|lines| format!(", with lines {}-{} selected", lines.start + 1, lines.end));
         let mut output = Output::text(format!("[The user is in {}{at}{}]", place.name, with.unwrap_or_default()));
-        if host.workspace.caution(place).is_some() {
+        if env.workspace.caution(place).is_some() {
             return Some(output);
         }
         let is_short =
@@ -54,14 +54,14 @@ impl Glance {
         if let Some(lines) = selected.clone().filter(|lines| is_short(lines) && !is_attached(lines)) {
             output.text.push('\n');
             let span = Span::append(&mut output.text, lines.start, &file.shown(lines));
-            output.seen.push(Seen::lines(&host.workspace, place, file.clone(), SightKind::Glimpse, vec![span]));
+            output.seen.push(Seen::lines(&env.workspace, place, file.clone(), SightKind::Glimpse, vec![span]));
         }
         let here = selected.or(cursor.map(|line| line..line + 1)).unwrap_or_default();
         let touches = |problem: &&Problem| problem.lines.start < here.end && here.start < problem.lines.end;
         let problems: Vec<Problem> = self.problems.iter().filter(touches).cloned().collect();
         if !problems.is_empty() {
             output.text += if output.text.ends_with('\n') { "[Problems there]" } else { "\n[Problems there]" };
-            output.text += &problems::list(&problems, MOST_PROBLEMS, &host.config.secrets());
+            output.text += &problems::list(&problems, MOST_PROBLEMS, &env.config.secrets());
         }
         Some(output)
     }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{Turn, calls::Outcome, slips::Slips};
 use crate::{
-    agent::session::model::Step,
+    agent::{failure::LimitReached, session::model::Step},
     chat::{Stop, ToolCall},
     context::Conversation,
     text::plural,
@@ -14,17 +14,6 @@ use crate::{
 
 /// How often the same call may fail, with no success of any call in between, before the turn is stopped.
 const REPEATED_FAILURES: u32 = 5;
-
-#[derive(Debug)]
-pub struct LimitReached(String);
-
-impl std::fmt::Display for LimitReached {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "The turn was stopped after {}. Send a message to go on.", self.0)
-    }
-}
-
-impl std::error::Error for LimitReached {}
 
 #[derive(Default)]
 pub struct Tally {

@@ -4,9 +4,9 @@ mod cache_warning;
 mod calls;
 mod delivery;
 mod enclosures;
+mod expansion;
 mod glance;
 mod limits;
-mod permission;
 mod question;
 mod reply;
 mod saving;
@@ -15,21 +15,17 @@ mod slips;
 mod watch;
 mod wording;
 
-pub use limits::LimitReached;
-pub use permission::Grants;
-
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
 
 use self::{limits::Tally, reply::Answer, slips::Slips};
 use super::{
-    Session, commands, instructions, jobs,
+    compaction::{ahead, controls},
+    instructions, jobs,
     message::UserMessage,
-    review,
-    room::{ahead, controls},
-    session::{errors, files, model::Step, recovery},
+    planning, review,
+    session::{Turn, errors, files, model::Step, pins, turn_end},
     unless_cancelled,
 };
 use crate::{
@@ -45,138 +41,127 @@ const MOST_PAUSES: u32 = 5;
 /// How often a turn goes on after the model's answer, for errors that it had not been told of.
 const MOST_LATE_ERRORS: u32 = 3;
 
-pub struct Turn {
-    pub session: Arc<Session>,
-    pub id: u64,
-    pub cancel: CancellationToken,
+pub(super) async fn converse(turn: &Turn, first: UserMessage) -> Result<()> {
+    let session = &turn.session;
+    turn_end::settle_unfinished_step(session, turn.id)?;
+    session.grants.lock().inline = first.inline.clone();
+    if first.inline.is_none() {
+        planning::switch_mode(turn, &first.text).await?;
+    }
+    let mut tally = Tally::new(&session.log.conversation());
+    let (mut first, mut has_answered) = (Some(first), false);
+    loop {
+        let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
+        let step = Step::begin(session, turn.id, tally.is_first_step(), &turn.cancel).await?;
+        tally.check_limits(turn, &step)?;
+        let (files, has_new_message) = tell_news(turn, &step, first.take()).await?;
+
+        if has_new_message {
+            tally.slips = Slips::default();
+        }
+        if has_new_message || !has_answered {
+            has_answered = take_step(turn, &step, &files, &mut tally).await?;
+        }
+        has_answered = has_answered && !tell_late_errors(turn, &mut tally).await?;
+        if has_answered && session.queue.stop_taking_steering() {
+            return ahead::start_if_due(session, &step, None);
+        }
+    }
 }
 
-impl Turn {
-    pub(super) async fn converse(&self, first: UserMessage) -> Result<()> {
-        let session = &self.session;
-        recovery::settle_unfinished_step(session, self.id)?;
-        session.grants.lock().inline = first.inline.clone();
-        if first.inline.is_none() {
-            commands::switch_mode(self, &first.text).await?;
-        }
-        let mut tally = Tally::new(&session.log.conversation());
-        let (mut first, mut has_answered) = (Some(first), false);
-        loop {
-            let _gate = unless_cancelled(&self.cancel, session.step_gate.lock()).await?;
-            let step = Step::begin(session, self.id, tally.is_first_step(), &self.cancel).await?;
-            tally.check_limits(self, &step)?;
-            let (files, has_new_message) = self.tell_news(&step, first.take()).await?;
-
-            if has_new_message {
-                tally.slips = Slips::default();
-            }
-            if has_new_message || !has_answered {
-                has_answered = self.take_step(&step, &files, &mut tally).await?;
-            }
-            has_answered = has_answered && !self.tell_late_errors(&mut tally).await?;
-            if has_answered && session.queue.stop_taking_steering() {
-                return ahead::start_if_due(session, &step, None);
-            }
-        }
+/// Says whether the model has given its answer, and so has nothing left to do.
+async fn take_step(turn: &Turn, step: &Step, files: &Files, tally: &mut Tally) -> Result<bool> {
+    let answer = match reply::get(turn, step, files, tally.is_first_step()).await {
+        Err(error) if objects_to_content(turn, &error) => return Err(after_refusal(turn, &format!("{error:#}"))),
+        answer => answer?,
+    };
+    warn_of_faults(turn, &answer, tally)?;
+    tally.count_step(answer.stop);
+    if answer.stop == Stop::Filtered {
+        let why = answer.refusal.map(|refusal| format!(" ({refusal})")).unwrap_or_default();
+        return Err(after_refusal(turn, &format!("The model, or the provider's filter, refused to answer{why}.")));
     }
-
-    /// Says whether the model has given its answer, and so has nothing left to do.
-    async fn take_step(&self, step: &Step, files: &Files, tally: &mut Tally) -> Result<bool> {
-        let answer = match reply::get(self, step, files, tally.is_first_step()).await {
-            Err(error) if self.objects_to_content(&error) => return Err(self.after_refusal(&format!("{error:#}"))),
-            answer => answer?,
-        };
-        self.warn_of_faults(&answer, tally)?;
-        tally.count_step(answer.stop);
-        if answer.stop == Stop::Filtered {
-            let why = answer.refusal.map(|refusal| format!(" ({refusal})")).unwrap_or_default();
-            return Err(self.after_refusal(&format!("The model, or the provider's filter, refused to answer{why}.")));
-        }
-        if answer.calls.is_empty() {
-            let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
-            return Ok(!is_paused && !tally.slips.ask_again(self, step, &answer)?);
-        }
-        let outcomes = calls::run(self, step, &answer.calls).await?;
-        tally.count_failures(&answer.calls, &outcomes)?;
-        tally.slips.watch_calls(self, &answer, &outcomes)?;
-        ahead::start_if_due(&self.session, step, Some(self.id))?;
-        Ok(false)
+    if answer.calls.is_empty() {
+        let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
+        return Ok(!is_paused && !tally.slips.ask_again(turn, &answer)?);
     }
+    let outcomes = calls::run(turn, step, &answer.calls).await?;
+    tally.count_failures(&answer.calls, &outcomes)?;
+    tally.slips.watch_calls(turn, &answer, &outcomes)?;
+    ahead::start_if_due(&turn.session, step, Some(turn.id))?;
+    Ok(false)
+}
 
-    /// Says whether there were any, so that the model must go on.
-    async fn tell_late_errors(&self, tally: &mut Tally) -> Result<bool> {
-        if tally.late_errors == MOST_LATE_ERRORS {
-            return Ok(false);
-        }
-        let has_told = unless_cancelled(&self.cancel, errors::tell_before_the_end(&self.session, self.id)).await??;
-        tally.late_errors += u32::from(has_told);
-        Ok(has_told)
+/// Says whether there were any, so that the model must go on.
+async fn tell_late_errors(turn: &Turn, tally: &mut Tally) -> Result<bool> {
+    if tally.late_errors == MOST_LATE_ERRORS {
+        return Ok(false);
     }
+    let has_told = unless_cancelled(&turn.cancel, errors::tell_before_the_end(&turn.session, turn.id)).await??;
+    tally.late_errors += u32::from(has_told);
+    Ok(has_told)
+}
 
-    /// A server may not say so in words that we know. Then it shows by refusing the next turn in the same way.
-    fn objects_to_content(&self, error: &anyhow::Error) -> bool {
-        let Some(error) = error.downcast_ref::<provider::Error>() else { return false };
-        let conversation = self.session.log.conversation();
-        let ended_so = |record: &Arc<Record>| matches!(&record.body, Body::TurnEnd(end) if end.error.as_ref() == Some(&error.message));
-        let is_repeated = messages::since_last_answer(&conversation.branch).iter().any(ended_so);
-        error.kind == ErrorKind::Content || (error.kind == ErrorKind::Other && error.status == Some(400) && is_repeated)
+/// A server may not say so in words that we know. Then it shows by refusing the next turn in the same way.
+fn objects_to_content(turn: &Turn, error: &anyhow::Error) -> bool {
+    let Some(error) = error.downcast_ref::<provider::Error>() else { return false };
+    let conversation = turn.session.log.conversation();
+    let ended_so =
+        |record: &Arc<Record>| matches!(&record.body, Body::TurnEnd(end) if end.error.as_ref() == Some(&error.message));
+    let is_repeated = messages::since_last_answer(&conversation.branch).iter().any(ended_so);
+    error.kind == ErrorKind::Content || (error.kind == ErrorKind::Other && error.status == Some(400) && is_repeated)
+}
+
+/// Whatever was new in the request would have every later one refused too. A prompt leaves when the turn ends.
+fn after_refusal(turn: &Turn, refusal: &str) -> anyhow::Error {
+    let dropping = turn_end::settle_unfinished_step(&turn.session, turn.id)
+        .and_then(|()| controls::drop_unanswered(&turn.session, turn.id));
+    match dropping {
+        Ok(true) => {
+            anyhow::anyhow!("{refusal} What was new in the request was dropped; undo brings it back.")
+        }
+        Ok(false) => anyhow::anyhow!("{refusal} If other prompts are refused too, drop or rewind what causes it."),
+        Err(error) => error,
     }
+}
 
-    /// Whatever was new in the request would have every later one refused too. A prompt leaves when the turn ends.
-    fn after_refusal(&self, refusal: &str) -> anyhow::Error {
-        let dropping = recovery::settle_unfinished_step(&self.session, self.id)
-            .and_then(|()| controls::drop_unanswered(&self.session, self.id));
-        match dropping {
-            Ok(true) => {
-                anyhow::anyhow!("{refusal} What was new in the request was dropped; undo brings it back.")
-            }
-            Ok(false) => anyhow::anyhow!("{refusal} If other prompts are refused too, drop or rewind what causes it."),
-            Err(error) => error,
-        }
+/// Gives the files as the model now knows them, and whether it has a new message from the user.
+async fn tell_news(turn: &Turn, step: &Step, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
+    let session = &turn.session;
+    session.env.servers.refresh(&step.settings, &session.env.workspace.roots());
+    if prompt.is_some() {
+        tokio::task::block_in_place(|| session.env.skills.refresh());
+        unless_cancelled(&turn.cancel, session.env.servers.give_head_start()).await?;
     }
-
-    /// Gives the files as the model now knows them, and whether it has a new message from the user.
-    async fn tell_news(&self, step: &Step, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
-        let session = &self.session;
-        session.host.servers.refresh(&step.settings, &session.host.workspace.roots());
-        if prompt.is_some() {
-            tokio::task::block_in_place(|| session.host.skills.refresh());
-            unless_cancelled(&self.cancel, session.host.servers.give_head_start()).await?;
-        }
-        instructions::tell(session, self.id, step, prompt.is_some())?;
-        unless_cancelled(&self.cancel, errors::tell(session, self.id, prompt.is_some())).await??;
-        jobs::tell(session, self.id)?;
-        unless_cancelled(&self.cancel, files::fetch(session)).await?;
-        unless_cancelled(&self.cancel, review::tell_model(session, self.id)).await??;
-        let mut files = files::tell(session, self.id)?;
-        if files::restore_pins(session, self.id, step, &files)? {
-            files = files::tell(session, self.id)?;
-        }
-        let mut has_new_message = false;
-        for message in prompt.into_iter().chain(session.queue.take_steering()) {
-            has_new_message |= delivery::deliver(self, step, message).await?;
-            files = files::tell(session, self.id)?;
-        }
-        Ok((files, has_new_message))
+    instructions::tell(session, turn.id, step, prompt.is_some())?;
+    unless_cancelled(&turn.cancel, errors::tell(session, turn.id, prompt.is_some())).await??;
+    jobs::tell(session, turn.id)?;
+    unless_cancelled(&turn.cancel, files::fetch(session)).await?;
+    unless_cancelled(&turn.cancel, review::tell_model(session, turn.id)).await??;
+    let mut files = files::tell(session, turn.id)?;
+    if pins::restore(session, turn.id, step, &files)? {
+        files = files::tell(session, turn.id)?;
     }
+    let mut has_new_message = false;
+    for message in prompt.into_iter().chain(session.queue.take_steering()) {
+        has_new_message |= delivery::deliver(turn, step, message).await?;
+        files = files::tell(session, turn.id)?;
+    }
+    Ok((files, has_new_message))
+}
 
-    fn warn_of_faults(&self, answer: &Answer, tally: &mut Tally) -> Result<()> {
-        if let Some((reported, expected)) = answer.truncation
-            && !tally.has_warned_of_truncation
-        {
-            tally.has_warned_of_truncation = true;
-            self.warn(&format!(
-                "The server read only {reported} of about {expected} tokens: it seems to have truncated the prompt. \
+fn warn_of_faults(turn: &Turn, answer: &Answer, tally: &mut Tally) -> Result<()> {
+    if let Some((reported, expected)) = answer.truncation
+        && !tally.has_warned_of_truncation
+    {
+        tally.has_warned_of_truncation = true;
+        turn.warn(&format!(
+            "The server read only {reported} of about {expected} tokens: it seems to have truncated the prompt. \
                  Give it a larger window, or set `model.context_window` to the one that it has."
-            ))?;
-        }
-        if answer.stop == Stop::Length && answer.calls.is_empty() && !answer.text.trim().is_empty() {
-            self.warn("The reply was cut off at the output limit. Say \"go on\", or raise `model.max_output_tokens`.")?;
-        }
-        Ok(())
+        ))?;
     }
-
-    pub fn warn(&self, message: &str) -> Result<()> {
-        self.session.log.warn(self.id, message)
+    if answer.stop == Stop::Length && answer.calls.is_empty() && !answer.text.trim().is_empty() {
+        turn.warn("The reply was cut off at the output limit. Say \"go on\", or raise `model.max_output_tokens`.")?;
     }
+    Ok(())
 }

@@ -4,14 +4,13 @@ use anyhow::Result;
 use tokio::task::spawn_blocking;
 
 use super::{
-    Turn,
-    permission::{PLAN_MODE_REFUSAL, Situation},
-    saving,
+    Turn, saving,
     wording::{self, Sandbox},
 };
 use crate::{
     agent::{
         Cancelled,
+        permission::{PLAN_MODE_REFUSAL, Situation},
         session::{Recorder, model::Step},
         unless_cancelled,
     },
@@ -42,8 +41,8 @@ pub async fn settle(
     }
     let mut situation = Situation {
         settings,
-        workspace: &session.host.workspace,
-        skills: &session.host.skills,
+        workspace: &session.env.workspace,
+        skills: &session.env.skills,
         mode: session.log.conversation().mode,
         has_sandbox: is_sandbox_on && problem.is_none(),
     };
@@ -82,7 +81,7 @@ pub async fn settle(
 }
 
 async fn sandbox_problem(turn: &Turn, step: &Step) -> Result<Option<String>> {
-    let (processes, settings) = (turn.session.host.processes.clone(), step.settings.clone());
+    let (processes, settings) = (turn.session.env.processes.clone(), step.settings.clone());
     Ok(unless_cancelled(&turn.cancel, spawn_blocking(move || processes.sandbox.check(&settings.sandbox).err()))
         .await??)
 }
@@ -107,7 +106,7 @@ async fn about_command(
 
 /// The changes to ordinary files are one question, which comes last. Each other effect has its own.
 fn asked_together<'a>(turn: &Turn, effects: &'a [Effect]) -> Vec<Vec<&'a Effect>> {
-    let workspace = &turn.session.host.workspace;
+    let workspace = &turn.session.env.workspace;
     let is_ordinary_change =
         |effect: &&Effect| matches!(effect, Effect::Change(place, Some(_)) if workspace.caution(place).is_none());
     let (changes, others): (Vec<&Effect>, Vec<&Effect>) = effects.iter().partition(is_ordinary_change);
@@ -115,12 +114,12 @@ fn asked_together<'a>(turn: &Turn, effects: &'a [Effect]) -> Vec<Vec<&'a Effect>
 }
 
 async fn ask(turn: &Turn, question: PermissionParams, effect: &Effect) -> Result<Decision, String> {
-    let (host, log) = (&turn.session.host, &turn.session.log);
+    let (env, log) = (&turn.session.env, &turn.session.log);
     let needs = question.caution.as_ref().map(|caution| format!(" ({caution})")).unwrap_or_default();
     // The user should see the call before the question about it.
-    host.outbox.delivered().await;
+    env.outbox.delivered().await;
     let answer = tokio::select! {
-        answer = host.frontend.ask(question) => answer,
+        answer = env.frontend.ask(question) => answer,
         () = plan_mode_begins(log), if matches!(effect, Effect::Change(..) | Effect::Run(_)) => return Err(PLAN_MODE_REFUSAL.to_owned()),
     };
     tracing::debug!(decision = ?answer.as_ref().map(|answer| answer.decision), "asked for permission");
@@ -149,7 +148,7 @@ fn remember(turn: &Turn, effect: &Effect, decision: Decision, situation: &mut Si
         let saved = if decision == Decision::Always { server.trust() } else { Ok(()) };
         return saved.or_else(|error| turn.warn(&format!("That holds for now only. {error:#}")));
     }
-    let (grants, config) = (&turn.session.grants, &turn.session.host.config);
+    let (grants, config) = (&turn.session.grants, &turn.session.env.config);
     let saved = match (decision, effect) {
         (Decision::Always, Effect::Run(command)) => {
             let rules = grants.lock().missing_rules(command, situation);
@@ -167,11 +166,5 @@ fn remember(turn: &Turn, effect: &Effect, decision: Decision, situation: &mut Si
         }
         Decision::Once | Decision::Deny | Decision::Never => {}
     }
-    warn_unless_saved(turn, saved)
-}
-
-pub(super) fn warn_unless_saved(turn: &Turn, saved: Result<()>) -> Result<()> {
-    let Err(error) = saved else { return Ok(()) };
-    let file = turn.session.host.config.paths.config_file();
-    turn.warn(&format!("That holds for this session only. Cannot save it in {}: {error:#}", file.display()))
+    wording::warn_unless_saved(turn, saved)
 }

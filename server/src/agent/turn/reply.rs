@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::{Turn, cache_warning};
 use crate::{
     agent::{
-        room::{Outlook, Room},
+        compaction::{Outlook, Room},
         session::model::Step,
         unless_cancelled,
         wire::events,
@@ -109,7 +109,7 @@ fn log(
     let truncation = (reported > 0 && view.looks_truncated(reported)).then(|| (reported, view.size()));
     let is_unbelievable = reported > 0 && !view.can_believe(reported);
     let output = usage.map(|usage| usage.output).filter(|&output| output <= step.model.info.max_output_tokens);
-    let (prunable, needed_again) = view.rent.changes_to(&outlook.prunable);
+    let (prunable, needed_again) = view.carrying_cost.changes_to(&outlook.prunable);
     drop(conversation);
 
     let thinking_warning = step.model.thinking_warning(&parts);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Turn, question::warn_unless_saved, wording};
+use super::{Turn, wording};
 use crate::{
     agent::{Session, review, session::model::Step, unless_cancelled},
     chat::ToolCall,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub async fn before_command(turn: &Turn, step: &Step, call: &ToolCall) -> Result<()> {
-    let (session, host) = (&turn.session, &turn.session.host);
+    let (session, env) = (&turn.session, &turn.session.env);
     let policy = match step.settings.permissions.save {
         Policy::Ask => session.grants.lock().saves.unwrap_or_default(),
         policy => policy,
@@ -27,7 +27,7 @@ pub async fn before_command(turn: &Turn, step: &Step, call: &ToolCall) -> Result
         return Ok(());
     }
     for (place, _) in &held_back {
-        let saving = host.workspace.save(host.frontend.editor(), place);
+        let saving = env.workspace.save(env.frontend.editor(), place);
         if let Err(reason) = unless_cancelled(&turn.cancel, saving).await? {
             turn.warn(&format!("{} was not saved before the command: {reason}.", place.name))?;
         }
@@ -37,7 +37,7 @@ pub async fn before_command(turn: &Turn, step: &Step, call: &ToolCall) -> Result
 
 /// Each unsaved buffer whose file lacks the agent's last edit, with the id of that edit.
 fn held_back_edits(session: &Session) -> Vec<(Place, u64)> {
-    let (workspace, conversation) = (&session.host.workspace, session.log.conversation());
+    let (workspace, conversation) = (&session.env.workspace, session.log.conversation());
     let mut held_back = Vec::new();
     for (place, _) in workspace.unsaved().into_iter().filter(|(place, _)| place.path.is_some()) {
         let Some(timeline) = conversation.files.get(&place.name) else { continue };
@@ -56,13 +56,13 @@ fn held_back_edits(session: &Session) -> Vec<(Place, u64)> {
 }
 
 async fn agrees(turn: &Turn, call: &ToolCall, held_back: &[(Place, u64)]) -> Result<bool> {
-    let (grants, host) = (&turn.session.grants, &turn.session.host);
-    if !host.frontend.shows_choices() {
+    let (grants, env) = (&turn.session.grants, &turn.session.env);
+    if !env.frontend.shows_choices() {
         return Ok(false);
     }
     let names: Vec<&str> = held_back.iter().map(|(place, _)| place.name.as_str()).collect();
-    host.outbox.delivered().await;
-    let answer = unless_cancelled(&turn.cancel, host.frontend.ask(wording::about_saving(turn, call, &names))).await?;
+    env.outbox.delivered().await;
+    let answer = unless_cancelled(&turn.cancel, env.frontend.ask(wording::about_saving(turn, call, &names))).await?;
     let (policy, word) = match answer.map(|answer| answer.decision) {
         Some(Decision::Once) => return Ok(true),
         Some(Decision::Always) => (Policy::Allow, "allow"),
@@ -73,6 +73,6 @@ async fn agrees(turn: &Turn, call: &ToolCall, held_back: &[(Place, u64)]) -> Res
         }
     };
     grants.lock().saves = Some(policy);
-    warn_unless_saved(turn, host.config.save_policy("save", word))?;
+    wording::warn_unless_saved(turn, env.config.save_policy("save", word))?;
     Ok(policy == Policy::Allow)
 }

@@ -26,14 +26,14 @@ use crate::{
 };
 
 pub fn workbench(turn: &Turn, step: &Step, call_id: Arc<str>) -> Workbench {
-    let (session, host) = (&turn.session, &turn.session.host);
+    let (session, env) = (&turn.session, &turn.session.env);
     Workbench {
-        workspace: host.workspace.clone(),
-        processes: host.processes.clone(),
-        servers: host.servers.clone(),
-        skills: host.skills.clone(),
+        workspace: env.workspace.clone(),
+        processes: env.processes.clone(),
+        servers: env.servers.clone(),
+        skills: env.skills.clone(),
         jobs: session.jobs.clone(),
-        secrets: host.config.secrets(),
+        secrets: env.config.secrets(),
         limits: step.limits(&session.log.conversation().view),
         cancel: turn.cancel.clone(),
         services: Arc::new(CallServices { session: session.clone(), turn: turn.id, call_id }),
@@ -105,7 +105,7 @@ impl Services for CallServices {
     }
 
     fn log_change(&self, edit: &Edit, hunks: Vec<Hunk>) -> Result<Result<(), String>> {
-        let stored = match block_in_place(|| self.session.host.history.before_edit(edit)) {
+        let stored = match block_in_place(|| self.session.env.history.before_edit(edit)) {
             Ok(stored) => stored,
             Err(reason) => return Ok(Err(format!("{reason:#}"))),
         };
@@ -141,15 +141,15 @@ impl Services for CallServices {
     }
 
     fn editor(&self) -> &dyn BufferEditor {
-        self.session.host.frontend.editor()
+        self.session.env.frontend.editor()
     }
 
     fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
-        self.session.host.frontend.editor_state(uris)
+        self.session.env.frontend.editor_state(uris)
     }
 
     fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {
-        self.session.host.frontend.relay(request)
+        self.session.env.frontend.relay(request)
     }
 
     fn note_errors(&self) -> BoxFuture<'_, ()> {

@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 
 use super::{Turn, calls::Outcome, reply::Answer};
 use crate::{
-    agent::session::model::Step,
     chat::{Stop, ToolCall, has_stray_call},
     log::record::{Note, Topic},
     text::Hash,
@@ -40,7 +39,7 @@ pub struct Slips {
 
 impl Slips {
     /// For a reply without calls. Says whether the model is asked again.
-    pub fn ask_again(&mut self, turn: &Turn, step: &Step, answer: &Answer) -> Result<bool> {
+    pub fn ask_again(&mut self, turn: &Turn, answer: &Answer) -> Result<bool> {
         let reminded = self.reminded.take();
         let is_empty = answer.text.trim().is_empty();
         if answer.stop == Stop::Length && is_empty {
@@ -57,7 +56,7 @@ impl Slips {
                 bail!("The model's reply was empty, also when asked again. Send a message to go on.");
             }
             EMPTY_REPLY
-        } else if has_stray_call(&answer.text, step.tools.specs()) {
+        } else if has_stray_call(&answer.text, turn.session.tools.specs()) {
             if reminded == Some(STRAY_CALL) {
                 bail!(
                     "The model wrote a tool call as text twice, so nothing was run. Its server may lack a tool parser \

@@ -17,19 +17,19 @@ use crate::{
 const MOST_NAMED: usize = 5;
 
 pub async fn run(turn: &Turn, call: &ToolCall, prepared: Prepared, confinement: Option<Confinement>) -> Result<Output> {
-    let (host, session_id) = (turn.session.host.clone(), turn.session.id.clone());
+    let (env, session_id) = (turn.session.env.clone(), turn.session.id.clone());
     let command =
         prepared.effects().iter().find_map(|effect| if let Effect::Run(it) = effect { Some(it) } else { None });
     let command = command.cloned().unwrap_or_default();
     let beginning = spawn_blocking(move || {
-        let folder = command.folder.and_then(|folder| folder.path).unwrap_or_else(|| host.workspace.root());
-        CommandWatch::begin(host.history.clone(), host.workspace.clone(), &session_id, &command.line, &folder)
+        let folder = command.folder.and_then(|folder| folder.path).unwrap_or_else(|| env.workspace.root());
+        CommandWatch::begin(env.history.clone(), env.workspace.clone(), &session_id, &command.line, &folder)
     });
     let watch = unless_cancelled(&turn.cancel, beginning).await??;
     let output = prepared.run(confinement).await;
 
     // The watch stays until the changes are logged: should Thresh be killed before that, its file tells.
-    let ending = |watch: &CommandWatch| block_in_place(|| watch.end(turn.session.host.frontend.editor()));
+    let ending = |watch: &CommandWatch| block_in_place(|| watch.end(turn.session.env.frontend.editor()));
     match watch
         .as_ref()
         .map_err(|why| format!("{why:#}"))

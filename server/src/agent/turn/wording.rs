@@ -1,5 +1,7 @@
 //! The questions that the user is asked, with their answers.
 
+use anyhow::Result;
+
 use super::Turn;
 use crate::{
     chat::ToolCall,
@@ -52,7 +54,7 @@ fn about_file(turn: &Turn, call: &ToolCall, effect: &Effect) -> Option<Permissio
 }
 
 fn about_place(turn: &Turn, call: &ToolCall, verb: &str, place: &Place) -> PermissionParams {
-    let workspace = &turn.session.host.workspace;
+    let workspace = &turn.session.env.workspace;
     PermissionParams {
         caution: workspace.caution(place).map(str::to_owned),
         path: Some(place.name.clone()),
@@ -140,6 +142,13 @@ pub fn about_saving(turn: &Turn, call: &ToolCall, names: &[&str]) -> PermissionP
     let detail = "Your unsaved changes keep the agent's edits off the disk, so the command would run the old code.";
     let title = format!("Save {} before the command", names.join(", "));
     PermissionParams { detail: Some(detail.to_owned()), ..titled(turn, call, title, choices) }
+}
+
+/// For an answer that was meant to go into the settings.
+pub fn warn_unless_saved(turn: &Turn, saved: Result<()>) -> Result<()> {
+    let Err(error) = saved else { return Ok(()) };
+    let file = turn.session.env.config.paths.config_file();
+    turn.warn(&format!("That holds for this session only. Cannot save it in {}: {error:#}", file.display()))
 }
 
 fn usual_choices() -> Vec<Choice> {

@@ -1,7 +1,7 @@
 //! The events that a record stands for. Live events and history both come from here.
 
 use crate::{
-    agent::Failure,
+    agent::{Environment, Failure},
     chat::Part,
     context::{Conversation, FileChange},
     log::{
@@ -40,7 +40,11 @@ pub struct Narrator<'a> {
     pub offers_remedies: bool,
 }
 
-impl Narrator<'_> {
+impl<'a> Narrator<'a> {
+    pub fn new(env: &'a Environment, tools: &'a Toolbox, session_id: &'a str) -> Self {
+        Self { session_id, workspace: &env.workspace, tools, offers_remedies: env.frontend.offers_remedies() }
+    }
+
     /// `changes` are what a tool's result has changed.
     pub fn events(self, record: &Record, changes: &[FileChange]) -> Vec<Event> {
         let numbered = bodies(self, record, changes).into_iter().zip(first_seq(record.id) + 1..);

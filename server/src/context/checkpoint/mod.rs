@@ -4,7 +4,7 @@ mod cut;
 mod text;
 
 pub use cut::{cut_on_command, fitting_cut, last_id};
-pub use text::{dropped_by_user, is_outdated, quoted_pin, without_unfinished};
+pub use text::quoted_pin;
 
 use std::collections::{HashMap, HashSet};
 

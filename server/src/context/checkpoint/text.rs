@@ -5,17 +5,15 @@ use std::{collections::HashSet, fmt::Write};
 use super::Checkpoint;
 use crate::{
     chat::text_of,
-    context::{Conversation, Source, View, reversals},
-    log::record::{Body, DENIED_BY_USER, Note, Record, Todo, TodoStatus, ToolKind, ToolResult, Topic, Trigger},
+    context::{Conversation, Source, reversals, unfinished::OPEN_REQUEST},
+    log::record::{Body, DENIED_BY_USER, Note, Record, Todo, TodoStatus, ToolKind, ToolResult, Topic},
     text::{clip, outcome, plural, tokens},
 };
 
 const LARGEST_FILE_LIST: u64 = 8_000;
 const MOST_COMMANDS: usize = 10;
 
-const IN_PROGRESS: &str = "\n## In progress";
 const LAST_SAID: &str = "What you said last, between calls";
-const OPEN_REQUEST: &str = "The request that was open at this checkpoint";
 
 pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: bool) -> String {
     let past = Past::new(checkpoint);
@@ -55,33 +53,6 @@ pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: boo
     text
 }
 
-/// Whether the context starts with a checkpoint that calls work unfinished, although a turn has been completed since.
-pub fn is_outdated(view: &View) -> bool {
-    let checkpoint = view.entries.first().filter(|first| matches!(first.source, Source::Checkpoint));
-    view.checkpoint_is_behind && checkpoint.is_some_and(|checkpoint| unfinished(&checkpoint.text()).is_some())
-}
-
-pub fn without_unfinished(checkpoint: &str) -> String {
-    let mut text = checkpoint.to_owned();
-    if let Some(bytes) = unfinished(checkpoint) {
-        text.replace_range(bytes, "");
-    }
-    text.replace(
-        &format!("\n# {OPEN_REQUEST}\n"),
-        "\n# The user's last request before this checkpoint, dealt with since\n",
-    )
-}
-
-/// The part of the summary that says where the work stopped.
-fn unfinished(checkpoint: &str) -> Option<std::ops::Range<usize>> {
-    let summary = checkpoint.find("\n\n# Summary\n")? + "\n\n# Summary".len();
-    let summary_end = checkpoint[summary..].find("\n\n# ").map_or(checkpoint.len(), |end| summary + end);
-    let start =
-        summary + checkpoint[summary..summary_end].to_ascii_lowercase().find(&IN_PROGRESS.to_ascii_lowercase())?;
-    let length = checkpoint[start + 1..summary_end].find("\n## ").map_or(summary_end - start, |next| next + 1);
-    Some(start..start + length)
-}
-
 /// The records whose entries are not among those that stay, without what the user has dropped.
 struct Past<'a> {
     checkpoint: &'a Checkpoint<'a>,
@@ -96,7 +67,7 @@ impl<'a> Past<'a> {
         let first_kept_step =
             kept.iter().find(|entry| entry.is_reply() || matches!(entry.source, Source::Digest)).map(|entry| entry.id);
         let kept: HashSet<u64> = kept.iter().map(|entry| entry.id).collect();
-        let dropped = dropped_by_user(conversation);
+        let dropped = conversation.dropped_by_user();
         let is_past = |record: &&Record| match &record.body {
             Body::Prompt(_) | Body::Note(Note { about: Topic::Enclosure, .. }) => !kept.contains(&record.id),
             Body::Reply(_) | Body::ToolResult(_) => first_kept_step.is_none_or(|first| record.id < first),
@@ -247,20 +218,6 @@ impl<'a> Past<'a> {
         }
         text
     }
-}
-
-/// The first release did not mark a drop, but only a drop replaces a prompt.
-pub fn dropped_by_user(conversation: &Conversation) -> HashSet<u64> {
-    let is_prompt = |id| conversation.record(id).is_some_and(|record| matches!(record.body, Body::Prompt(_)));
-    let mut dropped = HashSet::new();
-    for record in conversation.rewrites.iter().filter_map(|&id| conversation.record(id)) {
-        if let Body::Prune(prune) = &record.body
-            && prune.trigger == Trigger::Manual
-        {
-            dropped.extend(prune.stubs.iter().map(|stub| stub.id).filter(|&id| prune.is_drop || is_prompt(id)));
-        }
-    }
-    dropped
 }
 
 /// An entry as it was first given, also if it has been clipped since.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Branch, Undone, View};
 use crate::{
     chat::{Content, Message, Part},
-    context::{Entry, Source, entry::Whole, meter::Meter, timing::Rent},
+    context::{Entry, Source, carrying_cost::CarryingCost, entry::Whole, meter::Meter},
     log::record::{
         Body, Extension, ExtensionKind, ModelChosen, Note, Outcome, Pin, Record, Reply, ToolKind, ToolResult, Topic,
     },
@@ -45,7 +45,7 @@ impl View {
             Body::Undo(_) => {
                 self.undone_rewrites = self.undone_rewrites.saturating_sub(1);
                 self.rewritten_from(0);
-                (self.rent, self.draft) = (Rent::default(), None);
+                (self.carrying_cost, self.draft) = (CarryingCost::default(), None);
                 self.undone = Some(Undone { step: self.step, size: self.size() });
             }
             Body::Pin(pin) => self.pin(pin),
@@ -112,7 +112,7 @@ impl View {
             self.meter.report(usage.input, self.setup_tokens(), &mut self.entries);
         }
         self.lost_reasoning = None;
-        self.rent.record(reply, self.step);
+        self.carrying_cost.record(reply, self.step);
         (self.step, self.cold, self.first_rewritten) = (self.step + 1, false, None);
         // No API takes back a message that has neither text nor calls.
         let says_something = |part: &Part| match part {

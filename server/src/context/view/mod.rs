@@ -12,10 +12,10 @@ use std::{
 
 use super::{
     Entry, Source,
+    carrying_cost::CarryingCost,
     focus::Focus,
     ledger::{FileKnowledge, Ledger},
     meter::Meter,
-    timing::Rent,
 };
 use crate::{
     chat::{Blobs, Request, ToolCall},
@@ -29,7 +29,7 @@ pub struct View {
     pub entries: Vec<Entry>,
     pub ledger: Ledger,
     pub meter: Meter,
-    pub rent: Rent,
+    pub carrying_cost: CarryingCost,
     /// Set while the last rewrite is an undo.
     pub undone: Option<Undone>,
     /// How many replies there have been.

@@ -6,25 +6,18 @@ mod shared;
 mod tests;
 mod unified;
 
-use std::{
-    ops::Range,
-    time::{Duration, Instant},
-};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 pub use self::{
     abridge::{Abridged, Part, abridge},
     unified::unified,
 };
-use super::{Snapshot, lines_with_endings};
+use super::{Snapshot, diff, lines_with_endings};
 
 const CONTEXT_LINES: usize = 3;
-
-/// Past this, the rest of a diff is correct but coarse. It grows with the texts, so that size alone never reaches it.
-const DIFF_PATIENCE: Duration = Duration::from_millis(500);
-const DIFF_PATIENCE_PER_LINE: Duration = Duration::from_micros(if cfg!(debug_assertions) { 500 } else { 20 });
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,19 +50,6 @@ impl Hunk {
     pub fn new_lines(&self) -> Range<usize> {
         self.new_line..self.new_line + lines_with_endings(&self.new).count()
     }
-}
-
-/// This variant of Myers' algorithm bounds its search, so it stays close to linear, also among repeated lines.
-pub fn diff<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
-    let deadline = Some(Instant::now() + DIFF_PATIENCE + DIFF_PATIENCE_PER_LINE * (old.len() + new.len()) as u32);
-    let (mut old_at, mut new_at) = (0, 0);
-    // The ranges are counted up here: an empty side of an operation does not always carry its true position.
-    let place = |op: &similar::DiffOp| {
-        let (old, new) = (old_at..old_at + op.old_range().len(), new_at..new_at + op.new_range().len());
-        (old_at, new_at) = (old.end, new.end);
-        (op.tag(), old, new)
-    };
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline).iter().map(place).collect()
 }
 
 pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Hunk> {

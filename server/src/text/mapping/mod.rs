@@ -13,7 +13,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use similar::DiffTag;
 
-use super::{Hash, hunk};
+use super::{Hash, diff};
 
 /// Lines that two versions share.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ pub struct Mapping<'a> {
 
 /// The lines that two versions share, in order.
 pub fn moves_between<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<Move> {
-    let equal = hunk::diff(old, new).into_iter().filter(|(tag, ..)| *tag == DiffTag::Equal);
+    let equal = diff(old, new).into_iter().filter(|(tag, ..)| *tag == DiffTag::Equal);
     equal.map(|(_, old, new)| Move { from: old.start, to: new.start, count: old.len() }).collect()
 }
 

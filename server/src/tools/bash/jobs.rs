@@ -1,13 +1,8 @@
 //! Commands in the background. Their beginnings and ends are in the log; their output is here until it is read.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use parking_lot::Mutex;
 use tokio::{
     io::AsyncReadExt,
     sync::watch,
@@ -19,11 +14,12 @@ use tokio_util::sync::CancellationToken;
 use super::{Launch, foreground::LINGER, remarks, short::short};
 use crate::{
     log::record::Job as JobRecord,
-    process::{Pipes, Running, sandbox::Confinement},
+    process::{Pipes, Running},
     text::clip,
     tools::{
         Output, Workbench,
-        capture::{Capture, plain},
+        capture::Capture,
+        job_table::{Job, Jobs, State},
         printed::Printed,
     },
 };
@@ -38,59 +34,6 @@ const QUIET: Duration = Duration::from_millis(300);
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
 const SHOWN_TO_USER_BYTES: usize = 64 << 10;
-
-/// Those of one session, since it was opened.
-#[derive(Default)]
-pub struct Jobs(Mutex<BTreeMap<u64, Arc<Job>>>);
-
-struct Job {
-    record: JobRecord,
-    confinement: Option<Confinement>,
-    stop: CancellationToken,
-    state: watch::Sender<State>,
-}
-
-#[derive(Default)]
-struct State {
-    unread: Capture,
-    recent: VecDeque<u8>,
-    why_stopped: &'static str,
-    /// How, and whether that is a success.
-    ended: Option<(String, bool)>,
-    has_told_end: bool,
-}
-
-impl Jobs {
-    fn get(&self, number: u64) -> Option<Arc<Job>> {
-        self.0.lock().get(&number).cloned()
-    }
-
-    fn running(&self) -> Vec<Arc<Job>> {
-        self.0.lock().values().filter(|job| job.state.borrow().ended.is_none()).cloned().collect()
-    }
-
-    /// Whether a result has told the model of its end.
-    pub fn has_told_end(&self, number: u64) -> bool {
-        self.get(number).is_some_and(|job| job.state.borrow().has_told_end)
-    }
-
-    /// The end of its output, read or not. The caller masks it.
-    pub fn recent_output(&self, number: u64) -> Option<String> {
-        let bytes: Vec<u8> = self.get(number)?.state.borrow().recent.iter().copied().collect();
-        Some(plain(&bytes))
-    }
-
-    /// Its end is logged by the time that this returns.
-    pub async fn stop(&self, number: u64, why: &'static str) {
-        if let Some(job) = self.get(number) {
-            job.stop(why).await;
-        }
-    }
-
-    pub async fn stop_all(&self, why: &'static str) {
-        futures_util::future::join_all(self.running().iter().map(|job| job.stop(why))).await;
-    }
-}
 
 pub async fn start(launch: Launch) -> Result<Output> {
     let bench = &launch.bench;
@@ -110,11 +53,11 @@ pub async fn start(launch: Launch) -> Result<Output> {
         state: watch::Sender::new(State { unread: Capture::new(bench.secrets.clone()), ..State::default() }),
     });
     bench.services.log_job(job.record.clone())?;
-    bench.jobs.0.lock().insert(number, job.clone());
-    tokio::spawn(job.clone().attend(running, pipes, bench.clone()));
+    bench.jobs.add(job.clone());
+    tokio::spawn(attend(job.clone(), running, pipes, bench.clone()));
 
-    job.wait_for_news(bench, USUAL_WAIT).await;
-    let mut output = job.report(bench, &unsaved);
+    wait_for_news(&job, bench, USUAL_WAIT).await;
+    let mut output = report(&job, bench, &unsaved);
     if job.confinement.as_ref().is_some_and(|it| !it.settings.network) && !job.state.borrow().has_told_end {
         output.text += "\n[It runs in the sandbox: later commands reach its ports, the user's browser does not.]";
     }
@@ -133,8 +76,8 @@ pub async fn visit(bench: Workbench, number: u64, stops: bool, patience: Option<
     if stops {
         job.stop("stopped").await;
     }
-    job.wait_for_news(&bench, patience.unwrap_or(USUAL_WAIT)).await;
-    Ok(job.report(&bench, ""))
+    wait_for_news(&job, &bench, patience.unwrap_or(USUAL_WAIT)).await;
+    Ok(report(&job, &bench, ""))
 }
 
 fn listed(jobs: &Jobs) -> String {
@@ -145,82 +88,74 @@ fn listed(jobs: &Jobs) -> String {
     }
 }
 
-impl Job {
-    async fn stop(&self, why: &'static str) {
-        self.state.send_modify(|state| state.why_stopped = why);
-        self.stop.cancel();
-        _ = self.state.subscribe().wait_for(|state| state.ended.is_some()).await;
-    }
-
-    /// Runs for as long as the job does.
-    async fn attend(self: Arc<Self>, mut running: Running, pipes: Pipes, bench: Workbench) {
-        let mut reading = tokio::spawn(self.clone().read_all(pipes));
-        let ended = match self.stop.run_until_cancelled(wait_and_sweep(&mut running, &reading, &bench)).await {
-            Some(ended) => ended,
-            None => {
-                running.stop().await;
-                (self.state.borrow().why_stopped.to_owned(), true)
-            }
-        };
-        _ = timeout(LINGER, &mut reading).await;
-        reading.abort();
-        sweep(&mut running, &bench);
-        drop(running);
-        bench.processes.groups.forget_ended();
-        if let Err(error) = bench.services.log_job(JobRecord { ended: Some(ended.0.clone()), ..self.record.clone() }) {
-            tracing::error!("cannot log the end of a job: {error:#}");
+/// Runs for as long as the job does.
+async fn attend(job: Arc<Job>, mut running: Running, pipes: Pipes, bench: Workbench) {
+    let mut reading = tokio::spawn(read_all(job.clone(), pipes));
+    let ended = match job.stop.run_until_cancelled(wait_and_sweep(&mut running, &reading, &bench)).await {
+        Some(ended) => ended,
+        None => {
+            running.stop().await;
+            (job.state.borrow().why_stopped.to_owned(), true)
         }
-        self.state.send_modify(|state| {
-            state.unread.end();
-            state.ended = Some(ended);
+    };
+    _ = timeout(LINGER, &mut reading).await;
+    reading.abort();
+    sweep(&mut running, &bench);
+    drop(running);
+    bench.processes.groups.forget_ended();
+    if let Err(error) = bench.services.log_job(JobRecord { ended: Some(ended.0.clone()), ..job.record.clone() }) {
+        tracing::error!("cannot log the end of a job: {error:#}");
+    }
+    job.state.send_modify(|state| {
+        state.unread.end();
+        state.ended = Some(ended);
+    });
+}
+
+async fn read_all(job: Arc<Job>, mut pipes: Pipes) {
+    let mut buffer = vec![0; 64 << 10];
+    while let Ok(count @ 1..) = pipes.read(&mut buffer).await {
+        job.state.send_modify(|state| {
+            let masked = state.unread.push(&buffer[..count]);
+            clip::keep_last(&mut state.recent, &masked, SHOWN_TO_USER_BYTES);
         });
     }
+}
 
-    async fn read_all(self: Arc<Self>, mut pipes: Pipes) {
-        let mut buffer = vec![0; 64 << 10];
-        while let Ok(count @ 1..) = pipes.read(&mut buffer).await {
-            self.state.send_modify(|state| {
-                let masked = state.unread.push(&buffer[..count]);
-                clip::keep_last(&mut state.recent, &masked, SHOWN_TO_USER_BYTES);
-            });
+/// Until the job has ended, or has printed something and fallen quiet.
+async fn wait_for_news(job: &Job, bench: &Workbench, patience: Duration) {
+    let (mut state, deadline) = (job.state.subscribe(), Instant::now() + patience);
+    while state.borrow_and_update().ended.is_none() && Instant::now() < deadline {
+        let has_output = !state.borrow().unread.is_empty();
+        tokio::select! {
+            _ = state.changed() => {}
+            () = sleep(QUIET), if has_output => return,
+            () = sleep_until(deadline) => return,
+            () = bench.cancel.cancelled() => return,
         }
     }
+}
 
-    /// Until the job has ended, or has printed something and fallen quiet.
-    async fn wait_for_news(&self, bench: &Workbench, patience: Duration) {
-        let (mut state, deadline) = (self.state.subscribe(), Instant::now() + patience);
-        while state.borrow_and_update().ended.is_none() && Instant::now() < deadline {
-            let has_output = !state.borrow().unread.is_empty();
-            tokio::select! {
-                _ = state.changed() => {}
-                () = sleep(QUIET), if has_output => return,
-                () = sleep_until(deadline) => return,
-                () = bench.cancel.cancelled() => return,
-            }
-        }
+fn report(job: &Job, bench: &Workbench, remark: &str) -> Output {
+    let (mut unread, mut ended) = (Capture::default(), None);
+    job.state.send_modify(|state| {
+        (unread, ended) = (state.unread.take(), state.ended.clone());
+        state.has_told_end = ended.is_some();
+    });
+    let (shown, full) = unread.finish(bench.limits);
+    let state = ended.as_ref().map_or("is running".to_owned(), |(how, _)| format!("has ended: {how}"));
+    let status = format!("job {} {state}", job.record.number);
+    let body = if shown.trim().is_empty() { "(no new output)" } else { shown.trim_end() };
+    let mut output = Output { full, ..Output::text(format!("{status}{remark}\n{body}")) };
+    output.is_error = ended.as_ref().is_some_and(|(_, succeeded)| !succeeded);
+    output.has_waited = ended.is_none();
+    output.short = Some([status].into_iter().chain(short(&output.text)).collect::<Vec<_>>().join("\n"));
+    let line = &job.record.command;
+    output.seen = block_in_place(|| Printed::before(bench, line).seen_in(line, &output));
+    if let Some(blame) = job.confinement.as_ref().and_then(|it| remarks::blame(it, &shown, output.is_error)) {
+        output.text.extend(["\n", &blame]);
     }
-
-    fn report(&self, bench: &Workbench, remark: &str) -> Output {
-        let (mut unread, mut ended) = (Capture::default(), None);
-        self.state.send_modify(|state| {
-            (unread, ended) = (state.unread.take(), state.ended.clone());
-            state.has_told_end = ended.is_some();
-        });
-        let (shown, full) = unread.finish(bench.limits);
-        let state = ended.as_ref().map_or("is running".to_owned(), |(how, _)| format!("has ended: {how}"));
-        let status = format!("job {} {state}", self.record.number);
-        let body = if shown.trim().is_empty() { "(no new output)" } else { shown.trim_end() };
-        let mut output = Output { full, ..Output::text(format!("{status}{remark}\n{body}")) };
-        output.is_error = ended.as_ref().is_some_and(|(_, succeeded)| !succeeded);
-        output.has_waited = ended.is_none();
-        output.short = Some([status].into_iter().chain(short(&output.text)).collect::<Vec<_>>().join("\n"));
-        let line = &self.record.command;
-        output.seen = block_in_place(|| Printed::before(bench, line).seen_in(line, &output));
-        if let Some(blame) = self.confinement.as_ref().and_then(|it| remarks::blame(it, &shown, output.is_error)) {
-            output.text.extend(["\n", &blame]);
-        }
-        output
-    }
+    output
 }
 
 /// A job lasts as long as any of its processes, as when its command ends in `&`.

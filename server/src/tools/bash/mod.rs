@@ -5,8 +5,6 @@ mod jobs;
 mod remarks;
 mod short;
 
-pub use jobs::Jobs;
-
 use std::time::Duration;
 
 use serde_json::json;

@@ -28,7 +28,7 @@ const MOST_PREAMBLE_LINES: usize = 30;
 const LONGEST_HOVER_BYTES: usize = 3_000;
 
 pub fn of(servers: &Servers, target: &Target) -> Result<Prepared, Failure> {
-    let found = servers.about("textDocument/definition", target, json!({}))?;
+    let found = target.ask(servers, "textDocument/definition", json!({}))?;
     let spots = answers::spots(&servers.bench.workspace, &found);
     if spots.is_empty() {
         return Err(target.unknown_to_servers());
@@ -83,7 +83,7 @@ fn extents(servers: &Servers, place: &Place, spots: &[Spot]) -> Option<Vec<Range
 /// It may quote lines of the definition, and those are followed like any others.
 pub fn hover(servers: &Servers, target: &Target) -> Result<Output, Failure> {
     let bench = servers.bench;
-    let text = answers::hover_text(&servers.about("textDocument/hover", target, json!({}))?);
+    let text = answers::hover_text(&target.ask(servers, "textDocument/hover", json!({}))?);
     if text.is_empty() {
         return Err(target.unknown_to_servers());
     }

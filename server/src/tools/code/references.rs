@@ -67,7 +67,7 @@ impl<T> Checked<T> {
 pub fn of(servers: &Servers, target: &Target) -> Result<Output, Failure> {
     let checked = ask_and_check(servers, target, || {
         let found =
-            servers.about("textDocument/references", target, json!({ "context": { "includeDeclaration": true } }))?;
+            target.ask(servers, "textDocument/references", json!({ "context": { "includeDeclaration": true } }))?;
         let spots = answers::spots(&servers.bench.workspace, &found);
         let files = spots.iter().map(|spot| spot.place.clone()).collect();
         Ok(((spots, found.doubt), files))

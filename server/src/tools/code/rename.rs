@@ -50,7 +50,7 @@ pub fn prepare(servers: &Servers, target: &Target, new_name: &str) -> Result<Pre
 
 /// Two servers would make the same change, so the first that has one counts.
 fn ask(servers: &Servers, target: &Target, new_name: &str) -> Result<Vec<Rewritten>, String> {
-    let found = servers.about("textDocument/rename", target, json!({ "newName": new_name }))?;
+    let found = target.ask(servers, "textDocument/rename", json!({ "newName": new_name }))?;
     if let Some(doubt) = found.doubt {
         return Err(format!("The rename might miss places: {doubt}. Try again later."));
     }

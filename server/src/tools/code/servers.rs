@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::{runtime::Handle, time::timeout_at};
 
-use super::{Insight, target::Target};
+use super::Insight;
 use crate::{
     protocol::{RelayAnswer, RelayParams},
-    text::clip,
+    text::{Snapshot, clip},
     tools::Workbench,
     workspace::{Place, position::Encoding},
 };
@@ -48,22 +48,16 @@ impl<'a> Servers<'a> {
         self.ask(method, Some(place), json!({ "textDocument": { "uri": uri } }), None)
     }
 
-    pub fn about(&self, method: &str, target: &Target, mut params: Value) -> Result<Answers, String> {
-        params["textDocument"] = json!({ "uri": self.bench.workspace.uri(&target.place) });
-        self.ask(method, Some(&target.place), params, Some(target))
-    }
-
+    /// `at` is a text and an offset in it, for a method that takes a position.
     pub fn ask(
         &self,
         method: &str,
         place: Option<&Place>,
         params: Value,
-        at: Option<&Target>,
+        at: Option<(&Snapshot, usize)>,
     ) -> Result<Answers, String> {
-        let positions = |target: &Target| {
-            Encoding::NAMED
-                .map(|(name, encoding)| (name.to_owned(), encoding.position(&target.file, target.offset)))
-                .into()
+        let positions = |(file, offset): (&Snapshot, usize)| {
+            Encoding::NAMED.map(|(name, encoding)| (name.to_owned(), encoding.position(file, offset))).into()
         };
         let uri = place.map(|place| self.bench.workspace.uri(place));
         let request = RelayParams { method: method.to_owned(), uri, params, positions: at.map(positions) };

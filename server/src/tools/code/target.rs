@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Failure,
     answers::{self, Spot, Symbol},
     listing, occurrences,
-    servers::{INSTEAD, Servers},
+    servers::{Answers, INSTEAD, Servers},
 };
 use crate::{
     text::{Snapshot, sections},
@@ -63,8 +63,13 @@ impl Target {
         Spot { place: self.place.clone(), line: self.file.line_at(self.offset) }
     }
 
+    pub fn ask(&self, servers: &Servers, method: &str, mut params: Value) -> Result<Answers, String> {
+        params["textDocument"] = json!({ "uri": servers.bench.workspace.uri(&self.place) });
+        servers.ask(method, Some(&self.place), params, Some((&self.file, self.offset)))
+    }
+
     pub fn definitions(&self, servers: &Servers) -> Result<Vec<Spot>, String> {
-        Ok(answers::spots(&servers.bench.workspace, &servers.about("textDocument/definition", self, json!({}))?))
+        Ok(answers::spots(&servers.bench.workspace, &self.ask(servers, "textDocument/definition", json!({}))?))
     }
 
     pub fn unknown_to_servers(&self) -> Failure {

@@ -3,15 +3,14 @@
 use anyhow::{Context, Result, bail};
 
 use super::{
-    ahead, between_steps,
-    compaction::{self, Compaction, NOTHING_TO_COMPACT},
-    kept_previews::Kept,
+    between_steps,
+    compact::{self, Compaction, NOTHING_TO_COMPACT},
     summarizer::Summarizer,
 };
 use crate::{
     agent::{
         NO_TURN, Session,
-        session::{files, model::Step},
+        session::{files, model::Step, state::Kept},
         wire::report,
     },
     context::{Budget, Conversation, checkpoint},
@@ -24,13 +23,13 @@ const GONE: &str = "That preview is gone. Make a new one.";
 
 /// It holds no gate, so a running turn goes on meanwhile.
 pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
-    let cancel = session.room.lock().previewing.get_or_insert_with(|| session.closed.child_token()).clone();
+    let cancel = session.compaction.lock().previewing.get_or_insert_with(|| session.closed.child_token()).clone();
     let step = Step::begin(session, NO_TURN, false, &cancel).await?;
     let (budget, open_turn) = (&step.budget, session.queue.running_turn());
-    let earlier = compaction::draft_to_build_on(session, &cancel).await?;
+    let earlier = compact::draft_to_build_on(session, &cancel).await?;
     let (view, since) = {
         let (files, conversation) = (files::current(session), session.log.conversation());
-        let view = files::as_of(&conversation.view, &files, &session.versions, &session.host.workspace);
+        let view = files::as_of(&conversation.view, &files, &session.versions, &session.env.workspace);
         (view.into_owned(), conversation.next_id())
     };
     let cut = checkpoint::cut_on_command(&view, budget, open_turn).context(NOTHING_TO_COMPACT)?;
@@ -48,12 +47,6 @@ pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
         previews.made
     })?;
     Ok(describe(&session.log.conversation(), id, &kept))
-}
-
-pub(in crate::agent) fn stop_writing(session: &Session) {
-    if let Some(previewing) = session.room.lock().previewing.take() {
-        previewing.cancel();
-    }
 }
 
 /// One that can no longer be applied is listed only for the sake of the user's edits.
@@ -101,7 +94,7 @@ pub async fn apply(session: &Session, preview_id: u64, edited: Option<String>) -
     kept.draft.summary.text = kept.draft.summary.text.trim().to_owned();
     check(&session.log.conversation(), &budget, &kept)?;
 
-    ahead::abandon(session).await;
+    session.abandon_background_summary().await;
     let open_turn = session.queue.running_turn();
     let compaction = Compaction { budget: &budget, trigger: Trigger::Manual, open_turn, draft: kept.draft };
     let resized = compaction.commit(session, NO_TURN)?;

@@ -1,16 +1,19 @@
 //! Prunes that the window does not demand, made only to save money.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Outlook, undo};
+use super::undo;
 use crate::{
-    agent::{session::model::Step, turn::Turn},
+    agent::{session::Turn, session::model::Step},
     chat::Part,
     context::{
-        Budget, Conversation, Entry, Files, Policy, Rewrite, View, checkpoint,
+        Budget, Conversation, Entry, Files, Policy, Rewrite, View,
         prune::Plan,
         timing::{self, CachePrices},
+        unfinished,
     },
     log::record::Trigger,
     provider::ModelInfo,
@@ -26,6 +29,14 @@ const LEAST_STEPS_APART: u64 = 20;
 
 /// A local server charges nothing for cached text, but takes seconds to process a rewritten prompt.
 const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
+
+/// What the coming request holds that a later prune may take.
+#[derive(Default)]
+pub struct Outlook {
+    /// How many leading messages that prune is expected to leave alone.
+    pub stable_messages: usize,
+    pub prunable: BTreeSet<u64>,
+}
 
 pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Outlook> {
     let conversation = turn.session.log.conversation();
@@ -55,7 +66,7 @@ fn due(
     if undo::is_recent(view) {
         return None;
     }
-    if turn_is_new && checkpoint::is_outdated(view) {
+    if turn_is_new && unfinished::is_outdated(view) {
         return Some((0, Trigger::Cost));
     }
     let mut least_gain = LEAST_GAIN.min(step.budget.threshold / 8);

@@ -16,7 +16,7 @@ const PLAN_MODE_REFUSAL_IN_SANDBOX: &str =
     "Refused: plan mode is on, so nothing can be changed. Commands can only read.";
 
 /// What the user has allowed for this session.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Grants {
     edits: bool,
     /// The user has answered a question by turning the sandbox on.

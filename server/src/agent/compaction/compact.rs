@@ -1,23 +1,20 @@
-//! Replaces the past by a checkpoint, if that passes the gate.
+//! Replaces the past by a checkpoint.
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    ahead,
-    summarizer::{Draft, Summarizer},
-};
+use super::{ahead, check, summarizer::Summarizer};
 use crate::{
     agent::{
         Cancelled, Session,
-        session::{files, model::Step, recovery},
-        turn::Turn,
+        session::Turn,
+        session::{files, model::Step, state::Draft, turn_end},
         unless_cancelled,
     },
     context::{
-        Budget, Conversation, Files, Rewrite,
+        Budget, Files, Rewrite,
         checkpoint::{self, Checkpoint},
     },
     log::record::Trigger,
@@ -29,7 +26,7 @@ pub const NOTHING_TO_COMPACT: &str = "There is nothing to compact yet";
 pub async fn compact_on_command(turn: &Turn, focus: Option<String>) -> Result<()> {
     let session = &turn.session;
     let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
-    recovery::settle_unfinished_step(session, turn.id)?;
+    turn_end::settle_unfinished_step(session, turn.id)?;
     let step = Step::begin(session, turn.id, true, &turn.cancel).await?;
     let earlier = draft_to_build_on(session, &turn.cancel).await?;
     files::follow(session, turn.id)?;
@@ -63,7 +60,7 @@ pub async fn compact_automatically(turn: &Turn, step: &Step, files: &Files, trig
         let conversation = &*session.log.conversation();
         let cut = checkpoint::fitting_cut(conversation, files, budget, open_turn, budget.summary())
             .context(NOTHING_TO_COMPACT)?;
-        gate_without_summary(conversation, files, budget, cut, open_turn)?;
+        check::could_shrink_enough(conversation, files, budget, cut, open_turn)?;
         (conversation.view.clone(), cut)
     };
     let draft = Summarizer::new(session, turn.id, step, &turn.cancel).await?.draft(&view, earlier, cut, None).await?;
@@ -71,21 +68,9 @@ pub async fn compact_automatically(turn: &Turn, step: &Step, files: &Files, trig
     Ok(())
 }
 
-/// No summary is paid for that could not pass.
-pub fn gate_without_summary(
-    conversation: &Conversation,
-    files: &Files,
-    budget: &Budget,
-    cut: usize,
-    open_turn: Option<u64>,
-) -> Result<()> {
-    let (trigger, missing) = (Trigger::Window, &HashSet::new());
-    gate(&Checkpoint { conversation, files, budget, trigger, cut, open_turn, missing }.records(None), budget, trigger)
-}
-
 /// The files that the model has used, and that no longer exist.
 pub fn missing_files(session: &Session) -> HashSet<String> {
-    let (conversation, workspace) = (session.log.conversation(), &session.host.workspace);
+    let (conversation, workspace) = (session.log.conversation(), &session.env.workspace);
     let used = conversation.view.ledger.files().filter(|(_, file)| file.last_used.is_some()).map(|(path, _)| path);
     let exists =
         |path: &str| workspace.locate(path).path.is_some_and(|path| path.exists()) || workspace.file(path).is_some();
@@ -114,20 +99,9 @@ impl Compaction<'_> {
         // The user may have typed while the summary was being written.
         let files = files::follow(session, turn)?;
         let rewrite = self.plan(session, &files);
-        gate(&rewrite, self.budget, self.trigger).context("The summary was discarded")?;
+        check::shrinks_enough(&rewrite, self.budget, self.trigger).context("The summary was discarded")?;
         let resized = super::commit(session, turn, rewrite)?;
-        session.room.lock().backoff = None;
+        session.compaction.lock().backoff = None;
         Ok(resized)
     }
-}
-
-fn gate(rewrite: &Rewrite, budget: &Budget, trigger: Trigger) -> Result<()> {
-    let Rewrite { before, after, .. } = rewrite;
-    if after >= before {
-        bail!("the context would be no smaller ({after} tokens, from {before}).");
-    }
-    if trigger != Trigger::Manual && *after > budget.near_threshold() {
-        bail!("the context would still be {after} tokens, too near the threshold of {}.", budget.threshold);
-    }
-    Ok(())
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::between_steps;
 use crate::{
-    agent::{NO_TURN, Session, turn::Turn},
+    agent::{NO_TURN, Session, session::Turn},
     context::{Budget, Conversation, View},
     log::record::{Body, Level, Notice, Undo},
     protocol::Resized,

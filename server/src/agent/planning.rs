@@ -1,39 +1,18 @@
-//! `/plan` with a request, and `/approve`. Both are prompts, which switch the mode when their turn begins.
+//! Plan mode: switches it for `/plan` and `/approve`, and quotes the approved plan.
 
 use anyhow::{Context, Result};
 
-use super::split;
-use crate::{
-    agent::{Session, room::controls, turn::Turn, unless_cancelled},
-    log::record::Mode,
-};
+use super::{Session, compaction::controls, session::Turn, slash::ModeSwitch, unless_cancelled};
+use crate::log::record::Mode;
 
 /// Earlier answers are quoted before the last one as far as they fit in this.
 const LONGEST_PLAN_BYTES: usize = 16 << 10;
 
-enum Switch {
-    ToPlan,
-    Approve { clears: bool },
-}
-
-fn parse(text: &str) -> Option<Switch> {
-    match split(text)? {
-        ("plan", "" | "on" | "off") => None,
-        ("plan", _) => Some(Switch::ToPlan),
-        ("approve", words) => Some(Switch::Approve { clears: words.split_whitespace().next() == Some("clear") }),
-        _ => None,
-    }
-}
-
-pub fn switches_mode(text: &str) -> bool {
-    parse(text).is_some()
-}
-
 pub async fn switch_mode(turn: &Turn, text: &str) -> Result<()> {
-    match parse(text) {
+    match ModeSwitch::parse(text) {
         None => Ok(()),
-        Some(Switch::ToPlan) => turn.session.set_mode(Mode::Plan),
-        Some(Switch::Approve { clears }) => {
+        Some(ModeSwitch::ToPlan) => turn.session.set_mode(Mode::Plan),
+        Some(ModeSwitch::Approve { clears }) => {
             approved_plan(&turn.session)?;
             if clears {
                 unless_cancelled(&turn.cancel, controls::clear_exploration(&turn.session)).await??;
@@ -44,7 +23,7 @@ pub async fn switch_mode(turn: &Turn, text: &str) -> Result<()> {
 }
 
 /// The plan is quoted, so that one entry has it together with the user's word on it.
-pub(super) fn approved_plan(session: &Session) -> Result<String> {
+pub fn approved_plan(session: &Session) -> Result<String> {
     let conversation = session.log.conversation();
     let plan = &conversation.view.plan;
     plan.proposal.context("There is no plan to approve: the last answer was not given in plan mode.")?;
@@ -66,7 +45,7 @@ pub(super) fn approved_plan(session: &Session) -> Result<String> {
 /// For a prompt that has left the conversation. If it approved the plan, that now waits again.
 pub fn take_approval_back(session: &Session, text: &str) -> Result<()> {
     let is_waiting = session.log.conversation().view.plan.proposal.is_some();
-    if is_waiting && matches!(parse(text), Some(Switch::Approve { .. })) {
+    if is_waiting && matches!(ModeSwitch::parse(text), Some(ModeSwitch::Approve { .. })) {
         session.set_mode(Mode::Plan)
     } else {
         Ok(())

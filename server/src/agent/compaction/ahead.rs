@@ -6,27 +6,25 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio::task::JoinHandle;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 use super::{
-    compaction,
-    summarizer::{Draft, Summarizer, Waiting},
+    check,
+    summarizer::{Summarizer, Waiting},
 };
 use crate::{
     agent::{
         NO_TURN, Session,
-        session::{files, model::Step},
+        session::{
+            files,
+            model::Step,
+            state::{BackgroundSummary, Draft},
+        },
         unless_cancelled,
     },
     config::PruneMode,
     context::{Budget, Policy, View, checkpoint, prune::Plan},
 };
-
-pub(in crate::agent) struct Writing {
-    task: JoinHandle<Result<()>>,
-    stop: DropGuard,
-}
 
 /// Call it with the gate held: in the open turn after a step, or without one when the turn is over.
 pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_turn: Option<u64>) -> Result<()> {
@@ -34,10 +32,10 @@ pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_t
     // A local server would make the turn wait for the summary all the same.
     let can_run_now = match open_turn {
         Some(_) => !step.model.info.local || settings.profile.is_some(),
-        None => session.host.frontend.stays_open(),
+        None => session.env.frontend.stays_open(),
     };
     let size = session.log.conversation().view.size();
-    let is_backing_off = session.room.lock().backoff.is_some();
+    let is_backing_off = session.compaction.lock().backoff.is_some();
     if !settings.auto
         || !settings.background
         || !can_run_now
@@ -61,12 +59,12 @@ pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_t
     let Some(cut) = checkpoint::fitting_cut(&conversation, &files, &budget, open_turn, budget.summary()) else {
         return Ok(());
     };
-    if compaction::gate_without_summary(&conversation, &files, &budget, cut, open_turn).is_err() {
+    if check::could_shrink_enough(&conversation, &files, &budget, cut, open_turn).is_err() {
         return Ok(());
     }
     let cancel = session.closed.child_token();
     let task = tokio::spawn(write(session.clone(), step.clone(), conversation.view.clone(), cut, cancel.clone()));
-    session.room.lock().ahead = Some(Writing { task, stop: cancel.drop_guard() });
+    session.compaction.lock().background = Some(BackgroundSummary { task, stop: cancel.drop_guard() });
     Ok(())
 }
 
@@ -86,14 +84,14 @@ async fn write(session: Arc<Session>, step: Step, view: View, cut: usize, cancel
 }
 
 pub(super) fn exists(session: &Session) -> bool {
-    let is_writing = session.room.lock().ahead.is_some();
+    let is_writing = session.compaction.lock().background.is_some();
     is_writing || session.log.conversation().view.draft.is_some()
 }
 
 /// Waits for the summary if it is still being written. The error says why it failed; a cancel stops it.
 pub(super) async fn draft(session: &Session, cancel: &CancellationToken) -> Result<Option<Draft>> {
-    let writing = session.room.lock().ahead.take();
-    if let Some(Writing { task, stop: _stop_on_cancel }) = writing {
+    let writing = session.compaction.lock().background.take();
+    if let Some(BackgroundSummary { task, stop: _stop_on_cancel }) = writing {
         let _waiting = (!task.is_finished()).then(|| Waiting::new(session));
         unless_cancelled(cancel, task).await???;
     }
@@ -103,13 +101,4 @@ pub(super) async fn draft(session: &Session, cancel: &CancellationToken) -> Resu
 /// For a command that is about to exit, so that the next one finds the summary in the log.
 pub async fn finish(session: &Session) {
     _ = draft(session, &session.closed).await;
-}
-
-/// Before the past is changed in a way that the summary must not outlive.
-pub(in crate::agent) async fn abandon(session: &Session) {
-    let writing = session.room.lock().ahead.take();
-    if let Some(Writing { task, stop }) = writing {
-        drop(stop);
-        _ = task.await;
-    }
 }

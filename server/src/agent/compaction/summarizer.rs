@@ -6,7 +6,11 @@ use anyhow::{Result, anyhow, bail};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    agent::{Session, session::model::Step, unless_cancelled},
+    agent::{
+        Session,
+        session::{model::Step, state::Draft},
+        unless_cancelled,
+    },
     chat::{Message, Reply, Request, TokenUsage, is_claude, text_of},
     context::{
         View, Withheld,
@@ -24,33 +28,12 @@ const MOST_HALVINGS: u32 = 4;
 /// Room for a reasoning model to think before it writes.
 const LARGEST_SUMMARY_OUTPUT: u64 = 24_000;
 
-/// A summary that is written but not yet applied.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Draft {
-    /// The id of the last entry that it covers.
-    pub through: u64,
-    pub summary: Summary,
-}
-
-impl Draft {
-    pub fn logged(attempt: &SummaryAttempt) -> Option<Self> {
-        let summary = Summary {
-            text: attempt.reply.as_ref()?.trim().to_owned(),
-            model: attempt.model.clone(),
-            prompts_hash: summary::prompts_hash(),
-            usage: attempt.usage,
-            focus: None,
-        };
-        Some(Self { through: attempt.ahead_through?, summary })
-    }
-}
-
 /// The meter says "compacting" for as long as one exists.
 pub struct Waiting<'a>(&'a Session);
 
 impl<'a> Waiting<'a> {
     pub fn new(session: &'a Session) -> Self {
-        session.room.lock().summaries_running += 1;
+        session.compaction.lock().summaries_running += 1;
         session.meter.poke();
         Self(session)
     }
@@ -58,7 +41,7 @@ impl<'a> Waiting<'a> {
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        self.0.room.lock().summaries_running -= 1;
+        self.0.compaction.lock().summaries_running -= 1;
         self.0.meter.poke();
     }
 }
@@ -79,7 +62,7 @@ impl<'a> Summarizer<'a> {
         let (model, window) = match &step.settings.compaction.profile {
             None => (step.model.clone(), step.budget.window),
             Some(profile) => {
-                let model = unless_cancelled(cancel, session.host.model(&step.settings, profile, true)).await??;
+                let model = unless_cancelled(cancel, session.env.model(&step.settings, profile, true)).await??;
                 (model.clone(), model.info.window)
             }
         };

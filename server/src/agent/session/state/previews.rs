@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::summarizer::Draft;
+use super::Draft;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Kept {

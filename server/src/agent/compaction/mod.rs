@@ -2,46 +2,28 @@
 
 pub mod ahead;
 mod automatic;
-mod compaction;
+mod check;
+mod compact;
 pub mod controls;
 mod economy;
-mod kept_previews;
 pub mod preview;
 mod summarizer;
 mod undo;
 
-pub(super) use automatic::{Outlook, Room};
-pub(super) use compaction::compact_on_command;
-pub(super) use kept_previews::KeptPreviews;
+pub(super) use automatic::Room;
+pub(super) use compact::compact_on_command;
+pub(super) use economy::Outlook;
 pub use undo::undo;
 pub(super) use undo::undo_warning;
 
 use anyhow::Result;
 use tokio::sync::MutexGuard;
-use tokio_util::sync::CancellationToken;
 
 use super::{NO_TURN, Session, session::model::Step};
 use crate::{
     context::{Conversation, Rewrite},
     protocol::Resized,
 };
-
-/// What a session keeps of all this beside its log.
-#[derive(Default)]
-pub(super) struct RoomState {
-    pub summaries_running: usize,
-    pub backoff: Option<Backoff>,
-    ahead: Option<ahead::Writing>,
-    /// Stops the previews that are being written.
-    previewing: Option<CancellationToken>,
-}
-
-/// Why the context stays over its threshold for now.
-pub(super) struct Backoff {
-    /// The size at which an automatic compaction is tried again.
-    retry_at: u64,
-    pub reason: String,
-}
 
 /// Waits for the step that is running, and keeps the next from starting.
 async fn between_steps(session: &Session) -> Result<(MutexGuard<'_, ()>, Step)> {

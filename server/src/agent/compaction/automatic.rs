@@ -1,18 +1,21 @@
 //! Before each request: prune if that pays, and if the window is full, do what it takes, mildest first.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, bail};
 
-use super::{Backoff, ahead, compaction, economy, undo};
+use super::{
+    ahead, compact,
+    economy::{self, Outlook},
+    undo,
+};
 use crate::{
     agent::{
         Cancelled, instructions,
+        session::Turn,
         session::{
             files,
             model::{self, Step},
+            state::Backoff,
         },
-        turn::Turn,
         unless_cancelled,
     },
     config::{CompactionSettings, PruneMode},
@@ -29,14 +32,6 @@ use crate::{
 pub struct Room<'a> {
     pub turn: &'a Turn,
     pub step: &'a Step,
-}
-
-/// What the coming request holds that a later prune may take.
-#[derive(Default)]
-pub struct Outlook {
-    /// How many leading messages that prune is expected to leave alone.
-    pub stable_messages: usize,
-    pub prunable: BTreeSet<u64>,
 }
 
 impl Room<'_> {
@@ -166,11 +161,11 @@ impl Room<'_> {
             self.back_off(0, reason)?;
             return Ok(false);
         }
-        let retry_at = self.turn.session.room.lock().backoff.as_ref().map_or(0, |backoff| backoff.retry_at);
+        let retry_at = self.turn.session.compaction.lock().backoff.as_ref().map_or(0, |backoff| backoff.retry_at);
         if self.size() < retry_at {
             return Ok(false);
         }
-        match compaction::compact_automatically(self.turn, self.step, files, trigger).await {
+        match compact::compact_automatically(self.turn, self.step, files, trigger).await {
             Ok(()) => {
                 self.after_compaction()?;
                 Ok(true)
@@ -185,7 +180,7 @@ impl Room<'_> {
 
     fn checkpoint_without_summary(&self, files: &Files, trigger: Trigger) -> Result<()> {
         let (budget, open_turn) = (&self.step.budget, Some(self.turn.id));
-        let missing = &compaction::missing_files(&self.turn.session);
+        let missing = &compact::missing_files(&self.turn.session);
         self.rewrite(|conversation| {
             let cut = checkpoint::fitting_cut(conversation, files, budget, open_turn, 0)?;
             Some(Checkpoint { conversation, files, budget, trigger, cut, open_turn, missing }.records(None))
@@ -226,13 +221,13 @@ impl Room<'_> {
     }
 
     fn back_off(&self, retry_at: u64, reason: String) -> Result<()> {
-        let earlier = self.turn.session.room.lock().backoff.replace(Backoff { retry_at, reason: reason.clone() });
+        let earlier = self.turn.session.compaction.lock().backoff.replace(Backoff { retry_at, reason: reason.clone() });
         let is_news = earlier.is_none_or(|earlier| earlier.reason != reason);
         if is_news { self.turn.warn(&reason) } else { Ok(()) }
     }
 
     fn end_backoff(&self) {
-        self.turn.session.room.lock().backoff = None;
+        self.turn.session.compaction.lock().backoff = None;
     }
 
     /// Says whether there was a rewrite to make.

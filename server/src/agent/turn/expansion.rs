@@ -4,9 +4,11 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value};
 use tokio::task::block_in_place;
 
-use super::{planning, split};
 use crate::{
-    agent::Session,
+    agent::{
+        Session, planning,
+        slash::{split, typed_name},
+    },
     mcp::{Answer, PromptInfo, Server},
     text::endings,
 };
@@ -22,7 +24,7 @@ pub enum Expansion {
 
 pub async fn expand(session: &Session, text: &str) -> Result<Option<Expansion>> {
     let Some((name, arguments)) = split(text) else { return Ok(None) };
-    let host = &session.host;
+    let env = &session.env;
     let heading = format!("[What the user's /{name} stands for]");
     match name {
         "plan" => return Ok(None),
@@ -30,9 +32,9 @@ pub async fn expand(session: &Session, text: &str) -> Result<Option<Expansion>> 
         "init" => return Ok(Some(Expansion::Prompt(format!("{heading}\n{}", endings::to_lf(INIT).trim_end())))),
         _ => {}
     }
-    let found = block_in_place(|| host.skills.refresh());
+    let found = block_in_place(|| env.skills.refresh());
     if let Some(skill) = found.skills.iter().find(|skill| skill.is_for_user && skill.name == name) {
-        let text = skill.text(&host.workspace, arguments)?;
+        let text = skill.text(&env.workspace, arguments)?;
         return Ok(Some(match skill.is_command {
             true => Expansion::Prompt(format!("{heading}\n{text}")),
             false => {
@@ -42,14 +44,9 @@ pub async fn expand(session: &Session, text: &str) -> Result<Option<Expansion>> 
             }
         }));
     }
-    let Some((server, prompt)) = host.servers.named_in(name) else { return Ok(None) };
+    let Some((server, prompt)) = env.servers.named_in(name) else { return Ok(None) };
     let answer = of_server(&server, prompt, arguments).await?;
     Ok(Some(Expansion::OfServer { server: server.name().to_owned(), heading, answer }))
-}
-
-/// A command's name ends at the first space.
-pub(super) fn typed_name(prompt: &PromptInfo) -> String {
-    prompt.name.replace(char::is_whitespace, "-")
 }
 
 async fn of_server(server: &std::sync::Arc<Server>, name: &str, typed: &str) -> Result<Answer> {

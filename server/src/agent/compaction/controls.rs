@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{ahead, between_steps, commit, rewrite};
+use super::{between_steps, commit, rewrite};
 use crate::{
     agent::{
         NO_TURN, Session,
@@ -25,7 +25,7 @@ impl Target {
     fn new(session: &Session, entry_id: Option<u64>, path: Option<&str>) -> Result<Self> {
         match (entry_id, path) {
             (Some(id), None) => Ok(Self::Entry(id)),
-            (None, Some(path)) => Ok(Self::File(session.host.workspace.locate(path).name)),
+            (None, Some(path)) => Ok(Self::File(session.env.workspace.locate(path).name)),
             _ => bail!("Name either an entry or a file."),
         }
     }
@@ -66,7 +66,7 @@ pub async fn pin(session: &Session, entry_id: Option<u64>, path: Option<&str>, p
 
 /// Checks that the pin fits. For a file of which the context holds nothing, gives the text to bring in.
 fn prepare_pin(session: &Session, step: &Step, target: &Target, files: &Files) -> Result<Option<Output>> {
-    let (conversation, workspace) = (session.log.conversation(), &session.host.workspace);
+    let (conversation, workspace) = (session.log.conversation(), &session.env.workspace);
     let view = &conversation.view;
     let mut attachment = None;
     match target {
@@ -81,7 +81,7 @@ fn prepare_pin(session: &Session, step: &Step, target: &Target, files: &Files) -
         Target::File(path) => {
             let output = read::show(
                 workspace,
-                &session.host.config.secrets(),
+                &session.env.config.secrets(),
                 &workspace.locate(path),
                 read::ALL_LINES,
                 step.limits(view),
@@ -117,7 +117,7 @@ pub async fn drop_from_context(session: &Session, entry_id: Option<u64>, path: O
     let target = Target::new(session, entry_id, path)?;
     let _between_steps = between_steps(session).await?;
     let dropping = plan_drop(&session.log.conversation(), target)?;
-    ahead::abandon(session).await;
+    session.abandon_background_summary().await;
     commit(session, NO_TURN, dropping)
 }
 

@@ -4,68 +4,13 @@ use anyhow::Result;
 
 use super::{Recorder, Session, results};
 use crate::{
-    agent::{NO_TURN, failure::Failure, jobs, review},
+    agent::Failure,
     chat::{ToolCall, text_of},
     context::{Conversation, messages, stub},
-    log::record::{Body, Change, CommandChanges, Notice, Outcome, Reply, TurnEnd, Uncovered},
+    log::record::{Change, Outcome, Reply, TurnEnd},
     text::tokens,
     tools::Output,
 };
-
-pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
-    sweep_drafts(session);
-    jobs::recover(session)?;
-    for message in warnings {
-        if !ends_with_notice(&session.log.conversation(), &message) {
-            session.log.warn(NO_TURN, &message)?;
-        }
-    }
-    let open: Vec<u64> = session.log.conversation().open_turns.iter().copied().collect();
-    let running = open.first().copied().unwrap_or(NO_TURN);
-    note_killed_command(session, running)?;
-    settle_unfinished_step(session, running)?;
-    review::recover(session)?;
-    for turn in open {
-        tracing::warn!(session = session.id, turn, "the process that ran this turn ended before it did");
-        end_turn(
-            &session.log,
-            turn,
-            Outcome::Failed,
-            Some(Failure { message: "Thresh stopped before this turn ended.".to_owned(), remedy: None }),
-        );
-    }
-    Ok(())
-}
-
-/// The files as they were before such a command went with the process.
-fn note_killed_command(session: &Session, turn: u64) -> Result<()> {
-    let call = session.log.conversation().view.open_calls.first().cloned();
-    let (true, Some(call)) = (session.host.history.running.take_unfinished(&session.id), call) else { return Ok(()) };
-    let reason =
-        format!("Thresh stopped during `{}`, so what that changed is not known", session.host.tools.title(&call));
-    session.log.warn(turn, &format!("{reason}, and cannot be reverted."))?;
-    let uncovered = vec![Uncovered { path: ".".to_owned(), reason }];
-    session.log.append(turn, CommandChanges { call_id: call.id, uncovered, ..CommandChanges::default() })
-}
-
-/// A kill while a file was being written may have left its new text beside it.
-fn sweep_drafts(session: &Session) {
-    let conversation = session.log.conversation();
-    for record in conversation.records.iter().rev() {
-        match &record.body {
-            Body::Change(Change { path, .. }) => {
-                session.host.workspace.locate(path).path.inspect(|path| crate::fs::sweep_drafts(path));
-            }
-            Body::ToolResult(_) | Body::TurnEnd(_) => return,
-            _ => {}
-        }
-    }
-}
-
-fn ends_with_notice(conversation: &Conversation, wanted: &str) -> bool {
-    let last = conversation.records.last().map(|last| &last.body);
-    matches!(last, Some(Body::Notice(Notice { message, .. })) if message == wanted)
-}
 
 /// Logs the reply that was streaming, and gives each open call a result.
 pub fn settle_unfinished_step(session: &Session, turn: u64) -> Result<()> {
@@ -102,7 +47,7 @@ fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Optio
         .filter_map(|each| each.edit().cloned())
         .collect();
     let has_landed =
-        |change: &Change| session.host.workspace.file(&change.path).is_some_and(|file| file.hash() == change.hash);
+        |change: &Change| session.env.workspace.file(&change.path).is_some_and(|file| file.hash() == change.hash);
     let (landed, missing): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(has_landed);
     if landed.is_empty() || missing.is_empty() {
         return Ok((!landed.is_empty()).then(|| Output::text("Applied.")));

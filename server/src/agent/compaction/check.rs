@@ -1,0 +1,37 @@
+//! A compaction must make the context small enough, or it is not applied.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+
+use crate::{
+    context::{Budget, Conversation, Files, Rewrite, checkpoint::Checkpoint},
+    log::record::Trigger,
+};
+
+/// Fails if even an empty summary would be too large, so that none is paid for in vain.
+pub fn could_shrink_enough(
+    conversation: &Conversation,
+    files: &Files,
+    budget: &Budget,
+    cut: usize,
+    open_turn: Option<u64>,
+) -> Result<()> {
+    let (trigger, missing) = (Trigger::Window, &HashSet::new());
+    shrinks_enough(
+        &Checkpoint { conversation, files, budget, trigger, cut, open_turn, missing }.records(None),
+        budget,
+        trigger,
+    )
+}
+
+pub fn shrinks_enough(rewrite: &Rewrite, budget: &Budget, trigger: Trigger) -> Result<()> {
+    let Rewrite { before, after, .. } = rewrite;
+    if after >= before {
+        bail!("the context would be no smaller ({after} tokens, from {before}).");
+    }
+    if trigger != Trigger::Manual && *after > budget.near_threshold() {
+        bail!("the context would still be {after} tokens, too near the threshold of {}.", budget.threshold);
+    }
+    Ok(())
+}

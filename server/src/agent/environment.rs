@@ -1,0 +1,110 @@
+//! What the sessions of one workspace share.
+
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::{Frontend, outbox::Outbox};
+use crate::{
+    config::{Config, DiscoverySettings, ModelSettings, Settings},
+    context::Timelines,
+    history::History,
+    log::Store,
+    mcp::Servers,
+    process::Processes,
+    provider::{self, Model, ModelInfo, WindowSource},
+    skills::Skills,
+    workspace::Workspace,
+};
+
+/// A profile's model, with the settings that led to it.
+type Resolved = (ModelSettings, DiscoverySettings, Arc<Model>);
+
+pub struct Environment {
+    pub workspace: Arc<Workspace>,
+    pub config: Arc<Config>,
+    pub store: Store,
+    pub outbox: Outbox,
+    pub servers: Arc<Servers>,
+    pub skills: Arc<Skills>,
+    pub(super) frontend: Arc<dyn Frontend>,
+    pub(super) processes: Arc<Processes>,
+    pub(super) history: Arc<History>,
+    models: Mutex<HashMap<String, Resolved>>,
+}
+
+impl Environment {
+    pub(super) fn new(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>) -> Self {
+        let workspace = Arc::new(Workspace::new(root, &config.paths.config_folder));
+        let processes = Arc::new(Processes::new(workspace.clone(), &config.paths));
+        tokio::spawn(keep_forgetting_ended(Arc::downgrade(&processes)));
+        Self {
+            servers: Arc::new(Servers::new(config.clone(), processes.clone())),
+            skills: Arc::new(Skills::new(workspace.clone(), &config.paths)),
+            history: History::of(&workspace.root(), &config.paths),
+            workspace,
+            store: Store::new(config.paths.sessions.clone()),
+            config,
+            outbox: Outbox::start(),
+            frontend,
+            processes,
+            models: Mutex::default(),
+        }
+    }
+
+    /// Evicts old versions of files, in the background. What any session of any workspace needs stays.
+    pub(super) fn evict_copies(self: &Arc<Self>) {
+        let env = self.clone();
+        tokio::task::spawn_blocking(move || {
+            let needed =
+                || env.store.read_all().flat_map(|log| Timelines::of(&log.records).needed_versions()).collect();
+            if let Err(error) = env.history.copies.evict(needed) {
+                tracing::warn!("cannot evict old copies of files: {error}");
+            }
+        });
+    }
+
+    /// Settings that are not valid leave the servers as they are.
+    pub fn refresh_servers(&self) {
+        if let Ok(settings) = self.config.settings() {
+            self.servers.refresh(&settings, &self.workspace.roots());
+        }
+    }
+
+    /// With `look_again`, a local server or an assumed window is looked up anew: another model may have been loaded.
+    pub async fn model(&self, settings: &Settings, profile: &str, look_again: bool) -> Result<Arc<Model>> {
+        let wanted = settings.model_for(profile)?;
+        let if_current = |(from, discovery, model): &Resolved| {
+            ((from, discovery) == (wanted, &settings.discovery)).then(|| model.clone())
+        };
+        let known = self.models.lock().get(profile).and_then(if_current);
+        let may_have_changed = |model: &Model| model.info.local || model.info.window_source == WindowSource::Assumed;
+        if let Some(model) = known.filter(|model| !(look_again && may_have_changed(model))) {
+            return Ok(model);
+        }
+        let found = provider::resolve(wanted, &settings.discovery).await?;
+        let ModelInfo { name, window, provider, .. } = &found.info;
+        tracing::debug!(profile, name, window, api = provider.as_str(), "found the model");
+        // The known one has an open connection, and has learned what its server refuses. Another look-up may have
+        // added it in the meantime.
+        let mut models = self.models.lock();
+        let known = models.get(profile).and_then(if_current);
+        let model = known.filter(|known| known.info == found.info).unwrap_or_else(|| Arc::new(found));
+        models.insert(profile.to_owned(), (wanted.clone(), settings.discovery.clone(), model.clone()));
+        Ok(model)
+    }
+}
+
+async fn keep_forgetting_ended(processes: Weak<Processes>) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        let Some(processes) = processes.upgrade() else { return };
+        processes.groups.forget_ended();
+    }
+}

@@ -1,0 +1,63 @@
+//! The models, as the user lists and checks them.
+
+use super::{Environment, Failure, Session, session::model};
+use crate::{
+    config::{DEFAULT_PROFILE, ModelSettings, Settings},
+    protocol::{ModelCheck, ModelChoice, ModelList},
+    provider::{self, ModelInfo},
+};
+
+pub async fn list(env: &Environment, session: Option<&Session>) -> ModelList {
+    let settings = match env.config.settings() {
+        Ok(settings) => settings,
+        Err(error) => return model_list(env, Vec::new(), Some(error)),
+    };
+    let current = profile_of(session, &settings);
+    let resolved = env.model(&settings, &current, false).await;
+    let choice = |profile: &str| {
+        let model = settings.model_for(profile).ok()?;
+        let info = resolved.as_ref().ok().filter(|_| profile == current).map(|model| &model.info);
+        let is_unused = profile == DEFAULT_PROFILE && profile != current && *model == ModelSettings::default();
+        (!is_unused).then(|| ModelChoice {
+            profile: profile.to_owned(),
+            provider: info.map(|info| info.provider).or(model.provider).map(|provider| provider.as_str().to_owned()),
+            name: info.map(|info| info.name.clone()).or_else(|| model.name.clone()),
+            current: profile == current,
+        })
+    };
+    let models = settings.profile_names().filter_map(choice).collect();
+    model_list(env, models, resolved.err())
+}
+
+fn model_list(env: &Environment, models: Vec<ModelChoice>, error: Option<anyhow::Error>) -> ModelList {
+    let failure = error.as_ref().map(Failure::of);
+    let remedy = failure.as_ref().and_then(|failure| failure.remedy).map(Into::into);
+    let problem = failure.map(|failure| failure.worded(env.frontend.offers_remedies()));
+    ModelList { models, available: Vec::new(), problem, remedy }
+}
+
+/// The names that the server of the profile in use lists, whether or not one of them is chosen.
+pub async fn available(env: &Environment, session: Option<&Session>) -> Vec<String> {
+    let Ok(settings) = env.config.settings() else { return Vec::new() };
+    let Ok(model) = settings.model_for(&profile_of(session, &settings)) else { return Vec::new() };
+    provider::available(model, &settings.discovery).await
+}
+
+pub async fn check(env: &Environment, session: Option<&Session>) -> ModelCheck {
+    let mut lines = Vec::new();
+    let checking = async {
+        let settings = env.config.settings()?;
+        let model = env.model(&settings, &profile_of(session, &settings), true).await?;
+        let ModelInfo { name, base_url, window, .. } = &model.info;
+        lines.push(format!("{name} at {base_url}, with a window of {window} tokens."));
+        lines.extend(model.warnings.clone());
+        provider::check(&model, &mut |_, line| lines.push(line.to_owned())).await
+    };
+    let outcome = checking.await;
+    lines.extend(outcome.as_ref().err().map(|error| format!("{error:#}")));
+    ModelCheck { ok: outcome.is_ok(), report: env.config.secrets().masked(&lines.join("\n")) }
+}
+
+fn profile_of(session: Option<&Session>, settings: &Settings) -> String {
+    session.map_or_else(|| settings.starting_profile().to_owned(), |session| model::profile(session, settings))
+}

@@ -1,0 +1,26 @@
+//! Keeps pinned files in the context.
+
+use anyhow::Result;
+
+use super::{Session, model::Step, results};
+use crate::{context::Files, log::record::Topic, text::tokens, tools::read};
+
+/// Brings back a pinned file of which the context has lost all lines, as while it was gone. Says whether there was one.
+pub fn restore(session: &Session, turn: u64, step: &Step, files: &Files) -> Result<bool> {
+    let (workspace, secrets) = (&session.env.workspace, session.env.config.secrets());
+    let mut attachments = Vec::new();
+    let conversation = session.log.conversation();
+    let view = &conversation.view;
+    for path in view.lost_pins().filter(|path| files.get(*path).is_some_and(|file| !file.text().trim().is_empty())) {
+        let output = read::show(workspace, &secrets, &workspace.locate(path), read::ALL_LINES, step.limits(view));
+        if !output.is_error && view.scaled(tokens::count(&output.text)) <= step.budget.pins() {
+            attachments.push(output);
+        }
+    }
+    drop(conversation);
+    let has_restored = !attachments.is_empty();
+    for output in attachments {
+        results::log_note(session, turn, Topic::Attachment, output)?;
+    }
+    Ok(has_restored)
+}

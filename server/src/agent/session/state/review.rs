@@ -1,0 +1,62 @@
+//! What review remembers to save work, and what it has told the client.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::{context::Timeline, fs::Stamp, history::Replays, protocol::PendingFile, workspace::Workspace};
+
+#[derive(Default)]
+pub struct ReviewState {
+    pub replays: Replays,
+    /// By name, what each file had to review when it was last looked at.
+    pub pending: Mutex<HashMap<String, (FileState, Option<Arc<PendingFile>>)>>,
+    /// By name, when each file was last checked for an editor's Undo.
+    pub checked: Mutex<HashMap<String, FileState>>,
+    /// The missing files that have been looked for in vain.
+    pub not_found: Mutex<HashSet<String>>,
+    /// Held for a whole revert, take-back, rewind or restore.
+    pub going_back: tokio::sync::Mutex<()>,
+    pub pushed: Pushed,
+}
+
+/// A file and its timeline at one moment, told without reading the file.
+pub struct FileState {
+    pub timeline: Arc<Timeline>,
+    pub stamp: Option<Stamp>,
+    pub has_settled: bool,
+    pub buffer: Option<(i32, u64, Option<bool>)>,
+}
+
+impl FileState {
+    pub fn now(workspace: &Workspace, name: &str, timeline: &Arc<Timeline>) -> Self {
+        let stamp = workspace.root().join(name).symlink_metadata().ok().map(|metadata| Stamp::from(&metadata));
+        let has_settled = stamp.is_none_or(|stamp| stamp.has_settled());
+        Self { timeline: timeline.clone(), stamp, has_settled, buffer: workspace.buffer_state(name) }
+    }
+
+    pub fn still_holds(&self, now: &Self) -> bool {
+        self.has_settled
+            && Arc::ptr_eq(&self.timeline, &now.timeline)
+            && (self.stamp, self.buffer) == (now.stamp, now.buffer)
+    }
+}
+
+#[derive(Default)]
+pub struct Pushed {
+    /// By path, and whether there were more. Absent while the client has yet to get the whole list.
+    pub last: tokio::sync::Mutex<Option<(HashMap<String, Arc<PendingFile>>, bool)>>,
+    pub is_wanted_again: Mutex<bool>,
+    pub wake: Notify,
+}
+
+impl Pushed {
+    pub fn send_again(&self) {
+        *self.is_wanted_again.lock() = true;
+        self.wake.notify_one();
+    }
+}

@@ -1,0 +1,104 @@
+//! Parses `/name arguments`. Text that names no command is an ordinary prompt.
+
+use anyhow::{Result, bail};
+
+use crate::{log::record::Mode, mcp::PromptInfo};
+
+/// The name and the arguments, if the text has the form of a command.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    let rest = text.trim().strip_prefix('/')?;
+    let (name, arguments) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+    Some((name, arguments.trim()))
+}
+
+/// A command's name ends at the first space.
+pub fn typed_name(prompt: &PromptInfo) -> String {
+    prompt.name.replace(char::is_whitespace, "-")
+}
+
+/// A command that Thresh carries out itself, without the model.
+#[derive(Clone, PartialEq)]
+pub enum BuiltIn {
+    Compact(Option<String>),
+    Prune,
+    Undo,
+    GoingBack(GoingBack),
+    Context,
+    /// Without a mode, the other one.
+    Plan(Option<Mode>),
+    Model(Option<String>),
+    /// With the new session's id, once there is one.
+    New(Option<String>),
+}
+
+impl BuiltIn {
+    /// Words that a command has no use for are refused, so that they stay with the user.
+    pub fn parse(text: &str) -> Result<Option<Self>> {
+        let Some((name, arguments)) = split(text).filter(|_| ModeSwitch::parse(text).is_none()) else {
+            return Ok(None);
+        };
+        let given = Some(arguments.to_owned()).filter(|arguments| !arguments.is_empty());
+        Ok(Some(match (name, arguments) {
+            ("compact", _) => Self::Compact(given),
+            ("model", _) => Self::Model(given),
+            ("plan", "on") => Self::Plan(Some(Mode::Plan)),
+            ("plan", "off") => Self::Plan(Some(Mode::Act)),
+            ("plan", _) => Self::Plan(None),
+            ("prune" | "undo" | "context" | "new" | "restore", _) if given.is_some() => {
+                bail!("/{name} takes nothing after it.")
+            }
+            ("prune", _) => Self::Prune,
+            ("undo", _) => Self::Undo,
+            ("revert", _) => Self::GoingBack(GoingBack::revert(arguments)),
+            ("rewind", _) => Self::GoingBack(GoingBack::rewind(arguments)?),
+            ("restore", _) => Self::GoingBack(GoingBack::Restore),
+            ("context", _) => Self::Context,
+            ("new", _) => Self::New(None),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub enum GoingBack {
+    Revert { turn: Option<u64>, path: Option<String> },
+    Rewind { turn: Option<u64>, with_files: bool },
+    Restore,
+}
+
+impl GoingBack {
+    fn revert(arguments: &str) -> Self {
+        let (turn, path) = turn_and_rest(arguments);
+        let path = path.trim_start_matches('@').trim_matches('"');
+        Self::Revert { turn, path: (!path.is_empty()).then(|| path.to_owned()) }
+    }
+
+    fn rewind(arguments: &str) -> Result<Self> {
+        match turn_and_rest(arguments) {
+            (turn, word @ ("" | "files")) => Ok(Self::Rewind { turn, with_files: word == "files" }),
+            _ => bail!("/rewind takes a turn's number, the word `files`, or both."),
+        }
+    }
+}
+
+fn turn_and_rest(arguments: &str) -> (Option<u64>, &str) {
+    let (first, rest) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
+    first.parse().map_or((None, arguments), |turn| (Some(turn), rest.trim()))
+}
+
+/// `/plan` with a task, and `/approve`. Both are prompts, which switch the mode when their turn begins.
+pub enum ModeSwitch {
+    ToPlan,
+    Approve { clears: bool },
+}
+
+impl ModeSwitch {
+    pub fn parse(text: &str) -> Option<Self> {
+        match split(text)? {
+            ("plan", "" | "on" | "off") => None,
+            ("plan", _) => Some(Self::ToPlan),
+            ("approve", words) => Some(Self::Approve { clears: words.split_whitespace().next() == Some("clear") }),
+            _ => None,
+        }
+    }
+}

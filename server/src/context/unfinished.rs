@@ -1,0 +1,33 @@
+//! The parts of a checkpoint that call work unfinished. Once a turn has been completed, they mislead the model.
+
+use super::{Source, View};
+
+const IN_PROGRESS: &str = "\n## In progress";
+pub(super) const OPEN_REQUEST: &str = "The request that was open at this checkpoint";
+
+/// Whether the context starts with a checkpoint that calls work unfinished, although a turn has been completed since.
+pub fn is_outdated(view: &View) -> bool {
+    let checkpoint = view.entries.first().filter(|first| matches!(first.source, Source::Checkpoint));
+    view.checkpoint_is_behind && checkpoint.is_some_and(|checkpoint| unfinished(&checkpoint.text()).is_some())
+}
+
+pub fn without_unfinished(checkpoint: &str) -> String {
+    let mut text = checkpoint.to_owned();
+    if let Some(bytes) = unfinished(checkpoint) {
+        text.replace_range(bytes, "");
+    }
+    text.replace(
+        &format!("\n# {OPEN_REQUEST}\n"),
+        "\n# The user's last request before this checkpoint, dealt with since\n",
+    )
+}
+
+/// The part of the summary that says where the work stopped.
+fn unfinished(checkpoint: &str) -> Option<std::ops::Range<usize>> {
+    let summary = checkpoint.find("\n\n# Summary\n")? + "\n\n# Summary".len();
+    let summary_end = checkpoint[summary..].find("\n\n# ").map_or(checkpoint.len(), |end| summary + end);
+    let start =
+        summary + checkpoint[summary..summary_end].to_ascii_lowercase().find(&IN_PROGRESS.to_ascii_lowercase())?;
+    let length = checkpoint[start + 1..summary_end].find("\n## ").map_or(summary_end - start, |next| next + 1);
+    Some(start..start + length)
+}
