@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::log::record::{Body, Change, MigratedChange, Record, Touched, Transition};
+use crate::log::record::{Body, Change, CommandChanges, MigratedChange, Record, Touched, Transition};
 
 #[derive(Clone)]
 pub struct FileChange {
@@ -33,9 +33,14 @@ impl FileChange {
         if let Body::Change(change) = &self.record.body { Some(change) } else { None }
     }
 
+    /// All that its command did. `None` if a tool made it.
+    pub fn command(&self) -> Option<&CommandChanges> {
+        if let Body::CommandChanges(changes) = &self.record.body { Some(changes) } else { None }
+    }
+
     /// `None` if a tool made it.
     pub fn by_command(&self) -> Option<&Touched> {
-        if let Body::CommandChanges(changes) = &self.record.body { changes.files.get(self.index) } else { None }
+        self.command()?.files.get(self.index)
     }
 
     /// `None` for an edit of an earlier release that has not been migrated.

@@ -27,7 +27,7 @@ pub fn news(conversation: &Conversation) -> Option<Note> {
     let (gone, back): (Vec<&Reversal>, Vec<&Reversal>) = untold.partition(|reversal| reversal.holds());
     let back = describe(conversation, &back)
         .into_iter()
-        .map(|which| format!("[The user has put back {which}. They stand again.]"));
+        .map(|which| format!("[The user has put back {which}. What the files have of them now stands.]"));
     let gone = describe(conversation, &gone).into_iter();
     let gone = gone.map(|which| format!("[The user reverted {which}. Do not make them again unless asked.]"));
     let lines: Vec<String> = back.chain(gone).collect();
@@ -43,11 +43,10 @@ pub fn in_force(conversation: &Conversation) -> Vec<String> {
 
 /// One for each turn. Those that a rewind has left behind are unknown to the model.
 fn describe(conversation: &Conversation, reversals: &[&Reversal]) -> Vec<String> {
-    let mut places: BTreeMap<u64, BTreeSet<(&str, Option<usize>)>> = BTreeMap::new();
+    let mut places: BTreeMap<u64, BTreeSet<String>> = BTreeMap::new();
     for reversal in reversals {
-        let line = reversal.record.as_ref().and_then(|record| record.line);
         for &turn in &reversal.turns {
-            places.entry(turn).or_default().insert((&reversal.path, line));
+            places.entry(turn).or_default().insert(place(conversation, reversal, turn));
         }
     }
     if places.is_empty() {
@@ -70,12 +69,19 @@ fn describe(conversation: &Conversation, reversals: &[&Reversal]) -> Vec<String>
     descriptions
 }
 
-fn list(places: &BTreeSet<(&str, Option<usize>)>) -> String {
-    let name = |(path, line): &(&str, Option<usize>)| match line {
+fn place(conversation: &Conversation, reversal: &Reversal, turn: u64) -> String {
+    let path = &reversal.path;
+    let changes = conversation.files.get(path).into_iter().flat_map(|timeline| timeline.changes());
+    let has_any_left = changes.filter(|change| change.turn() == turn).any(|change| !change.is_reverted);
+    match reversal.record.as_ref().and_then(|record| record.line) {
         Some(line) => format!("{path} at line {}", line + 1),
-        None => (*path).to_owned(),
-    };
-    let named = places.iter().take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", ");
+        None if reversal.holds() && has_any_left => format!("{path} (only some; those still in the file stand)"),
+        None => path.clone(),
+    }
+}
+
+fn list(places: &BTreeSet<String>) -> String {
+    let named = places.iter().take(MOST_NAMED).cloned().collect::<Vec<_>>().join(", ");
     match places.len().saturating_sub(MOST_NAMED) {
         0 => named,
         more => format!("{named} and {}", plural(more, "more place")),

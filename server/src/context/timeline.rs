@@ -30,6 +30,8 @@ pub struct Timelines {
 #[derive(Clone, Default)]
 pub struct Timeline {
     pub steps: Vec<Step>,
+    /// Someone moved the file, and it was recognized only by its lines.
+    pub is_followed_by_likeness: bool,
 }
 
 #[derive(Clone)]
@@ -151,6 +153,11 @@ impl Timelines {
     /// The name under which a file's changes are known, if it has any.
     pub fn name_of<'a>(&'a self, path: &'a str) -> Option<&'a str> {
         if self.by_path.contains_key(path) { Some(path) } else { self.moved.get(path).map(String::as_str) }
+    }
+
+    /// Each earlier name of a file that others have moved, with its name now.
+    pub fn moved(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.moved.iter()
     }
 
     /// In the order of their names.
@@ -301,12 +308,16 @@ impl Timelines {
         }
     }
 
-    fn follow_move(&mut self, Moved { from, to }: &Moved) {
+    fn follow_move(&mut self, Moved { from, to, by_likeness }: &Moved) {
         let Some(timeline) = self.by_path.remove(from) else { return };
         self.by_path.insert(to.clone(), timeline);
+        self.timeline(to).is_followed_by_likeness = *by_likeness;
         let names = self.moved.values_mut().chain(self.reversals.values_mut().map(|reversal| &mut reversal.path));
         names.filter(|name| *name == from).for_each(|name| name.clone_from(to));
-        self.moved.insert(from.clone(), to.clone());
+        let is_back = self.moved.remove(to).is_some();
+        if !is_back {
+            self.moved.insert(from.clone(), to.clone());
+        }
     }
 
     fn migrate(&mut self, migrated: &MigratedChange) {

@@ -14,4 +14,4 @@ pub use kind::{create_link, link_target, mode_of, set_mode};
 pub use links::{Resolver, resolve_links};
 pub use private::{create_private_folder, private_file, write_private};
 pub use replace::{ChangedMeanwhile, replace};
-pub use stamp::{Stamp, is_surely_before};
+pub use stamp::{CLOCK_LAG, Stamp, is_surely_before};

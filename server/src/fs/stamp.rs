@@ -6,6 +6,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+/// How far a file system's clock may be behind the system's.
+pub const CLOCK_LAG: Duration = Duration::from_millis(20);
+
 /// Changes whenever the file does, within the grain of the file system's clock.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Stamp {

@@ -1,7 +1,7 @@
 //! Tells what a command has done to the files, apart from what others did meanwhile, and stores the versions.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -10,7 +10,8 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::{
     Content, History,
-    origins::{Origin, Origins, words_of},
+    named::{Named, words_of},
+    origins::{Origin, Origins},
     running::{Meanwhile, Registration},
     scan::{Baseline, Difference, Differences, Version},
 };
@@ -34,8 +35,7 @@ pub struct CommandWatch {
     baseline: Baseline,
     saves: Saves,
     words: Vec<String>,
-    /// The files and folders that the command's words named. They may lie where no scan looks.
-    named: Vec<PathBuf>,
+    named: Named,
     /// By name, the saved buffers that have been typed in, each with the hash of its text.
     typed: HashMap<String, (Hash, Untouched)>,
 }
@@ -52,7 +52,7 @@ impl CommandWatch {
         let (roots, saves, words) = (workspace.roots(), workspace.watch_saves(), words_of(line));
         let registration = history.running.register(session, roots.clone()).context("no record of it can be kept")?;
         let baseline = history.scanner.baseline(&roots)?;
-        let named = words.iter().map(|word| folder.join(word)).filter(|path| path.symlink_metadata().is_ok()).collect();
+        let named = Named::before(&words, folder, &baseline);
         let typed = workspace.typed_in().into_iter().filter_map(|place| {
             let document = workspace.document(&place).ok()?;
             Some((place.name, (document.text.hash(), document.untouched()?)))
@@ -75,11 +75,11 @@ impl CommandWatch {
             bytes: 0,
             shared: Vec::new(),
         };
-        let (mut uncovered, mut lost) = (Vec::new(), self.lost(&files, &folders_removed, unseen_gone));
+        let (mut uncovered, mut lost) = (Vec::new(), self.named.gone(unseen_gone));
         for difference in &files {
             if let Err(why) = tally.add(difference) {
                 uncovered.push(Uncovered { path: self.name(&difference.path), reason: format!("{why:#}") });
-                lost.extend(difference.new.is_none().then(|| self.name(&difference.path)));
+                lost.extend(difference.new.is_none().then(|| difference.path.clone()));
             }
         }
         if uncovered.len() > MOST_NAMED {
@@ -89,28 +89,20 @@ impl CommandWatch {
         }
         self.history.running.end(&self.registration, tally.shared);
 
-        let names = |folders: Vec<PathBuf>| {
-            folders.iter().filter(|path| path.to_str().is_some()).map(|path| self.name(path)).collect()
+        let names = |paths: Vec<PathBuf>| {
+            paths.iter().filter(|path| path.to_str().is_some()).map(|path| self.name(path)).collect()
         };
         let mut records = tally.records;
         let first = &mut records[0];
         (first.folders_made, first.folders_removed) = (names(folders_made), names(folders_removed));
-        (first.uncovered, first.lost) = (uncovered, lost.into_iter().take(MOST_NAMED).collect());
+        lost.truncate(MOST_NAMED);
+        (first.uncovered, first.lost) = (uncovered, names(lost));
+        first.overwritten = names(self.named.overwritten(&self.baseline));
+        if first.files.iter().any(|file| file.versions.old.is_none()) {
+            first.named = names(self.named.paths().take(MOST_NAMED).cloned().collect());
+        }
         records.retain(|record| *record != CommandChanges::default());
         Ok(records)
-    }
-
-    /// What is gone from where the scan does not look: ignored folders, and those outside the workspace.
-    fn lost(&self, files: &[Difference], folders_removed: &[PathBuf], unseen_gone: Vec<PathBuf>) -> BTreeSet<String> {
-        let seen: HashSet<&PathBuf> = files.iter().map(|file| &file.path).chain(folders_removed).collect();
-        let gone = self
-            .named
-            .iter()
-            .filter(|path| path.symlink_metadata().is_err())
-            .map(|path| crate::fs::resolve_links(path));
-        let is_generated = |path: &PathBuf| path.iter().any(|name| name == "node_modules" || name == "__pycache__");
-        let lost = gone.filter(|path| !seen.contains(path)).chain(unseen_gone).filter(|path| !is_generated(path));
-        lost.map(|path| self.name(&path)).collect()
     }
 
     fn name(&self, path: &Path) -> String {
@@ -143,10 +135,8 @@ impl Tally<'_> {
         let mut steps = own_steps(Content::version_of(old.as_ref()), Content::version_of(new.as_ref()), writes);
         if let Some(saved) = watch.workspace.saved_during(&watch.saves, &place)
             && let Some(last) = steps.pop_if(|last| last.new == Content::version_of(new.as_ref()))
-            && let Some(as_saved) = unless_last(&saved, old.as_ref(), new.as_ref())
         {
-            watch.history.copies.put(&as_saved.bytes).context("no copy could be kept")?;
-            steps.push(Transition { old: Some(as_saved.version), ..last });
+            steps.extend(self.around_save(last, &place, &saved, old.as_ref(), new.as_ref())?);
         }
         if let (Some(first), Some(old)) = (steps.first_mut(), &old) {
             self.editor.replaced_by_command(&place.name, &old.bytes);
@@ -159,6 +149,30 @@ impl Tally<'_> {
             self.records[index].files.push(touched);
         }
         Ok(())
+    }
+
+    /// Splits a step during which the user saved the file into the command's parts: before the save, and after it.
+    fn around_save(
+        &self,
+        step: Transition,
+        place: &Place,
+        saved: &str,
+        old: Option<&Content>,
+        new: Option<&Content>,
+    ) -> Result<Vec<Transition>> {
+        let store = |text: &str| -> Result<FileVersion> {
+            let content = encoded_like(text, old.or(new)).context("it was saved during the command")?;
+            self.watch.history.copies.put(&content.bytes).context("no copy could be kept")?;
+            Ok(content.version)
+        };
+        let mut steps = Vec::new();
+        if let Some(loaded) = self.watch.saves.loaded_before(place).filter(|loaded| !has_text(old, loaded)) {
+            steps.push(Transition { new: Some(store(&loaded)?), ..step.clone() });
+        }
+        if !has_text(new, saved) {
+            steps.push(Transition { old: Some(store(saved)?), ..step });
+        }
+        Ok(steps)
     }
 
     fn touched(&mut self, difference: &Difference, place: &Place, versions: Transition) -> Touched {
@@ -220,14 +234,15 @@ fn own_steps(
     steps
 }
 
-/// The file as the user saved it, from which the command then went on. `None` if the save was the last word.
-fn unless_last(saved: &str, old: Option<&Content>, new: Option<&Content>) -> Option<Content> {
-    let text_of = |content: Option<&Content>| content?.text.clone();
-    if text_of(new).is_some_and(|(text, _)| same_lines(&text, &Snapshot::new(saved))) {
-        return None;
-    }
-    let (text, format) = text_of(old).or(text_of(new)).unwrap_or((Snapshot::new("").into(), Default::default()));
-    let saved = endings::restore(text.text(), saved, endings::ending_near(text.text(), 0));
-    let bytes = format.encode(&saved).unwrap_or_else(|_| saved.into_bytes());
-    Some(Content::of_bytes(bytes, old.or(new)?.version.mode, false))
+fn has_text(content: Option<&Content>, wanted: &str) -> bool {
+    content.and_then(|content| content.text.as_ref()).is_some_and(|(text, _)| same_lines(text, &Snapshot::new(wanted)))
+}
+
+/// A buffer's text with the encoding, the line endings and the mode of its file.
+fn encoded_like(text: &str, file: Option<&Content>) -> Option<Content> {
+    let file = file?;
+    let (model, format) = file.text.clone().unwrap_or((Snapshot::new("").into(), Default::default()));
+    let text = endings::restore(model.text(), text, endings::ending_near(model.text(), 0));
+    let bytes = format.encode(&text).unwrap_or_else(|_| text.into_bytes());
+    Some(Content::of_bytes(bytes, file.version.mode, false))
 }

@@ -62,36 +62,46 @@ fn versions_of(edit: &Change, after: Option<Content>) -> Result<(Option<Content>
         return Ok((None, Some(Content::of_text(text, Default::default(), mode)?), false));
     }
     let Some((text, format)) = text_and_format else { return Ok((after.clone(), after, true)) };
-    let (old, incomplete) = without(&text, edit);
-    match Content::of_text(Arc::new(Snapshot::new(old)), format, mode) {
-        Ok(old) => Ok((Some(old), after, incomplete)),
-        Err(_) => Ok((after.clone(), after, true)),
+    let (texts, incomplete) = without_and_with(&text, edit);
+    match texts.map(|text| Content::of_text(Arc::new(Snapshot::new(text)), format, mode)) {
+        [Ok(old), Ok(new)] => Ok((Some(old), Some(new), incomplete)),
+        _ => Ok((after.clone(), after, true)),
     }
 }
 
-/// Also says whether any hunk was not found.
-fn without(text: &Snapshot, edit: &Change) -> (String, bool) {
-    let (mut old_text, mut copied_to, mut shift, mut incomplete) = (String::new(), 0, 0, false);
+/// The text without the edit, and with it. Also says whether any hunk was not found.
+fn without_and_with(text: &Snapshot, edit: &Change) -> ([String; 2], bool) {
+    let (mut texts, mut copied_to, mut shift, mut incomplete) = ([String::new(), String::new()], 0, 0, false);
     for hunk in &edit.hunks {
         let expected = hunk.new_line.saturating_add_signed(shift);
         let is_as_left = text.hash() == edit.hash && text.has_at(&hunk.line_hashes(Part::New), expected);
         let site = if is_as_left { Site::New(expected) } else { find(hunk, text, expected) };
         let found = match site {
-            Site::New(start) if start >= copied_to => old_lines(hunk, text, start).map(|old| (start, old)),
-            Site::Old => continue,
+            Site::New(start) if start >= copied_to => {
+                let lines = start..start + hunk.new_lines().len();
+                old_lines(hunk, text, start).map(|old| ([old, text.exact(lines.clone()).to_owned()], lines))
+            }
+            // It may be out of the file only for now, as in a stash.
+            Site::Old(start) if start >= copied_to && hunk.abridged.is_none() => {
+                let lines = start..start + hunk.old_lines().len();
+                Some(([text.exact(lines.clone()).to_owned(), hunk.new.clone()], lines))
+            }
+            Site::Old(_) => continue,
             Site::New(_) | Site::Edited => None,
         };
-        let Some((start, old)) = found else {
+        let Some((sides, lines)) = found else {
             incomplete = true;
             continue;
         };
-        old_text.extend([text.exact(copied_to..start), &old]);
-        (copied_to, shift) = (start + hunk.new_lines().len(), start as isize - hunk.new_line as isize);
-        if copied_to < text.line_count() && !old.is_empty() && endings::ending_of(&old).is_empty() {
-            old_text.push_str(endings::ending_near(text.text(), 0));
+        for (whole, side) in texts.iter_mut().zip(sides) {
+            whole.extend([text.exact(copied_to..lines.start), &side]);
+            if lines.end < text.line_count() && !side.is_empty() && endings::ending_of(&side).is_empty() {
+                whole.push_str(endings::ending_near(text.text(), 0));
+            }
         }
+        (copied_to, shift) = (lines.end, lines.end as isize - hunk.new_lines().end as isize);
     }
-    (old_text + text.exact(copied_to..text.line_count()), incomplete)
+    (texts.map(|whole| whole + text.exact(copied_to..text.line_count())), incomplete)
 }
 
 /// With the line endings that the file has now. `None` if the log does not have all of them.
@@ -107,7 +117,7 @@ fn old_lines(hunk: &Hunk, text: &Snapshot, start: usize) -> Option<String> {
 #[derive(Clone, Copy, PartialEq)]
 enum Site {
     New(usize),
-    Old,
+    Old(usize),
     Edited,
 }
 
@@ -131,7 +141,8 @@ fn find(hunk: &Hunk, text: &Snapshot, expected: usize) -> Site {
     let best = |lines: &[Hash]| {
         starts().map(|start| (fit(lines, start), std::cmp::Reverse(start.abs_diff(expected)), start)).max()
     };
-    let ((new_fit, _, start), (old_fit, ..)) = (best(&new).unwrap_or_default(), best(&old).unwrap_or_default());
+    let ((new_fit, _, start), (old_fit, _, old_start)) =
+        (best(&new).unwrap_or_default(), best(&old).unwrap_or_default());
     let is_edited_site = |at: usize| {
         let has_neighbours =
             (!before.is_empty() && follows(at, &before)) || (!after.is_empty() && precedes(at + new.len(), &after));
@@ -143,7 +154,7 @@ fn find(hunk: &Hunk, text: &Snapshot, expected: usize) -> Site {
     match (new_fit, old_fit) {
         _ if is_twin => Site::Edited,
         (1.., _) if new_fit >= old_fit => Site::New(start),
-        (0, 2..) => Site::Old,
+        (0, 2..) => Site::Old(old_start),
         _ => Site::Edited,
     }
 }

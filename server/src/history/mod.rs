@@ -9,6 +9,7 @@ mod current;
 mod edit;
 pub mod migrate;
 pub mod moves;
+mod named;
 mod origins;
 mod plan;
 mod replay;

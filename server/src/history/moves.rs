@@ -21,6 +21,23 @@ pub struct Missing {
     pub content: Content,
     /// The agent changed it after this. An older file is only its like.
     pub since: SystemTime,
+    /// The agent's last change to it was over by then.
+    pub until: SystemTime,
+}
+
+pub struct Found {
+    pub name: String,
+    pub path: PathBuf,
+    pub by_likeness: bool,
+}
+
+impl Missing {
+    /// A move keeps a file's dates, so one that was written during the agent's change is the very same.
+    fn is_surely_at(&self, path: &Path) -> bool {
+        let Ok(metadata) = path.symlink_metadata() else { return false };
+        let written = metadata.created().or(metadata.modified());
+        written.is_ok_and(|time| !is_surely_before(time, self.since) && time <= self.until)
+    }
 }
 
 struct Print {
@@ -45,8 +62,8 @@ impl Print {
     }
 }
 
-/// For each missing file that has exactly one best match among `files`, its name and that match.
-pub fn find(missing: &[Missing], files: Vec<PathBuf>) -> Vec<(String, PathBuf)> {
+/// For each missing file that has exactly one best match among `files`, that match.
+pub fn find(missing: &[Missing], files: Vec<PathBuf>) -> Vec<Found> {
     let Some(earliest) = missing.iter().map(|missing| missing.since).min() else { return Vec::new() };
     let print = |path: PathBuf| {
         let time = path.symlink_metadata().ok()?.modified().ok().filter(|&time| !is_surely_before(time, earliest))?;
@@ -61,28 +78,35 @@ pub fn find(missing: &[Missing], files: Vec<PathBuf>) -> Vec<(String, PathBuf)> 
     }
 
     let (mut moves, mut taken) = (Vec::new(), HashSet::new());
-    for Missing { name, content, since } in missing {
-        let gone = Print::of(name.into(), *since, content);
+    for file in missing {
+        let gone = Print::of((&file.name).into(), file.since, &file.content);
         let likely: Vec<&Print> = if missing.len() * candidates.len() <= MOST_COMPARISONS {
             candidates.iter().collect()
         } else {
             by_name.get(&gone.path.file_name()).or(by_hash.get(&gone.hash)).cloned().unwrap_or_default()
         };
-        if let Some(found) = only_best(&gone, likely).filter(|found| taken.insert(*found)) {
-            moves.push((name.clone(), found.to_owned()));
+        let Some(path) = only_best(&gone, likely) else { continue };
+        let by_likeness = !file.is_surely_at(path);
+        // All empty files are alike.
+        if !(by_likeness && file.content.bytes.is_empty()) && taken.insert(path) {
+            moves.push(Found { name: file.name.clone(), path: path.to_owned(), by_likeness });
         }
     }
     moves
+}
+
+/// Whether the file at this path is still much like this content.
+pub fn is_like(path: &Path, content: &Content) -> bool {
+    let print = |content: &Content| Print::of(PathBuf::new(), SystemTime::UNIX_EPOCH, content);
+    Content::on_disk(path).ok().flatten().is_some_and(|now| print(&now).likeness(&print(content)) >= LEAST_SHARE)
 }
 
 fn only_best<'a>(gone: &Print, candidates: Vec<&'a Print>) -> Option<&'a Path> {
     let mut scored = Vec::new();
     for candidate in candidates.into_iter().filter(|candidate| !is_surely_before(candidate.time, gone.time)) {
         let same_ending = gone.path.iter().rev().zip(candidate.path.iter().rev()).take_while(|(a, b)| a == b).count();
-        // All empty files are alike.
-        let is_telling = same_ending > 0 || gone.hash != Hash::of("");
         let likeness = gone.likeness(candidate);
-        if is_telling && likeness >= LEAST_SHARE {
+        if likeness >= LEAST_SHARE {
             scored.push(((likeness, same_ending), candidate.path.as_path()));
         }
     }

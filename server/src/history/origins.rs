@@ -69,9 +69,3 @@ impl<'a> Origins<'a> {
             .map_or(was_written_before, |born| is_older(born) || (was_written_before && self.command_moves))
     }
 }
-
-/// The words of a command line, as far as they may name files.
-pub(super) fn words_of(line: &str) -> Vec<String> {
-    let spaced = line.replace([';', '|', '&', '(', ')', '<', '>'], " ");
-    shlex::split(&spaced).unwrap_or_else(|| spaced.split_whitespace().map(str::to_owned).collect())
-}

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::{
     Content, Copies, CurrentFile, Hunk, Replays, Selection,
@@ -153,13 +153,29 @@ impl FileHistory<'_> {
             Event::Changed(change) => self.has_reached(side, change),
             _ => true,
         };
-        let steps: Vec<&Step> = self.timeline.steps.iter().filter(|step| step.id >= start).filter(applies).collect();
+        let steps = without_round_trips(self.timeline.steps.iter().filter(|step| step.id >= start).filter(applies));
         let now = Content::lines_of(self.content(side));
         let replayed = self.replays.weave(&self.file.place.name, &steps, first, &self.versions(side))?;
         let mut weave = replayed.unwrap_or_else(|| Weave::new(&now));
         weave.follow(&now, self.file.untouched().filter(|_| side == Side::Shown).as_ref());
         Ok(weave)
     }
+}
+
+/// Leaves out two commands of one turn of which the second undoes the first, such as `git stash` and `git stash pop`.
+fn without_round_trips<'a>(all: impl Iterator<Item = &'a Step>) -> Vec<&'a Step> {
+    let by_command = |step: &Step| match &step.event {
+        Event::Changed(change) => change.by_command().map(|it| (change.turn(), it.versions.old, it.versions.new)),
+        _ => None,
+    };
+    let mut steps: Vec<&Step> = Vec::new();
+    for step in all {
+        let opposite = by_command(step).map(|(turn, old, new)| (turn, new, old));
+        if steps.pop_if(|last| opposite.is_some() && by_command(last) == opposite).is_none() {
+            steps.push(step);
+        }
+    }
+    steps
 }
 
 struct Undoing<'a> {
@@ -207,7 +223,8 @@ fn revert(weave: &mut Weave, changes: &BTreeSet<u64>) -> Result<Selection> {
     let lines = weave.in_force().of_changes(changes);
     weave.check(&lines)?;
     weave.undo(&lines);
-    Ok(lines)
+    // The change may be gone only for now, as in a stash. By these lines it is noticed when it comes back.
+    Ok(if lines.is_empty() { weave.ever_changed().of_changes(changes) } else { lines })
 }
 
 /// Taking back a hunk may bring an earlier one to light.
@@ -226,6 +243,7 @@ fn take_back_all(weave: &mut Weave) -> Result<Selection> {
         if lines.is_empty() {
             return Ok(all);
         }
+        weave.check_deletions(&lines).map_err(|why| anyhow!("{why}; take that change back by itself, or keep it"))?;
         weave.undo(&lines);
         all.extend(&lines);
     }

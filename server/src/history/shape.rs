@@ -1,5 +1,7 @@
 //! Takes back what a change did beside its lines: to a file's being there, its kind, its encoding and its mode.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
 use super::{Content, replay::Versions};
@@ -61,9 +63,15 @@ pub(super) fn without(
             _ => Shape::of(new.as_ref().ok().and_then(Option::as_ref)),
         };
         shape = match (before, after, shape) {
-            (Shape::Text(_), Shape::Text(made), Shape::Text(format)) => {
-                let was_converted = format == made && is_conversion(old.as_ref(), new?.as_ref(), &text);
-                if was_converted { before } else { shape }
+            (Shape::Text(original), Shape::Text(made), Shape::Text(format)) => {
+                let new = new?;
+                if format == made && is_conversion(old.as_ref(), new.as_ref(), &text) {
+                    before
+                } else if has_lines_only_of(old.as_ref(), new.as_ref(), &text) && original != format {
+                    bail!("its encoding has changed, and lines that are not ASCII have been added since");
+                } else {
+                    shape
+                }
             }
             _ if before.is_like(after) || shape.is_like(before) => shape,
             _ if shape.is_like(after) => before,
@@ -100,9 +108,21 @@ fn is_conversion(old: Option<&Content>, new: Option<&Content>, result: &str) -> 
         return false;
     };
     old.text() == new.text()
-        || old.text() == result
+        || beyond_ascii(result).is_subset(&beyond_ascii(old.text()))
         || new.text().is_ascii()
         || old_format.has_bom() != new_format.has_bom()
+}
+
+/// Whether the result has lines that the change had re-read in another encoding, beside others that are typed in that.
+fn has_lines_only_of(old: Option<&Content>, new: Option<&Content>, result: &str) -> bool {
+    let format_of = |content: Option<&Content>| Some(content?.text.as_ref()?.1);
+    let [old_lines, new_lines] = [old, new].map(Content::lines_of);
+    let reread = &beyond_ascii(old_lines.text()) - &beyond_ascii(new_lines.text());
+    format_of(old) != format_of(new) && !reread.is_disjoint(&beyond_ascii(result))
+}
+
+fn beyond_ascii(text: &str) -> HashSet<&str> {
+    text.lines().filter(|line| !line.is_ascii()).collect()
 }
 
 /// Whether taking back all its hunks, which has given `result`, leaves nothing of the change.

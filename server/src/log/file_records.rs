@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Body, is_default, stored};
+use super::stored::{is_default, stored};
 use crate::text::{Hash, hunk::Hunk, mapping::Untouched};
 
 stored! {
@@ -57,6 +57,10 @@ stored! {
         pub uncovered: Vec<Uncovered>,
         /// What it deleted or moved away, and of which there is no copy.
         pub lost: Vec<String>,
+        /// The ignored files that it named and changed. There is no copy of them either.
+        pub overwritten: Vec<String>,
+        /// If it made files: what it named, and so may have made them from, among the places that are not covered.
+        pub named: Vec<String>,
         pub folders_made: Vec<String>,
         pub folders_removed: Vec<String>,
     }
@@ -164,6 +168,8 @@ stored! {
     pub struct Moved {
         pub from: String,
         pub to: String,
+        /// It was recognized only by its lines, and may be another file.
+        pub by_likeness: bool,
     }
 
     /// Versions for the edits that an earlier release logged by their hunks alone.
@@ -211,14 +217,5 @@ impl Transition {
 impl TurnsAffected {
     pub fn all(&self) -> impl Iterator<Item = u64> {
         self.reverted.iter().chain(&self.restored).copied()
-    }
-}
-
-impl Body {
-    pub fn turns_affected(&self) -> Option<&TurnsAffected> {
-        match self {
-            Self::WentBack(WentBack { turns, .. }) | Self::Noticed(Noticed { turns, .. }) => Some(turns),
-            _ => None,
-        }
     }
 }

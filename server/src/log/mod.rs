@@ -7,6 +7,7 @@ mod reader;
 pub mod record;
 mod sight;
 mod store;
+mod stored;
 mod versions;
 mod words;
 mod writer;

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::stored::{is_default, stored};
 pub use super::{file_records::*, sight::*, words::*};
 use crate::{
     chat::{Content, Image, Part, Stop, TokenUsage, ToolSpec},
@@ -115,24 +116,14 @@ impl Record {
     }
 }
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+impl Body {
+    pub fn turns_affected(&self) -> Option<&TurnsAffected> {
+        match self {
+            Self::WentBack(WentBack { turns, .. }) | Self::Noticed(Noticed { turns, .. }) => Some(turns),
+            _ => None,
+        }
+    }
 }
-
-macro_rules! stored {
-    ($($item:item)*) => {$(
-        #[serde_with::apply(
-            Option => #[serde(default, skip_serializing_if = "Option::is_none")],
-            Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
-            bool => #[serde(default, skip_serializing_if = "is_default")],
-        )]
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        $item
-    )*};
-}
-
-pub(super) use stored;
 
 // Every `tokens` field is an o200k count, kept so that resuming needs no tokenizer.
 stored! {

@@ -4,7 +4,10 @@ use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{SightKind, is_default, stored};
+use super::{
+    stored::{is_default, stored},
+    words::SightKind,
+};
 pub use crate::text::mapping::Move;
 use crate::text::{Hash, Snapshot, line_hashes};
 

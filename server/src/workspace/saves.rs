@@ -1,14 +1,20 @@
 //! What the editor, or Thresh itself, writes while a command runs. That is not the command's doing.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::SystemTime};
 
 use parking_lot::Mutex;
 use ropey::Rope;
 
-use super::{Place, Workspace};
+use super::{Place, Workspace, buffer::Buffer};
+use crate::fs::{CLOCK_LAG, is_surely_before};
 
-/// By each file's name, the text that was saved last.
-pub(super) type Saved = Mutex<HashMap<String, Rope>>;
+pub(super) struct Saved {
+    since: SystemTime,
+    /// By each file's name, the text that was saved last.
+    last: Mutex<HashMap<String, Rope>>,
+    /// By each file's name, the text that its buffer had loaded during the watch, before the first save.
+    loaded: Mutex<HashMap<String, Rope>>,
+}
 
 /// Notes saves for as long as it is kept.
 pub struct Saves(Arc<Saved>);
@@ -16,13 +22,20 @@ pub struct Saves(Arc<Saved>);
 impl Saves {
     /// Of that file, or of one in that folder.
     pub fn has_any_in(&self, place: &Place) -> bool {
-        self.0.lock().keys().any(|name| std::path::Path::new(name).starts_with(&place.name))
+        self.0.last.lock().keys().any(|name| std::path::Path::new(name).starts_with(&place.name))
+    }
+
+    /// What others had made of the file when the user began to edit it.
+    pub fn loaded_before(&self, place: &Place) -> Option<String> {
+        self.0.loaded.lock().get(&place.name).map(Rope::to_string)
     }
 }
 
 impl Workspace {
     pub fn watch_saves(&self) -> Saves {
-        let (saved, mut watchers) = (Arc::default(), self.save_watchers.lock());
+        let saved =
+            Arc::new(Saved { since: SystemTime::now() - CLOCK_LAG, last: Mutex::default(), loaded: Mutex::default() });
+        let mut watchers = self.save_watchers.lock();
         watchers.retain(|watcher| watcher.strong_count() > 0);
         watchers.push(Arc::downgrade(&saved));
         Saves(saved)
@@ -30,7 +43,22 @@ impl Workspace {
 
     pub(super) fn note_save(&self, place: &Place, text: impl Fn() -> Rope) {
         for watcher in self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade) {
-            watcher.lock().insert(place.name.clone(), text());
+            watcher.last.lock().insert(place.name.clone(), text());
+        }
+    }
+
+    pub(super) fn is_watching_saves(&self) -> bool {
+        self.save_watchers.lock().iter().any(|watcher| watcher.strong_count() > 0)
+    }
+
+    /// Call it when the user has saved the buffer, before marking it as saved.
+    pub(super) fn note_loaded(&self, buffer: &Buffer) {
+        let loaded = buffer.saved.as_ref().filter(|loaded| **loaded != buffer.rope);
+        let Some((loaded, written)) = loaded.zip(buffer.saved_stamp.and_then(|stamp| stamp.touched())) else { return };
+        for watcher in self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade) {
+            if !is_surely_before(written, watcher.since) && !watcher.last.lock().contains_key(&buffer.place.name) {
+                watcher.loaded.lock().insert(buffer.place.name.clone(), loaded.clone());
+            }
         }
     }
 
@@ -40,6 +68,6 @@ impl Workspace {
         let buffer = self.buffers.lock().at(&place.name).filter(|buffer| buffer.reported_dirty == Some(true)).cloned();
         let is_on_disk = |text: &String| self.on_disk(place).is_some_and(|file| file.text() == text);
         let unreported = buffer.map(|buffer| buffer.rope.to_string()).filter(is_on_disk);
-        unreported.or_else(|| saved.lock().get(&place.name).map(Rope::to_string))
+        unreported.or_else(|| saved.last.lock().get(&place.name).map(Rope::to_string))
     }
 }

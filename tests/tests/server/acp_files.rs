@@ -34,6 +34,18 @@ fn unsaved_text_is_seen_followed_and_kept_through_an_edit() {
 }
 
 #[test]
+fn a_revert_keeps_unsaved_typing() {
+    let project = Project::new(200_000);
+    project.write("a", lines("a", 9));
+    let mut client = AcpClient::with_session(&project, Files::FromBuffers);
+    run(&project, &mut client, [read("a"), edit("a", "a-1 ", "changed ")]);
+    client.buffers.insert(project.path("a"), project.read("a") + "mine\n");
+    assert_eq!(client.prompt("/revert"), "end_turn");
+    assert_eq!(client.buffers[&project.path("a")], lines("a", 9) + "mine\n");
+    assert!(!project.read("a").contains("changed"));
+}
+
+#[test]
 fn a_client_that_answers_from_the_disk_costs_no_byte() {
     let project = Project::new(200_000);
     let files: [(&str, &[u8]); 4] = [

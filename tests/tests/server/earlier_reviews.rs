@@ -79,3 +79,14 @@ fn an_edited_line_is_not_reverted_at_its_twin() {
     assert_has(outcome["conflicts"].to_string(), "its lines have been changed since");
     assert_eq!(project.read("twins.py"), mine);
 }
+
+#[test]
+fn a_change_that_was_stashed_at_the_upgrade_is_reverted_once_it_is_back() {
+    let project = project();
+    let changed = project.read("twins.py");
+    project.write("twins.py", TWINS);
+    let mut editor = project.resume("old");
+    project.write("twins.py", changed);
+    assert_eq!(editor.request("thresh/revert", json!({ "path": "twins.py" }))["conflicts"], json!([]));
+    assert_eq!(project.read("twins.py"), TWINS);
+}

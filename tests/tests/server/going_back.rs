@@ -75,6 +75,75 @@ fn marks_follow_typing_a_new_indentation_and_a_move_of_the_file() {
 }
 
 #[test]
+fn a_file_that_was_moved_away_and_copied_back_is_reverted_in_its_own_place() {
+    let (project, mut editor) = project_with("a", numbered(9));
+    result_of(&project, &mut editor, edit("a", "line 4\n", "four\n"));
+    std::fs::rename(project.path("a"), project.path("a.bak")).unwrap();
+    assert_eq!(marks(&mut editor), [r#"a.bak:4+1-["line 4"]"#]);
+    let changed = project.read("a.bak");
+    project.write("a", &changed);
+    assert_eq!(request(&mut editor, "revert"), done(&["a"]));
+    assert_eq!([project.read("a"), project.read("a.bak")], [numbered(9), changed]);
+}
+
+#[test]
+fn a_change_that_was_stashed_during_a_decision_is_in_review_when_it_comes_back() {
+    for (method, new) in [("revert", "four\n"), ("revert", ""), ("keep", "four\n")] {
+        let (project, mut editor) = project_with("a", numbered(9));
+        result_of(&project, &mut editor, edit("a", "line 4\n", new));
+        let (changed, before) = (project.read("a"), marks(&mut editor));
+        project.write("a", numbered(9));
+        request(&mut editor, method);
+        project.write("a", changed);
+        assert_eq!(marks(&mut editor), before, "{method}");
+        assert_eq!((request(&mut editor, "revert"), project.read("a")), (done(&["a"]), numbered(9)));
+    }
+}
+
+#[test]
+fn a_turn_that_stashes_and_pops_does_not_stand_in_the_way_of_an_earlier_one() {
+    let (project, mut editor) = project_with("a", numbered(9));
+    project.write("../clean", numbered(9));
+    result_of(&project, &mut editor, edit("a", "line 4\n", "four\n"));
+    results_of(&project, &mut editor, [bash("cp a ../stash; cp ../clean a"), bash("cp ../stash a")]);
+    assert_eq!(editor.request("thresh/revert", json!({ "turnId": 1 })), done(&["a"]));
+    assert_eq!(project.read("a"), numbered(9));
+}
+
+#[test]
+fn a_deleted_line_is_not_put_back_into_a_function_that_is_gone() {
+    let (project, mut editor) = project_with("a.py", TWINS);
+    result_of(&project, &mut editor, edit("a.py", "        lo += 1\n    return None\n\n", "    return None\n\n"));
+    let mine = &TWINS[TWINS.find("def right").unwrap()..];
+    project.write("a.py", mine);
+    for method in ["revert", "takeBack"] {
+        assert_has(request(&mut editor, method)["conflicts"].to_string(), "a.py");
+        assert_eq!(project.read("a.py"), mine);
+    }
+}
+
+#[test]
+fn a_stray_byte_that_changed_the_guessed_encoding_goes_without_changing_other_lines() {
+    let original = format!("caf\u{e9}\n{}", numbered(9));
+    let (project, mut editor) = project_with("a", &original);
+    result_of(&project, &mut editor, bash("printf 'na\\357ve\\n' >> a"));
+    project.write("a", [b"mine\n", &*std::fs::read(project.path("a")).unwrap()].concat());
+    assert_eq!(request(&mut editor, "revert"), done(&["a"]));
+    assert_eq!(project.read("a"), format!("mine\n{original}"));
+}
+
+#[test]
+fn the_model_is_not_told_that_a_kept_hunk_is_gone() {
+    let (project, mut editor) = project_with("a.py", TWINS);
+    result_of(&project, &mut editor, replace_all("a.py", "lo < 0", "lo <= -1"));
+    let first = hunk(&mut editor, "a.py", 0);
+    editor.request("thresh/keep", first);
+    request(&mut editor, "takeBack");
+    editor.prompt("next");
+    assert_has(project.last_request(), "reverted your changes to a.py (only some; those still in the file stand)");
+}
+
+#[test]
 fn a_copy_typed_right_above_its_original_keeps_the_change() {
     let (project, mut editor) = project_with("a", numbered(12));
     editor.open("a");

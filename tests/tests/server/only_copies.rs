@@ -23,7 +23,7 @@ fn project() -> Project {
 
 #[test]
 fn a_file_that_came_from_where_no_copy_is_kept_stays() {
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 15] = [
         (&["mv data datasets"], "datasets/deep/rows.csv"),
         (&["mv .env .env.bak"], ".env.bak"),
         (&["mv ../outside.txt ."], "outside.txt"),
@@ -33,6 +33,12 @@ fn a_file_that_came_from_where_no_copy_is_kept_stays() {
         (&["cp .env settings", "rm .env"], "settings"),
         (&["mv .env one", "gzip one"], "one.gz"),
         (&["gzip large"], "large.gz"),
+        (&["tar czf all.tgz data/deep/*.csv && rm data/deep/*.csv"], "all.tgz"),
+        (&["cd data/deep && gzip -c rows.csv > ../../rows.gz && rm rows.csv"], "rows.gz"),
+        (&["tar czf all.tgz data && find data -type f -delete"], "all.tgz"),
+        (&["tar czf all.tgz data && rm -r data && mkdir data"], "all.tgz"),
+        (&["cp .env settings && echo KEY= > .env"], "settings"),
+        (&["tar czf all.tgz data", "rm data/deep/rows.csv"], "all.tgz"),
     ];
     for (commands, only_copy) in cases {
         let project = project();
@@ -46,6 +52,55 @@ fn a_file_that_came_from_where_no_copy_is_kept_stays() {
             assert_eq!(std::fs::read(project.path(only_copy)).unwrap(), bytes, "{commands:?}");
         }
     }
+}
+
+#[test]
+fn a_copy_stays_when_a_later_turn_has_deleted_its_source_and_other_new_files_go() {
+    let project = project();
+    let mut editor = project.editor();
+    results_of(
+        &project,
+        &mut editor,
+        [bash("cp .env settings"), bash("echo new > other"), write("rows.csv", "typed\n")],
+    );
+    result_of(&project, &mut editor, bash("rm .env data/deep/rows.csv"));
+    let outcome = editor.request("thresh/rewind", json!({ "turnId": 1, "revertFiles": true }));
+    assert_eq!(outcome["reverted"], json!(["other"]));
+    assert_has(json!(editor.history()).to_string(), "so they stay deleted: .env, data/deep/rows.csv.");
+
+    // Naming a file overrules a suspicion, and not what its own command shows.
+    assert_eq!(editor.request("thresh/takeBack", json!({ "path": "rows.csv" }))["reverted"], json!(["rows.csv"]));
+    assert_has(editor.request("thresh/takeBack", json!({ "path": "settings" })).to_string(), "made from .env");
+}
+
+#[test]
+fn a_backup_stays_while_the_change_to_its_source_does() {
+    let project = project();
+    let mut editor = project.editor();
+    result_of(&project, &mut editor, bash("mv plain.txt backup; echo new > plain.txt"));
+    editor.request("thresh/keep", json!({ "path": "plain.txt" }));
+    assert_has(editor.request("thresh/takeBack", json!({})).to_string(), "revert plain.txt first");
+    assert_eq!(revert(&mut editor), json!({ "reverted": ["backup", "plain.txt"], "conflicts": [] }));
+}
+
+#[test]
+fn a_file_that_only_looks_like_the_agents_new_one_is_not_deleted_for_it() {
+    let project = project();
+    let mut editor = project.editor();
+    let new = [("empty", ""), ("licence", "Terms\n"), ("moved", "Code\n")];
+    results_of(&project, &mut editor, new.map(|(name, text)| write(&format!("theirs/{name}"), text)));
+    let modified = |name: &str| project.path(name).metadata().unwrap().modified().unwrap();
+    let ended = std::time::SystemTime::now() + std::time::Duration::from_millis(2);
+    eventually("the clock has moved on", || {
+        project.write("../clock", "tick");
+        modified("../clock") > ended
+    });
+    new[..2].iter().for_each(|(name, text)| project.write(&format!("mine/{name}"), text));
+    std::fs::rename(project.path("theirs/moved"), project.path("mine/moved")).unwrap();
+    std::fs::remove_dir_all(project.path("theirs")).unwrap();
+
+    assert_has(editor.request("thresh/takeBack", json!({})).to_string(), "only looks like");
+    assert_eq!(new.map(|(name, _)| project.path(&format!("mine/{name}")).exists()), [true, true, false]);
 }
 
 #[test]
@@ -148,6 +203,27 @@ fn another_sessions_edits_during_a_command_are_not_the_commands() {
         [project.read("both"), project.read("theirs")],
         [lines("both", 30).replace("both-15 ", "theirs "), "theirs\n".into()]
     );
+}
+
+#[test]
+fn what_a_command_did_before_the_user_saved_the_file_is_still_the_commands() {
+    for last in ["true", "sed -i 's/both-28 /late /' both"] {
+        let project = project();
+        project.write("both", lines("both", 30));
+        let mut editor = project.editor();
+        editor.open("both");
+        let turn = begin_waiting(&project, &mut editor, "a", ["sed -i 's/both-2 /early /' both", last]);
+        // The editor reloads the file.
+        editor.type_over("both", "both-2 ", "early ");
+        editor.history();
+        editor.type_over("both", "both-15 ", "mine ");
+        editor.save("both");
+        editor.history();
+        project.write("go-a", "");
+        editor.finish(turn);
+        assert_eq!(revert(&mut editor), json!({ "reverted": ["both"], "conflicts": [] }));
+        assert_eq!(project.read("both"), lines("both", 30).replace("both-15 ", "mine "));
+    }
 }
 
 #[test]

@@ -1,22 +1,24 @@
 //! Goes back in several files, in an order that never deletes the only copy of anything.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use tokio::{sync::MutexGuard, task::block_in_place};
 
 use super::{
     catch_up::catch_up,
     folders::Folders,
+    guard::Guard,
     history_of, push, timeline_of,
     write::{self, Target},
 };
 use crate::{
-    agent::Session,
+    agent::{NO_TURN, Session},
     context::FileChange,
     history::{CurrentFile, Wish, place_of},
     log::record::GoingBack,
     protocol::{Conflict, Reverted},
+    text::clip,
 };
 
 /// One action of the user's, which a restore undoes as a whole.
@@ -24,6 +26,8 @@ pub struct Batch<'a> {
     pub session: &'a Session,
     pub id: u64,
     pub outcome: Reverted,
+    /// What commands have deleted where no copy is kept.
+    deleted_for_good: BTreeSet<String>,
     _one_at_a_time: MutexGuard<'a, ()>,
 }
 
@@ -42,12 +46,17 @@ impl<'a> Batch<'a> {
         let _one_at_a_time = session.review.going_back.lock().await;
         session.review.not_found.lock().clear();
         catch_up(session).await?;
-        Ok(Self { session, id: session.log.conversation().next_id(), outcome: Reverted::default(), _one_at_a_time })
+        let id = session.log.conversation().next_id();
+        Ok(Self { session, id, outcome: Reverted::default(), deleted_for_good: BTreeSet::new(), _one_at_a_time })
     }
 
     pub async fn finish(mut self) -> Reverted {
         self.outcome.reverted.sort();
         self.outcome.conflicts.sort_by(|a, b| a.path.cmp(&b.path));
+        if !self.deleted_for_good.is_empty() {
+            let names = clip::one_line(&Vec::from_iter(self.deleted_for_good).join(", "), 400);
+            _ = self.session.log.warn(NO_TURN, &format!("No copy is kept of these, so they stay deleted: {names}."));
+        }
         self.session.env.evict_copies();
         push::send(self.session).await;
         self.outcome
@@ -65,7 +74,8 @@ impl<'a> Batch<'a> {
     pub async fn go_back(&mut self, mut request: Request) {
         let (session, workspace) = (self.session, &self.session.env.workspace);
         block_in_place(|| add_sources(session, &mut request.wishes));
-        let mut guard = Guard::new(session, &request);
+        let mut guard = Guard::new(session, &request.wishes, request.is_named);
+        self.deleted_for_good = guard.deleted_in(&request.turns);
         let (mut plain, mut made, mut obstructed) = (Vec::new(), Vec::new(), Vec::new());
         for (name, changes) in &guard.changes {
             let has_source =
@@ -94,7 +104,7 @@ impl<'a> Batch<'a> {
         folders.bring_back();
     }
 
-    async fn file(&mut self, name: &str, request: &Request, guard: &mut Guard) {
+    async fn file(&mut self, name: &str, request: &Request, guard: &mut Guard<'_>) {
         let (session, batch) = (self.session, self.id);
         let decide = |file: &CurrentFile| {
             let plan = history_of(session, file, &timeline_of(session, name)).plan(&request.wishes[name])?;
@@ -108,7 +118,7 @@ impl<'a> Batch<'a> {
             if file.disk.as_ref().map(|now| now.version) != plan.disk.as_ref().map(|then| then.version) {
                 let involved = record.involved();
                 for change in guard.changes[name].iter().filter(|change| involved.contains(&change.id())) {
-                    guard.check(change, plan.disk.is_none())?;
+                    guard.check(name, change, plan.disk.is_none())?;
                 }
             }
             Ok(Target { shown: plan.shown, disk: plan.disk, record, restores_beneath: None })
@@ -143,63 +153,5 @@ fn add_sources(session: &Session, wishes: &mut BTreeMap<String, Wish>) {
                 unchecked.push(source.clone());
             }
         }
-    }
-}
-
-/// Knows what a command's file must not be taken back for.
-struct Guard {
-    /// By name, the changes that are gone back on.
-    changes: BTreeMap<String, Vec<FileChange>>,
-    /// By turn, what its commands deleted and is not back, each with the id of that command's record.
-    missing: HashMap<u64, Vec<(u64, String)>>,
-    failed: BTreeSet<String>,
-    is_named: bool,
-}
-
-impl Guard {
-    fn new(session: &Session, request: &Request) -> Self {
-        let (conversation, root) = (session.log.conversation(), session.env.workspace.root());
-        let covered = |(name, wish): (&String, &Wish)| {
-            let changes = conversation.files.get(name).into_iter().flat_map(|timeline| timeline.changes());
-            (name.clone(), changes.filter(|change| wish.covers(change)).cloned().collect())
-        };
-        let mut missing = HashMap::<_, Vec<_>>::new();
-        for (record, changes) in conversation.files.commands() {
-            let lost = changes.lost.iter().filter(|name| root.join(name).symlink_metadata().is_err());
-            missing.entry(record.turn).or_default().extend(lost.map(|name| (record.id, name.clone())));
-        }
-        Self {
-            changes: request.wishes.iter().map(covered).collect(),
-            missing,
-            failed: BTreeSet::new(),
-            is_named: request.is_named,
-        }
-    }
-
-    fn note_failure(&mut self, name: &str) {
-        self.failed.insert(name.to_owned());
-        for deletion in self.changes[name].iter().filter(|change| change.deleted()) {
-            self.missing.entry(deletion.turn()).or_default().push((deletion.id(), name.to_owned()));
-        }
-    }
-
-    fn check(&self, change: &FileChange, deletes: bool) -> Result<()> {
-        let Some(touched) = change.by_command() else { return Ok(()) };
-        if touched.shared && !self.is_named {
-            bail!(
-                "it changed while another session's command ran too, so that may have done it; name the file to go back anyway"
-            );
-        } else if touched.moved_in {
-            bail!("it was moved here from a place of which no copy is kept, so it may be the only one");
-        }
-        let missing = self.missing.get(&change.turn()).into_iter().flatten();
-        let mut deleted_since = missing.filter(|(command, _)| *command >= change.id()).map(|(_, name)| name);
-        let failed_source = touched.from.as_ref().filter(|source| self.failed.contains(*source));
-        if let Some(source) = failed_source.or(deleted_since.next().filter(|_| deletes && change.created())) {
-            bail!("it may have been made from {source}, which cannot be brought back");
-        }
-        // Its source may itself have come from somewhere.
-        let of_source = touched.from.as_ref().and_then(|source| self.changes.get(source)).into_iter().flatten();
-        of_source.filter(|earlier| earlier.id() < change.id()).try_for_each(|earlier| self.check(earlier, deletes))
     }
 }

@@ -1,23 +1,18 @@
 //! Logs what has happened to changed files without Thresh: an editor's Undo, a move, a kill, an earlier release.
 
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::Result;
-use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
-use super::{FileState, history_of, timeline_of, write};
+use super::{FileState, history_of, moved, timeline_of, write};
 use crate::{
     agent::{NO_TURN, Session},
-    context::{Conversation, Reversal, Timeline, reversals},
-    history::{Content, CurrentFile, Selection, migrate, moves},
-    log::record::{FileVersion, GoingBack, Moved, Noticed, TurnsAffected},
-    tools::walk::{Found, Scope},
+    context::{Reversal, Timeline, reversals},
+    history::{Content, CurrentFile, Selection, migrate},
+    log::record::{FileVersion, GoingBack, Noticed, TurnsAffected},
     workspace::same_lines,
 };
-
-/// How far a file system's clock may be behind the system's.
-const FILE_CLOCK_LAG: jiff::SignedDuration = jiff::SignedDuration::from_millis(20);
 
 /// When a session is resumed.
 pub fn recover(session: &Session) -> Result<()> {
@@ -61,7 +56,7 @@ pub async fn tell_model(session: &Session, turn: u64) -> Result<()> {
 
 /// Before the changes are listed or decided on.
 pub(super) async fn catch_up(session: &Session) -> Result<()> {
-    follow_moves(session).await?;
+    moved::follow(session).await?;
     notice_undos(session).await
 }
 
@@ -130,55 +125,4 @@ fn undos_in(
     file.shown().map(|content| session.env.history.copies.put(&content.bytes)).transpose()?;
     let (reverted, restored) = (timeline.turns_ended_by(&gone), timeline.turns_revived_by(&back));
     Ok(Some(Noticed { version, undone, redone, turns: TurnsAffected { path: name.to_owned(), reverted, restored } }))
-}
-
-async fn follow_moves(session: &Session) -> Result<()> {
-    let (workspace, running) = (&session.env.workspace, &session.env.history.running);
-    if block_in_place(|| missing_files(session, &session.log.conversation())).is_empty() {
-        return Ok(());
-    }
-    let _between_edits = workspace.lock_for_edit(&[]).await;
-    let moves = block_in_place(|| {
-        let conversation = session.log.conversation();
-        let (missing, others) = (missing_files(session, &conversation), Mutex::new(Vec::<PathBuf>::new()));
-        Scope::new(workspace, None).visit(workspace, || {
-            |Found { listed, linked }| {
-                let is_other = linked.is_none() && conversation.files.get(&listed.name).is_none();
-                others.lock().extend(listed.path.filter(|_| is_other));
-                true
-            }
-        });
-        let moves = moves::find(&missing, others.into_inner());
-        // What the session's own command moves is a change of the agent's.
-        let last_command =
-            |conversation: &Conversation| conversation.files.commands().next_back().map(|(record, _)| record.id);
-        if running.is_running(&session.id) || last_command(&session.log.conversation()) != last_command(&conversation) {
-            return Vec::new();
-        }
-        session.review.not_found.lock().extend(missing.into_iter().map(|missing| missing.name));
-        moves
-    });
-    let record = |(from, to)| Moved { from, to: workspace.place_of_resolved(to).name }.into();
-    if moves.is_empty() { Ok(()) } else { session.log.append_all(NO_TURN, |_| moves.into_iter().map(record).collect()) }
-}
-
-/// Those with changes in force that someone else has moved or deleted, and that have yet to be looked for.
-fn missing_files(session: &Session, conversation: &Conversation) -> Vec<moves::Missing> {
-    let (workspace, history) = (&session.env.workspace, &session.env.history);
-    if history.running.is_running(&session.id) {
-        return Vec::new();
-    }
-    let (root, mut not_found) = (workspace.root(), session.review.not_found.lock());
-    not_found.retain(|name| root.join(name).symlink_metadata().is_err());
-    let missing = |(name, timeline): (&str, &Arc<Timeline>)| {
-        let change = timeline.changes().rfind(|change| !change.is_reverted)?;
-        let version = timeline.last_version()??;
-        if not_found.contains(name) || root.join(name).symlink_metadata().is_ok() {
-            return None;
-        }
-        CurrentFile::read(workspace, name).ok().filter(|file| file.shown().is_none())?;
-        let since = (conversation.record(change.id() - 1)?.time - FILE_CLOCK_LAG).try_into().ok()?;
-        Some(moves::Missing { name: name.to_owned(), content: Content::load(version, &history.copies).ok()?, since })
-    };
-    conversation.files.iter().filter_map(missing).collect()
 }

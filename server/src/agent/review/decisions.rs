@@ -29,7 +29,7 @@ pub async fn keep(session: &Session, path: Option<&str>, hunk_id: Option<&str>) 
             session.log.append(NO_TURN, Kept { path: name.clone(), lines: hunk.lines.for_log() })?;
             close_if_decided(session, name)?;
         }
-        None => log_reviewed(session, open_files(session, path))?,
+        None => log_reviewed(session, block_in_place(|| listed_files(session, path)))?,
     }
     drop(between_edits);
     push::send(session).await;
@@ -45,8 +45,7 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
         }
     }
     let mut batch = Batch::begin(session).await?;
-    let mut names = open_files(session, path);
-    block_in_place(|| names.retain(|name| pending::of_file(session, name).is_some()));
+    let names = block_in_place(|| listed_files(session, path));
     let wish = hunk_id.map_or(Wish::TakeBackAll, |id| Wish::TakeBackHunk(id.to_owned()));
     let wishes = names.into_iter().map(|name| (name, wish.clone())).collect();
     batch.go_back(Request { wishes, turns: BTreeSet::new(), is_named: path.is_some() }).await;
@@ -55,6 +54,11 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
     batch.outcome.reverted.iter().try_for_each(|name| close_if_decided(session, name.clone()))?;
     drop(between_edits);
     Ok(batch.finish().await)
+}
+
+/// A change that is out of the file for now, as in a stash, is not listed, and so is not decided on.
+fn listed_files(session: &Session, path: Option<&str>) -> Vec<String> {
+    open_files(session, path).into_iter().filter(|name| pending::of_file(session, name).is_some()).collect()
 }
 
 fn find_hunk(session: &Session, path: Option<&str>, id: &str) -> Result<(String, Hunk)> {
@@ -90,7 +94,10 @@ async fn may_remove_typing(session: &Session, name: &str, hunk: &Hunk) -> bool {
         call_id: "takeBack".to_owned(),
         tool: "takeBack".to_owned(),
         title: format!("Take back your own typing too, in {name} at line {}", hunk.line + 1),
-        detail: Some("You have edited this change, and your edits go with it. Restore brings them back.".to_owned()),
+        detail: Some(
+            "You or another session edited this change, and those edits go with it. Restore brings them back."
+                .to_owned(),
+        ),
         choices: vec![choice(Decision::Once, "Take back"), choice(Decision::Deny, "Cancel")],
         ..PermissionParams::default()
     };

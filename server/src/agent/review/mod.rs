@@ -5,6 +5,8 @@ mod catch_up;
 mod decisions;
 mod diff;
 mod folders;
+mod guard;
+mod moved;
 mod pending;
 mod push;
 mod restore;

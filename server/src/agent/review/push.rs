@@ -1,7 +1,7 @@
 //! Tells the client what is left to review whenever that changes.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -45,7 +45,7 @@ pub(super) async fn send(session: &Session) {
         tracing::warn!("cannot follow the files under review: {error:#}");
     }
     let mut last = pushed.last.lock().await;
-    let earlier = last.take().filter(|_| !std::mem::take(&mut *pushed.is_wanted_again.lock()));
+    let earlier = last.take().filter(|_| !pushed.is_wanted_again.swap(false, Ordering::Relaxed));
     let (files, more) = block_in_place(|| pending::list(session, None));
     let is_news =
         |file: &&Arc<PendingFile>| earlier.as_ref().is_none_or(|(earlier, _)| earlier.get(&file.path) != Some(file));

@@ -68,35 +68,63 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Like all that writes here, it gives false if the file has changed meanwhile.
     async fn attempt(&self, Target { shown, disk, record, restores_beneath }: Target) -> Result<bool> {
-        let (now, unsaved) = (self.file.shown(), self.file.is_unsaved());
         self.refuse_broken_notebook(shown.as_ref())?;
-        let changes_beneath =
-            unsaved && Content::version_of(self.file.disk.as_ref()) != Content::version_of(disk.as_ref());
-        // The disk goes first: should that fail, nothing has changed.
-        if changes_beneath || restores_beneath.is_some() {
-            let beneath =
-                GoingBack { batch: record.batch, beneath: true, restores: restores_beneath, ..GoingBack::default() };
-            let new = if changes_beneath { disk.as_ref() } else { self.file.disk.as_ref() };
-            if !self.logged(beneath, self.file.disk.as_ref(), new, self.beneath_buffer(new)).await? {
-                return Ok(false);
-            }
-        }
+        let (on_disk, unsaved) = (self.file.disk.as_ref(), self.file.is_unsaved());
+        let disk = if unsaved { disk.as_ref() } else { on_disk };
         let record = GoingBack { unsaved, ..record };
-        match self.file.document.as_ref().zip(shown.as_ref()) {
-            Some((document, new)) if unsaved || self.suits_buffer(document, new) => {
-                self.logged(record, now, Some(new), self.in_buffer(document, new)).await
-            }
-            _ => self.logged(record, now, shown.as_ref(), self.on_disk(shown.as_ref())).await,
+        if Content::version_of(on_disk) == Content::version_of(disk) && restores_beneath.is_none() {
+            return self.write_shown(record, shown.as_ref()).await;
         }
+        let beneath =
+            GoingBack { batch: record.batch, beneath: true, restores: restores_beneath, ..GoingBack::default() };
+        // Such an editor may save what it is given, and so must not find the disk changed.
+        if self.session.env.frontend.editor().must_be_asked() {
+            let has_written = self.write_shown(record, shown.as_ref()).await?;
+            if has_written && self.file.place.path.as_deref().and_then(Stamp::of) == self.file.stamp {
+                self.logged(beneath, on_disk, disk, async { self.replace(disk) }).await?;
+            }
+            return Ok(has_written);
+        }
+        // The disk goes first: should that fail, nothing has changed.
+        let Some(id) = self.logged(beneath.clone(), on_disk, disk, self.beneath_buffer(disk)).await? else {
+            return Ok(false);
+        };
+        let outcome = self.write_shown(record, shown.as_ref()).await;
+        if outcome.is_err() && restores_beneath.is_none() {
+            self.put_back_beneath(GoingBack { restores: Some(id), ..beneath }, disk).await?;
+        }
+        outcome
     }
 
+    async fn write_shown(&self, record: GoingBack, shown: Option<&Content>) -> Result<bool> {
+        let now = self.file.shown();
+        let id = match self.file.document.as_ref().zip(shown) {
+            Some((document, new)) if record.unsaved || self.suits_buffer(document, new) => {
+                self.logged(record, now, Some(new), self.in_buffer(document, new)).await?
+            }
+            _ => self.logged(record, now, shown, self.on_disk(shown)).await?,
+        };
+        Ok(id.is_some())
+    }
+
+    /// The buffer could not be changed, so the file beneath it must be as it was too.
+    async fn put_back_beneath(&self, record: GoingBack, written: Option<&Content>) -> Result<()> {
+        let file = block_in_place(|| CurrentFile::read(&self.session.env.workspace, &self.file.place.name))?;
+        if Content::version_of(file.disk.as_ref()) == Content::version_of(written) {
+            let (writer, before) = (Writer { file: &file, ..*self }, self.file.disk.as_ref());
+            writer.logged(record, written, before, writer.beneath_buffer(before)).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives the id of the record, if the write has happened.
     async fn logged(
         &self,
         record: GoingBack,
         old: Option<&Content>,
         new: Option<&Content>,
         writing: impl Future<Output = Result<bool>>,
-    ) -> Result<bool> {
+    ) -> Result<Option<u64>> {
         let (copies, path) = (&self.session.env.history.copies, self.file.place.path.as_deref());
         let untouched = self.file.untouched().filter(|_| !record.beneath);
         let versions = Transition { old: Content::version_of(old), new: Content::version_of(new), untouched };
@@ -123,7 +151,7 @@ impl Writer<'_> {
         if has_written {
             confirm(self.session, id, &record)?;
         }
-        Ok(has_written)
+        Ok(has_written.then_some(id))
     }
 
     fn refuse_broken_notebook(&self, new: Option<&Content>) -> Result<()> {

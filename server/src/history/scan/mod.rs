@@ -52,6 +52,17 @@ struct Root {
 /// The workspace's folders at one moment.
 pub struct Baseline(Vec<(PathBuf, Arc<Folder>)>);
 
+impl Baseline {
+    pub fn is_in_workspace(&self, path: &Path) -> bool {
+        self.0.iter().any(|(root, _)| path.starts_with(root))
+    }
+
+    /// Whether the scan sees what happens to this file, or to the files in this folder.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.0.iter().any(|(root, folder)| path.strip_prefix(root).is_ok_and(|within| folder.covers(within)))
+    }
+}
+
 impl Scanner {
     pub fn new(skipped: Vec<PathBuf>, pack_folder: PathBuf) -> Self {
         Self { skipped, pack_folder, state: Mutex::default() }

@@ -38,6 +38,17 @@ pub struct Folder {
     is_ignored: bool,
 }
 
+impl Folder {
+    pub fn covers(&self, within: &Path) -> bool {
+        let mut names = within.iter();
+        match names.next().map(|name| self.entries.get(name)) {
+            None => !self.is_ignored,
+            Some(Some(Entry::Folder(folder))) => folder.covers(names.as_path()),
+            Some(entry) => matches!(entry, Some(Entry::File(_))),
+        }
+    }
+}
+
 pub enum Entry {
     Folder(Arc<Folder>),
     File(Arc<Version>),

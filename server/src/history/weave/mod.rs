@@ -81,6 +81,12 @@ pub struct Author {
     pub layer: u64,
 }
 
+impl State {
+    fn removed(self) -> Option<Origin> {
+        if let Self::Removed(origin) = self { Some(origin) } else { None }
+    }
+}
+
 impl Line {
     fn new(text: &str, added: Option<Origin>) -> Self {
         Self { text: text.into(), added, state: State::Present, past: Vec::new(), is_doubtful: false }
@@ -91,7 +97,7 @@ impl Line {
     }
 
     fn removed(&self) -> Option<Origin> {
-        if let State::Removed(origin) = self.state { Some(origin) } else { None }
+        self.state.removed()
     }
 
     fn set(&mut self, state: State, step: usize) {
@@ -152,6 +158,16 @@ impl Weave {
     pub fn in_force(&self) -> Selection {
         let lines = self.lines.iter().filter(|line| line.state != State::Withdrawn);
         lines.flat_map(|line| [self.added_mark(line), self.removed_mark(line)]).flatten().collect()
+    }
+
+    /// The agent's lines, whether or not they have been undone.
+    pub fn ever_changed(&self) -> Selection {
+        let mut marks = Vec::new();
+        for line in &self.lines {
+            let removals = line.past.iter().map(|(_, state)| *state).chain([line.state]).map(State::removed);
+            marks.extend(removals.map(|removed| self.mark(removed, Side::Removed)).chain([self.added_mark(line)]));
+        }
+        marks.into_iter().flatten().collect()
     }
 
     fn present(&self) -> Vec<usize> {

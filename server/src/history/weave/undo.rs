@@ -60,22 +60,36 @@ impl Weave {
 
     /// Whether these lines can be undone without a look at them. The error says why not.
     pub fn check(&self, lines: &Selection) -> Result<()> {
+        self.check_deletions(lines)?;
         let added = self.lines_by_edit(|line| line.added.filter(|_| lines.has(self.added_mark(line))));
-        let removed = self.lines_by_edit(|line| line.removed().filter(|_| lines.has(self.removed_mark(line))));
-        for (edit, (added, removed)) in added.iter().zip(&removed).enumerate() {
-            let returning = Vec::from_iter(removed.iter().copied().filter(|&index| self.stays(index, lines)));
+        let returning = self.lines_by_edit(|line| line.removed().filter(|_| self.returns(line, lines)));
+        for (edit, (added, returning)) in added.iter().zip(&returning).enumerate() {
             let changed = added.iter().copied().find(|&index| self.is_built_on(index, lines));
             let changed = changed.or_else(|| self.inserted_among(added, lines));
-            let changed = changed.or_else(|| self.has_lost_its_place(edit, &returning, lines).then(|| returning[0]));
             if let Some(index) = changed {
                 bail!("the lines near {} have been changed since", self.number_of(index) + 1);
             }
-            let placed_by = if self.edits[edit].adds { added } else { &returning };
+            let placed_by = if self.edits[edit].adds { added } else { returning };
             if let Some(&index) = placed_by.iter().find(|&&index| self.lines[index].is_doubtful) {
                 bail!(Self::doubt_at(self.number_of(index)));
             }
         }
         Ok(())
+    }
+
+    /// Whether the deleted lines among these still have a place to return to.
+    pub fn check_deletions(&self, lines: &Selection) -> Result<()> {
+        let returning = self.lines_by_edit(|line| line.removed().filter(|_| self.returns(line, lines)));
+        for (edit, returning) in returning.iter().enumerate() {
+            if self.has_lost_its_place(edit, returning, lines) {
+                bail!("the lines near {} have been changed since", self.number_of(returning[0]) + 1);
+            }
+        }
+        Ok(())
+    }
+
+    fn returns(&self, line: &Line, lines: &Selection) -> bool {
+        lines.has(self.removed_mark(line)) && !lines.has(self.added_mark(line))
     }
 
     pub fn doubt_at(line: usize) -> String {

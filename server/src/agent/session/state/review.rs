@@ -2,7 +2,10 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use parking_lot::Mutex;
@@ -50,13 +53,13 @@ impl FileState {
 pub struct Pushed {
     /// By path, and whether there were more. Absent while the client has yet to get the whole list.
     pub last: tokio::sync::Mutex<Option<(HashMap<String, Arc<PendingFile>>, bool)>>,
-    pub is_wanted_again: Mutex<bool>,
+    pub is_wanted_again: AtomicBool,
     pub wake: Notify,
 }
 
 impl Pushed {
     pub fn send_again(&self) {
-        *self.is_wanted_again.lock() = true;
+        self.is_wanted_again.store(true, Ordering::Relaxed);
         self.wake.notify_one();
     }
 }

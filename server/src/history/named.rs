@@ -1,0 +1,76 @@
+//! The files that a command names where no scan looks: in ignored folders, and outside the workspace.
+//!
+//! No copy of them is kept. Knowing which are gone afterwards keeps a revert from deleting a file made from them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
+
+use ignore::WalkBuilder;
+
+use super::scan::Baseline;
+use crate::fs::{Stamp, resolve_links};
+
+/// Of all the named folders together.
+const MOST_FILES_WITHIN: usize = 5_000;
+
+pub(super) struct Named {
+    /// Each path that a word names, as it was before the command.
+    paths: BTreeMap<PathBuf, Stamp>,
+    /// What the named folders in the workspace held.
+    within: Vec<PathBuf>,
+}
+
+impl Named {
+    /// `folder` is where the command runs.
+    pub fn before(words: &[String], folder: &Path, baseline: &Baseline) -> Self {
+        let (mut folder, mut paths) = (folder.to_owned(), BTreeMap::new());
+        for (index, word) in words.iter().enumerate() {
+            let path = resolve_links(&folder.join(before_wildcard(word)));
+            if index > 0 && words[index - 1] == "cd" {
+                folder.clone_from(&path);
+            }
+            if let Some(stamp) = Stamp::of(&path).filter(|_| !baseline.covers(&path) && !is_generated(&path)) {
+                paths.insert(path, stamp);
+            }
+        }
+        let folders = paths.keys().filter(|path| baseline.is_in_workspace(path));
+        let entries = folders.flat_map(|folder| WalkBuilder::new(folder).standard_filters(false).build().flatten());
+        let within = entries.take(MOST_FILES_WITHIN).map(ignore::DirEntry::into_path).collect();
+        Self { paths, within }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.keys()
+    }
+
+    /// Together with `others` that the scan has missed. A folder that is gone stands for all that it held.
+    pub fn gone(&self, others: Vec<PathBuf>) -> Vec<PathBuf> {
+        let named = self.paths().chain(&self.within).filter(|path| path.symlink_metadata().is_err());
+        let gone: BTreeSet<PathBuf> = named.cloned().chain(others).filter(|path| !is_generated(path)).collect();
+        gone.iter().filter(|path| !path.parent().is_some_and(|folder| gone.contains(folder))).cloned().collect()
+    }
+
+    pub fn overwritten(&self, baseline: &Baseline) -> Vec<PathBuf> {
+        let has_changed = |path: &Path, stamp: &Stamp| path.is_file() && Stamp::of(path) != Some(*stamp);
+        let changed =
+            self.paths.iter().filter(|(path, stamp)| baseline.is_in_workspace(path) && has_changed(path, stamp));
+        changed.map(|(path, _)| path.clone()).collect()
+    }
+}
+
+/// The words of a command line, as far as they may name files.
+pub(super) fn words_of(line: &str) -> Vec<String> {
+    let spaced = line.replace([';', '|', '&', '(', ')', '<', '>'], " ");
+    shlex::split(&spaced).unwrap_or_else(|| spaced.split_whitespace().map(str::to_owned).collect())
+}
+
+/// `data` for `data/*.csv`.
+fn before_wildcard(word: &str) -> PathBuf {
+    Path::new(word).iter().take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{'])).collect()
+}
+
+fn is_generated(path: &Path) -> bool {
+    path.iter().any(|name| name == "node_modules" || name == "__pycache__" || name == ".git")
+}
