@@ -166,7 +166,8 @@ impl Tally<'_> {
             Ok(content.version)
         };
         let mut steps = Vec::new();
-        if let Some(loaded) = self.watch.saves.loaded_before(place).filter(|loaded| !has_text(old, loaded)) {
+        let loaded = self.watch.saves.loaded_before(place);
+        if let Some(loaded) = loaded.filter(|loaded| loaded != saved && !has_text(old, loaded)) {
             steps.push(Transition { new: Some(store(&loaded)?), ..step.clone() });
         }
         if !has_text(new, saved) {

@@ -108,9 +108,10 @@ impl Workspace {
             buffers.uris_by_name.entry(place.name.clone()).or_default().push(uri.to_owned());
             buffers.by_uri.insert(uri.to_owned(), buffer);
         }
-        if !client_reports_state || self.is_watching_saves() {
+        if !client_reports_state {
             _ = self.document(&place);
         }
+        self.notice_reload(uri);
         self.changes.send_replace(());
     }
 
@@ -136,19 +137,8 @@ impl Workspace {
         self.notice_reload(uri);
     }
 
-    /// While a command runs, a change may be the editor loading what the command wrote. Reading the file tells.
-    fn notice_reload(&self, uri: &str) {
-        let Some(buffer) = self.buffers.lock().by_uri(uri).filter(|_| self.is_watching_saves()).cloned() else {
-            return;
-        };
-        if buffer.stamp() != buffer.saved_stamp {
-            _ = self.document(&buffer.place);
-        }
-    }
-
     pub fn saved(&self, uri: &str) {
         self.update(uri, |buffer| {
-            self.note_loaded(buffer);
             self.note_save(&buffer.place, || buffer.rope.clone());
             buffer.mark_saved(buffer.stamp());
             buffer.reported_dirty = buffer.reported_dirty.map(|_| false);

@@ -5,15 +5,18 @@ use std::{collections::HashMap, sync::Arc, time::SystemTime};
 use parking_lot::Mutex;
 use ropey::Rope;
 
-use super::{Place, Workspace, buffer::Buffer};
-use crate::fs::{CLOCK_LAG, is_surely_before};
+use super::{Place, Workspace, same_lines};
+use crate::{
+    fs::{CLOCK_LAG, Stamp, is_surely_before},
+    text::Snapshot,
+};
 
 pub(super) struct Saved {
     since: SystemTime,
     /// By each file's name, the text that was saved last.
     last: Mutex<HashMap<String, Rope>>,
-    /// By each file's name, the text that its buffer had loaded during the watch, before the first save.
-    loaded: Mutex<HashMap<String, Rope>>,
+    /// By each file's name, the texts that its buffer has loaded during the watch, before the first save.
+    loaded: Mutex<HashMap<String, Vec<Rope>>>,
 }
 
 /// Notes saves for as long as it is kept.
@@ -27,7 +30,7 @@ impl Saves {
 
     /// What others had made of the file when the user began to edit it.
     pub fn loaded_before(&self, place: &Place) -> Option<String> {
-        self.0.loaded.lock().get(&place.name).map(Rope::to_string)
+        self.0.loaded.lock().get(&place.name)?.last().map(Rope::to_string)
     }
 }
 
@@ -43,21 +46,26 @@ impl Workspace {
 
     pub(super) fn note_save(&self, place: &Place, text: impl Fn() -> Rope) {
         for watcher in self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade) {
-            watcher.last.lock().insert(place.name.clone(), text());
+            let saved = text();
+            // A save that reached the disk before its last keystroke reached us has looked like a reload.
+            watcher.loaded.lock().entry(place.name.clone()).or_default().retain(|loaded| *loaded != saved);
+            watcher.last.lock().insert(place.name.clone(), saved);
         }
     }
 
-    pub(super) fn is_watching_saves(&self) -> bool {
-        self.save_watchers.lock().iter().any(|watcher| watcher.strong_count() > 0)
-    }
-
-    /// Call it when the user has saved the buffer, before marking it as saved.
-    pub(super) fn note_loaded(&self, buffer: &Buffer) {
-        let loaded = buffer.saved.as_ref().filter(|loaded| **loaded != buffer.rope);
-        let Some((loaded, written)) = loaded.zip(buffer.saved_stamp.and_then(|stamp| stamp.touched())) else { return };
-        for watcher in self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade) {
-            if !is_surely_before(written, watcher.since) && !watcher.last.lock().contains_key(&buffer.place.name) {
-                watcher.loaded.lock().insert(buffer.place.name.clone(), loaded.clone());
+    /// After a buffer has been opened or changed. During a watch, the editor may have loaded what a command wrote.
+    pub(super) fn notice_reload(&self, uri: &str) {
+        let watchers = Vec::from_iter(self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade));
+        for watcher in watchers {
+            let Some((place, text)) = self.buffers.lock().by_uri(uri).map(|it| (it.place.clone(), it.rope.clone()))
+            else {
+                return;
+            };
+            let written = place.path.as_deref().and_then(Stamp::of).and_then(|stamp| stamp.touched());
+            let is_news = written.is_some_and(|written| !is_surely_before(written, watcher.since))
+                && !watcher.last.lock().contains_key(&place.name);
+            if is_news && self.on_disk(&place).is_some_and(|file| same_lines(&file, &Snapshot::new(text.to_string()))) {
+                watcher.loaded.lock().entry(place.name).or_default().push(text);
             }
         }
     }
