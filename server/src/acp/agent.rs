@@ -138,7 +138,6 @@ impl Agent {
             open.host.servers.set_from_client(servers);
             return Ok(open);
         }
-        crate::text::tokens::warm_up();
         let peer = Arc::new(Peer::new(self.client.clone(), Spelling::of([&folder].into_iter().chain(&other_folders))));
         let host = Host::new(&folder, self.config.clone(), peer.clone());
         other_folders.iter().for_each(|folder| host.workspace.add_root(folder));

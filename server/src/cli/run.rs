@@ -23,7 +23,6 @@ use crate::{
 const BAD_ARGUMENTS: u8 = 2;
 
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
-    crate::text::tokens::warm_up();
     let mut prompt = args.prompt.join(" ");
     if args.stdin && (prompt == "-" || prompt.is_empty()) {
         tell("thresh: With --stdin, give the prompt as an argument: git diff | thresh run --stdin \"Review this\"\n");

@@ -94,7 +94,6 @@ impl Editor {
     }
 
     pub fn opened(&self, session: Arc<Session>) -> Arc<Session> {
-        crate::text::tokens::warm_up();
         *self.last_session.lock() = Some(session.id.clone());
         session
     }

@@ -1,25 +1,30 @@
 //! Talks to one server through the SDK, in whichever revision of the protocol that server knows.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::{
-    Peer, RoleClient, ServiceError,
-    model::{CallToolRequestParams, GetPromptRequestParams, ProtocolVersion, ReadResourceRequestParams},
-    service::{ClientCacheConfig, ClientInitializeError, ClientLifecycleMode},
+    ClientHandler, Peer, RoleClient, ServiceError,
+    model::{
+        CallToolRequestParams, ClientCapabilities, ClientConfig, GetPromptRequestParams, Implementation,
+        ProtocolVersion, ReadResourceRequestParams,
+    },
+    service::{
+        ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, NotificationContext, RunningService,
+        serve_client_with_lifecycle,
+    },
     transport::{
-        DynamicTransportError,
+        DynamicTransportError, StreamableHttpClientTransport,
         auth::AuthClient,
         streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
     },
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
-use thresh_mcp_transport::{self as transport, Opening, Service};
 use tokio::{io::DuplexStream, process::ChildStdin, sync::Notify};
 
-use super::{Answer, Catalog, Shared, launch::Remote, oauth};
+use super::{Answer, Catalog, Shared, http::HttpClient, launch::Remote, oauth};
 use crate::{net, text::clip};
 
 /// A server may have any number of resources, and they serve only to complete a name.
@@ -29,6 +34,33 @@ const MOST_RESOURCES: usize = 500;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub struct Connection(Service);
+
+type Service = RunningService<RoleClient, Listener>;
+
+/// Takes the notifications that a server sends.
+#[derive(Default)]
+struct Listener {
+    lists_changed: Arc<Notify>,
+}
+
+impl ClientHandler for Listener {
+    fn get_info(&self) -> ClientConfig {
+        ClientConfig::new(ClientCapabilities::default(), Implementation::new("thresh", env!("CARGO_PKG_VERSION")))
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.lists_changed.notify_one();
+    }
+
+    async fn on_prompt_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.lists_changed.notify_one();
+    }
+
+    async fn on_resource_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.lists_changed.notify_one();
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Handshake {
@@ -76,7 +108,8 @@ impl Handshake {
 
 impl Connection {
     pub(super) async fn over_pipes(output: DuplexStream, input: ChildStdin, handshake: Handshake) -> Result<Self> {
-        Self::open(transport::over_pipes(output, input, handshake.mode())).await
+        let service = serve_client_with_lifecycle(Listener::default(), (output, input), handshake.mode()).await;
+        Self::start(service.map_err(of_handshake)?).await
     }
 
     pub(super) async fn over_http(remote: &Remote, shared: &Shared, handshake: Handshake) -> Result<Self> {
@@ -89,11 +122,12 @@ impl Connection {
         let client = net::client_for(&remote.url).map_err(|problem| anyhow!(problem))?;
         let client = AuthClient::new(client, oauth::signed_in(remote, shared).await?);
         let config = StreamableHttpClientTransportConfig::with_uri(remote.url.as_str()).custom_headers(headers);
-        Self::open(transport::over_http(client, config, handshake.mode())).await
+        let transport = StreamableHttpClientTransport::with_client(HttpClient(client), config);
+        let service = serve_client_with_lifecycle(Listener::default(), transport, handshake.mode()).await;
+        Self::start(service.map_err(of_handshake)?).await
     }
 
-    async fn open(opening: Opening) -> Result<Self> {
-        let service = opening.await.map_err(of_handshake)?;
+    async fn start(service: Service) -> Result<Self> {
         service.set_response_cache_config(ClientCacheConfig::disabled()).await;
         let connection = Self(service);
         connection.listen();

@@ -5,6 +5,7 @@ mod catalog;
 mod child;
 mod connection;
 mod definition;
+mod http;
 mod launch;
 mod oauth;
 mod oauth_client;

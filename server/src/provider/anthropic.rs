@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use serde_with::skip_serializing_none;
-use sonic_rs::LazyValue;
 
 use super::draft::{Draft, Kind, count, text};
 use super::error::Failure;
@@ -62,7 +61,7 @@ enum Content<'a> {
     Image { source: ImageSource<'a> },
     Thinking { thinking: &'a str, signature: &'a str },
     RedactedThinking { data: &'a str },
-    ToolUse { id: &'a str, name: &'a str, input: LazyValue<'a> },
+    ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
     ToolResult { tool_use_id: &'a str, content: ResultContent<'a>, is_error: bool },
 }
 
@@ -86,12 +85,12 @@ impl Content<'_> {
     }
 }
 
-pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
+pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
     let messages = turns(request, target)?;
     let (thinking, output_config) = thinking(request, target);
     let cache_control = request.cache_key.as_ref().map(|_| CacheControl::Ephemeral);
     let system = Some(&*request.system).filter(|text| !text.trim().is_empty());
-    sonic_rs::to_vec(&Body {
+    serde_json::to_vec(&Body {
         model: target.name,
         max_tokens: request.max_output_tokens.max(1),
         stream: true,
@@ -110,7 +109,7 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<V
     })
 }
 
-fn turns<'a>(request: &'a Request, target: &Target<'_>) -> sonic_rs::Result<Vec<Turn<'a>>> {
+fn turns<'a>(request: &'a Request, target: &Target<'_>) -> serde_json::Result<Vec<Turn<'a>>> {
     let cache_points = cache_points(request);
     let mut turns: Vec<Turn<'a>> = Vec::new();
     for (index, message) in request.messages.iter().enumerate() {
@@ -158,7 +157,11 @@ fn user_contents(pieces: Vec<Piece<'_>>) -> Vec<Content<'_>> {
     contents
 }
 
-fn assistant_contents<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) -> sonic_rs::Result<Vec<Content<'a>>> {
+fn assistant_contents<'a>(
+    parts: &'a [Part],
+    origin: &str,
+    target: &Target<'_>,
+) -> serde_json::Result<Vec<Content<'a>>> {
     let mut contents = Vec::with_capacity(parts.len());
     for part in parts {
         match part {
@@ -171,7 +174,7 @@ fn assistant_contents<'a>(parts: &'a [Part], origin: &str, target: &Target<'_>) 
                 signed.or(sealed["data"].as_str().map(|data| Content::RedactedThinking { data }))
             })),
             Part::ToolCall(call) => {
-                let input = sonic_rs::from_str(&call.arguments)?;
+                let input = serde_json::from_str(&call.arguments)?;
                 contents.push(Content::ToolUse { id: &call.id, name: &call.name, input });
             }
         }

@@ -89,7 +89,7 @@ struct Function<'a> {
     arguments: &'a str,
 }
 
-pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
+pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
     let is_openrouter = target.vendor == Some(Vendor::OpenRouter);
     let newer_limit = target.vendor == Some(Vendor::OpenAi) || target.adaptations.max_completion_tokens;
     let limit = request.max_output_tokens.max(1);
@@ -98,7 +98,7 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<V
     let thinking = target.thinking_off().filter(|_| needs_thinking_field);
     let effort = target.reasoning_effort.filter(|_| thinking::can_think_on(request, target));
     let eager_input_streaming = target.eager_input_streaming().filter(|_| is_claude(target.name));
-    sonic_rs::to_vec(&Body {
+    serde_json::to_vec(&Body {
         model: target.name,
         stream: true,
         stream_options: (!target.adaptations.no_stream_options).then(|| json!({"include_usage": true})),

@@ -263,7 +263,7 @@ fn with_extra_fields(body: Vec<u8>, extra: &Map<String, Value>) -> anyhow::Resul
     }
     let mut fields = serde_json::from_slice(&body)?;
     merge(&mut fields, extra);
-    Ok(sonic_rs::to_vec(&fields)?)
+    Ok(serde_json::to_vec(&fields)?)
 }
 
 fn decoder(provider: ProviderKind, max_output_tokens: u64) -> Box<dyn Decoder> {

@@ -106,7 +106,7 @@ enum Content<'a> {
     OutputText { text: &'a str, annotations: [(); 0] },
 }
 
-pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<Vec<u8>> {
+pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
     let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
     let reasons = is_o_series || names::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
     let effort = target.reasoning_effort.filter(|_| can_think_on(request, target));
@@ -115,7 +115,7 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> sonic_rs::Result<V
         .then(|| Reasoning { effort, summary: (!target.adaptations.no_reasoning_summary).then_some("auto") });
     let is_claude = is_claude(target.name);
     let cache_key = request.cache_key.as_deref().filter(|_| !is_claude && !target.adaptations.no_cache_key);
-    sonic_rs::to_vec(&Body {
+    serde_json::to_vec(&Body {
         model: target.name,
         stream: true,
         store: false,

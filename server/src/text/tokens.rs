@@ -1,14 +1,10 @@
 //! Token counts under o200k. The context scales them to the model in use.
 
-/// Counting an unbroken run takes memory in proportion to its length.
+/// Text is counted in chunks, which end at a line's end where there is one. The tokenizer's regex backtracks, and
+/// panics on a very long run of white space.
 const CHUNK_BYTES: usize = 2048;
 
-/// Readies the counter in the background, so that the first count need not wait.
-pub fn warm_up() {
-    static STARTED: std::sync::Once = std::sync::Once::new();
-    STARTED.call_once(|| _ = std::thread::spawn(thresh_o200k::warm_up));
-}
-
+/// The name of a special token, such as `<|endoftext|>`, counts as plain text.
 pub fn count(mut text: &str) -> u64 {
     let mut tokens = 0;
     while !text.is_empty() {
@@ -16,13 +12,13 @@ pub fn count(mut text: &str) -> u64 {
         if end < text.len() {
             end = text[..end].rfind('\n').map_or(end, |newline| newline + 1);
         }
-        tokens += thresh_o200k::count(&text[..end]) as u64;
+        tokens += tiktoken_rs::o200k_base_singleton().count_ordinary(&text[..end]) as u64;
         text = &text[end..];
     }
     tokens
 }
 
-/// A guess from the length alone, for text that is weighed often and seldom sent.
+/// An estimate from the length alone, for text whose size is needed often but that is seldom sent.
 pub fn rough(bytes: usize) -> u64 {
     bytes as u64 * 10 / 35
 }
@@ -36,9 +32,19 @@ pub fn of_message(text: &str) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use super::count;
+
     #[test]
-    fn counts_words_and_survives_a_megabyte_of_spaces() {
-        assert_eq!(super::count("add all and any"), 4);
-        assert!(super::count(&" ".repeat(1 << 20)) > 1000);
+    fn counts_words_and_the_names_of_special_tokens_as_text() {
+        assert_eq!(count(""), 0);
+        assert_eq!(count("add all and any"), 4);
+        assert_eq!(count("<|endoftext|>"), 7);
+    }
+
+    #[test]
+    fn counts_a_megabyte_without_a_break() {
+        for unit in [" ", "\n", "=", "ab", "穀"] {
+            assert!(count(&unit.repeat((1 << 20) / unit.len())) > 1000, "{unit:?}");
+        }
     }
 }
