@@ -1,4 +1,4 @@
-//! The protocol's methods. Each only translates: the session decides.
+//! ACP's methods. Each converts its parameters and calls `agent/`, which has the logic.
 
 use std::{
     collections::HashMap,
@@ -14,17 +14,22 @@ use serde_json::{Value, json};
 use tokio::task::{block_in_place, yield_now};
 
 use super::{
-    client::{Client, explained},
-    frontend::{Open, Peer},
-    options, prompt,
-    spelling::Spelling,
+    buffers::Buffers,
+    client::Client,
+    errors::{explained, refusal},
+    frontend::SessionFrontend,
+    options,
+    paths::ClientPaths,
+    prompt,
+    session::OpenSession,
+    updates,
 };
 use crate::{
     agent::Host,
     config::{Config, ServerSettings},
-    log::{Store, UnknownSession},
+    log::Store,
     mcp::{Definition, Origin},
-    rpc::LAST_WORDS_PATIENCE,
+    rpc::FLUSH_TIMEOUT,
 };
 
 type Outcome<T> = std::result::Result<T, Error>;
@@ -32,9 +37,9 @@ type Outcome<T> = std::result::Result<T, Error>;
 pub struct Agent {
     pub client: Arc<Client>,
     config: Arc<Config>,
-    sessions: Mutex<HashMap<String, Open>>,
+    sessions: Mutex<HashMap<String, (Arc<OpenSession>, Arc<SessionFrontend>)>>,
     /// The session and the turn of each prompt that has yet to be answered, by the request's id.
-    prompts: Mutex<HashMap<String, (Open, u64)>>,
+    prompts: Mutex<HashMap<String, (Arc<OpenSession>, u64)>>,
 }
 
 /// What the three ways to open a session have in common.
@@ -54,7 +59,7 @@ impl Agent {
     pub async fn handle(&self, id: &Value, method: &str, params: Value) -> Outcome<Value> {
         Ok(match method {
             "initialize" => json!(self.initialize(parse(params)?)),
-            _ if !self.client.is_introduced() => return Err(explained(Error::invalid_request(), "initialize first")),
+            _ if !self.client.is_initialized() => return Err(explained(Error::invalid_request(), "initialize first")),
             "authenticate" => json!({}),
             "session/new" => json!(self.new_session(parse(params)?).await?),
             "session/load" => json!(self.load(parse(params)?).await?),
@@ -68,12 +73,22 @@ impl Agent {
         })
     }
 
-    /// A client takes no update for a session that it has yet to hear of, so what is announced follows the answer.
+    /// A client drops updates for a session whose id it has yet to get, so a new session is announced after the response.
     pub fn respond(&self, id: Value, outcome: Outcome<Value>) {
         let opened = outcome.as_ref().ok().and_then(|result| result["sessionId"].as_str().map(SessionId::new));
-        self.client.respond(id, outcome);
-        if let Some(open) = opened.and_then(|id| self.session(&id).ok()) {
-            open.announce();
+        if let Err(error) = &outcome {
+            tracing::debug!("refused a request: {}", error.message);
+        }
+        self.client.output.respond(id, outcome);
+        if let Some(session_id) = opened {
+            self.announce(&session_id);
+        }
+    }
+
+    fn announce(&self, id: &SessionId) {
+        let entry = self.sessions.lock().get(&*id.0).cloned();
+        if let Some((_, frontend)) = entry {
+            frontend.announce();
         }
     }
 
@@ -84,7 +99,7 @@ impl Agent {
                     parse::<CancelNotification>(params).and_then(|cancel| self.session(&cancel.session_id))
                 {
                     open.session.cancel(None);
-                    open.peer.buffers.give_up();
+                    open.buffers.give_up();
                 }
             }
             "$/cancel_request" => {
@@ -97,12 +112,12 @@ impl Agent {
     }
 
     pub async fn shut_down(&self) {
-        let all: Vec<Open> = self.sessions.lock().drain().map(|(_, open)| open).collect();
-        join_all(all.iter().map(end)).await;
+        let all: Vec<_> = self.sessions.lock().drain().map(|(_, (open, _))| open).collect();
+        join_all(all.iter().map(|open| end(open))).await;
     }
 
     fn initialize(&self, request: InitializeRequest) -> InitializeResponse {
-        self.client.introduce(request);
+        self.client.initialize(request);
         let sessions = SessionCapabilities::new()
             .list(SessionListCapabilities::new())
             .resume(SessionResumeCapabilities::new())
@@ -118,12 +133,12 @@ impl Agent {
             .agent_info(Implementation::new("thresh", env!("CARGO_PKG_VERSION")).title("Thresh"))
     }
 
-    fn session(&self, id: &SessionId) -> Outcome<Open> {
-        let open = self.sessions.lock().get(&*id.0).cloned();
+    fn session(&self, id: &SessionId) -> Outcome<Arc<OpenSession>> {
+        let open = self.sessions.lock().get(&*id.0).map(|(open, _)| open.clone());
         open.ok_or_else(|| explained(Error::invalid_params(), format!("the session {id} is not open")))
     }
 
-    async fn open(&self, Opening { id, folder, other_folders, servers }: Opening) -> Outcome<Open> {
+    async fn open(&self, Opening { id, folder, other_folders, servers }: Opening) -> Outcome<Arc<OpenSession>> {
         yield_now().await;
         if let Some(bad) =
             [&folder].into_iter().chain(&other_folders).find(|each| !each.is_absolute() || !each.is_dir())
@@ -138,13 +153,17 @@ impl Agent {
             open.host.servers.set_from_client(servers);
             return Ok(open);
         }
-        let peer = Arc::new(Peer::new(self.client.clone(), Spelling::of([&folder].into_iter().chain(&other_folders))));
-        let host = Host::new(&folder, self.config.clone(), peer.clone());
+        let paths = ClientPaths::of([&folder].into_iter().chain(&other_folders));
+        let buffers = Arc::new(Buffers::new(self.client.clone(), paths.clone()));
+        let frontend = Arc::new(SessionFrontend::new(buffers.clone()));
+        let host = Host::new(&folder, self.config.clone(), frontend.clone());
         other_folders.iter().for_each(|folder| host.workspace.add_root(folder));
         host.servers.set_from_client(servers);
         let session = block_in_place(|| id.map_or_else(|| host.new_session(), |id| host.resume_session(&id.0)));
-        let open = Open::new(host, session.map_err(refusal)?, peer).await;
-        self.sessions.lock().insert(open.session.id.clone(), open.clone());
+        let (session, client) = (session.map_err(refusal)?, self.client.clone());
+        let open = Arc::new(OpenSession { host, session, client, buffers, paths, failures: Mutex::default() });
+        frontend.attach(&open).await;
+        self.sessions.lock().insert(open.session.id.clone(), (open.clone(), frontend));
         Ok(open)
     }
 
@@ -164,8 +183,8 @@ impl Agent {
             ..
         } = request;
         let open = self.open(Opening { id: Some(session_id), folder, other_folders, servers }).await?;
-        block_in_place(|| open.replay());
-        open.announce();
+        block_in_place(|| updates::replay(&open));
+        self.announce(&open.id());
         Ok(LoadSessionResponse::new().modes(options::modes(&open)).config_options(options::all(&open)))
     }
 
@@ -178,7 +197,7 @@ impl Agent {
             ..
         } = request;
         let open = self.open(Opening { id: Some(session_id), folder, other_folders, servers }).await?;
-        open.announce();
+        self.announce(&open.id());
         Ok(ResumeSessionResponse::new().modes(options::modes(&open)).config_options(options::all(&open)))
     }
 
@@ -210,7 +229,7 @@ impl Agent {
     }
 
     async fn set_mode(&self, request: SetSessionModeRequest) -> Outcome<SetSessionModeResponse> {
-        options::set(&self.session(&request.session_id)?, options::MODE, &request.mode_id.0).await?;
+        options::set(&*self.session(&request.session_id)?, options::MODE, &request.mode_id.0).await?;
         Ok(SetSessionModeResponse::new())
     }
 
@@ -221,24 +240,15 @@ impl Agent {
     }
 }
 
-async fn end(open: &Open) {
+async fn end(open: &OpenSession) {
     open.session.cancel(None);
-    open.peer.buffers.give_up();
+    open.buffers.give_up();
     open.host.shut_down().await;
-    _ = tokio::time::timeout(LAST_WORDS_PATIENCE, open.host.outbox.delivered()).await;
+    _ = tokio::time::timeout(FLUSH_TIMEOUT, open.host.outbox.delivered()).await;
 }
 
 fn parse<T: DeserializeOwned>(params: Value) -> Outcome<T> {
-    let params = if params.is_null() { json!({}) } else { params };
     serde_json::from_value(params).map_err(|error| explained(Error::invalid_params(), error))
-}
-
-/// The message is written for the user.
-pub fn refusal(error: anyhow::Error) -> Error {
-    let mut refusal =
-        if error.is::<UnknownSession>() { Error::resource_not_found(None) } else { Error::internal_error() };
-    refusal.message = format!("{error:#}");
-    refusal
 }
 
 fn definition(server: McpServer, root: &Path) -> Option<Definition> {

@@ -1,4 +1,4 @@
-//! The client's buffers. It tells of no change, so it is asked, and not all of its answers can be believed.
+//! The client's buffers. ACP has no document sync, so a file is read from the client whenever its text matters.
 //!
 //! An answer that differs from the disk becomes an unsaved buffer of the workspace. A write through the client replaces
 //! its whole buffer, so it is used only once the client has shown that it reads from there. Any other change goes to
@@ -18,9 +18,9 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    buffer_state::{self, BufferState, EarlierReads},
     client::Client,
-    spelling::Spelling,
-    standing::{self, Circumstances, Standing},
+    paths::ClientPaths,
 };
 use crate::{
     fs::Stamp,
@@ -29,9 +29,9 @@ use crate::{
     workspace::{BufferEditor, Place, Workspace},
 };
 
-const READ_PATIENCE: Duration = Duration::from_secs(10);
-const WRITE_PATIENCE: Duration = Duration::from_secs(30);
-/// For a write that is under way when the user cancels.
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How much longer a write may take after the user has cancelled the turn.
 const WRITE_GRACE: Duration = Duration::from_secs(1);
 const READS_AT_ONCE: usize = 16;
 
@@ -40,30 +40,30 @@ const DIVERGED: &str = "it has unsaved changes in the editor and other changes o
 
 pub struct Buffers {
     client: Arc<Client>,
-    spelling: Spelling,
+    paths: ClientPaths,
     session: OnceLock<(SessionId, Arc<Workspace>)>,
-    /// By each file's name.
-    known: Mutex<HashMap<String, Known>>,
-    /// The lines that each buffer is last known to have begun from. They outlast `known`, as the buffer does.
+    /// The client's last answer for each file, by the file's name.
+    known: Mutex<HashMap<String, LastRead>>,
+    /// For each buffer, the lines that its file had when the client last loaded it. Kept when `known` drops the file.
     bases: Mutex<HashMap<String, Vec<Hash>>>,
     /// Cancelled by the user, or by a read that has gone unanswered. Then none is sent until the next prompt.
     given_up: Mutex<CancellationToken>,
 }
 
 #[derive(Clone, PartialEq)]
-struct Known {
+struct LastRead {
     uri: String,
     answer: Hash,
-    standing: Standing,
+    state: BufferState,
 }
 
 impl Buffers {
-    pub fn new(client: Arc<Client>, spelling: Spelling) -> Self {
+    pub fn new(client: Arc<Client>, paths: ClientPaths) -> Self {
         let (known, bases, given_up) = Default::default();
-        Self { client, spelling, session: OnceLock::new(), known, bases, given_up }
+        Self { client, paths, session: OnceLock::new(), known, bases, given_up }
     }
 
-    pub fn serve(&self, session_id: &str, workspace: Arc<Workspace>) {
+    pub fn attach(&self, session_id: &str, workspace: Arc<Workspace>) {
         _ = self.session.set((SessionId::new(session_id), workspace));
     }
 
@@ -89,8 +89,8 @@ impl Buffers {
     /// The error says why there is no answer.
     async fn read(&self, place: &Place) -> Result<Snapshot, String> {
         let path = place.path.as_deref().filter(|path| !path.is_dir()).ok_or("it is no file")?;
-        let request = ReadTextFileRequest::new(self.session().0.clone(), self.spelling.for_client(path));
-        let reading = timeout(READ_PATIENCE, self.client.request::<ReadTextFileResponse>("fs/read_text_file", request));
+        let request = ReadTextFileRequest::new(self.session().0.clone(), self.paths.for_client(path));
+        let reading = timeout(READ_TIMEOUT, self.client.request::<ReadTextFileResponse>("fs/read_text_file", request));
         let given_up = self.given_up.lock().clone();
         let Some(Ok(answer)) = given_up.run_until_cancelled(reading).await else {
             given_up.cancel();
@@ -99,57 +99,59 @@ impl Buffers {
         Ok(Snapshot::new(answer?.content))
     }
 
-    /// The standing is `None` if a save fell in between, since the answer may be from before it.
-    async fn read_and_judge(&self, place: &Place) -> Result<(Snapshot, Option<Standing>), String> {
+    /// The state is `None` if the file was saved during the read, since the answer may be from before the save.
+    async fn read_and_judge(&self, place: &Place) -> Result<(Snapshot, Option<BufferState>), String> {
         let stamp = || place.path.as_deref().and_then(Stamp::of);
         let before = stamp();
         let answer = self.read(place).await?;
-        let standing = self.judge(place, &answer);
-        Ok((answer, (before == stamp()).then_some(standing)))
+        let state = self.judge(place, &answer);
+        Ok((answer, (before == stamp()).then_some(state)))
     }
 
-    fn judge(&self, place: &Place, answer: &Snapshot) -> Standing {
-        let is_repeated = |earlier: &Known| earlier.standing != Standing::Unsaved && earlier.answer == answer.hash();
+    fn judge(&self, place: &Place, answer: &Snapshot) -> BufferState {
+        let is_repeated = |earlier: &LastRead| earlier.state != BufferState::Unsaved && earlier.answer == answer.hash();
         let is_earlier_text = self.known.lock().get(&place.name).is_some_and(is_repeated)
             || self.bases.lock().get(&place.name).is_some_and(|base| base == answer.hashes());
-        let circumstances = Circumstances { is_earlier_text, reads_buffers: self.are_readable() };
-        standing::judge(&self.session().1, place, answer, circumstances)
+        let earlier_reads = EarlierReads { is_earlier_text, reads_buffers: self.are_readable() };
+        buffer_state::judge(&self.session().1, place, answer, earlier_reads)
     }
 
     /// Says whether the workspace now has another text for it.
     async fn fetch_one(&self, place: Place) -> bool {
         match self.read_and_judge(&place).await {
-            Ok((answer, standing)) => self.take(&place, &answer, standing),
+            Ok((answer, state)) => self.take(&place, &answer, state),
             Err(_) if self.given_up.lock().is_cancelled() => false,
             Err(_) => self.forget(&place.name),
         }
     }
 
-    fn take(&self, place: &Place, answer: &Snapshot, standing: Option<Standing>) -> bool {
-        let Some(standing) = standing else { return self.forget(&place.name) };
+    fn take(&self, place: &Place, answer: &Snapshot, state: Option<BufferState>) -> bool {
+        let Some(state) = state else { return self.forget(&place.name) };
         let (workspace, earlier) = (&self.session().1, self.known.lock().get(&place.name).cloned());
-        let known = Known { uri: workspace.uri(place), answer: answer.hash(), standing };
-        self.note_base(place, answer, standing);
-        if standing == Standing::Unsaved {
+        let known = LastRead { uri: workspace.uri(place), answer: answer.hash(), state };
+        self.note_base(place, answer, state);
+        if state == BufferState::Unsaved {
             self.client.reads_buffers.store(true, Ordering::Relaxed);
         }
         let writes_safely = self.are_readable() && self.client.can(|client| client.fs.write_text_file);
-        match standing {
-            Standing::Unsaved if earlier.as_ref() == Some(&known) => {}
-            Standing::Unsaved => self.show(&known.uri, answer, true),
-            Standing::Saved if writes_safely => self.show(&known.uri, answer, false),
-            Standing::Saved | Standing::NoBetter | Standing::Behind => workspace.close(&known.uri),
+        match state {
+            BufferState::Unsaved if earlier.as_ref() == Some(&known) => {}
+            BufferState::Unsaved => self.show(&known.uri, answer, true),
+            BufferState::Saved if writes_safely => self.show(&known.uri, answer, false),
+            BufferState::Saved | BufferState::Equivalent | BufferState::Outdated => workspace.close(&known.uri),
         }
-        let unsaved =
-            |known: Option<&Known>| known.filter(|known| known.standing == Standing::Unsaved).map(|known| known.answer);
+        let unsaved = |known: Option<&LastRead>| {
+            known.filter(|known| known.state == BufferState::Unsaved).map(|known| known.answer)
+        };
         let has_changed = unsaved(earlier.as_ref()) != unsaved(Some(&known));
         self.known.lock().insert(place.name.clone(), known);
         has_changed
     }
 
     /// The file's text is the buffer's base, unless the buffer has yet to take in a change to it.
-    fn note_base(&self, place: &Place, answer: &Snapshot, standing: Standing) {
-        let lags = standing == Standing::Behind || (standing == Standing::Unsaved && self.has_diverged(place, answer));
+    fn note_base(&self, place: &Place, answer: &Snapshot, state: BufferState) {
+        let lags =
+            state == BufferState::Outdated || (state == BufferState::Unsaved && self.has_diverged(place, answer));
         if !lags {
             let lines = self.session().1.on_disk(place).map(|file| file.hashes().to_vec());
             self.bases.lock().insert(place.name.clone(), lines.unwrap_or_default());
@@ -158,7 +160,7 @@ impl Buffers {
 
     fn has_diverged(&self, place: &Place, buffer: &Snapshot) -> bool {
         let Some(file) = self.session().1.on_disk(place) else { return false };
-        self.bases.lock().get(&place.name).is_some_and(|base| standing::has_diverged(&file, buffer, base))
+        self.bases.lock().get(&place.name).is_some_and(|base| buffer_state::has_diverged(&file, buffer, base))
     }
 
     fn show(&self, uri: &str, text: &Snapshot, is_unsaved: bool) {
@@ -171,16 +173,16 @@ impl Buffers {
         let known = self.known.lock().remove(name);
         known
             .inspect(|known| self.session().1.close(&known.uri))
-            .is_some_and(|known| known.standing == Standing::Unsaved)
+            .is_some_and(|known| known.state == BufferState::Unsaved)
     }
 
     /// The protocol cannot make a write depend on the buffer's text, so that is read once more just before.
     async fn edit(&self, edit: ApplyEditParams) -> Result<ApplyEditResult, String> {
         let workspace = &self.session().1;
         let place = workspace.locate_uri(&edit.uri);
-        let (now, standing) = self.read_and_judge(&place).await?;
-        if edit.reload || now.text() != edit.expected_text || matches!(standing, None | Some(Standing::Behind)) {
-            self.take(&place, &now, standing);
+        let (now, state) = self.read_and_judge(&place).await?;
+        if edit.reload || now.text() != edit.expected_text || matches!(state, None | Some(BufferState::Outdated)) {
+            self.take(&place, &now, state);
             return Ok(ApplyEditResult { applied: false, text: now.text().to_owned(), saved: false, reason: None });
         }
         // A client may save what it is given, whether or not that is wanted.
@@ -193,25 +195,25 @@ impl Buffers {
         // A formatter may have changed it on the way.
         let holds = self.read(&place).await.unwrap_or(new);
         self.known.lock().remove(&place.name);
-        let standing = self.judge(&place, &holds);
-        self.take(&place, &holds, Some(standing));
-        let saved = matches!(standing, Standing::Saved | Standing::NoBetter);
+        let state = self.judge(&place, &holds);
+        self.take(&place, &holds, Some(state));
+        let saved = matches!(state, BufferState::Saved | BufferState::Equivalent);
         Ok(ApplyEditResult { applied: true, text: holds.text().to_owned(), saved, reason: None })
     }
 
     async fn write(&self, place: &Place, text: &Snapshot) -> Result<(), String> {
-        let path = self.spelling.for_client(place.path.as_deref().ok_or("it is no file")?);
+        let path = self.paths.for_client(place.path.as_deref().ok_or("it is no file")?);
         let request = WriteTextFileRequest::new(self.session().0.clone(), path, text.text());
         let given_up = self.given_up.lock().clone();
-        let out_of_patience = async {
-            _ = timeout(WRITE_PATIENCE, given_up.cancelled()).await;
+        let timed_out = async {
+            _ = timeout(WRITE_TIMEOUT, given_up.cancelled()).await;
             sleep(WRITE_GRACE).await;
         };
         tokio::select! {
             answer = self.client.request::<Value>("fs/write_text_file", request) => {
                 answer.map(drop).map_err(|why| format!("the editor refused: {why}"))
             }
-            () = out_of_patience => {
+            () = timed_out => {
                 Err("the editor did not answer, so the edit may or may not be in the buffer. Read the file again".into())
             }
         }

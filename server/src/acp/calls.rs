@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use agent_client_protocol_schema::v1::*;
 use serde_json::Value;
 
-use super::frontend::Open;
+use super::session::OpenSession;
 use crate::{
     agent::review,
     protocol::{self, Choice, Decision, Location, PermissionParams, word},
     text::clip,
 };
 
-/// The log has more of a result.
+/// A longer result is cut for the client. The session's log has all of it.
 const SHOWN_BYTES: usize = 16 << 10;
 
-pub fn begun(open: &Open, id: String, title: String, kind: protocol::ToolKind, arguments: Value) -> ToolCall {
+pub fn begun(open: &OpenSession, id: String, title: String, kind: protocol::ToolKind, arguments: Value) -> ToolCall {
     let kind = match kind {
         protocol::ToolKind::Read => ToolKind::Read,
         protocol::ToolKind::Edit => ToolKind::Edit,
@@ -37,7 +37,7 @@ pub fn running(id: String, output: &str) -> ToolCallUpdate {
 
 /// Each hunk of an edit is a diff, with its neighbouring lines.
 pub fn ended(
-    open: &Open,
+    open: &OpenSession,
     id: String,
     entry: u64,
     text: &str,
@@ -58,13 +58,13 @@ pub fn ended(
     ToolCallUpdate::new(id, ToolCallUpdateFields::new().status(status).content(content).locations(place))
 }
 
-pub fn permission_request(open: &Open, question: &PermissionParams) -> RequestPermissionRequest {
+pub fn permission_request(open: &OpenSession, question: &PermissionParams) -> RequestPermissionRequest {
     let mut content = Vec::new();
     match (&question.path, &question.new_text, question.command.as_ref().or(question.diff.as_ref())) {
         (Some(path), Some(new), _) => {
             content.push(Diff::new(path_of(open, path), new).old_text(question.old_text.clone()).into())
         }
-        // What is left out would be allowed unseen.
+        // Shown whole: the user would otherwise allow a part that they have not seen.
         (.., Some(whole)) => content.push(fenced(&clip::show_controls(whole)).into()),
         _ => {}
     }
@@ -91,9 +91,9 @@ fn option(Choice { decision, label, detail }: &Choice) -> PermissionOption {
     PermissionOption::new(word(decision), name, kind)
 }
 
-fn path_of(open: &Open, name: &str) -> PathBuf {
+fn path_of(open: &OpenSession, name: &str) -> PathBuf {
     let workspace = &open.host.workspace;
-    open.peer.spelling.for_client(&workspace.locate(name).path.unwrap_or_else(|| workspace.root()))
+    open.paths.for_client(&workspace.locate(name).path.unwrap_or_else(|| workspace.root()))
 }
 
 fn verbatim(text: &str) -> ToolCallContent {

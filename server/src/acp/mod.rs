@@ -1,14 +1,16 @@
 //! The only place that knows the Agent Client Protocol. Each session has a host of its own, since each has its folder.
 
 mod agent;
+mod buffer_state;
 mod buffers;
 mod calls;
 mod client;
+mod errors;
 mod frontend;
 mod options;
+mod paths;
 mod prompt;
-mod spelling;
-mod standing;
+mod session;
 mod transport;
 mod updates;
 

@@ -2,7 +2,10 @@
 
 use agent_client_protocol_schema::v1::*;
 
-use super::{agent::refusal, client::explained, frontend::Open};
+use super::{
+    errors::{explained, refusal},
+    session::OpenSession,
+};
 use crate::{agent::commands, log::record::Mode, protocol::word};
 
 pub const MODE: &str = "mode";
@@ -11,18 +14,18 @@ const MODEL: &str = "model";
 const MODES: [(&str, &str, &str); 2] =
     [("act", "Act", "Change files and run commands"), ("plan", "Plan", "Only look, and answer with a plan")];
 
-fn current_mode(open: &Open) -> String {
+fn current_mode(open: &OpenSession) -> String {
     word(open.session.info().mode)
 }
 
-/// For a client that has no options.
-pub fn modes(open: &Open) -> SessionModeState {
+/// For a client that knows modes but not config options.
+pub fn modes(open: &OpenSession) -> SessionModeState {
     let modes = MODES.map(|(id, name, description)| SessionMode::new(id, name).description(description));
     SessionModeState::new(current_mode(open), modes.into())
 }
 
-/// It asks no model's server, so that a session opens at once.
-pub fn all(open: &Open) -> Vec<SessionConfigOption> {
+/// Lists the profiles of the settings. Asking the provider for its models would delay the opening of a session.
+pub fn all(open: &OpenSession) -> Vec<SessionConfigOption> {
     let modes = MODES.map(|(id, name, description)| SessionConfigSelectOption::new(id, name).description(description));
     let mode = SessionConfigOption::select(MODE, "Mode", current_mode(open), Vec::from(modes));
     let mut options = vec![mode.category(SessionConfigOptionCategory::Mode)];
@@ -39,7 +42,7 @@ pub fn all(open: &Open) -> Vec<SessionConfigOption> {
     options
 }
 
-pub async fn set(open: &Open, option: &str, value: &str) -> std::result::Result<(), Error> {
+pub async fn set(open: &OpenSession, option: &str, value: &str) -> std::result::Result<(), Error> {
     let outcome = match (option, value) {
         (MODE, "act") => open.session.set_mode(Mode::Act),
         (MODE, "plan") => open.session.set_mode(Mode::Plan),
@@ -50,8 +53,8 @@ pub async fn set(open: &Open, option: &str, value: &str) -> std::result::Result<
     outcome.map_err(refusal)
 }
 
-/// The client has its own way to a new session.
-pub fn commands(open: &Open) -> Vec<AvailableCommand> {
+/// Without `/new`, since in ACP only the client can start a session.
+pub fn commands(open: &OpenSession) -> Vec<AvailableCommand> {
     let offered = commands::list(&open.host).into_iter().filter(|command| command.name != "new");
     let describe = |command: crate::protocol::CommandInfo| {
         let input = command.hint.map(|hint| AvailableCommandInput::Unstructured(UnstructuredCommandInput::new(hint)));

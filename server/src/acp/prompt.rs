@@ -3,9 +3,8 @@
 use agent_client_protocol_schema::v1::*;
 
 use super::{
-    agent::refusal,
-    client::explained,
-    frontend::{Failed, Open},
+    errors::{explained, refusal},
+    session::{OpenSession, TurnFailure},
 };
 use crate::{
     agent::{TurnHandle, Typed},
@@ -16,7 +15,7 @@ use crate::{
     workspace::{Place, same_lines},
 };
 
-pub fn begin(open: &Open, blocks: Vec<ContentBlock>) -> std::result::Result<TurnHandle, Error> {
+pub fn begin(open: &OpenSession, blocks: Vec<ContentBlock>) -> std::result::Result<TurnHandle, Error> {
     let mut typed = Typed::default();
     for block in blocks {
         add(open, &mut typed, block)?;
@@ -24,12 +23,12 @@ pub fn begin(open: &Open, blocks: Vec<ContentBlock>) -> std::result::Result<Turn
     if typed.text.trim() == "/new" {
         return Err(refusal(anyhow::anyhow!("Start a new session in the editor instead.")));
     }
-    open.peer.buffers.ask_again();
+    open.buffers.ask_again();
     open.host.prompt(&open.session, typed).map_err(refusal)
 }
 
-/// An attachment's name takes its place among the words.
-fn add(open: &Open, typed: &mut Typed, block: ContentBlock) -> std::result::Result<(), Error> {
+/// Adds one block to the prompt. An attachment leaves its name in the text, where it stood.
+fn add(open: &OpenSession, typed: &mut Typed, block: ContentBlock) -> std::result::Result<(), Error> {
     let (words, attachment) = match block {
         ContentBlock::Text(text) => (text.text, None),
         ContentBlock::Image(image) => (String::new(), Some(of_image("image".to_owned(), image.data))),
@@ -69,23 +68,24 @@ fn of_image(uri: String, base64: String) -> Attachment {
     Attachment { uri, image: Some(base64), ..Attachment::default() }
 }
 
-/// A file's text is attached as the file, so that it is followed. Only unsaved text that cannot be asked for is not.
-fn of_text(open: &Open, uri: String, text: String) -> (String, Attachment) {
-    let is_at_hand = |place: &Place| {
+/// Attaches the file and not a copy of its text, so that the model hears of later changes. The exception is unsaved
+/// text that cannot be read from the client again.
+fn of_text(open: &OpenSession, uri: String, text: String) -> (String, Attachment) {
+    let can_be_read_again = |place: &Place| {
         let is_saved = open.host.workspace.on_disk(place).is_some_and(|file| same_lines(&file, &Snapshot::new(&*text)));
-        is_saved || open.peer.buffers.are_readable()
+        is_saved || open.buffers.are_readable()
     };
     match file_at(open, &uri) {
         Some((place, range @ Some(_))) => {
             (place.name, Attachment { uri, range, text: Some(text), ..Attachment::default() })
         }
-        Some((place, None)) if is_at_hand(&place) => (place.name, Attachment { uri, ..Attachment::default() }),
+        Some((place, None)) if can_be_read_again(&place) => (place.name, Attachment { uri, ..Attachment::default() }),
         _ => (uri.clone(), Attachment { uri, text: Some(text), ..Attachment::default() }),
     }
 }
 
 /// With the lines of a fragment such as `#L10:20` or `#L10-L20`.
-fn file_at(open: &Open, uri: &str) -> Option<(Place, Option<Range>)> {
+fn file_at(open: &OpenSession, uri: &str) -> Option<(Place, Option<Range>)> {
     let place = open.host.workspace.locate_uri(uri);
     place.path.as_ref().filter(|path| path.exists())?;
     let lines = |fragment: &str| {
@@ -97,12 +97,12 @@ fn file_at(open: &Open, uri: &str) -> Option<(Place, Option<Range>)> {
     Some((place, uri.rsplit_once("#L").and_then(|(_, fragment)| lines(fragment))))
 }
 
-pub async fn finish(open: &Open, turn: TurnHandle) -> std::result::Result<PromptResponse, Error> {
+pub async fn finish(open: &OpenSession, turn: TurnHandle) -> std::result::Result<PromptResponse, Error> {
     let id = turn.id;
     let outcome = turn.ended().await;
     let stop = open.session.last_stop(id);
     open.host.outbox.delivered().await;
-    let Failed { message, remedy, is_withdrawn } = open.peer.take_failure(id).unwrap_or_default();
+    let TurnFailure { message, remedy, is_withdrawn } = open.failures.lock().remove(&id).unwrap_or_default();
     Ok(PromptResponse::new(match (outcome, stop, remedy) {
         (Outcome::Cancelled, ..) => StopReason::Cancelled,
         (Outcome::Completed, Some(Stop::Length), _) => StopReason::MaxTokens,

@@ -1,51 +1,41 @@
-//! Moves messages, one on each line, between stdio and the agent. It outlives bad input.
+//! Connects stdio to the agent. ACP has one message on each line.
 
 use std::{
     io::{self, BufRead, Read, Write},
-    panic::AssertUnwindSafe,
+    ops::ControlFlow,
     process::ExitCode,
     sync::Arc,
 };
 
 use agent_client_protocol_schema::v1::Error;
-use futures_util::FutureExt;
-use serde_json::Value;
 
-use super::{
-    agent::Agent,
-    client::{Client, explained},
-};
+use super::{agent::Agent, client::Client, errors::explained};
 use crate::{
     config::Config,
-    rpc::{LARGEST_MESSAGE, Output, answer_in},
+    rpc::{self, Call, Frame, LARGEST_MESSAGE, Output},
 };
 
 /// Serves until the end of stdin, or a signal.
 pub async fn serve(config: Arc<Config>) -> ExitCode {
     let output = Output::start(|stdout, message| writeln!(stdout, "{message}").and_then(|()| stdout.flush()));
     let agent = Arc::new(Agent::new(config, Arc::new(Client::new(output.clone()))));
-    let (ended, input_ended) = tokio::sync::oneshot::channel();
-    let (runtime, for_reader) = (tokio::runtime::Handle::current(), agent.clone());
+    let for_calls = agent.clone();
+    let handle = move |call| {
+        dispatch(for_calls.clone(), call);
+        ControlFlow::Continue(())
+    };
     let termination = crate::signals::termination();
-    std::thread::spawn(move || {
-        let _in_runtime = runtime.enter();
-        let mut stdin = io::stdin().lock();
-        while let Ok(Some(line)) = read_line(&mut stdin) {
-            take(&for_reader, line);
-        }
-        _ = ended.send(());
-    });
     tokio::select! {
-        _ = input_ended => {}
+        _ = rpc::read_calls(read_line, agent.client.requests.clone(), handle) => {}
         () = termination => {}
     }
     agent.shut_down().await;
-    output.end().await;
+    output.flush().await;
     ExitCode::SUCCESS
 }
 
-/// `None` at the end of the input. The error says why a line is no message.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Value, String>>> {
+/// `None` at the end of the input.
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     let mut line = Vec::new();
     while line.trim_ascii().is_empty() {
         line.clear();
@@ -55,36 +45,15 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Value, String
     }
     if line.len() == LARGEST_MESSAGE && !line.ends_with(b"\n") {
         input.skip_until(b'\n')?;
-        return Ok(Some(Err(format!("the message is larger than {} MB", LARGEST_MESSAGE >> 20))));
+        return Ok(Some(Frame::too_large()));
     }
-    Ok(Some(serde_json::from_slice(&line).map_err(|error| error.to_string())))
+    Ok(Some(Frame::Message(line)))
 }
 
-fn take(agent: &Arc<Agent>, line: Result<Value, String>) {
-    let client = &agent.client;
-    let mut message = match line {
-        Ok(message) => message,
-        Err(why) => return client.respond(Value::Null, Err(explained(Error::parse_error(), why))),
-    };
-    let id = message.get("id").cloned();
-    let Some(method) = message["method"].as_str().map(str::to_owned) else {
-        return match id.as_ref().and_then(Value::as_i64).filter(|_| message.get("method").is_none()) {
-            Some(id) => client.requests.answer(id, answer_in(message)),
-            None if message.get("error").is_some() || message.get("result").is_some() => {}
-            None => {
-                client.respond(id.unwrap_or_default(), Err(explained(Error::invalid_request(), "it has no method")))
-            }
-        };
-    };
-    let (agent, params) = (agent.clone(), message["params"].take());
+fn dispatch(agent: Arc<Agent>, Call { id, method, params }: Call) {
     let Some(id) = id else { return agent.notified(&method, params) };
-    let mut handling = Box::pin(async move {
-        let outcome = AssertUnwindSafe(agent.handle(&id, &method, params)).catch_unwind().await;
-        let bug = || Err(explained(Error::internal_error(), "Thresh hit a bug in this request"));
-        agent.respond(id, outcome.unwrap_or_else(|_| bug()));
+    rpc::start_in_order(async move {
+        let outcome = rpc::catch_panic(agent.handle(&id, &method, params)).await;
+        agent.respond(id, outcome.unwrap_or_else(|why| Err(explained(Error::internal_error(), why))));
     });
-    // A prompt has its turn before the next message is read, so a cancel right after it finds that turn.
-    if (&mut handling).now_or_never().is_none() {
-        tokio::spawn(handling);
-    }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use agent_client_protocol_schema::v1::*;
 
-use super::{calls, frontend::Open, options};
+use super::{calls, options, session::OpenSession};
 use crate::{
     mcp::Catalog,
     protocol::{Event, EventBody, Level, Todo, TodoStatus, Usage, word},
@@ -14,7 +14,7 @@ use crate::{
 /// Each update replaces a running command's output, so only its end is sent.
 const RUNNING_BYTES: usize = 8 << 10;
 
-/// The client's chat goes on showing it, and there is no input to return it to.
+/// For a prompt that left the context. ACP cannot return it to the input box, and the chat goes on showing it.
 const WITHDRAWN: &str = "The model will not see your last message. Send it again if you still want it.";
 
 #[derive(Default)]
@@ -22,24 +22,28 @@ pub struct Updates {
     /// The client shows a prompt by itself, unless it is replayed.
     is_replay: bool,
     has_begun: bool,
-    /// By call, while it runs.
+    /// The output so far of each running call, by the call's id.
     output: HashMap<String, String>,
     meter: Option<UsageUpdate>,
     commands: Vec<AvailableCommand>,
-    /// What the servers offered when the commands were last listed. `None` once they must be listed again.
+    /// What the MCP servers offered when the commands were last listed. `None` once they must be listed again.
     listed_for: Option<Vec<Arc<Catalog>>>,
 }
 
-impl Updates {
-    pub fn of_the_past() -> Self {
-        Self { is_replay: true, ..Self::default() }
+/// Sends the session's whole history.
+pub fn replay(open: &OpenSession) {
+    let mut updates = Updates { is_replay: true, ..Updates::default() };
+    for event in open.session.history(None, usize::MAX).events {
+        open.send(updates.of_event(open, event));
     }
+}
 
+impl Updates {
     pub fn begin(&mut self) {
         *self = Self { has_begun: true, ..Self::default() };
     }
 
-    pub fn of_usage(&mut self, open: &Open, usage: Usage) -> Vec<SessionUpdate> {
+    pub fn of_usage(&mut self, open: &OpenSession, usage: Usage) -> Vec<SessionUpdate> {
         let mut updates = Vec::new();
         if !self.has_begun {
             return updates;
@@ -59,7 +63,7 @@ impl Updates {
         updates
     }
 
-    pub fn of_event(&mut self, open: &Open, Event { seq, body, .. }: Event) -> Vec<SessionUpdate> {
+    pub fn of_event(&mut self, open: &OpenSession, Event { seq, body, .. }: Event) -> Vec<SessionUpdate> {
         let chunk = |text: String, id: u64| ContentChunk::new(text.into()).message_id(MessageId::new(id.to_string()));
         let sizes = |before: u64, after: u64| format!("{} to {} tokens", short_count(before), short_count(after));
         let update = match body {
@@ -117,7 +121,7 @@ impl Updates {
     }
 }
 
-fn options_now(open: &Open) -> SessionUpdate {
+fn options_now(open: &OpenSession) -> SessionUpdate {
     SessionUpdate::ConfigOptionUpdate(ConfigOptionUpdate::new(options::all(open)))
 }
 
@@ -133,8 +137,8 @@ fn plan(todos: Vec<Todo>) -> SessionUpdate {
     SessionUpdate::Plan(Plan::new(todos.into_iter().map(entry).collect()))
 }
 
-fn rewrite(open: &Open, seq: u64, sentence: String, summary: Option<String>) -> SessionUpdate {
-    if !open.peer.client.can(|client| client.session.as_ref().is_some_and(|session| session.compaction.is_some())) {
+fn rewrite(open: &OpenSession, seq: u64, sentence: String, summary: Option<String>) -> SessionUpdate {
+    if !open.client.can(|client| client.session.as_ref().is_some_and(|session| session.compaction.is_some())) {
         return line(seq, &sentence);
     }
     let summary: Vec<ContentBlock> = [sentence].into_iter().chain(summary).map(ContentBlock::from).collect();
@@ -143,14 +147,14 @@ fn rewrite(open: &Open, seq: u64, sentence: String, summary: Option<String>) -> 
     )
 }
 
-fn notice(open: &Open, seq: u64, message: String) -> SessionUpdate {
-    match open.peer.client.can(|client| client.session.as_ref().is_some_and(|session| session.notices.is_some())) {
+fn notice(open: &OpenSession, seq: u64, message: String) -> SessionUpdate {
+    match open.client.can(|client| client.session.as_ref().is_some_and(|session| session.notices.is_some())) {
         true => SessionUpdate::Notice(Notice::new(NoticeSeverity::Warning, message)),
         false => line(seq, &message),
     }
 }
 
-/// Thresh's own words, among the model's.
+/// A paragraph from Thresh itself, shown as a message of the agent.
 fn line(seq: u64, text: &str) -> SessionUpdate {
     let chunk = ContentChunk::new(format!("\n\n{text}\n\n").into());
     SessionUpdate::AgentMessageChunk(chunk.message_id(MessageId::new(format!("thresh-{seq}"))))

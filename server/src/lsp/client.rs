@@ -24,11 +24,11 @@ use crate::{
     workspace::{BufferEditor, DiskChange},
 };
 
-const STATE_PATIENCE: Duration = Duration::from_millis(500);
-const EDIT_PATIENCE: Duration = Duration::from_secs(30);
+const STATE_TIMEOUT: Duration = Duration::from_millis(500);
+const EDIT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub(super) struct Abilities {
+pub(super) struct EditorCapabilities {
     pub has_plugin: bool,
     requests: Vec<String>,
     features: Vec<String>,
@@ -37,7 +37,7 @@ pub(super) struct Abilities {
     pub shows_progress: bool,
 }
 
-impl Abilities {
+impl EditorCapabilities {
     pub fn of(capabilities: &ClientCapabilities) -> Self {
         let own = capabilities.experimental.as_ref().and_then(|experimental| experimental.get("thresh"));
         let workspace = capabilities.workspace.as_ref();
@@ -62,37 +62,38 @@ impl Abilities {
 }
 
 pub(super) struct Editor {
-    pub requests: Requests,
+    pub requests: Arc<Requests>,
     pub output: Output,
-    abilities: OnceLock<Abilities>,
+    capabilities: OnceLock<EditorCapabilities>,
     /// The session that `workspace/executeCommand` acts on.
     pub last_session: Mutex<Option<String>>,
-    /// Those who report on the turns that commands have started.
-    pub followers: Mutex<Vec<UnboundedSender<Event>>>,
-    /// The editor has turned down a request for permission, and the user has yet to hear of that.
+    /// Each gets a copy of every event, to show the progress of a turn that `workspace/executeCommand` started.
+    pub subscribers: Mutex<Vec<UnboundedSender<Event>>>,
+    /// The editor failed to show a permission question. The user is told so when the turn ends.
     pub cannot_ask: AtomicBool,
 }
 
 impl Editor {
     pub fn new(output: Output) -> Self {
         Self {
-            requests: Requests::new(output.clone(), ("$/cancelRequest", "id")),
+            requests: Arc::new(Requests::new(output.clone(), ("$/cancelRequest", "id"))),
             output,
-            abilities: OnceLock::new(),
+            capabilities: OnceLock::new(),
             last_session: Mutex::default(),
-            followers: Mutex::default(),
+            subscribers: Mutex::default(),
             cannot_ask: AtomicBool::new(false),
         }
     }
 
-    pub fn set_abilities(&self, abilities: Abilities) {
-        _ = self.abilities.set(abilities);
+    pub fn set_capabilities(&self, capabilities: EditorCapabilities) {
+        _ = self.capabilities.set(capabilities);
     }
 
-    pub fn abilities(&self) -> &Abilities {
-        self.abilities.get_or_init(Abilities::default)
+    pub fn capabilities(&self) -> &EditorCapabilities {
+        self.capabilities.get_or_init(EditorCapabilities::default)
     }
 
+    /// Makes it the session that `workspace/executeCommand` acts on.
     pub fn opened(&self, session: Arc<Session>) -> Arc<Session> {
         *self.last_session.lock() = Some(session.id.clone());
         session
@@ -112,7 +113,7 @@ impl Editor {
         decode(method, self.requests.send(method, json!(params), None).await)
     }
 
-    /// A request that the editor is told to withdraw when the question lapses.
+    /// Dropping the future, as a cancelled turn does, tells the editor to close the question.
     async fn ask_user<T: DeserializeOwned>(
         &self,
         method: &'static str,
@@ -129,13 +130,13 @@ impl Editor {
         params: impl Serialize,
     ) -> Result<T, String> {
         let unanswered = "the editor did not answer, so the edit may or may not be in the buffer. Read the file again";
-        tokio::time::timeout(EDIT_PATIENCE, self.request(method, params)).await.map_err(|_| unanswered)?
+        tokio::time::timeout(EDIT_TIMEOUT, self.request(method, params)).await.map_err(|_| unanswered)?
     }
 
     /// Without a plugin there are only buttons, and no way to give a reason.
     async fn ask_with_buttons(&self, question: PermissionParams) -> Option<PermissionResult> {
         let caution = question.caution.as_ref().map(|caution| format!(" ({caution})")).unwrap_or_default();
-        // A command is shown whole: what is left out would be allowed unseen.
+        // A command is shown whole: the user would otherwise allow a part that they have not seen.
         let detail = question
             .command
             .clone()
@@ -171,7 +172,7 @@ fn decode<T: DeserializeOwned>(method: &str, answer: Answer) -> Result<T, String
 
 impl Frontend for Editor {
     fn event(&self, event: Event) {
-        self.followers.lock().retain(|follower| follower.send(event.clone()).is_ok());
+        self.subscribers.lock().retain(|subscriber| subscriber.send(event.clone()).is_ok());
         self.output.notify("thresh/event", event);
     }
 
@@ -184,7 +185,7 @@ impl Frontend for Editor {
     }
 
     fn shows_pending(&self) -> bool {
-        self.abilities().has("pendingChanges")
+        self.capabilities().has("pendingChanges")
     }
 
     fn pending(&self, update: PendingUpdate) {
@@ -201,7 +202,7 @@ impl Frontend for Editor {
 
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>> {
         Box::pin(async move {
-            if !self.abilities().answers("thresh/permission") {
+            if !self.capabilities().answers("thresh/permission") {
                 return self.ask_with_buttons(question).await;
             }
             let answer: PermissionResult = self.ask_user("thresh/permission", json!(question), &question).await.ok()?;
@@ -210,19 +211,19 @@ impl Frontend for Editor {
     }
 
     fn shows_choices(&self) -> bool {
-        self.abilities().has("choices") && self.abilities().answers("thresh/permission")
+        self.capabilities().has("choices") && self.capabilities().answers("thresh/permission")
     }
 
     fn offers_remedies(&self) -> bool {
-        self.abilities().has("remedies")
+        self.capabilities().has("remedies")
     }
 
     fn editor_state(&self, uris: Option<Vec<String>>) -> BoxFuture<'_, Option<EditorState>> {
         Box::pin(async move {
-            if !self.abilities().answers("thresh/editorState") {
+            if !self.capabilities().answers("thresh/editorState") {
                 return None;
             }
-            tokio::time::timeout(STATE_PATIENCE, self.request("thresh/editorState", EditorStateParams { uris }))
+            tokio::time::timeout(STATE_TIMEOUT, self.request("thresh/editorState", EditorStateParams { uris }))
                 .await
                 .ok()?
                 .ok()
@@ -230,7 +231,7 @@ impl Frontend for Editor {
     }
 
     fn insight(&self) -> Insight {
-        if self.abilities().answers("thresh/relay") { Insight::Servers } else { Insight::Text }
+        if self.capabilities().answers("thresh/relay") { Insight::Servers } else { Insight::Text }
     }
 
     fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {
@@ -245,7 +246,7 @@ impl Frontend for Editor {
 
 impl BufferEditor for Editor {
     fn apply_checked(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
-        self.abilities()
+        self.capabilities()
             .answers("thresh/applyEdit")
             .then(|| Box::pin(self.request_edit("thresh/applyEdit", edit)) as BoxFuture<_>)
     }
@@ -257,7 +258,7 @@ impl BufferEditor for Editor {
     }
 
     fn save_variant(&self, edit: ApplyEditParams) -> Option<BoxFuture<'_, Result<ApplyEditResult, String>>> {
-        self.abilities()
+        self.capabilities()
             .answers("thresh/saveVariant")
             .then(|| Box::pin(self.request_edit("thresh/saveVariant", edit)) as BoxFuture<_>)
     }
@@ -268,7 +269,7 @@ impl BufferEditor for Editor {
         version: i32,
         edits: Vec<TextEdit>,
     ) -> Option<BoxFuture<'_, Result<bool, String>>> {
-        let edit = if self.abilities().versions_edits {
+        let edit = if self.capabilities().versions_edits {
             json!({ "documentChanges": [{ "textDocument": { "uri": uri, "version": version }, "edits": edits }] })
         } else {
             json!({ "changes": { uri: edits } })
@@ -278,6 +279,6 @@ impl BufferEditor for Editor {
                 self.request_edit("workspace/applyEdit", json!({ "label": "Thresh", "edit": edit })).await?;
             Ok(answer["applied"] == true)
         };
-        self.abilities().applies_edits.then(|| Box::pin(applying) as BoxFuture<_>)
+        self.capabilities().applies_edits.then(|| Box::pin(applying) as BoxFuture<_>)
     }
 }

@@ -53,7 +53,7 @@ pub(super) async fn execute(backend: &Backend, params: ExecuteCommandParams) -> 
             return Ok(json!(report));
         }
         let (sender, events) = mpsc::unbounded_channel();
-        editor.followers.lock().push(sender);
+        editor.subscribers.lock().push(sender);
         let turn = if command == PROMPT {
             backend.host().prompt(&session, words.as_str().into())
         } else {
@@ -63,7 +63,7 @@ pub(super) async fn execute(backend: &Backend, params: ExecuteCommandParams) -> 
             editor.opened(new_session);
         }
         let turn = turn.id;
-        tokio::spawn(follow(editor.clone(), session.id.clone(), turn, events));
+        tokio::spawn(show_progress(editor.clone(), session.id.clone(), turn, events));
         Ok(json!({ "sessionId": session.id, "turnId": turn }))
     };
     // Editors tend to put a command's error only in their log.
@@ -82,9 +82,9 @@ fn session_for(backend: &Backend, named: Option<&str>) -> anyhow::Result<Arc<Ses
     }
 }
 
-async fn follow(editor: Arc<Editor>, session_id: String, turn: u64, mut events: UnboundedReceiver<Event>) {
+async fn show_progress(editor: Arc<Editor>, session_id: String, turn: u64, mut events: UnboundedReceiver<Event>) {
     let token = format!("thresh/{session_id}/{turn}");
-    let has_progress = editor.abilities().shows_progress
+    let has_progress = editor.capabilities().shows_progress
         && editor.request::<Value>("window/workDoneProgress/create", json!({ "token": token })).await.is_ok();
     let progress = |value: Value| {
         if has_progress {

@@ -2,17 +2,12 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+pub use crate::rpc::Frame;
 use crate::rpc::LARGEST_MESSAGE;
 
 const LONGEST_HEADER: u64 = 8 << 10;
 
-pub enum Frame {
-    Message(Vec<u8>),
-    /// Why something was passed over.
-    Skipped(String),
-}
-
-/// `None` at the end of the input. After anything that is no frame, reading goes on at the next header.
+/// `None` at the end of the input. Text that is not part of a message is skipped up to the next header.
 pub fn read(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     const NAME: &str = "content-length:";
     let (mut length, mut saw_text) = (None, false);
@@ -37,15 +32,14 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     let mut body = input.take(length);
     if length > LARGEST_MESSAGE as u64 {
         io::copy(&mut body, &mut io::sink())?;
-        return Ok(Some(Frame::Skipped(format!("the message is larger than {} MB", LARGEST_MESSAGE >> 20))));
+        return Ok(Some(Frame::too_large()));
     }
     let mut message = Vec::with_capacity(length as usize);
     body.read_to_end(&mut message)?;
     Ok((message.len() as u64 == length).then_some(Frame::Message(message)))
 }
 
-/// The body ends in a newline. Stdout would else send it apart from its header, and wake the client twice.
 pub fn write(output: &mut impl Write, message: &str) -> io::Result<()> {
-    output.write_all(format!("Content-Length: {}\r\n\r\n{message}\n", message.len() + 1).as_bytes())?;
+    write!(output, "Content-Length: {}\r\n\r\n{message}", message.len())?;
     output.flush()
 }

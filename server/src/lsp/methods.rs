@@ -1,14 +1,13 @@
-//! Thresh's own methods. Each only translates: the session decides.
+//! Thresh's own methods. Each converts its parameters and calls `agent/`, which has the logic.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 use serde_json::Value;
 use tokio::task::{block_in_place, yield_now};
-use tower_lsp_server::{jsonrpc, ls_types::MessageType};
+use tower_lsp_server::{LspServiceBuilder, jsonrpc, ls_types::MessageType};
 
-use super::backend::{Backend, decode, refusal};
+use super::backend::{Backend, refusal};
 use crate::{
     agent::{
         Session, Typed, attachable, commands,
@@ -22,15 +21,16 @@ use crate::{
 const HISTORY_PAGE: usize = 200;
 const COMPLETIONS: usize = 50;
 
+/// Defines the list of requests for the capabilities, and the function that adds their handlers to the service.
 macro_rules! requests {
     ($($name:literal => $handler:ident($params:ty) -> $result:ty,)*) => {
         pub(super) const REQUESTS: &[&str] = &[$($name),*];
 
-        pub(super) async fn answer(backend: &Backend, method: &str, params: Value) -> jsonrpc::Result<Value> {
-            match method {
-                $($name => encode::<$result>(backend.$handler(decode::<$params>(params)?).await),)*
-                _ => Err(jsonrpc::Error { data: Some(method.into()), ..jsonrpc::Error::method_not_found() }),
-            }
+        pub(super) fn register(service: LspServiceBuilder<Backend>) -> LspServiceBuilder<Backend> {
+            $(async fn $handler(backend: &Backend, params: $params) -> jsonrpc::Result<$result> {
+                backend.$handler(params).await.map_err(refusal)
+            })*
+            service$(.custom_method($name, $handler))*.custom_method("thresh/bufferState", Backend::buffer_state)
         }
     };
 }
@@ -77,12 +77,8 @@ requests! {
     "thresh/restore" => restore(SessionParams) -> Reverted,
 }
 
-fn encode<T: Serialize>(result: Result<T>) -> jsonrpc::Result<Value> {
-    serde_json::to_value(result.map_err(refusal)?).map_err(|error| refusal(error.into()))
-}
-
-/// Until its first wait, a handler holds up the reading of keystrokes. Whatever may take long goes through here.
-async fn slowly<T>(work: impl FnOnce() -> T) -> T {
+/// Until its first wait, a handler runs on the thread that reads the editor's messages. This moves slow work off it.
+async fn run_blocking<T>(work: impl FnOnce() -> T) -> T {
     yield_now().await;
     block_in_place(work)
 }
@@ -92,10 +88,14 @@ impl Backend {
         self.host().session(id)
     }
 
-    /// For a handler that goes on to do slow work of its own.
-    async fn session_off_the_reader(&self, id: &str) -> Result<Arc<Session>> {
+    /// First leaves the thread that reads the editor's messages, as `run_blocking` does.
+    async fn session_for_slow_work(&self, id: &str) -> Result<Arc<Session>> {
         yield_now().await;
         self.session(id)
+    }
+
+    async fn buffer_state(&self, params: BufferState) {
+        self.host().workspace.report_dirty(&params.uri, params.dirty);
     }
 
     async fn new_session(&self, _: Value) -> Result<SessionInfo> {
@@ -103,7 +103,7 @@ impl Backend {
     }
 
     async fn resume_session(&self, params: SessionParams) -> Result<SessionInfo> {
-        Ok(self.editor.opened(slowly(|| self.host().resume_session(&params.session_id)).await?).info())
+        Ok(self.editor.opened(run_blocking(|| self.host().resume_session(&params.session_id)).await?).info())
     }
 
     async fn close_session(&self, params: SessionParams) -> Result<()> {
@@ -111,13 +111,13 @@ impl Backend {
     }
 
     async fn list_sessions(&self, _: Value) -> Result<SessionList> {
-        let found = slowly(|| self.host().store.list(Some(&self.host().workspace.root()))).await;
+        let found = run_blocking(|| self.host().store.list(Some(&self.host().workspace.root()))).await;
         Ok(SessionList { sessions: found.into_iter().map(Into::into).collect() })
     }
 
     async fn history(&self, params: HistoryParams) -> Result<History> {
         let session = self.session(&params.session_id)?;
-        Ok(slowly(|| session.history(params.before, params.limit.unwrap_or(HISTORY_PAGE).max(1))).await)
+        Ok(run_blocking(|| session.history(params.before, params.limit.unwrap_or(HISTORY_PAGE).max(1))).await)
     }
 
     async fn prompt(&self, params: PromptParams) -> Result<TurnStarted> {
@@ -182,12 +182,12 @@ impl Backend {
     }
 
     async fn set_model(&self, params: SetModelParams) -> Result<()> {
-        self.session_off_the_reader(&params.session_id).await?.set_model(&params.profile).await
+        self.session_for_slow_work(&params.session_id).await?.set_model(&params.profile).await
     }
 
     async fn find_files(&self, params: FindFilesParams) -> Result<FoundFiles> {
         let limit = params.limit.unwrap_or(COMPLETIONS);
-        let mut paths = slowly(|| find::complete(&self.host().workspace, &params.query, limit)).await;
+        let mut paths = run_blocking(|| find::complete(&self.host().workspace, &params.query, limit)).await;
         if params.others == Some(true) {
             paths = attachable::with_others(paths, &params.query);
         }
@@ -197,16 +197,16 @@ impl Backend {
     }
 
     async fn list_commands(&self, _: Value) -> Result<CommandList> {
-        Ok(CommandList { commands: slowly(|| commands::list(self.host())).await })
+        Ok(CommandList { commands: run_blocking(|| commands::list(self.host())).await })
     }
 
     async fn list_servers(&self, _: Value) -> Result<ServerList> {
-        slowly(|| self.host().refresh_servers()).await;
+        run_blocking(|| self.host().refresh_servers()).await;
         Ok(servers::list(self.host()))
     }
 
     async fn manage_server(&self, params: ServerParams) -> Result<ServerManaged> {
-        slowly(|| self.host().refresh_servers()).await;
+        run_blocking(|| self.host().refresh_servers()).await;
         let Some(sign_in) = servers::manage(self.host(), params).await? else { return Ok(ServerManaged { url: None }) };
         let (url, editor) = (sign_in.address().to_owned(), self.editor.clone());
         tokio::spawn(async move {
@@ -218,7 +218,7 @@ impl Backend {
     }
 
     async fn context(&self, params: SessionParams) -> Result<ContextReport> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         Ok(meter::context(&session).await)
     }
 
@@ -230,12 +230,12 @@ impl Backend {
     }
 
     async fn preview_compaction(&self, params: CompactParams) -> Result<Preview> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         preview::make(&session, params.focus).await
     }
 
     async fn apply_compaction(&self, params: PreviewParams) -> Result<Resized> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         preview::apply(&session, params.preview_id, params.summary).await
     }
 
@@ -253,27 +253,27 @@ impl Backend {
     }
 
     async fn prune(&self, params: SessionParams) -> Result<Resized> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         controls::prune(&session).await
     }
 
     async fn undo(&self, params: SessionParams) -> Result<Resized> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         compaction::undo(&session).await
     }
 
     async fn pin(&self, params: TargetParams) -> Result<()> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         controls::pin(&session, params.entry_id, params.path.as_deref(), params.pinned != Some(false)).await
     }
 
     async fn drop_target(&self, params: TargetParams) -> Result<Resized> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         controls::drop_from_context(&session, params.entry_id, params.path.as_deref()).await
     }
 
     async fn turn_diff(&self, params: ChangesParams) -> Result<TurnDiff> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         review::turn_diff(&session, params.turn_id, params.path.as_deref()).await
     }
 
@@ -285,17 +285,17 @@ impl Backend {
     }
 
     async fn pending_changes(&self, params: PendingParams) -> Result<PendingChanges> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         review::pending_changes(&session, params.path.as_deref()).await
     }
 
     async fn next_change(&self, params: NextChangeParams) -> Result<NextChange> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         Ok(NextChange { place: review::next_change(&session, &params).await? })
     }
 
     async fn keep(&self, params: PendingParams) -> Result<()> {
-        let session = self.session_off_the_reader(&params.session_id).await?;
+        let session = self.session_for_slow_work(&params.session_id).await?;
         review::keep(&session, params.path.as_deref(), params.hunk_id.as_deref()).await
     }
 

@@ -5,7 +5,7 @@ mod client;
 mod commands;
 pub mod framing;
 mod methods;
-mod router;
+mod service;
 mod transport;
 
 pub use transport::serve;

@@ -6,15 +6,15 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::Output;
+use super::output::Output;
 
 /// The error is the editor's message.
 pub type Answer = Result<Value, String>;
 
 pub struct Requests {
     output: Output,
-    /// The notification that withdraws a request, and its field for the id.
-    cancelling: (&'static str, &'static str),
+    /// The method that cancels a request, and the name of its parameter for the request's id.
+    cancel_notification: (&'static str, &'static str),
     state: Mutex<State>,
 }
 
@@ -24,7 +24,7 @@ struct State {
     waiting: HashMap<i64, oneshot::Sender<Answer>>,
 }
 
-/// Ends the wait when it is dropped, also where no answer has come.
+/// Forgets a request when its future is dropped, and cancels it if the editor has yet to answer.
 struct Waiting<'a> {
     requests: &'a Requests,
     id: i64,
@@ -32,11 +32,11 @@ struct Waiting<'a> {
 }
 
 impl Requests {
-    pub fn new(output: Output, cancelling: (&'static str, &'static str)) -> Self {
-        Self { output, cancelling, state: Mutex::default() }
+    pub fn new(output: Output, cancel_notification: (&'static str, &'static str)) -> Self {
+        Self { output, cancel_notification, state: Mutex::default() }
     }
 
-    /// If the future is dropped before the answer, the request is withdrawn with `cancel_with` and its id.
+    /// With `cancel_with`, dropping the future cancels the request. It holds the parameters to send beside the id.
     pub async fn send(&self, method: &str, params: Value, cancel_with: Option<Value>) -> Answer {
         let (sender, answer) = oneshot::channel();
         let id = {
@@ -51,11 +51,19 @@ impl Requests {
         answer.await.unwrap_or_else(|_| Err("it is gone".to_owned()))
     }
 
-    /// An answer that nobody waits for any more is passed over.
-    pub fn answer(&self, id: i64, answer: Answer) {
-        if let Some(waiting) = self.state.lock().waiting.remove(&id) {
-            _ = waiting.send(answer);
-        }
+    /// Wakes the sender of the request that `response` answers, unless it has stopped waiting.
+    pub(super) fn resolve(&self, mut response: Value) {
+        let Some(waiting) = response["id"].as_i64().and_then(|id| self.state.lock().waiting.remove(&id)) else {
+            return;
+        };
+        _ = waiting.send(match &response["error"] {
+            Value::Null => Ok(response["result"].take()),
+            error => Err(error["message"].as_str().unwrap_or("an error").to_owned()),
+        });
+    }
+
+    pub(super) fn output(&self) -> &Output {
+        &self.output
     }
 }
 
@@ -63,17 +71,9 @@ impl Drop for Waiting<'_> {
     fn drop(&mut self) {
         let is_unanswered = self.requests.state.lock().waiting.remove(&self.id).is_some();
         if is_unanswered && let Some(mut params) = self.cancel_with.take() {
-            let (method, field) = self.requests.cancelling;
+            let (method, field) = self.requests.cancel_notification;
             params[field] = self.id.into();
             self.requests.output.notify(method, params);
         }
-    }
-}
-
-/// Some clients leave out a result that is null.
-pub fn answer_in(mut message: Value) -> Answer {
-    match &message["error"] {
-        Value::Null => Ok(message["result"].take()),
-        error => Err(error["message"].as_str().unwrap_or("an error").to_owned()),
     }
 }

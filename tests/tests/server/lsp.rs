@@ -85,6 +85,27 @@ fn a_waiting_request_keeps_its_id_until_it_is_cancelled() {
 }
 
 #[test]
+fn a_response_follows_the_events_that_its_request_caused() {
+    let (_project, mut editor) = project_with("a", "");
+    editor.received.clear();
+    let modes = ["plan", "act"].repeat(50);
+    let ids: Vec<_> = modes.iter().map(|mode| editor.begin("thresh/setMode", json!({ "mode": mode }))).collect();
+    editor.response(ids[ids.len() - 1]).unwrap();
+    let mode_or_id = |message: &Value| message["params"].get("mode").or(message.get("id")).cloned();
+    let not_meters = editor.received.iter().filter(|message| message["method"] != "thresh/usage");
+    let expected: Vec<Value> = modes.iter().zip(ids).flat_map(|(mode, id)| [json!(mode), json!(id)]).collect();
+    assert_eq!(not_meters.filter_map(mode_or_id).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn every_request_gets_a_response() {
+    let (_project, mut editor) = project_with("a", "");
+    assert_eq!(editor.try_request("$/noSuchMethod", json!({})).unwrap_err()["code"], -32601);
+    assert!(editor.request("thresh/listCommands", Value::Null)["commands"].is_array());
+    assert_eq!(editor.request("shutdown", json!({})), Value::Null);
+}
+
+#[test]
 fn the_server_outlives_bad_messages() {
     let (project, mut editor) = project_with("a b[1].txt", "one\n");
     for bytes in [

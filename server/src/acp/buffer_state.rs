@@ -1,4 +1,4 @@
-//! What a client's answer to a read is worth, beside the file on disk.
+//! Compares the text that a client gives for a file with the file on disk, to tell whether it is unsaved typing.
 
 use std::collections::HashSet;
 
@@ -8,40 +8,40 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
-    /// The same, and a write of its text would keep all other bytes.
+pub enum BufferState {
+    /// The same bytes as on disk, so a write through the client changes no encoding or line ending.
     Saved,
-    /// The same lines, or no text that the user could have typed. The disk counts.
-    NoBetter,
-    /// An earlier text of the file, which the client has not read again. The disk counts.
-    Behind,
+    /// It differs only in line endings or decoding, or is empty. The text on disk is used.
+    Equivalent,
+    /// An earlier text of the file, which the client has not reloaded. The text on disk is used.
+    Outdated,
     Unsaved,
 }
 
-/// What is known beside the answer.
-pub struct Circumstances {
+/// What earlier reads have shown.
+pub struct EarlierReads {
     /// The client gave this answer, or the file had this text, before the file last changed.
     pub is_earlier_text: bool,
     pub reads_buffers: bool,
 }
 
-pub fn judge(workspace: &Workspace, place: &Place, answer: &Snapshot, known: Circumstances) -> Standing {
-    let differing = if known.is_earlier_text { Standing::Behind } else { Standing::Unsaved };
+pub fn judge(workspace: &Workspace, place: &Place, answer: &Snapshot, known: EarlierReads) -> BufferState {
+    let differing = if known.is_earlier_text { BufferState::Outdated } else { BufferState::Unsaved };
     let Some(file) = workspace.on_disk(place) else {
         let is_no_text = place.path.as_ref().is_some_and(|path| path.exists());
         // Some clients answer so for a file that does not exist.
         let is_empty = answer.text().trim().is_empty();
-        return if is_no_text || is_empty { Standing::NoBetter } else { differing };
+        return if is_no_text || is_empty { BufferState::Equivalent } else { differing };
     };
     let bytes = place.path.as_deref().and_then(|path| read_bytes(path).ok()).unwrap_or_default();
     let is_plain = bytes == file.text().as_bytes() && !file.text().contains('\r');
     if is_plain && file.text() == answer.text() {
-        Standing::Saved
+        BufferState::Saved
     } else if is_same_text(&file, answer)
         || answer.text().is_empty()
         || is_decoded_otherwise(&bytes, &file, answer, known.reads_buffers)
     {
-        Standing::NoBetter
+        BufferState::Equivalent
     } else {
         differing
     }

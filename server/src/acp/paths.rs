@@ -1,4 +1,4 @@
-//! Paths as the client knows them. Thresh resolves links, and a client may look its buffers up by the letter.
+//! Paths as the client knows them. Thresh resolves links, and a client may look its buffers up by the exact path that it gave.
 
 use std::path::{Path, PathBuf};
 
@@ -6,9 +6,9 @@ use crate::fs::resolve_links;
 
 /// Each of the session's folders, resolved and as it was given.
 #[derive(Clone)]
-pub struct Spelling(Vec<(PathBuf, PathBuf)>);
+pub struct ClientPaths(Vec<(PathBuf, PathBuf)>);
 
-impl Spelling {
+impl ClientPaths {
     pub fn of<'a>(folders: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         Self(folders.into_iter().map(|folder| (resolve_links(folder), folder.clone())).collect())
     }
