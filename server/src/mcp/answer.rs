@@ -6,7 +6,7 @@ use serde_json::Value;
 #[derive(Default)]
 pub struct Answer {
     pub text: String,
-    /// Not yet known to be sound.
+    /// As the server sent them: nothing has checked that they decode.
     pub images: Vec<Vec<u8>>,
     pub is_error: bool,
 }

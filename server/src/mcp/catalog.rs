@@ -39,7 +39,7 @@ impl Catalog {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
-    /// In bounded space.
+    /// Cut to a bounded length.
     pub fn tool_names(&self) -> String {
         const MOST_BYTES: usize = 4_000;
         let (mut names, mut bytes) = (Vec::new(), 0);

@@ -1,4 +1,4 @@
-//! A server that is a program. Whatever it prints costs little time and memory.
+//! A server that is a program. Its output is throttled, so that one that floods cannot starve the agent.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -11,7 +11,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Shared, launch::Program};
+use super::{launch::Program, shared::Shared};
 use crate::{
     process::{Running, Surroundings},
     text::clip,
@@ -58,7 +58,7 @@ impl Child {
         _ = self.running.wait().await;
     }
 
-    /// Ends it with all that it has started. Gives how it ended, if it did so by itself, and its last words.
+    /// Ends it with all that it has started. Gives how it ended, if it did so by itself, and the end of its stderr.
     pub async fn stop(mut self) -> (Option<String>, String) {
         let status = timeout(GRACE, self.running.wait()).await.ok().and_then(Result::ok);
         self.running.stop().await;

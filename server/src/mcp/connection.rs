@@ -24,13 +24,13 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use tokio::{io::DuplexStream, process::ChildStdin, sync::Notify};
 
-use super::{Answer, Catalog, Shared, http::HttpClient, launch::Remote, oauth};
+use super::{answer::Answer, catalog::Catalog, http::HttpClient, launch::Remote, oauth, shared::Shared};
 use crate::{net, text::clip};
 
 /// A server may have any number of resources, and they serve only to complete a name.
 const MOST_RESOURCES: usize = 500;
 
-/// Between two tries to hear of changes.
+/// Between two tries to subscribe to changes of its lists.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub struct Connection(Service);
@@ -65,8 +65,8 @@ impl ClientHandler for Listener {
 #[derive(Clone, Copy)]
 pub enum Handshake {
     NewestFirst,
-    /// For a server that ends at a request that it does not know.
-    Earlier,
+    /// Starts with `initialize`, for a server that exits at a request that it does not know.
+    Legacy,
 }
 
 /// The server wants a token, or one that allows more. This is its `WWW-Authenticate` header.
@@ -101,7 +101,7 @@ impl Handshake {
                 preferred_versions: vec![ProtocolVersion::V_2026_07_28],
                 legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
             },
-            Self::Earlier => ClientLifecycleMode::Initialize,
+            Self::Legacy => ClientLifecycleMode::Initialize,
         }
     }
 }
@@ -143,7 +143,7 @@ impl Connection {
         tokio::spawn(async move {
             let mut pause = Duration::from_millis(250);
             while !peer.is_transport_closed() {
-                if follow_news(&peer, &lists_changed).await.is_err_and(|error| is_refusal(&error)) {
+                if follow_list_changes(&peer, &lists_changed).await.is_err_and(|error| is_refusal(&error)) {
                     return;
                 }
                 tokio::time::sleep(pause).await;
@@ -201,12 +201,12 @@ impl Connection {
 }
 
 /// Until the stream ends, as when the server restarts.
-async fn follow_news(peer: &Peer<RoleClient>, lists_changed: &Notify) -> Result<()> {
+async fn follow_list_changes(peer: &Peer<RoleClient>, lists_changed: &Notify) -> Result<()> {
     let wanted = json!({ "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true });
-    let mut news = peer.listen(serde_json::from_value(wanted)?).await?;
+    let mut notifications = peer.listen(serde_json::from_value(wanted)?).await?;
     // The lists may have changed while nobody listened.
     lists_changed.notify_one();
-    while news.next().await?.is_some() {
+    while notifications.next().await?.is_some() {
         lists_changed.notify_one();
     }
     Ok(())

@@ -1,16 +1,15 @@
-//! Which servers there are: the user's own, and those of the project's files.
+//! How to start or reach one server, and where that was defined.
 
 use std::path::{Path, PathBuf};
 
-use super::project;
 use crate::{
-    config::{ServerSettings, Settings},
+    config::ServerSettings,
     text::{Hash, clip},
 };
 
 const LONGEST_NAME: usize = 64;
 
-/// All that decides what is started. It holds no permission.
+/// Holds no permission, so that allowing a tool neither restarts the server nor ends its trust.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Definition {
     pub name: String,
@@ -28,26 +27,6 @@ pub enum Origin {
     Project(&'static str),
     /// The front end has passed it on from the user.
     Client,
-}
-
-/// Of two with one name the first counts, so that a project cannot stand in for a server of the user's.
-/// Also gives what is wrong with the project's files.
-pub fn all(settings: &Settings, from_client: &[Definition], roots: &[PathBuf]) -> (Vec<Definition>, Vec<String>) {
-    let (mut found, mut problems) = (Vec::new(), Vec::new());
-    for (key, server) in settings.mcp.iter().filter(|(_, server)| server.command.is_some() || server.url.is_some()) {
-        found.push(Definition::new(key, Origin::Settings(key.clone()), &roots[0], server.clone()));
-    }
-    found.extend_from_slice(from_client);
-    for root in roots {
-        found.extend(project::definitions(root, &mut problems));
-    }
-    let mut unique: Vec<Definition> = Vec::new();
-    for definition in found {
-        if !unique.iter().any(|earlier| earlier.name == definition.name) {
-            unique.push(definition);
-        }
-    }
-    (unique, problems)
 }
 
 impl Definition {
@@ -75,7 +54,7 @@ impl Definition {
         matches!(self.origin, Origin::Project(_))
     }
 
-    /// Tells it from an earlier or later one. It is no safeguard: trust compares whole definitions.
+    /// Changes whenever the definition does. The hash is not cryptographic, so trust compares whole definitions.
     pub fn version(&self) -> Hash {
         Hash::of(format!("{self:?}"))
     }

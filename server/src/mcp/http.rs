@@ -1,4 +1,4 @@
-//! The SDK's HTTP client, mended for one habit of servers.
+//! Wraps the SDK's HTTP client to notice an expired session that a server reports in a non-standard way.
 
 use std::{collections::HashMap, sync::Arc};
 

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use url::Url;
 
-use super::{Definition, Origin};
+use super::definition::{Definition, Origin};
 use crate::{
     config::{Config, ServerSettings, hints_at_secret, home_folder, variables},
     text::encoding,
@@ -36,7 +36,7 @@ pub struct Remote {
 }
 
 impl Launch {
-    /// Has the keys in it masked from now on.
+    /// Also registers the keys in it as secrets, so that they are masked from now on.
     pub fn of(definition: &Definition, config: &Config) -> Result<Self> {
         let settings = &definition.settings;
         let mut filler = Filler { definition, keys: Vec::new() };

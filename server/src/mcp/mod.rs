@@ -11,6 +11,7 @@ mod oauth;
 mod oauth_client;
 mod project;
 mod server;
+mod shared;
 mod sign_in;
 mod supervisor;
 mod trust;
@@ -26,19 +27,17 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::{server::Rules, trust::Trust};
+use self::{server::Rules, shared::Shared, trust::Trust};
 use crate::{
     config::{Config, Secrets, Settings},
     process::Processes,
 };
 
-/// For this long after its start, a server is waited for, so that the first request can name its tools.
+/// For this long after its start, a server is waited for, so that the first request to the model can name its tools.
 const HEAD_START: Duration = Duration::from_secs(3);
 
-const STOP_PATIENCE: Duration = Duration::from_secs(1);
-const RENEWAL_PATIENCE: Duration = Duration::from_secs(3);
+const STOP_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Servers {
     shared: Arc<Shared>,
@@ -50,23 +49,6 @@ struct Known {
     servers: Vec<Arc<Server>>,
     from_client: Vec<Definition>,
     problems: Vec<String>,
-}
-
-struct Shared {
-    config: Arc<Config>,
-    processes: Arc<Processes>,
-    changes: watch::Sender<()>,
-    supervisors: TaskTracker,
-    closed: CancellationToken,
-    /// Held while a token is renewed.
-    renewing: Arc<tokio::sync::Mutex<()>>,
-}
-
-impl Shared {
-    /// A renewal that is cut short may have spent the old token without storing the new one.
-    async fn between_renewals(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
-        tokio::time::timeout(RENEWAL_PATIENCE, self.renewing.lock()).await.ok()
-    }
 }
 
 impl Servers {
@@ -87,10 +69,10 @@ impl Servers {
         self.refresh_only(settings, roots, |_| true);
     }
 
-    /// The others are known, and stay off.
+    /// Like `refresh`, but a server that is not wanted is only listed, and stays off.
     pub fn refresh_only(&self, settings: &Settings, roots: &[PathBuf], is_wanted: impl Fn(&str) -> bool) {
         let mut known = self.known.lock();
-        let (definitions, mut problems) = definition::all(settings, &known.from_client, roots);
+        let (definitions, mut problems) = all_definitions(settings, &known.from_client, roots);
         let mut trust = Trust::default();
         if definitions.iter().any(Definition::is_of_project) {
             match Trust::load(&self.shared.config.paths) {
@@ -107,7 +89,7 @@ impl Servers {
             rules.is_enabled &= is_wanted(&definition.name);
             let server = known.servers.iter().find(|server| server.definition == definition).cloned();
             let server = server.unwrap_or_else(|| Server::new(definition, self.shared.clone()));
-            server.follow(rules);
+            server.set_rules(rules);
             servers.push(server);
         }
         (known.servers, known.problems) = (servers, problems);
@@ -167,8 +149,32 @@ impl Servers {
             server.stop(Status::Off);
         }
         self.shared.supervisors.close();
-        _ = tokio::time::timeout(STOP_PATIENCE, self.shared.supervisors.wait()).await;
+        _ = tokio::time::timeout(STOP_TIMEOUT, self.shared.supervisors.wait()).await;
     }
+}
+
+/// Of two with one name the first counts, so that a project cannot stand in for a server of the user's.
+/// Also gives what is wrong with the project's files.
+fn all_definitions(
+    settings: &Settings,
+    from_client: &[Definition],
+    roots: &[PathBuf],
+) -> (Vec<Definition>, Vec<String>) {
+    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    for (key, server) in settings.mcp.iter().filter(|(_, server)| server.command.is_some() || server.url.is_some()) {
+        found.push(Definition::new(key, Origin::Settings(key.clone()), &roots[0], server.clone()));
+    }
+    found.extend_from_slice(from_client);
+    for root in roots {
+        found.extend(project::definitions(root, &mut problems));
+    }
+    let mut unique: Vec<Definition> = Vec::new();
+    for definition in found {
+        if !unique.iter().any(|earlier| earlier.name == definition.name) {
+            unique.push(definition);
+        }
+    }
+    (unique, problems)
 }
 
 fn rules_for(definition: &Definition, settings: &Settings, trust: &Trust) -> Rules {

@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::{Shared, launch::Remote, oauth_client::OAuthClient};
+use super::{launch::Remote, oauth_client::OAuthClient, shared::Shared};
 use crate::{
     config::Config,
     fs::{lock_folder, write_private},

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, io::ErrorKind, path::Path};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::{Definition, Origin};
+use super::definition::{Definition, Origin};
 use crate::{
     config::ServerSettings,
     text::{clip, encoding},

@@ -12,14 +12,18 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Answer, Catalog, Definition, Origin, Shared, SignIn,
+    answer::Answer,
+    catalog::Catalog,
     connection::{Connection, NeedsSignIn, Refusal},
+    definition::{Definition, Origin},
     launch::{Launch, Remote},
-    oauth, supervisor,
+    oauth,
+    shared::Shared,
+    supervisor::{self, Event},
     trust::Trust,
 };
 
-const USUAL_TIMEOUT_SECONDS: u32 = 300;
+const DEFAULT_TIMEOUT_SECONDS: u32 = 300;
 
 pub struct Server {
     pub definition: Definition,
@@ -51,9 +55,9 @@ pub enum Status {
 #[derive(Default)]
 struct State {
     status: Status,
-    /// It outlasts a crash, so that the model's list stays as it is.
+    /// It outlasts a crash, so that the tools in the model's cached context stay the same.
     catalog: Option<Arc<Catalog>>,
-    /// Ends the run that the status is of.
+    /// Cancelling it stops the current process or connection.
     run: CancellationToken,
     /// The user has let it start, though without trusting it for good.
     is_let_through: bool,
@@ -99,7 +103,7 @@ impl Server {
         }
     }
 
-    pub(super) fn follow(self: &Arc<Self>, rules: Rules) {
+    pub(super) fn set_rules(self: &Arc<Self>, rules: Rules) {
         let Rules { is_enabled, is_trusted, .. } = rules;
         let earlier = std::mem::replace(&mut *self.rules.lock(), rules);
         if (earlier.is_enabled, earlier.is_trusted) == (is_enabled, is_trusted) {
@@ -113,7 +117,7 @@ impl Server {
         }
     }
 
-    /// For a server that the user has just been shown.
+    /// Starts an untrusted server without storing trust, once the user has seen its definition and agreed.
     pub fn let_through(self: &Arc<Self>) {
         if self.needs_trust() {
             self.state.send_modify(|state| state.is_let_through = true);
@@ -149,13 +153,6 @@ impl Server {
         Ok(())
     }
 
-    pub async fn begin_sign_in(self: &Arc<Self>) -> Result<SignIn> {
-        let remote = self.remote()?;
-        // Its refusal says where to sign in, and for what.
-        _ = self.connection().await;
-        SignIn::begin(self.clone(), &remote).await
-    }
-
     pub fn is_signed_in(&self) -> bool {
         self.remote().is_ok_and(|remote| oauth::TokenFile::of(&remote, &self.shared).read().credentials.is_some())
     }
@@ -165,7 +162,7 @@ impl Server {
         self.restart()
     }
 
-    fn remote(&self) -> Result<Remote> {
+    pub(super) fn remote(&self) -> Result<Remote> {
         self.refuse_unless_it_may_run()?;
         match Launch::of(&self.definition, &self.shared.config)? {
             Launch::Remote(remote) => Ok(remote),
@@ -191,7 +188,10 @@ impl Server {
             std::mem::replace(&mut state.run, run.clone()).cancel();
             state.status = Status::Starting(Instant::now());
         });
-        self.shared.supervisors.spawn(supervisor::run(self.clone(), run));
+        let server = self.clone();
+        self.shared.supervisors.spawn(async move {
+            supervisor::run(&server.definition, &server.shared, &run, |event| server.on_event(&run, event)).await;
+        });
     }
 
     pub(super) fn stop(&self, status: Status) {
@@ -201,8 +201,8 @@ impl Server {
         });
     }
 
-    /// What a run that has been ended reports does not count.
-    pub(super) fn report(&self, run: &CancellationToken, status: Status) {
+    /// Ignores a `run` that has been cancelled, since the state is then that of a later one.
+    fn report(&self, run: &CancellationToken, status: Status) {
         self.update(|state| {
             if !run.is_cancelled() {
                 state.status = status;
@@ -210,12 +210,17 @@ impl Server {
         });
     }
 
-    pub(super) fn report_catalog(&self, run: &CancellationToken, catalog: Catalog) {
-        self.update(|state| {
-            if !run.is_cancelled() {
-                state.catalog = Some(Arc::new(catalog));
-            }
-        });
+    fn on_event(&self, run: &CancellationToken, event: Event) {
+        match event {
+            Event::Ready(connection) => self.report(run, Status::Ready(connection)),
+            Event::NeedsSignIn(needs) => self.report(run, self.wants_sign_in(&needs)),
+            Event::Failed(why) => self.report(run, Status::Failed(why)),
+            Event::Catalog(catalog) => self.update(|state| {
+                if !run.is_cancelled() {
+                    state.catalog = Some(Arc::new(catalog));
+                }
+            }),
+        }
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
@@ -227,8 +232,8 @@ impl Server {
         _ = self.state.subscribe().wait_for(|state| !matches!(state.status, Status::Starting(_))).await;
     }
 
-    /// One that has failed gets another try.
-    async fn connection(self: &Arc<Self>) -> Result<Arc<Connection>> {
+    /// Starts the server again if it has failed.
+    pub(super) async fn connection(self: &Arc<Self>) -> Result<Arc<Connection>> {
         match self.status() {
             Status::Failed(_) | Status::NeedsSignIn => self.start(),
             Status::Ready(connection) if connection.is_closed() => self.start(),
@@ -256,7 +261,7 @@ impl Server {
     }
 
     async fn answer(&self, request: impl Future<Output = Result<Answer>>) -> Result<Answer> {
-        let (name, seconds) = (self.name(), self.rules.lock().timeout_seconds.unwrap_or(USUAL_TIMEOUT_SECONDS));
+        let (name, seconds) = (self.name(), self.rules.lock().timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS));
         let run = self.state.borrow().run.clone();
         let error = match tokio::time::timeout(Duration::from_secs(seconds.into()), request).await {
             Ok(Ok(answer)) => return Ok(answer),
@@ -275,7 +280,7 @@ impl Server {
         bail!("The MCP server {name} failed: {why}")
     }
 
-    /// A program's last words come a moment after its connection has closed.
+    /// A program's exit status and stderr come a moment after its connection has closed.
     async fn why_it_ended(&self) -> Option<String> {
         self.definition.settings.command.as_ref()?;
         let mut state = self.state.subscribe();
@@ -284,7 +289,7 @@ impl Server {
         self.problem()
     }
 
-    pub(super) fn wants_sign_in(&self, NeedsSignIn(challenge): &NeedsSignIn) -> Status {
+    fn wants_sign_in(&self, NeedsSignIn(challenge): &NeedsSignIn) -> Status {
         let Ok(remote) = self.remote() else { return Status::NeedsSignIn };
         if oauth::has_own_header(&remote) {
             return Status::Failed("it refuses its `Authorization` header".to_owned());

@@ -12,13 +12,13 @@ use tokio::{
 use url::Url;
 
 use super::{
-    Server, Status,
     connection::without_page,
     launch::Remote,
     oauth::{self, TokenFile},
+    server::{Server, Status},
 };
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(300);
 const LONGEST_REQUEST: u64 = 64 << 10;
 
 pub struct SignIn {
@@ -27,8 +27,17 @@ pub struct SignIn {
     listener: TcpListener,
 }
 
+impl Server {
+    pub async fn begin_sign_in(self: &Arc<Self>) -> Result<SignIn> {
+        let remote = self.remote()?;
+        // The server's refusal of this connection says where to sign in, and for which scopes.
+        _ = self.connection().await;
+        SignIn::begin(self.clone(), &remote).await
+    }
+}
+
 impl SignIn {
-    pub(super) async fn begin(server: Arc<Server>, remote: &Remote) -> Result<Self> {
+    async fn begin(server: Arc<Server>, remote: &Remote) -> Result<Self> {
         if oauth::has_own_header(remote) {
             bail!("{} has an `Authorization` header. Remove that to sign in instead.", server.name());
         }
@@ -71,7 +80,7 @@ impl SignIn {
 
     /// Stores the tokens, and starts the server with them.
     pub async fn finish(self) -> Result<()> {
-        let came_back = tokio::time::timeout(PATIENCE, self.browser_comes_back()).await;
+        let came_back = tokio::time::timeout(SIGN_IN_TIMEOUT, self.browser_comes_back()).await;
         let (mut browser, url) = came_back.ok().context("The sign-in was not finished in five minutes.")??;
         let outcome = self.take_tokens(&url).await;
         let page =

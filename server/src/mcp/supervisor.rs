@@ -7,10 +7,12 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Catalog, Server, Status,
+    catalog::Catalog,
     child::Child,
     connection::{Connection, Handshake, NeedsSignIn},
+    definition::Definition,
     launch::Launch,
+    shared::Shared,
 };
 use crate::text::clip;
 
@@ -22,65 +24,74 @@ const LIST_INTERVAL: Duration = Duration::from_millis(500);
 
 const LONGEST_PROBLEM_BYTES: usize = 1_500;
 
-#[derive(Default)]
-struct Run {
+pub enum Event {
+    /// What the server offers, at its start and after each change.
+    Catalog(Catalog),
+    Ready(Arc<Connection>),
+    NeedsSignIn(NeedsSignIn),
+    Failed(String),
+}
+
+struct Run<'a> {
+    definition: &'a Definition,
+    shared: &'a Shared,
     child: Option<Child>,
     connection: Option<Arc<Connection>>,
 }
 
-pub async fn run(server: Arc<Server>, token: CancellationToken) {
-    let mut run = Run::default();
+/// Starts the server, and keeps it until it fails or `token` is cancelled.
+pub async fn run(definition: &Definition, shared: &Shared, token: &CancellationToken, report: impl Fn(Event)) {
+    let mut run = Run { definition, shared, child: None, connection: None };
     let stopped = async {
         token.cancelled().await;
-        server.shared.between_renewals().await
+        shared.between_renewals().await
     };
     let failure = tokio::select! {
         biased;
         _ = stopped => None,
-        failure = run.serve(&server, &token) => Some(failure),
+        failure = run.serve(&report) => Some(failure),
     };
     if let Some(connection) = run.connection {
         connection.close();
     }
-    let (exit, last_words) = match run.child {
+    let (exit, stderr) = match run.child {
         Some(child) => child.stop().await,
         None => (None, String::new()),
     };
     let Some(failure) = failure else { return };
-    let status = match failure.downcast_ref::<NeedsSignIn>() {
-        Some(needs) => server.wants_sign_in(needs),
-        None => {
+    let event = match failure.downcast::<NeedsSignIn>() {
+        Ok(needs) => Event::NeedsSignIn(needs),
+        Err(failure) => {
             let mut why = exit
                 .filter(|_| !failure.is::<tokio::time::error::Elapsed>())
                 .map_or_else(|| failure.to_string(), |exit| format!("it ended ({exit})"));
-            if !last_words.is_empty() {
-                why += &format!(". Its last words:\n{last_words}");
+            if !stderr.is_empty() {
+                why += &format!(". Its last words:\n{stderr}");
             }
-            let why = clip::middle(&server.shared.config.secrets().masked(&why), LONGEST_PROBLEM_BYTES);
-            tracing::warn!(server = server.name(), "an MCP server failed: {why}");
-            Status::Failed(why)
+            let why = clip::middle(&shared.config.secrets().masked(&why), LONGEST_PROBLEM_BYTES);
+            tracing::warn!(server = definition.name, "an MCP server failed: {why}");
+            Event::Failed(why)
         }
     };
-    server.report(&token, status);
+    report(event);
 }
 
-impl Run {
+impl Run<'_> {
     /// Goes on until something fails.
-    async fn serve(&mut self, server: &Server, token: &CancellationToken) -> anyhow::Error {
+    async fn serve(&mut self, report: &impl Fn(Event)) -> anyhow::Error {
         let silence = || format!("it gave no answer in {} s", START_TIMEOUT.as_secs());
-        let (connection, catalog) =
-            match timeout(START_TIMEOUT, self.start(server)).await.with_context(silence).flatten() {
-                Ok(started) => started,
-                Err(error) => return error,
-            };
-        tracing::info!(server = server.name(), tools = catalog.tools.len(), "an MCP server is ready");
-        server.report_catalog(token, catalog);
-        server.report(token, Status::Ready(connection.clone()));
+        let (connection, catalog) = match timeout(START_TIMEOUT, self.start()).await.with_context(silence).flatten() {
+            Ok(started) => started,
+            Err(error) => return error,
+        };
+        tracing::info!(server = self.definition.name, tools = catalog.tools.len(), "an MCP server is ready");
+        report(Event::Catalog(catalog));
+        report(Event::Ready(connection.clone()));
         let following_lists = async {
             loop {
                 connection.lists_changed().await;
                 if let Ok(Ok(catalog)) = timeout(START_TIMEOUT, connection.catalog()).await {
-                    server.report_catalog(token, catalog);
+                    report(Event::Catalog(catalog));
                 }
                 sleep(LIST_INTERVAL).await;
             }
@@ -99,10 +110,10 @@ impl Run {
         anyhow!("it ended")
     }
 
-    async fn start(&mut self, server: &Server) -> Result<(Arc<Connection>, Catalog)> {
-        let launch = Launch::of(&server.definition, &server.shared.config).map_err(|error| anyhow!("{error:#}"))?;
-        let connection = match self.connect(server, &launch, Handshake::NewestFirst).await {
-            Err(error) if !error.is::<NeedsSignIn>() => self.connect(server, &launch, Handshake::Earlier).await,
+    async fn start(&mut self) -> Result<(Arc<Connection>, Catalog)> {
+        let launch = Launch::of(self.definition, &self.shared.config).map_err(|error| anyhow!("{error:#}"))?;
+        let connection = match self.connect(&launch, Handshake::NewestFirst).await {
+            Err(error) if !error.is::<NeedsSignIn>() => self.connect(&launch, Handshake::Legacy).await,
             connected => connected,
         };
         let connection = Arc::new(connection.map_err(|error| with_hint(error, &launch))?);
@@ -111,15 +122,15 @@ impl Run {
         Ok((connection, catalog))
     }
 
-    async fn connect(&mut self, server: &Server, launch: &Launch, handshake: Handshake) -> Result<Connection> {
+    async fn connect(&mut self, launch: &Launch, handshake: Handshake) -> Result<Connection> {
         if let Some(earlier) = self.child.take() {
             earlier.stop().await;
         }
         match launch {
-            Launch::Remote(remote) => Connection::over_http(remote, &server.shared, handshake).await,
+            Launch::Remote(remote) => Connection::over_http(remote, self.shared, handshake).await,
             Launch::Program(program) => {
                 let (child, output, input) =
-                    Child::start(program, &server.shared).map_err(|error| anyhow!("{error:#}"))?;
+                    Child::start(program, self.shared).map_err(|error| anyhow!("{error:#}"))?;
                 self.child = Some(child);
                 Connection::over_pipes(output, input, handshake).await
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Definition;
+use super::definition::Definition;
 use crate::{
     config::{Paths, ServerSettings},
     fs::{resolve_links, write_private},
