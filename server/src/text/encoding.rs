@@ -18,41 +18,38 @@ impl Default for Format {
     }
 }
 
-/// `None` for a binary file.
+/// `None` for a binary file, which is one with a NUL character.
 pub fn decode(bytes: Vec<u8>) -> Option<(String, Format)> {
-    let exactly = |bytes: &[u8], encoding: &'static Encoding, bom_length: usize| {
+    let round_trip = |bytes: &[u8], encoding: &'static Encoding, bom_length: usize| {
         let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[bom_length..])?;
         let format = Format { encoding, bom: bom_length > 0 };
         (!text.contains('\0') && format.encode(&text).is_ok_and(|again| again == bytes))
             .then(|| (text.into_owned(), format))
     };
-    if let Some(decoded) = Encoding::for_bom(&bytes).and_then(|(encoding, length)| exactly(&bytes, encoding, length)) {
+    if let Some(decoded) = Encoding::for_bom(&bytes).and_then(|(encoding, length)| round_trip(&bytes, encoding, length))
+    {
         return Some(decoded);
     }
-    if memchr::memchr(0, &bytes).is_some() {
-        return exactly(&bytes, unmarked_utf16(&bytes)?, 0);
+    if bytes.contains(&0) {
+        return round_trip(&bytes, unmarked_utf16(&bytes)?, 0);
     }
     let bytes = match String::from_utf8(bytes) {
         Ok(text) => return Some((text, Format::default())),
         Err(error) => error.into_bytes(),
     };
-    let first_odd = bytes.iter().position(|byte| !byte.is_ascii()).unwrap_or(0).saturating_sub(64);
-    let sample = &bytes[first_odd..bytes.len().min(first_odd + SNIFFED_BYTES)];
-    if sample.iter().filter(|&&byte| byte < 8 || (14..27).contains(&byte)).count() * 20 > sample.len() {
-        return None;
-    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(sample, first_odd + sample.len() == bytes.len());
-    // Windows-1252 gives every byte a character, so it keeps a file whole even where the guess would not.
-    exactly(&bytes, detector.guess(None, Utf8Detection::Deny), 0).or_else(|| exactly(&bytes, WINDOWS_1252, 0))
+    detector.feed(&bytes, true);
+    // Some encodings have two codes for one character, so the right guess may not give the same bytes back.
+    // Windows-1252 has one character for each byte, and always does.
+    round_trip(&bytes, detector.guess(None, Utf8Detection::Deny), 0).or_else(|| round_trip(&bytes, WINDOWS_1252, 0))
 }
 
 /// Whether a file that starts like this is worth reading to its end.
 pub fn may_be_text(start: &[u8]) -> bool {
-    memchr::memchr(0, start).is_none() || Encoding::for_bom(start).is_some() || unmarked_utf16(start).is_some()
+    !start.contains(&0) || Encoding::for_bom(start).is_some() || unmarked_utf16(start).is_some()
 }
 
-/// Source code in UTF-16 is mostly ASCII, so every other byte is zero.
+/// `chardetng` does not detect UTF-16 without a BOM. Source code is mostly ASCII, so every other byte is then zero.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let units = bytes[..bytes.len().min(SNIFFED_BYTES)].chunks_exact(2);
     let is_ascii_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
@@ -71,6 +68,7 @@ impl Format {
         self.encoding != UTF_8 && !self.bom
     }
 
+    /// `encoding_rs` writes no UTF-16, and puts an HTML escape for a character that an encoding lacks.
     pub fn encode(self, text: &str) -> Result<Vec<u8>> {
         let bom = if self.bom { "\u{feff}" } else { "" };
         let units = || bom.encode_utf16().chain(text.encode_utf16());
