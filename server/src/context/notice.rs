@@ -1,6 +1,6 @@
 //! Words the one notice that takes back all the file text which the context still passes off as current.
 
-use std::{fmt::Write, ops::Range};
+use std::{collections::HashMap, fmt::Write, ops::Range};
 
 use similar::DiffTag;
 
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     config::Secrets,
     log::record::{Note, Sight, SightKind, Span, Topic},
-    text::{self, ByHash, Hash, Snapshot, plural},
+    text::{self, Hash, Snapshot, plural},
 };
 
 const LONGEST_DIFF_LINES: usize = 40;
@@ -158,9 +158,9 @@ fn lines_shown(mut pieces: Vec<(usize, &Piece)>) -> Vec<(Hash, Option<&str>)> {
     pieces.sort_by_key(|&(copy, _)| copy);
     let mut copies: Vec<_> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
     copies.sort_by_key(|pieces| std::cmp::Reverse(pieces.iter().map(|(_, piece)| piece.shown.count()).sum::<usize>()));
-    let (mut lines, mut listed) = (Vec::new(), ByHash::<usize>::default());
+    let (mut lines, mut listed) = (Vec::new(), HashMap::<Hash, usize>::new());
     for pieces in copies {
-        let mut in_copy = ByHash::<usize>::default();
+        let mut in_copy = HashMap::<Hash, usize>::new();
         for (_, Piece { shown, .. }) in pieces {
             for (index, &hash) in shown.hashes().iter().enumerate() {
                 let (count, listed) = (in_copy.entry(hash).or_default(), listed.entry(hash).or_default());

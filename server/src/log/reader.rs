@@ -10,8 +10,6 @@ use super::record::{
 };
 use crate::text::hunk::Hunk;
 
-const BYTES_PER_THREAD: usize = 4 << 20;
-
 /// No id, line number or token count comes near this. One that passes it is damage, and could overflow what is computed from it.
 const LARGEST_NUMBER: u64 = 1 << 30;
 
@@ -29,7 +27,7 @@ impl Contents {
         let lines = whole_lines(bytes);
         refuse_newer_format(lines.first().copied().unwrap_or_default())?;
 
-        let parsed = parse_in_parallel(&lines, bytes.len());
+        let parsed: Vec<_> = lines.iter().map(|line| parse_line(line)).collect();
         let (mut records, mut damaged) = (Vec::<Arc<Record>>::with_capacity(parsed.len()), Vec::new());
         for (index, record) in parsed.iter().enumerate() {
             let last = records.last().map_or(0, |last| last.id);
@@ -75,17 +73,6 @@ fn whole_lines(bytes: &[u8]) -> Vec<&[u8]> {
         start = end + 1;
     }
     lines
-}
-
-fn parse_in_parallel(lines: &[&[u8]], bytes: usize) -> Vec<Option<Arc<Record>>> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(1 + bytes / BYTES_PER_THREAD);
-    std::thread::scope(|scope| {
-        let workers: Vec<_> = lines
-            .chunks(lines.len().div_ceil(threads).max(1))
-            .map(|chunk| scope.spawn(|| chunk.iter().map(|line| parse_line(line)).collect::<Vec<_>>()))
-            .collect();
-        workers.into_iter().flat_map(|worker| worker.join().expect("parsing does not panic")).collect()
-    })
 }
 
 fn id_of(line: &[u8]) -> Option<u64> {

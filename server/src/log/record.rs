@@ -14,7 +14,7 @@ use crate::{
 
 pub const FORMAT: u32 = 1;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// Counts up from 1. It is also the id of the entry that the record adds to the context.
     pub id: u64,
@@ -27,12 +27,12 @@ pub struct Record {
 
 macro_rules! bodies {
     ($($tag:literal => $name:ident,)*) => {
-        #[derive(Debug, Clone, PartialEq, Serialize)]
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(tag = "type")]
         pub enum Body {
             $(#[serde(rename = $tag)] $name($name),)*
             /// From a later release, or damaged. It is passed over, but keeps its id from being used again.
-            #[serde(skip)]
+            #[serde(other, skip_serializing)]
             Unknown,
         }
 
@@ -49,13 +49,6 @@ macro_rules! bodies {
                 match self {
                     $(Self::$name(_) => $tag,)*
                     Self::Unknown => "unknown",
-                }
-            }
-
-            fn parse(tag: &str, line: &str) -> serde_json::Result<Self> {
-                match tag {
-                    $($tag => serde_json::from_str(line).map(Self::$name),)*
-                    _ => Ok(Self::Unknown),
                 }
             }
         }
@@ -97,17 +90,8 @@ bodies! {
 }
 
 impl Record {
-    /// Reads the line twice, for the type and then for its fields, which is faster than serde's buffering of both.
     pub fn parse(line: &str) -> serde_json::Result<Self> {
-        #[derive(Deserialize)]
-        struct Head<'a> {
-            id: u64,
-            time: Timestamp,
-            turn: u64,
-            r#type: &'a str,
-        }
-        let Head { id, time, turn, r#type } = serde_json::from_str(line)?;
-        Ok(Self { id, time, turn, body: Body::parse(r#type, line)? })
+        serde_json::from_str(line)
     }
 
     /// A record that is never logged: part of a plan, or the place of a damaged one.

@@ -14,7 +14,7 @@ mod snapshot;
 pub mod tokens;
 
 pub use diff::diff;
-pub use snapshot::{ByHash, Files, Hash, Snapshot, line_hashes, lines_with_endings, without_ending};
+pub use snapshot::{Files, Hash, Snapshot, line_hashes, lines_with_endings, without_ending};
 
 /// `1 line`, `2 lines`.
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {

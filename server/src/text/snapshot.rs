@@ -1,12 +1,6 @@
 //! The text of a file at one moment, split into hashed lines.
 
-use std::{
-    collections::HashMap,
-    fmt,
-    hash::{BuildHasherDefault, Hasher},
-    ops::Range,
-    sync::Arc,
-};
+use std::{collections::HashMap, fmt, ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -32,26 +26,6 @@ impl Hash {
 
     pub fn from_bytes(bytes: &[u8]) -> Vec<Self> {
         bytes.as_chunks().0.iter().map(|&chunk| Self(u64::from_le_bytes(chunk))).collect()
-    }
-}
-
-/// A map that does not hash its keys a second time.
-pub type ByHash<T> = HashMap<Hash, T, BuildHasherDefault<AsItIs>>;
-
-#[derive(Default)]
-pub struct AsItIs(u64);
-
-impl Hasher for AsItIs {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = xxh3_64(bytes);
-    }
-
-    fn write_u64(&mut self, hash: u64) {
-        self.0 = hash;
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }
 

@@ -1,12 +1,17 @@
 //! Finds the lines of a file in a text that is not laid out by us, such as a command's output, so that they can be
 //! followed like a read.
 
-use std::{cmp::Reverse, collections::HashSet, ops::Range, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::Arc,
+};
 
 use crate::{
     log::record::Span,
     text::{
-        ByHash, Hash, Snapshot, lines_with_endings,
+        Hash, Snapshot, lines_with_endings,
         mapping::{Mapping, moves_between},
         without_ending,
     },
@@ -33,7 +38,7 @@ pub enum Evidence {
 pub struct Quotes {
     lines: Vec<Line>,
     /// Every reading of every line.
-    wanted: ByHash<()>,
+    wanted: HashSet<Hash>,
 }
 
 struct Line {
@@ -69,7 +74,7 @@ impl Quotes {
             }
             start += line.len();
         }
-        let wanted = lines.iter().flat_map(|line| &line.readings).map(|reading| (reading.hash, ())).collect();
+        let wanted = lines.iter().flat_map(|line| &line.readings).map(|reading| reading.hash).collect();
         Self { lines, wanted }
     }
 
@@ -132,8 +137,8 @@ impl Quotes {
     }
 
     fn matches(&self, file: &Snapshot, evidence: Evidence) -> Vec<Match> {
-        let mut places: ByHash<Vec<usize>> = ByHash::default();
-        for (line, hash) in file.hashes().iter().enumerate().filter(|(_, hash)| self.wanted.contains_key(hash)) {
+        let mut places: HashMap<Hash, Vec<usize>> = HashMap::new();
+        for (line, hash) in file.hashes().iter().enumerate().filter(|(_, hash)| self.wanted.contains(hash)) {
             places.entry(*hash).or_default().push(line);
         }
         let (mut matches, mut quote) = (Vec::new(), 0);
@@ -155,7 +160,7 @@ impl Quotes {
     }
 
     /// The places in the file where most of the text from this line on stands. A line number settles the matter.
-    fn longest_runs(&self, quote: usize, file: &Snapshot, places: &ByHash<Vec<usize>>) -> Vec<Vec<Match>> {
+    fn longest_runs(&self, quote: usize, file: &Snapshot, places: &HashMap<Hash, Vec<usize>>) -> Vec<Vec<Match>> {
         let readings = &self.lines[quote].readings;
         let numbered =
             readings.iter().find_map(|it| it.number.filter(|&line| file.hashes().get(line) == Some(&it.hash)));

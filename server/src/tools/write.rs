@@ -1,5 +1,7 @@
 //! `write`: a whole file, but never over text that the model does not know.
 
+use std::collections::HashMap;
+
 use serde_json::json;
 use similar::DiffTag;
 
@@ -17,7 +19,7 @@ use crate::{
         ledger::{Copy, Piece},
     },
     log::record::{SightKind, ToolKind},
-    text::{self, ByHash, Snapshot, clip, endings, hunk::Hunk, is_notebook, ranges},
+    text::{self, Snapshot, clip, endings, hunk::Hunk, is_notebook, ranges},
     workspace::Place,
 };
 
@@ -116,7 +118,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
 /// Of a removed line there is only the hash, unless the context shows it.
 fn changes_since_use(bench: &Workbench, path: &str, known: &FileKnowledge, now: &Snapshot) -> Option<String> {
     let then = bench.services.version(path, known.hash_when_used.filter(|_| !known.guarded)?)?;
-    let mut shown = ByHash::default();
+    let mut shown = HashMap::new();
     for Piece { shown: lines, .. } in known.pieces() {
         shown.extend(lines.hashes().iter().enumerate().filter_map(|(index, &hash)| Some((hash, lines.line(index)?))));
     }

@@ -129,10 +129,7 @@ impl Workspace {
                 buffer.shifts.edit(&mut buffer.rope, start..end, &text);
             }
             (buffer.version, buffer.revision, buffer.changed_since_report) = (version, buffer.revision + 1, true);
-            // Freeing a large snapshot takes longer than all the rest of a keystroke.
-            if let Some(outdated) = buffer.snapshot.take().filter(|snapshot| snapshot.text().len() > 1 << 20) {
-                tokio::runtime::Handle::try_current().map(|runtime| runtime.spawn_blocking(|| drop(outdated))).ok();
-            }
+            buffer.snapshot = None;
         });
         self.notice_reload(uri);
     }

@@ -32,7 +32,7 @@ pub async fn run(turn: &Turn, step: &Step, calls: &[ToolCall]) -> Result<Vec<Out
     let outcome = batch.run_all(calls).await;
     if outcome.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
         for call in &calls[batch.outcomes.len()..] {
-            batch.finish(Started::new(call), Output::error("Not run: the user cancelled.")).await?;
+            batch.finish(Started { call, at: Instant::now() }, Output::error("Not run: the user cancelled.")).await?;
         }
     }
     outcome.map(|()| batch.outcomes)
@@ -50,21 +50,12 @@ struct Batch<'a> {
 struct Started<'a> {
     call: &'a ToolCall,
     at: Instant,
-    /// Counted on another thread meanwhile, since for a long edit that takes as long as the edit.
-    tokens: JoinHandle<u64>,
-}
-
-impl<'a> Started<'a> {
-    fn new(call: &'a ToolCall) -> Self {
-        let counted = call.clone();
-        Self { call, at: Instant::now(), tokens: spawn_blocking(move || stub::call_tokens(&counted)) }
-    }
 }
 
 impl<'a> Batch<'a> {
     async fn run_all(&mut self, calls: &'a [ToolCall]) -> Result<()> {
         for call in calls {
-            let started = Started::new(call);
+            let started = Started { call, at: Instant::now() };
             match self.prepare_and_ask(call).await? {
                 Ok((prepared, _)) if prepared.only_reads() => {
                     self.reading.push((started, tokio::spawn(prepared.run(None))))
@@ -136,12 +127,12 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    async fn finish(&mut self, Started { call, at, tokens }: Started<'_>, mut output: Output) -> Result<()> {
+    async fn finish(&mut self, Started { call, at }: Started<'_>, mut output: Output) -> Result<()> {
         output.stopped = output.is_error && self.turn.cancel.is_cancelled();
         let outcome =
             Outcome { failed: output.is_error, result: Hash::of(&output.text), has_waited: output.has_waited };
         tracing::debug!(tool = &*call.name, failed = outcome.failed, took = ?at.elapsed(), "a call ended");
-        results::log_result(&self.turn.session, self.turn.id, call, tokens.await?, output)?;
+        results::log_result(&self.turn.session, self.turn.id, call, stub::call_tokens(call), output)?;
         self.outcomes.push(outcome);
         Ok(())
     }
