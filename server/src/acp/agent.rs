@@ -37,9 +37,15 @@ type Outcome<T> = std::result::Result<T, Error>;
 pub struct Agent {
     pub client: Arc<Client>,
     config: Arc<Config>,
-    sessions: Mutex<HashMap<String, (Arc<OpenSession>, Arc<SessionFrontend>)>>,
+    sessions: Mutex<HashMap<String, Entry>>,
     /// The session and the turn of each prompt that has yet to be answered, by the request's id.
     prompts: Mutex<HashMap<String, (Arc<OpenSession>, u64)>>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    open: Arc<OpenSession>,
+    frontend: Arc<SessionFrontend>,
 }
 
 /// What the three ways to open a session have in common.
@@ -87,8 +93,8 @@ impl Agent {
 
     fn announce(&self, id: &SessionId) {
         let entry = self.sessions.lock().get(&*id.0).cloned();
-        if let Some((_, frontend)) = entry {
-            frontend.announce();
+        if let Some(entry) = entry {
+            entry.frontend.announce();
         }
     }
 
@@ -112,7 +118,7 @@ impl Agent {
     }
 
     pub async fn shut_down(&self) {
-        let all: Vec<_> = self.sessions.lock().drain().map(|(_, (open, _))| open).collect();
+        let all: Vec<_> = self.sessions.lock().drain().map(|(_, entry)| entry.open).collect();
         join_all(all.iter().map(|open| end(open))).await;
     }
 
@@ -134,7 +140,7 @@ impl Agent {
     }
 
     fn session(&self, id: &SessionId) -> Outcome<Arc<OpenSession>> {
-        let open = self.sessions.lock().get(&*id.0).map(|(open, _)| open.clone());
+        let open = self.sessions.lock().get(&*id.0).map(|entry| entry.open.clone());
         open.ok_or_else(|| explained(Error::invalid_params(), format!("the session {id} is not open")))
     }
 
@@ -163,7 +169,7 @@ impl Agent {
         let (session, client) = (session.map_err(refusal)?, self.client.clone());
         let open = Arc::new(OpenSession { host, session, client, buffers, paths, failures: Mutex::default() });
         frontend.attach(&open).await;
-        self.sessions.lock().insert(open.session.id.clone(), (open.clone(), frontend));
+        self.sessions.lock().insert(open.session.id.clone(), Entry { open: open.clone(), frontend });
         Ok(open)
     }
 
