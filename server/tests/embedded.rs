@@ -117,7 +117,7 @@ impl World {
 
     async fn turn(&self, text: &str) -> Outcome {
         let outcome = self.host.prompt(&self.session, text.into()).unwrap().ended().await;
-        self.host.outbox.delivered().await;
+        self.host.env.outbox.delivered().await;
         outcome
     }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::Path};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use thresh::{
-    agent::wire::{events::Narrator, report},
+    agent::wire::{events::EventBuilder, report},
     chat::{Message, Part},
     config::{CompactionSettings, Secrets},
     context::{Budget, Conversation, Files, Policy, align, notice, prune::Plan},
@@ -81,16 +81,17 @@ fn check(bytes: &[u8]) {
 
     let now = std::sync::Arc::new(Snapshot::new("fn main() {\n}\n"));
     let files: Files = view.tracked_paths().into_iter().map(|path| (path, now.clone())).collect();
-    let aligning = view.tracked_files().map(|(path, known)| align::sight(path, known, Some(now.hashes()), Some(&now)));
+    let aligning =
+        view.tracked_files().map(|(path, known)| align::excerpt(path, known, Some(now.hashes()), Some(&now)));
     let view = &view.after(&[Note::new(Topic::Change, "", aligning.collect()).into()]);
-    view.tracked_files().for_each(|(path, known)| _ = align::sight(path, known, None, Some(&Snapshot::new("}\n"))));
+    view.tracked_files().for_each(|(path, known)| _ = align::excerpt(path, known, None, Some(&Snapshot::new("}\n"))));
     notice::owed(view, &files, None, &Secrets::default());
     let budget = Budget::new(8_000, &CompactionSettings::default());
     Plan::new(view, Policy::when_full(&budget, 1_000)).records(view, &files, Trigger::Window);
     report::kinds(view);
     report::files(view, str::to_owned);
     let (workspace, tools) = (&Workspace::new(Path::new("."), Path::new(".")), &Toolbox::built_in(Insight::Text));
-    Narrator { session_id: "s", workspace, tools, offers_remedies: false }.history(&conversation, None, usize::MAX);
+    EventBuilder { session_id: "s", workspace, tools, offers_remedies: false }.history(&conversation, None, usize::MAX);
 }
 
 fn with_number_changed(line: &str, which: usize, number: &str) -> String {

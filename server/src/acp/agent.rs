@@ -156,15 +156,15 @@ impl Agent {
         }
         let servers = servers.into_iter().filter_map(|server| definition(server, &folder)).collect();
         if let Some(open) = id.as_ref().and_then(|id| self.session(id).ok()) {
-            open.host.servers.set_from_client(servers);
+            open.host.env.servers.set_from_client(servers);
             return Ok(open);
         }
         let paths = ClientPaths::of([&folder].into_iter().chain(&other_folders));
         let buffers = Arc::new(Buffers::new(self.client.clone(), paths.clone()));
         let frontend = Arc::new(SessionFrontend::new(buffers.clone()));
         let host = Host::new(&folder, self.config.clone(), frontend.clone());
-        other_folders.iter().for_each(|folder| host.workspace.add_root(folder));
-        host.servers.set_from_client(servers);
+        other_folders.iter().for_each(|folder| host.env.workspace.add_root(folder));
+        host.env.servers.set_from_client(servers);
         let session = block_in_place(|| id.map_or_else(|| host.new_session(), |id| host.resume_session(&id.0)));
         let (session, client) = (session.map_err(refusal)?, self.client.clone());
         let open = Arc::new(OpenSession { host, session, client, buffers, paths, failures: Mutex::default() });
@@ -250,7 +250,7 @@ async fn end(open: &OpenSession) {
     open.session.cancel(None);
     open.buffers.give_up();
     open.host.shut_down().await;
-    _ = tokio::time::timeout(FLUSH_TIMEOUT, open.host.outbox.delivered()).await;
+    _ = tokio::time::timeout(FLUSH_TIMEOUT, open.host.env.outbox.delivered()).await;
 }
 
 fn parse<T: DeserializeOwned>(params: Value) -> Outcome<T> {

@@ -92,7 +92,7 @@ fn option(Choice { decision, label, detail }: &Choice) -> PermissionOption {
 }
 
 fn path_of(open: &OpenSession, name: &str) -> PathBuf {
-    let workspace = &open.host.workspace;
+    let workspace = &open.host.env.workspace;
     open.paths.for_client(&workspace.locate(name).path.unwrap_or_else(|| workspace.root()))
 }
 

@@ -32,8 +32,8 @@ impl SessionFrontend {
 
     /// Events from before this call are not sent. The client gets them if it loads the session's history.
     pub async fn attach(&self, open: &Arc<OpenSession>) {
-        open.host.outbox.delivered().await;
-        self.buffers.attach(&open.session.id, open.host.workspace.clone());
+        open.host.env.outbox.delivered().await;
+        self.buffers.attach(&open.session.id, open.host.env.workspace.clone());
         _ = self.open.set(Arc::downgrade(open));
     }
 

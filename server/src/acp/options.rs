@@ -29,7 +29,7 @@ pub fn all(open: &OpenSession) -> Vec<SessionConfigOption> {
     let modes = MODES.map(|(id, name, description)| SessionConfigSelectOption::new(id, name).description(description));
     let mode = SessionConfigOption::select(MODE, "Mode", current_mode(open), Vec::from(modes));
     let mut options = vec![mode.category(SessionConfigOptionCategory::Mode)];
-    if let Ok(settings) = open.host.config.settings() {
+    if let Ok(settings) = open.host.env.config.settings() {
         let choice = |profile: &str| {
             let name = settings.model_for(profile).ok().and_then(|model| model.name.clone());
             SessionConfigSelectOption::new(profile.to_owned(), name.unwrap_or(profile.to_owned()))
@@ -49,13 +49,13 @@ pub async fn set(open: &OpenSession, option: &str, value: &str) -> std::result::
         (MODEL, profile) => open.session.set_model(profile).await,
         _ => return Err(explained(Error::invalid_params(), format!("there is no {option} {value:?}"))),
     };
-    open.host.outbox.delivered().await;
+    open.host.env.outbox.delivered().await;
     outcome.map_err(refusal)
 }
 
 /// Without `/new`, since in ACP only the client can start a session.
 pub fn commands(open: &OpenSession) -> Vec<AvailableCommand> {
-    let offered = commands::list(&open.host).into_iter().filter(|command| command.name != "new");
+    let offered = commands::list(&open.host.env).into_iter().filter(|command| command.name != "new");
     let describe = |command: crate::protocol::CommandInfo| {
         let input = command.hint.map(|hint| AvailableCommandInput::Unstructured(UnstructuredCommandInput::new(hint)));
         AvailableCommand::new(command.name, command.description).input(input)

@@ -72,7 +72,8 @@ fn of_image(uri: String, base64: String) -> Attachment {
 /// text that cannot be read from the client again.
 fn of_text(open: &OpenSession, uri: String, text: String) -> (String, Attachment) {
     let can_be_read_again = |place: &Place| {
-        let is_saved = open.host.workspace.on_disk(place).is_some_and(|file| same_lines(&file, &Snapshot::new(&*text)));
+        let is_saved =
+            open.host.env.workspace.on_disk(place).is_some_and(|file| same_lines(&file, &Snapshot::new(&*text)));
         is_saved || open.buffers.are_readable()
     };
     match file_at(open, &uri) {
@@ -86,7 +87,7 @@ fn of_text(open: &OpenSession, uri: String, text: String) -> (String, Attachment
 
 /// With the lines of a fragment such as `#L10:20` or `#L10-L20`.
 fn file_at(open: &OpenSession, uri: &str) -> Option<(Place, Option<Range>)> {
-    let place = open.host.workspace.locate_uri(uri);
+    let place = open.host.env.workspace.locate_uri(uri);
     place.path.as_ref().filter(|path| path.exists())?;
     let lines = |fragment: &str| {
         let (first, last) = fragment.split_once([':', '-']).unwrap_or((fragment, fragment));
@@ -101,7 +102,7 @@ pub async fn finish(open: &OpenSession, turn: TurnHandle) -> std::result::Result
     let id = turn.id;
     let outcome = turn.ended().await;
     let stop = open.session.last_stop(id);
-    open.host.outbox.delivered().await;
+    open.host.env.outbox.delivered().await;
     let TurnFailure { message, remedy, is_withdrawn } = open.failures.lock().remove(&id).unwrap_or_default();
     Ok(PromptResponse::new(match (outcome, stop, remedy) {
         (Outcome::Cancelled, ..) => StopReason::Cancelled,

@@ -52,7 +52,7 @@ impl Updates {
         if usage.window > 0 && self.meter.as_ref() != Some(&meter) {
             updates.push(SessionUpdate::UsageUpdate(self.meter.insert(meter).clone()));
         }
-        let catalogs: Vec<_> = open.host.servers.enabled().iter().filter_map(|server| server.catalog()).collect();
+        let catalogs: Vec<_> = open.host.env.servers.enabled().iter().filter_map(|server| server.catalog()).collect();
         if self.listed_for.as_ref() != Some(&catalogs) {
             let commands = options::commands(open);
             if commands != self.commands {

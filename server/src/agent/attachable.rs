@@ -19,7 +19,7 @@ pub const NAMED: [&str; 2] = [DIFF, PROBLEMS];
 
 const MOST_FOLDERS: usize = 3;
 const MOST_PROBLEMS: usize = 100;
-const GIT_PATIENCE: Duration = Duration::from_secs(20);
+const GIT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Puts what else fits the query before these names of files.
 pub fn with_others(files: Vec<String>, query: &str) -> Vec<String> {
@@ -97,7 +97,7 @@ async fn run_git(env: &Environment, arguments: &[&str]) -> Result<String> {
         git.env_remove(variable);
     }
     let running = git.args(arguments).kill_on_drop(true).output();
-    let output = tokio::time::timeout(GIT_PATIENCE, running)
+    let output = tokio::time::timeout(GIT_TIMEOUT, running)
         .await
         .ok()
         .context("git took too long")?

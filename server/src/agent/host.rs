@@ -21,13 +21,6 @@ pub struct Host {
     opening: Mutex<()>,
 }
 
-impl std::ops::Deref for Host {
-    type Target = Environment;
-    fn deref(&self) -> &Environment {
-        &self.env
-    }
-}
-
 impl Host {
     pub fn new(root: &Path, config: Arc<Config>, frontend: Arc<dyn Frontend>) -> Arc<Self> {
         let env = Arc::new(Environment::new(root, config, frontend));

@@ -32,7 +32,7 @@ const INTERVAL: Duration = Duration::from_millis(105);
 const POLL_INTERVAL: Duration = Duration::from_millis(750);
 
 /// What the meter shows beyond the log.
-pub struct Gauge {
+pub struct LiveState {
     /// The name and the window.
     pub model: Option<(String, u64)>,
     pub settings: CompactionSettings,
@@ -48,7 +48,7 @@ pub struct Reading<'a> {
     conversation: &'a Conversation,
     /// As of the files now.
     view: Cow<'a, View>,
-    gauge: Gauge,
+    live: LiveState,
 }
 
 impl<'a> Reading<'a> {
@@ -57,21 +57,21 @@ impl<'a> Reading<'a> {
         conversation: &'a Conversation,
         workspace: &Workspace,
         versions: &Versions,
-        gauge: Gauge,
+        live: LiveState,
     ) -> Self {
         let files = workspace.files(conversation.view.tracked_paths());
         let mut view = files::as_of(&conversation.view, &files, versions, workspace);
-        if let Some(setup) = gauge.first_setup.clone().filter(|_| view.setup.is_none()) {
+        if let Some(setup) = live.first_setup.clone().filter(|_| view.setup.is_none()) {
             view = Cow::Owned(view.after(&[setup.into()]));
         }
-        Self { session_id, conversation, view, gauge }
+        Self { session_id, conversation, view, live }
     }
 
     pub fn usage(&self) -> Usage {
-        let Self { conversation, gauge, .. } = self;
+        let Self { conversation, live, .. } = self;
         let (view, logged) = (&*self.view, conversation.model.as_ref().map(|model| (model.name.clone(), model.window)));
-        let (model, window) = gauge.model.clone().or(logged).unzip();
-        let (budget, tokens) = (Budget::new(window.unwrap_or(0), &gauge.settings), view.size());
+        let (model, window) = live.model.clone().or(logged).unzip();
+        let (budget, tokens) = (Budget::new(window.unwrap_or(0), &live.settings), view.size());
         Usage {
             session_id: self.session_id.to_owned(),
             tokens,
@@ -81,21 +81,21 @@ impl<'a> Reading<'a> {
             stale_copies: view.ledger.survey().all().filter(|held| held.state == CopyState::Stale).count() as u64,
             todos: view.focus.todos.iter().map(Into::into).collect(),
             jobs: conversation.jobs.running().map(Into::into).collect(),
-            servers: gauge.servers.clone(),
+            servers: live.servers.clone(),
             plan_ready: conversation.mode == Mode::Plan
                 && view.plan.proposal.is_some()
-                && gauge.activity == Activity::Idle,
+                && live.activity == Activity::Idle,
             estimated: !view.meter.anchored,
             pressure: match tokens.saturating_mul(100).checked_div(budget.threshold) {
                 Some(90..) => Pressure::Critical,
                 Some(75..) => Pressure::Warning,
                 _ => Pressure::Normal,
             },
-            activity: gauge.activity,
+            activity: live.activity,
             kinds: report::kinds(view),
             model,
             cost: conversation.cost,
-            warning: gauge
+            warning: live
                 .warning
                 .clone()
                 .filter(|_| tokens > budget.threshold)
@@ -126,12 +126,12 @@ pub async fn context(session: &Session) -> ContextReport {
 
 fn read<T>(session: &Session, turn_is_over: bool, read: impl FnOnce(Reading) -> T) -> T {
     tokio::task::block_in_place(|| {
-        let (gauge, conversation) = (gauge(session, turn_is_over), session.log.conversation());
-        read(Reading::new(&session.id, &conversation, &session.env.workspace, &session.versions, gauge))
+        let (live, conversation) = (live_state(session, turn_is_over), session.log.conversation());
+        read(Reading::new(&session.id, &conversation, &session.env.workspace, &session.versions, live))
     })
 }
 
-fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
+fn live_state(session: &Session, turn_is_over: bool) -> LiveState {
     let settings = session.env.config.settings().map(|settings| settings.compaction.clone()).unwrap_or_default();
     let is_working = session.queue.running_turn().is_some() && !turn_is_over;
     let model = session.model.lock().shown.clone();
@@ -139,19 +139,19 @@ fn gauge(session: &Session, turn_is_over: bool) -> Gauge {
     let is_new = session.log.conversation().view.setup.is_none();
     let budget = model.as_ref().filter(|_| is_new).map(|(_, window)| Budget::new(*window, &settings));
     let first_setup = budget.map(|budget| instructions::first_setup(session, &budget));
-    let room = session.compaction.lock();
-    let activity = match room.summaries_running {
+    let state = session.compaction.lock();
+    let activity = match state.summaries_running {
         1.. => Activity::Compacting,
         0 if is_working => Activity::Working,
         0 => Activity::Idle,
     };
-    Gauge {
+    LiveState {
         model,
         settings,
         activity,
         servers,
         first_setup,
-        warning: room.backoff.as_ref().map(|backoff| backoff.reason.clone()),
+        warning: state.backoff.as_ref().map(|backoff| backoff.reason.clone()),
     }
 }
 

@@ -74,7 +74,7 @@ async fn show_extensions(config: &Arc<Config>) -> anyhow::Result<()> {
     let list = super::mcp::states(&host).await?;
     host.shut_down().await;
     list.servers.iter().map(super::mcp::row).for_each(|(state, text)| row(state, &text));
-    let found = host.skills.refresh();
+    let found = host.env.skills.refresh();
     for skill in &found.skills {
         row(if skill.is_command { "command" } else { "skill" }, &format!("{} ({})", skill.name, skill.file.name));
     }

@@ -13,10 +13,10 @@ use super::{
 use crate::{
     agent::{
         Host, Unattended,
-        meter::{Gauge, Reading},
+        meter::{LiveState, Reading},
         models,
         review::TurnDiffs,
-        wire::events::Narrator,
+        wire::events::EventBuilder,
     },
     config::Config,
     context::Conversation,
@@ -62,13 +62,13 @@ fn load(which: &Which) -> Result<(String, Conversation, Workspace, Arc<Config>)>
 
 pub fn show(which: &Which, full: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, _) = load(which)?;
-    let narrator = Narrator {
+    let builder = EventBuilder {
         session_id: &id,
         workspace: &workspace,
         tools: &Toolbox::built_in(Insight::Text),
         offers_remedies: false,
     };
-    for event in narrator.history(&conversation, None, usize::MAX).events {
+    for event in builder.history(&conversation, None, usize::MAX).events {
         if json { say_json(&event) } else { say(&transcribe(&conversation, &event, full)) }
     }
     Ok(())
@@ -116,7 +116,7 @@ fn unanswered(conversation: &Conversation, turn: u64) -> Option<&str> {
 
 pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
     let (id, conversation, workspace, config) = load(which)?;
-    let gauge = Gauge {
+    let live = LiveState {
         model: None,
         settings: config.settings()?.compaction.clone(),
         activity: Activity::Idle,
@@ -125,7 +125,7 @@ pub fn context(which: &Which, entries: bool, json: bool) -> Result<()> {
         first_setup: None,
     };
     let versions = Versions::beside(&Store::new(config.paths.sessions.clone()).log_path(&id)?);
-    let report = Reading::new(&id, &conversation, &workspace, &versions, gauge).report(&workspace);
+    let report = Reading::new(&id, &conversation, &workspace, &versions, live).report(&workspace);
     if json {
         say_json(&report);
         return Ok(());

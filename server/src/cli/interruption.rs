@@ -9,7 +9,7 @@ use crate::agent::Host;
 pub const CANCELLED: u8 = 130;
 
 /// How long the last output may take after a signal: its reader may have stopped reading.
-const OUTPUT_PATIENCE: Duration = Duration::from_millis(500);
+const OUTPUT_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// After a signal, the process ends within this time whatever it is stuck on.
 const DEADLINE: Duration = Duration::from_secs(4);
@@ -29,12 +29,12 @@ pub fn watch() -> CancellationToken {
 
 /// Waits until all events have been printed. False if a signal ended the wait first.
 pub async fn print_the_rest(host: &Host, interrupted: &CancellationToken) -> bool {
-    let out_of_patience = async {
+    let timed_out = async {
         interrupted.cancelled().await;
-        tokio::time::sleep(OUTPUT_PATIENCE).await;
+        tokio::time::sleep(OUTPUT_TIMEOUT).await;
     };
     tokio::select! {
-        () = host.outbox.delivered() => true,
-        () = out_of_patience => false,
+        () = host.env.outbox.delivered() => true,
+        () = timed_out => false,
     }
 }

@@ -31,7 +31,7 @@ pub async fn run(action: Action) -> Result<ExitCode> {
     };
     let (host, session) = which.resume(config(overrides)?, Terminal::new(false))?;
     // What resuming has to tell comes first.
-    host.outbox.delivered().await;
+    host.env.outbox.delivered().await;
     if let Action::Compact { focus, preview: false, edit: false, model, .. } = action {
         let start = async || {
             choose_model(&session, model.chosen_profile()).await?;
@@ -41,7 +41,7 @@ pub async fn run(action: Action) -> Result<ExitCode> {
     }
     let outcome = perform(action, &host, &session).await;
     host.shut_down().await;
-    host.outbox.delivered().await;
+    host.env.outbox.delivered().await;
     outcome
 }
 
@@ -72,7 +72,7 @@ async fn perform(action: Action, host: &Host, session: &Session) -> Result<ExitC
         }
         Action::Revert(changes) => {
             let outcome = review::revert(session, changes.turn, absolute(changes.path)?.as_deref(), None).await?;
-            host.outbox.delivered().await;
+            host.env.outbox.delivered().await;
             if outcome.reverted.is_empty() && outcome.conflicts.is_empty() {
                 tell("That has been reverted already.\n");
             }
@@ -81,13 +81,13 @@ async fn perform(action: Action, host: &Host, session: &Session) -> Result<ExitC
         }
         Action::Restore(_) => {
             let outcome = review::restore(session).await?;
-            host.outbox.delivered().await;
+            host.env.outbox.delivered().await;
             tell(&format!("Restored {}.\n", plural(outcome.reverted.len(), "file")));
             return Ok(report(&outcome.conflicts));
         }
         Action::Rewind { turn, revert, .. } => {
             let outcome = review::rewind(session, Some(turn), revert, None).await?;
-            host.outbox.delivered().await;
+            host.env.outbox.delivered().await;
             say(&format!("{}\n", outcome.text));
             offer_restore(&outcome.reverted);
             return Ok(report(&outcome.conflicts));

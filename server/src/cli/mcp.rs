@@ -50,11 +50,11 @@ async fn act(host: &Host, action: McpAction) -> Result<ExitCode> {
                 ServerSettings { command, args: args.to_vec(), env, url, headers, ..ServerSettings::default() },
             )?;
         }
-        McpAction::Remove { name } => host.config.remove_server(&name)?,
+        McpAction::Remove { name } => host.env.config.remove_server(&name)?,
         McpAction::Trust { name } => trust(host, &name).await?,
         McpAction::Distrust { name } => {
-            host.servers.refresh_only(&*host.config.settings()?, &host.workspace.roots(), |_| false);
-            host.servers.get(&name)?.distrust()?;
+            host.env.servers.refresh_only(&*host.env.config.settings()?, &host.env.workspace.roots(), |_| false);
+            host.env.servers.get(&name)?.distrust()?;
         }
         McpAction::Login { name } => sign_in(host, &name).await?,
         McpAction::Logout { name } => start_for(host, &name)?.0.sign_out()?,
@@ -64,9 +64,9 @@ async fn act(host: &Host, action: McpAction) -> Result<ExitCode> {
 
 /// Starts all servers, and waits until each is ready or has failed.
 pub async fn states(host: &Host) -> Result<ServerList> {
-    host.servers.refresh(&*host.config.settings()?, &host.workspace.roots());
-    join_all(host.servers.all().iter().map(|server| server.has_started())).await;
-    Ok(servers::list(host))
+    host.env.servers.refresh(&*host.env.config.settings()?, &host.env.workspace.roots());
+    join_all(host.env.servers.all().iter().map(|server| server.has_started())).await;
+    Ok(servers::list(&host.env))
 }
 
 /// A word for its state, and the rest.
@@ -96,7 +96,7 @@ async fn list(host: &Host, json: bool) -> Result<ExitCode> {
     for (state, text) in list.servers.iter().map(row) {
         say(&format!("{state:<11} {text}\n"));
     }
-    for problem in host.config.warnings().iter().chain(&list.problems) {
+    for problem in host.env.config.warnings().iter().chain(&list.problems) {
         tell(&format!("! {problem}\n"));
     }
     if list.servers.is_empty() {
@@ -108,15 +108,15 @@ async fn list(host: &Host, json: bool) -> Result<ExitCode> {
 /// Starts only the server of `SERVER` or `SERVER.TOOL`.
 fn start_for(host: &Host, name: &str) -> Result<(Arc<Server>, Option<String>)> {
     let server = name.split('.').next().unwrap_or_default();
-    host.servers.refresh_only(&*host.config.settings()?, &host.workspace.roots(), |other| other == server);
-    find(&host.servers, name).map_err(anyhow::Error::msg)
+    host.env.servers.refresh_only(&*host.env.config.settings()?, &host.env.workspace.roots(), |other| other == server);
+    find(&host.env.servers, name).map_err(anyhow::Error::msg)
 }
 
 async fn call(host: &Host, name: &str, arguments: &str) -> Result<ExitCode> {
     let arguments = serde_json::from_str(arguments).context("The arguments must be a JSON object")?;
     let (server, tool) = start_for(host, name)?;
     let answer = server.call(&tool.context("Name the tool as SERVER.TOOL.")?, arguments).await?;
-    say(&render::indented(&host.config.secrets().masked(&answer.text), ""));
+    say(&render::indented(&host.env.config.secrets().masked(&answer.text), ""));
     if !answer.images.is_empty() {
         tell(&format!("- With {}\n", plural(answer.images.len(), "image")));
     }
@@ -135,14 +135,14 @@ fn add(host: &Host, name: &str, server: ServerSettings) -> Result<()> {
     if name.is_empty() || !name.chars().all(|char| char.is_ascii_alphanumeric() || "-_".contains(char)) {
         bail!("A server's name has only letters, digits, dashes and underscores.");
     }
-    host.config.add_server(name, &server)?;
-    tell(&format!("- Added {name} to {}. `thresh mcp` tries it.\n", host.config.paths.config_file().display()));
+    host.env.config.add_server(name, &server)?;
+    tell(&format!("- Added {name} to {}. `thresh mcp` tries it.\n", host.env.config.paths.config_file().display()));
     Ok(())
 }
 
 async fn trust(host: &Host, name: &str) -> Result<()> {
-    host.servers.refresh_only(&*host.config.settings()?, &host.workspace.roots(), |_| false);
-    let definition = host.servers.get(name)?.definition.clone();
+    host.env.servers.refresh_only(&*host.env.config.settings()?, &host.env.workspace.roots(), |_| false);
+    let definition = host.env.servers.get(name)?.definition.clone();
     if definition.is_of_project() {
         tell(&format!("{} defines {name} as:\n{}", definition.source(), render::indented(&definition.shown(), "  ")));
         if std::io::stdin().is_terminal() && !is_confirmed("Let it start, with your rights? [y/N] ").await? {
@@ -150,7 +150,7 @@ async fn trust(host: &Host, name: &str) -> Result<()> {
         }
     }
     let version = Some(definition.version().into());
-    servers::manage(host, ServerParams { name: name.to_owned(), action: ServerAction::Trust, version }).await?;
+    servers::manage(&host.env, ServerParams { name: name.to_owned(), action: ServerAction::Trust, version }).await?;
     tell("- Trusted, until that changes.\n");
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::ledger::FileKnowledge;
 use crate::{
-    log::record::{Move, Restored, Sight, SightKind},
+    log::record::{Excerpt, ExcerptKind, Move, Restored},
     text::{
         Hash, Snapshot,
         mapping::{LineIndex, Mapping, moves_between},
@@ -17,31 +17,32 @@ const SHORTEST_JUMP: usize = 3;
 /// A record with more moves keeps only those around the lines that are shown.
 const MOST_UNNEEDED_MOVES: usize = 64;
 
-/// The sight that brings the ledger to `now`. `earlier` has the hashes of all lines of the ledger's version.
-pub fn sight(path: &str, known: &FileKnowledge, earlier: Option<&[Hash]>, now: Option<&Snapshot>) -> Sight {
+/// The excerpt that brings the ledger to `now`. `earlier` has the hashes of all lines of the ledger's version.
+pub fn excerpt(path: &str, known: &FileKnowledge, earlier: Option<&[Hash]>, now: Option<&Snapshot>) -> Excerpt {
     let Some(now) = now else {
-        return Sight { path: path.to_owned(), kind: SightKind::UntoldDrift, ..Sight::default() };
+        return Excerpt { path: path.to_owned(), kind: ExcerptKind::ChangedByOthersPartlyShown, ..Excerpt::default() };
     };
-    let kind = if known.is_known_whole() { SightKind::Drift } else { SightKind::UntoldDrift };
-    let mut sight = Sight::of(path, now, kind, Vec::new());
-    if known.hash == sight.hash {
-        return sight;
+    let kind =
+        if known.is_known_whole() { ExcerptKind::ChangedByOthers } else { ExcerptKind::ChangedByOthersPartlyShown };
+    let mut excerpt = Excerpt::of(path, now, kind, Vec::new());
+    if known.hash == excerpt.hash {
+        return excerpt;
     }
     let standing = known.standing();
     let moves = match earlier {
         Some(earlier) => {
             let moves = slide_deletions(moves_between(earlier, now.hashes()), earlier, now, &standing);
-            sight.jumps = jumps(Mapping { moves: &moves, line_count: now.line_count() }, earlier, now, &standing);
+            excerpt.jumps = jumps(Mapping { moves: &moves, line_count: now.line_count() }, earlier, now, &standing);
             moves
         }
         None => {
-            sight.unsure = !known.is_known_whole();
-            moves_of_shown_lines(known, now, sight.unsure)
+            excerpt.unsure = !known.is_known_whole();
+            moves_of_shown_lines(known, now, excerpt.unsure)
         }
     };
     let moves = needed(moves, known);
-    sight.restored = restored(known, Mapping { moves: &moves, line_count: now.line_count() }, now);
-    Sight { moves: Some(moves), ..sight }
+    excerpt.restored = restored(known, Mapping { moves: &moves, line_count: now.line_count() }, now);
+    Excerpt { moves: Some(moves), ..excerpt }
 }
 
 /// Among equal lines, a diff cannot tell which were deleted. If they may have been shown ones, they count as those.

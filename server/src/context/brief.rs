@@ -6,7 +6,7 @@ use std::{fmt::Write, ops::Range};
 
 use super::{Entry, EntryKind, Source, View, ledger::Copy};
 use crate::{
-    log::record::{Brief, Sight, SightKind, ToolKind},
+    log::record::{Brief, Excerpt, ExcerptKind, ToolKind},
     text::{line_hashes, lines_with_endings, mapping::moves_between, plural, tokens},
 };
 
@@ -28,10 +28,10 @@ struct Repeat {
 }
 
 /// The view's ledger must be up to date with the file that a read shows. `call_tokens` are counted in.
-pub fn of(view: &View, kind: ToolKind, text: &str, files: &[Sight], call_tokens: u64) -> Option<Brief> {
+pub fn of(view: &View, kind: ToolKind, text: &str, files: &[Excerpt], call_tokens: u64) -> Option<Brief> {
     let repeats = match (kind, files) {
         _ if text.len() < LEAST_SAVED_BYTES => return None,
-        (ToolKind::Read, [sight]) => Vec::from_iter(repeat_of_read(view, sight, text)),
+        (ToolKind::Read, [excerpt]) => Vec::from_iter(repeat_of_read(view, excerpt, text)),
         (ToolKind::Command, _) => repeats_of_output(view, text),
         _ => return None,
     };
@@ -52,11 +52,11 @@ pub fn of(view: &View, kind: ToolKind, text: &str, files: &[Sight], call_tokens:
 }
 
 /// Only if one copy has all of the lines: a model that reads a file again after changes wants it in one piece.
-fn repeat_of_read(view: &View, sight: &Sight, text: &str) -> Option<Repeat> {
-    let (known, [span]) = (view.ledger.get(&sight.path)?, &sight.spans[..]) else { return None };
-    let last_read = known.copies.iter().rfind(|copy| copy.kind == SightKind::Read);
+fn repeat_of_read(view: &View, excerpt: &Excerpt, text: &str) -> Option<Repeat> {
+    let (known, [span]) = (view.ledger.get(&excerpt.path)?, &excerpt.spans[..]) else { return None };
+    let last_read = known.copies.iter().rfind(|copy| copy.kind == ExcerptKind::Read);
     let is_asked_again = last_read.is_some_and(|last| !view.is_whole(last.entry));
-    if is_asked_again || follows_failed_edit(view) || known.hash != sight.hash {
+    if is_asked_again || follows_failed_edit(view) || known.hash != excerpt.hash {
         return None;
     }
     let count = lines_with_endings(span.lines(text)).count();
@@ -64,7 +64,7 @@ fn repeat_of_read(view: &View, sight: &Sight, text: &str) -> Option<Repeat> {
         |copy: &&Copy| copy.standing().any(|lines| lines.start <= span.line && span.line + count <= lines.end);
     let copy = known
         .real_copies()
-        .filter(|copy| copy.kind != SightKind::Edited)
+        .filter(|copy| copy.kind != ExcerptKind::Edited)
         .filter(has_them)
         .filter(|copy| view.is_whole(copy.entry))
         .last()?;

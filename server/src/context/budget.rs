@@ -1,4 +1,4 @@
-//! How a window is shared out. Every share shrinks with the window, so that a small one still leaves room to work.
+//! How a window is shared out. Every share shrinks with the window, so that a small one still leaves space to work.
 
 use super::View;
 use crate::config::CompactionSettings;
@@ -8,7 +8,7 @@ const DEFAULT_KEEP_RECENT: u64 = 20_000;
 const LARGEST_SUMMARY: u64 = 8_000;
 const LARGEST_USER_SHARE: u64 = 40_000;
 const LARGEST_SMALL_SHARE: u64 = 4_000;
-const ROOMY_THRESHOLD: f64 = 180_000.0;
+const LARGE_THRESHOLD: f64 = 180_000.0;
 const SHORT_PROMPT: u64 = 500;
 const PROTECTED_TAIL: u64 = 6_000;
 
@@ -16,7 +16,7 @@ const PROTECTED_TAIL: u64 = 6_000;
 #[derive(Debug, Clone, Copy)]
 pub struct Budget {
     pub window: u64,
-    /// Past this, room is made.
+    /// Past this, the context is shrunk.
     pub threshold: u64,
     /// Past this, nothing is sent: the reply would not fit.
     pub ceiling: u64,
@@ -51,8 +51,8 @@ impl Budget {
     }
 
     /// 1 for a large window, and down to about half for a small one. How long things stay is scaled by it.
-    pub fn roominess(&self) -> f64 {
-        (self.threshold as f64 / ROOMY_THRESHOLD).sqrt().clamp(0.55, 1.0)
+    pub fn retention(&self) -> f64 {
+        (self.threshold as f64 / LARGE_THRESHOLD).sqrt().clamp(0.55, 1.0)
     }
 
     pub fn protected_tail(&self) -> u64 {
@@ -90,12 +90,12 @@ impl Budget {
         self.threshold / 3
     }
 
-    /// The room that an undo must leave, or the next prompt would take it back.
+    /// The space that an undo must leave, or the next prompt would take it back.
     pub fn short_prompt(&self) -> u64 {
         SHORT_PROMPT.min(self.window / 50)
     }
 
-    /// How much the context must grow before room is made again, after an undo or a failed compaction.
+    /// How much the context must grow before it is shrunk again, after an undo or a failed compaction.
     pub fn backoff(&self) -> u64 {
         ((self.ceiling - self.threshold) / 2).clamp(self.window / 32, self.window / 8)
     }

@@ -34,7 +34,9 @@ pub fn unanswered(conversation: &Conversation) -> (Vec<Stub>, BTreeSet<String>) 
             Body::Note(note)
                 if matches!(note.about, Topic::Change | Topic::Refresh { .. }) && !note.text.is_empty() =>
             {
-                paths.extend(note.files.iter().filter(|sight| !sight.spans.is_empty()).map(|sight| sight.path.clone()));
+                paths.extend(
+                    note.files.iter().filter(|excerpt| !excerpt.spans.is_empty()).map(|excerpt| excerpt.path.clone()),
+                );
             }
             _ => {}
         }

@@ -149,7 +149,7 @@ impl Entry {
                 ToolKind::Command => EntryKind::Commands,
                 ToolKind::Search | ToolKind::Recall | ToolKind::Other => EntryKind::Other,
             },
-            Source::Note(Topic::Attachment | Topic::Enclosure | Topic::Refresh { .. }) => EntryKind::Files,
+            Source::Note(Topic::Attachment | Topic::OtherAttachment | Topic::Refresh { .. }) => EntryKind::Files,
             Source::Note(Topic::Instructions { .. }) => EntryKind::System,
             Source::Note(_) => EntryKind::Other,
         }

@@ -1,4 +1,4 @@
-//! What the request in hand is about.
+//! What the prompt in hand is about.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -30,7 +30,7 @@ impl Focus {
                 self.words.extend(words.take(MOST_WORDS).map(|word| word.trim_end_matches('.').to_owned()));
             }
             Body::Note(note) if note.about == Topic::Attachment && record.turn != 0 => {
-                self.attached.extend(note.files.iter().map(|sight| sight.path.clone()));
+                self.attached.extend(note.files.iter().map(|excerpt| excerpt.path.clone()));
             }
             Body::Note(note) if note.active.is_some() => self.active = note.active.clone(),
             Body::ToolResult(result) => {
@@ -38,7 +38,7 @@ impl Focus {
                     (self.todos, self.todo_entry) = (todos.clone(), Some(record.id));
                 }
             }
-            // After a cancel or a failure, "go on" still means the same request.
+            // After a cancel or a failure, "go on" still means the same prompt.
             Body::TurnEnd(end) if end.outcome == Outcome::Completed && self.turn == record.turn => {
                 self.words.clear();
                 self.attached.clear();
@@ -47,7 +47,7 @@ impl Focus {
         }
     }
 
-    /// Whether the open request names the file, or the user is in it.
+    /// Whether the open prompt names the file, or the user is in it.
     pub fn is_about(&self, path: &str) -> bool {
         let name = Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path);
         self.attached.contains(path) || self.words.contains(name) || self.active.as_deref() == Some(path)

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     config::Secrets,
-    log::record::{Note, Sight, SightKind, Span, Topic},
+    log::record::{Excerpt, ExcerptKind, Note, Span, Topic},
     text::{self, Hash, Snapshot, plural},
 };
 
@@ -23,7 +23,7 @@ const LONGEST_NOTICE_BYTES: usize = 3 * LONGEST_DIFF_BYTES;
 
 /// The ledger must be up to date with `files`.
 pub fn owed(view: &View, files: &Files, branch: Option<String>, secrets: &Secrets) -> Option<Note> {
-    let mut notice = Notice { view, text: String::new(), sights: Vec::new() };
+    let mut notice = Notice { view, text: String::new(), excerpts: Vec::new() };
     let new_branch = branch.filter(|branch| view.branch.is_untold || view.branch.name.as_ref() != Some(branch));
     match (&new_branch, &view.branch.name) {
         (Some(new), Some(old)) if new != old => {
@@ -45,13 +45,13 @@ pub fn owed(view: &View, files: &Files, branch: Option<String>, secrets: &Secret
         return None;
     }
     let text = notice.text.strip_suffix('\n').unwrap_or_default();
-    Some(Note { branch: new_branch, ..Note::new(Topic::Change, text, notice.sights) })
+    Some(Note { branch: new_branch, ..Note::new(Topic::Change, text, notice.excerpts) })
 }
 
 struct Notice<'a> {
     view: &'a View,
     text: String,
-    sights: Vec<Sight>,
+    excerpts: Vec<Excerpt>,
 }
 
 /// Lines of the file, and what the copies show in their place.
@@ -71,7 +71,11 @@ impl Notice<'_> {
     fn tell_gone(&mut self, path: &str, known: &FileKnowledge) {
         if !known.is_said_to_be_gone() && known.copies.iter().any(Copy::has_lines) {
             _ = writeln!(self.text, "[{path} is gone: deleted, renamed or unreadable]");
-            self.sights.push(Sight { path: path.to_owned(), kind: SightKind::UntoldDrift, ..Sight::default() });
+            self.excerpts.push(Excerpt {
+                path: path.to_owned(),
+                kind: ExcerptKind::ChangedByOthersPartlyShown,
+                ..Excerpt::default()
+            });
         }
     }
 
@@ -91,15 +95,18 @@ impl Notice<'_> {
         let (kind, spans) = match diff {
             Some(diff) => {
                 _ = writeln!(self.text, "[{path} {what}]{diff}");
-                (SightKind::Drift, places.iter().map(|place| Span::of(masked, place.at.clone())).collect())
+                (ExcerptKind::ChangedByOthers, places.iter().map(|place| Span::of(masked, place.at.clone())).collect())
             }
             None => {
                 let extent = if has_cause(Cause::Unsure) { String::new() } else { extent_of(&blocks) };
-                (SightKind::UntoldDrift, self.tell_without_diff(path, &format!("{what}{extent}"), known, masked))
+                (
+                    ExcerptKind::ChangedByOthersPartlyShown,
+                    self.tell_without_diff(path, &format!("{what}{extent}"), known, masked),
+                )
             }
         };
         let tells = known.copies.iter().filter(|copy| copy.pieces.iter().any(Piece::is_untold)).map(|copy| copy.entry);
-        self.sights.push(Sight { tells: tells.collect(), ..Sight::of(path, now, kind, spans) });
+        self.excerpts.push(Excerpt { tells: tells.collect(), ..Excerpt::of(path, now, kind, spans) });
     }
 
     /// A pinned file must stay in the context, so its current lines follow, unless they would outgrow the pin.

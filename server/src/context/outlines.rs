@@ -8,7 +8,7 @@ use super::{
     ledger::{Copy, FileKnowledge},
 };
 use crate::{
-    log::record::{Note, Sight, SightKind, Span, Topic},
+    log::record::{Excerpt, ExcerptKind, Note, Span, Topic},
     text::{Snapshot, outline, ranges},
 };
 
@@ -19,8 +19,14 @@ const PLAN_STEPS: u64 = 100;
 const LARGEST_PLAN_BYTES: usize = 8_000;
 
 /// For each file of which some lines leave with the entries in `gone`, and which is not `refreshed`. The files that
-/// were used last come first, as far as `room` goes, in o200k tokens.
-pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, refreshed: &HashSet<String>, mut room: u64) -> Vec<Note> {
+/// were used last come first, as far as `space` goes, in o200k tokens.
+pub fn notes(
+    view: &View,
+    files: &Files,
+    gone: &HashSet<u64>,
+    refreshed: &HashSet<String>,
+    mut space: u64,
+) -> Vec<Note> {
     let mut used: Vec<(&String, &FileKnowledge)> = view.ledger.files().filter(|(_, known)| !known.guarded).collect();
     used.sort_by_key(|(_, known)| std::cmp::Reverse(known.last_used));
     let outlines: Vec<&Entry> = view.entries.iter().filter(|entry| entry.outline_of.is_some()).collect();
@@ -36,8 +42,8 @@ pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, refreshed: &HashSe
         }
         let Some(note) = note(path, file, &lost, is_plan) else { continue };
         let is_there_already = outlines.iter().any(|old| !gone.contains(&old.id) && old.text() == note.text);
-        if !is_there_already && note.tokens <= room {
-            room -= note.tokens;
+        if !is_there_already && note.tokens <= space {
+            space -= note.tokens;
             notes.push(note);
         }
     }
@@ -54,8 +60,9 @@ fn note(path: &str, file: &Snapshot, seen: &[Range<usize>], is_plan: bool) -> Op
         _ = writeln!(text, "@@ line {}", lines.start + 1);
         spans.push(Span::append(&mut text, lines.start, &file.shown(lines)));
     }
-    let sights = if spans.is_empty() { Vec::new() } else { vec![Sight::of(path, file, SightKind::Glimpse, spans)] };
-    let note = Note::new(Topic::Refresh { of: 0 }, text, sights);
+    let excerpts =
+        if spans.is_empty() { Vec::new() } else { vec![Excerpt::of(path, file, ExcerptKind::Quoted, spans)] };
+    let note = Note::new(Topic::Refresh { of: 0 }, text, excerpts);
     (!note.text.is_empty()).then(|| Note { outline_of: Some(path.to_owned()), before_prompt: true, ..note })
 }
 

@@ -5,7 +5,7 @@ use super::{Budget, Entry, FileKnowledge, View, refresh};
 /// The protected tail reaches back no further than this.
 const PROTECTED_STEPS: f64 = 6.0;
 
-/// How long a file of the usual size stays in the working set after it was changed, after it was read for the request
+/// How long a file of the usual size stays in the working set after it was changed, after it was read for the prompt
 /// in hand, and after it was read for one that is over.
 const CHANGED_STEPS: f64 = 24.0;
 const READ_STEPS: f64 = 18.0;
@@ -33,8 +33,8 @@ const OUTLINE_STEPS: f64 = 100.0;
 pub struct Policy {
     protected_tokens: u64,
     working_set_steps: u64,
-    roominess: f64,
-    pub refresh_room: refresh::Room,
+    retention: f64,
+    pub refresh_limits: refresh::TokenLimits,
     pub outline_tokens: u64,
     /// Whether dead copies go even from the protected tail.
     pub dead_in_tail: bool,
@@ -46,8 +46,8 @@ impl Policy {
         Self {
             protected_tokens: budget.protected_tail(),
             working_set_steps: u64::MAX,
-            roominess: budget.roominess(),
-            refresh_room: refresh::Room { for_any: u64::MAX, for_focus: 0, for_attached: budget.pins() },
+            retention: budget.retention(),
+            refresh_limits: refresh::TokenLimits { for_any: u64::MAX, for_focus: 0, for_attached: budget.pins() },
             outline_tokens: budget.outlines(),
             dead_in_tail: false,
         }
@@ -57,7 +57,7 @@ impl Policy {
         Self { working_set_steps: STEPS_WHEN_FULL, ..Self::making_room(budget, refresh_tokens) }
     }
 
-    /// The user asked for room, so dead copies are not replaced by current ones.
+    /// The user asked for space, so dead copies are not replaced by current ones.
     pub fn manual(budget: &Budget) -> Self {
         Self::making_room(budget, 0)
     }
@@ -69,25 +69,28 @@ impl Policy {
 
     fn making_room(budget: &Budget, for_any: u64) -> Self {
         let economy = Self::economy(budget);
-        Self { refresh_room: refresh::Room { for_any, ..economy.refresh_room }, dead_in_tail: true, ..economy }
+        Self {
+            refresh_limits: refresh::TokenLimits { for_any, ..economy.refresh_limits },
+            dead_in_tail: true,
+            ..economy
+        }
     }
 
     /// The first protected entry. The last step is protected whatever its size.
     pub fn tail_start(&self, view: &View) -> usize {
-        let steps = (PROTECTED_STEPS * self.roominess.sqrt()) as u64;
+        let steps = (PROTECTED_STEPS * self.retention.sqrt()) as u64;
         let is_recent = |entry: &Entry| !entry.is_result() && view.step - entry.step <= steps;
         let recent = view.entries.iter().position(is_recent).unwrap_or(0);
         view.tail_start(self.protected_tokens).max(recent).min(view.last_step_start())
     }
 
     pub fn outline_steps(&self) -> u64 {
-        (OUTLINE_STEPS * self.roominess) as u64
+        (OUTLINE_STEPS * self.retention) as u64
     }
 
-    /// It stays through its own request, and then as long as a file that was read for an earlier one.
-    pub fn keeps_enclosure(&self, view: &View, entry: &Entry) -> bool {
-        entry.step >= view.step_at_last_request
-            || view.step - entry.step <= (READ_EARLIER_STEPS * self.roominess) as u64
+    /// It stays through the turn of its own prompt, and then as long as a file that was read for an earlier one.
+    pub fn keeps_attachment(&self, view: &View, entry: &Entry) -> bool {
+        entry.step >= view.step_at_last_prompt || view.step - entry.step <= (READ_EARLIER_STEPS * self.retention) as u64
     }
 
     pub fn in_working_set(&self, view: &View, path: &str) -> bool {
@@ -98,18 +101,18 @@ impl Policy {
         let within = |step: Option<u64>, steps: f64| {
             step.is_some_and(|step| view.step - step <= (steps as u64).min(self.working_set_steps))
         };
-        let patience = self.patience(file);
-        let is_for_this_request = file.last_used > Some(view.step_at_last_request);
-        let after_read = if is_for_this_request { READ_STEPS } else { READ_EARLIER_STEPS } * patience;
-        let after_return = (file.longest_absence as f64 * RETURN_MARGIN).min(MOST_RETURN_STEPS * patience * patience);
+        let retention = self.retention(file);
+        let is_for_this_prompt = file.last_used > Some(view.step_at_last_prompt);
+        let after_read = if is_for_this_prompt { READ_STEPS } else { READ_EARLIER_STEPS } * retention;
+        let after_return = (file.longest_absence as f64 * RETURN_MARGIN).min(MOST_RETURN_STEPS * retention * retention);
         within(file.last_used, after_read.max(after_return))
-            || within(file.last_changed, (CHANGED_STEPS * patience).max(LEAST_CHANGED_STEPS))
+            || within(file.last_changed, (CHANGED_STEPS * retention).max(LEAST_CHANGED_STEPS))
             || (within(file.last_changed, PLAN_STEPS) && file.has_open_items())
     }
 
     /// Each request pays for a file's size, while having to read it again is about as bad for any. So a small file
     /// stays longer than a large one.
-    fn patience(&self, file: &FileKnowledge) -> f64 {
-        (USUAL_FILE_BYTES / file.shown_bytes().max(1) as f64).sqrt().clamp(0.6, 3.0) * self.roominess
+    fn retention(&self, file: &FileKnowledge) -> f64 {
+        (USUAL_FILE_BYTES / file.shown_bytes().max(1) as f64).sqrt().clamp(0.6, 3.0) * self.retention
     }
 }

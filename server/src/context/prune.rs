@@ -94,8 +94,8 @@ impl<'a> Planner<'a> {
         if is_protected && !self.policy.dead_in_tail {
             return None;
         }
-        if let Source::Note(Topic::Enclosure) = entry.source {
-            return (!is_protected && !self.policy.keeps_enclosure(self.view, entry)).then_some(Reason::Old);
+        if let Source::Note(Topic::OtherAttachment) = entry.source {
+            return (!is_protected && !self.policy.keeps_attachment(self.view, entry)).then_some(Reason::Old);
         }
         if let (EntryKind::Files, [held, ..]) = (entry.kind(), copies) {
             return match held.state {
@@ -150,15 +150,15 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        refresh::choose(self.view, sizes, self.policy.refresh_room)
+        refresh::choose(self.view, sizes, self.policy.refresh_limits)
     }
 
     /// For each entry that takes lines back, the entries that show them.
     fn corrected_by(&self) -> HashMap<u64, BTreeSet<u64>> {
         let mut corrected: HashMap<u64, BTreeSet<u64>> = HashMap::new();
         for held in self.copies.all() {
-            for teller in held.copy.tellers() {
-                corrected.entry(teller).or_default().insert(held.copy.entry);
+            for correction in held.copy.corrections() {
+                corrected.entry(correction).or_default().insert(held.copy.entry);
             }
         }
         corrected
@@ -304,7 +304,7 @@ impl Plan {
 }
 
 /// The last resort, for results that do not fit although all before them is gone: clips the largest.
-pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trigger) -> Option<Rewrite> {
+pub fn clip_largest(view: &View, entries: Range<usize>, space: u64, trigger: Trigger) -> Option<Rewrite> {
     const SMALLEST_CLIP: u64 = 40;
     let can_clip = |entry: &&Entry| {
         entry.id != 0
@@ -312,7 +312,7 @@ pub fn clip_largest(view: &View, entries: Range<usize>, room: u64, trigger: Trig
     };
     let mut clippable: Vec<&Entry> = view.entries[entries].iter().filter(can_clip).collect();
     clippable.sort_by_key(|entry| view.size_of(entry));
-    let (copies, mut left, mut stubs) = (view.ledger.survey(), room, Vec::new());
+    let (copies, mut left, mut stubs) = (view.ledger.survey(), space, Vec::new());
     for (index, entry) in clippable.iter().enumerate() {
         let share = left / (clippable.len() - index) as u64;
         if view.size_of(entry) > share.max(4 * SMALLEST_CLIP) {

@@ -11,7 +11,7 @@ use super::{
     ledger::{Copy, FileKnowledge},
 };
 use crate::{
-    log::record::{Note, Sight, SightKind, Span, Topic},
+    log::record::{Excerpt, ExcerptKind, Note, Span, Topic},
     text::{Snapshot, is_notebook, ranges},
 };
 
@@ -20,16 +20,16 @@ const BRIDGED_LINES: usize = 12;
 
 /// How much the current copies may weigh. Pinned files get theirs regardless.
 #[derive(Debug, Clone, Copy)]
-pub struct Room {
+pub struct TokenLimits {
     pub for_any: u64,
-    /// On top of that, for the files that the open request is about.
+    /// On top of that, for the files that the open prompt is about.
     pub for_focus: u64,
     /// And for what is attached to it.
     pub for_attached: u64,
 }
 
-/// Pinned files; then, as far as they fit, those that the open request is about, and the most recently used.
-pub fn choose(view: &View, weights: HashMap<&str, u64>, mut room: Room) -> HashSet<String> {
+/// Pinned files; then, as far as they fit, those that the open prompt is about, and the most recently used.
+pub fn choose(view: &View, weights: HashMap<&str, u64>, mut limits: TokenLimits) -> HashSet<String> {
     let mut weights = Vec::from_iter(weights);
     weights.sort_by_key(|&(path, _)| {
         (!view.focus.is_about(path), std::cmp::Reverse(view.ledger.get(path).and_then(|file| file.last_used)), path)
@@ -37,14 +37,14 @@ pub fn choose(view: &View, weights: HashMap<&str, u64>, mut room: Room) -> HashS
     let mut chosen = HashSet::new();
     for (path, tokens) in weights {
         if !view.pinned_files.contains(path) {
-            let is_attached = view.focus.attached.contains(path) && tokens <= room.for_attached;
-            let left = if is_attached { &mut room.for_attached } else { &mut room.for_any };
-            let extra = if view.focus.is_about(path) { room.for_focus.min(tokens.saturating_sub(*left)) } else { 0 };
+            let is_attached = view.focus.attached.contains(path) && tokens <= limits.for_attached;
+            let left = if is_attached { &mut limits.for_attached } else { &mut limits.for_any };
+            let extra = if view.focus.is_about(path) { limits.for_focus.min(tokens.saturating_sub(*left)) } else { 0 };
             if *left + extra == 0 || tokens > *left + extra {
                 continue;
             }
             *left = *left + extra - tokens;
-            room.for_focus -= extra;
+            limits.for_focus -= extra;
         }
         chosen.insert(path.to_owned());
     }
@@ -66,8 +66,8 @@ pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, paths: &HashSet<St
             spans.push(append_current(&mut text, path, file, lines));
         }
         if !spans.is_empty() {
-            let sight = Sight::of(path, file, SightKind::Refresh, spans);
-            notes.push(Note { before_prompt: true, ..Note::new(Topic::Refresh { of: 0 }, text, vec![sight]) });
+            let excerpt = Excerpt::of(path, file, ExcerptKind::Refresh, spans);
+            notes.push(Note { before_prompt: true, ..Note::new(Topic::Refresh { of: 0 }, text, vec![excerpt]) });
         }
     }
     notes
@@ -79,7 +79,7 @@ fn leaving_lines(known: &FileKnowledge, gone: &HashSet<u64>, file: &Snapshot) ->
     let still_shown = ranges::merged(staying.into_iter().flat_map(Copy::standing), 0);
     if known.guarded {
         // An edit's lines may hold more than its arguments did.
-        let allowed = leaving.into_iter().filter(|copy| copy.kind != SightKind::Edited).flat_map(Copy::standing);
+        let allowed = leaving.into_iter().filter(|copy| copy.kind != ExcerptKind::Edited).flat_map(Copy::standing);
         let allowed = allowed.filter(|lines| lines.end <= file.line_count());
         return ranges::without(&ranges::merged(allowed, 0), &still_shown);
     }

@@ -4,12 +4,12 @@ use std::{fmt::Write, sync::Arc};
 
 use super::{
     Entry, EntryKind, Source,
-    ledger::{Held, Survey, sights_in_line},
+    ledger::{Held, Survey, excerpts_in_line},
     unfinished,
 };
 use crate::{
     chat::ToolCall,
-    log::record::{Sight, Stub, Topic},
+    log::record::{Excerpt, Stub, Topic},
     text::{clip, plural, tokens},
 };
 
@@ -41,7 +41,7 @@ pub struct Draft {
     through: Option<u64>,
     text: String,
     keeps: Vec<String>,
-    files: Vec<Sight>,
+    files: Vec<Excerpt>,
     /// For a result whose call stays: its name and its arguments.
     call: Option<(Arc<str>, Arc<str>)>,
     pub removes_call: bool,
@@ -60,7 +60,7 @@ impl Draft {
         let (mut draft, marker) = (Self::of(entry), format!("{MARKER}{}: {why}]", entry.id));
         draft.text = match (&entry.source, entry.kind()) {
             (Source::Checkpoint, _) => unfinished::without_unfinished(&entry.text()),
-            (Source::Note(Topic::Attachment | Topic::Enclosure | Topic::Skill { .. }), _) => {
+            (Source::Note(Topic::Attachment | Topic::OtherAttachment | Topic::Skill { .. }), _) => {
                 format!("{marker} {}", clip::one_line(&entry.text(), LINE_CHARS))
             }
             (Source::Note(_), _) => String::new(),
@@ -166,9 +166,9 @@ impl Draft {
 
     /// A line of file text goes on being followed. One that is no longer current is not quoted.
     fn quote(&mut self, line: &str, max_chars: usize, copies: &[Held]) -> Option<String> {
-        for sight in sights_in_line(line, copies)? {
-            if !self.files.contains(&sight) {
-                self.files.push(sight);
+        for excerpt in excerpts_in_line(line, copies)? {
+            if !self.files.contains(&excerpt) {
+                self.files.push(excerpt);
             }
         }
         Some(clip::one_line(line, max_chars))

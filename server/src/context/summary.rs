@@ -30,7 +30,7 @@ const UPDATE: &str = "\
 The earlier notes cover all that came before the conversation above. Rewrite them as one set of notes that covers \
 both. Keep whatever still holds, move what has been finished to Done, and remove what has been overturned.";
 
-/// Tool output, arguments and reasoning are clipped where the summarizer has no room for all, but never below this.
+/// Tool output, arguments and reasoning are clipped where the summarizer has no space for all, but never below this.
 const LEAST_ITEM_BYTES: usize = 4_000;
 const LARGEST_ITEM_BYTES: usize = 64_000;
 
@@ -53,15 +53,15 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// The view's ledger must be up to date with the files. `room` is what one request can take, in o200k tokens.
-    pub fn new(view: &View, entries: Range<usize>, room: u64) -> Self {
+    /// The view's ledger must be up to date with the files. `space` is what one request can take, in o200k tokens.
+    pub fn new(view: &View, entries: Range<usize>, space: u64) -> Self {
         let copies = view.ledger.survey();
         // A command that quotes a few lines is worth keeping for the rest.
         let is_dead = |entry: &Entry| match entry.kind() {
             EntryKind::Commands => prune::is_mostly_stale_text(entry, copies.of(entry.id)),
             _ => copies.of(entry.id).iter().any(|held| held.state != CopyState::Fresh),
         };
-        // A current copy that the open request is not about says nothing of what was done.
+        // A current copy that the open prompt is not about says nothing of what was done.
         let is_bystander = |entry: &Entry| {
             matches!(entry.source, Source::Note(Topic::Refresh { .. }))
                 && !copies.real(entry.id).any(|held| view.focus.is_about(held.path))
@@ -73,11 +73,11 @@ impl Transcript {
             let items: VecDeque<(Arc<str>, u64)> =
                 items.map(|item| (item.as_str().into(), tokens::count(&item) + 1)).collect();
             let size: u64 = items.iter().map(|(_, tokens)| tokens).sum();
-            if size <= room || item_bytes == LEAST_ITEM_BYTES {
+            if size <= space || item_bytes == LEAST_ITEM_BYTES {
                 return Self { items };
             }
             let longest = items.iter().map(|(item, _)| item.len()).max().unwrap_or(0);
-            item_bytes = (item_bytes.min(longest) as u64 * room / size * 9 / 10).max(LEAST_ITEM_BYTES as u64) as usize;
+            item_bytes = (item_bytes.min(longest) as u64 * space / size * 9 / 10).max(LEAST_ITEM_BYTES as u64) as usize;
         }
     }
 
@@ -99,20 +99,20 @@ impl Transcript {
         max_tokens: u64,
         max_output_tokens: u64,
     ) -> Request {
-        const LEAST_ROOM: u64 = 64;
+        const LEAST_SPACE: u64 = 64;
         let fixed = Self::frame_tokens(previous, guidance);
-        let mut room = max_tokens.saturating_sub(fixed).max(LEAST_ROOM);
+        let mut space = max_tokens.saturating_sub(fixed).max(LEAST_SPACE);
         let mut text = String::new();
         while let Some((item, size)) = self.items.pop_front() {
-            if size <= room {
-                room -= size;
+            if size <= space {
+                space -= size;
                 text.extend([&*item, "\n\n"]);
                 continue;
             }
             if text.is_empty() {
                 let mut end = item.len();
-                while tokens::count(&item[..end]) > room {
-                    end = item.floor_char_boundary((end as u64 * room / size).min(end as u64 * 9 / 10) as usize);
+                while tokens::count(&item[..end]) > space {
+                    end = item.floor_char_boundary((end as u64 * space / size).min(end as u64 * 9 / 10) as usize);
                 }
                 let end = item[..end].rfind(char::is_whitespace).filter(|&space| space > end / 2).unwrap_or(end);
                 let rest = format!("(continued) {}", &item[end..]);

@@ -7,7 +7,7 @@ use std::{
 };
 
 /// A process that hangs must not stop all others for good.
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Stays the same when the folder is renamed or moved within its file system. `None` where that cannot be told.
 #[cfg(unix)]
@@ -35,7 +35,7 @@ pub async fn lock_folder(folder: &Path) -> Option<File> {
     loop {
         match handle.try_lock() {
             Ok(()) => return Some(handle),
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_TIMEOUT => {
                 tokio::time::sleep(Duration::from_millis(1)).await;
             }
             Err(_) => return None,

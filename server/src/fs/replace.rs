@@ -46,7 +46,7 @@ pub fn replace(path: &Path, bytes: &[u8], expected: Option<Stamp>) -> Result<()>
 }
 
 /// Where a rename would part hard links or change the owner. If the disk runs full, the old text is put back, which
-/// needs no new room.
+/// needs no new space.
 fn write_in_place(path: &Path, bytes: &[u8], draft: Draft) -> Result<()> {
     let old_bytes = std::fs::read(path)?;
     let file = File::options().write(true).open(path)?;

@@ -1,11 +1,11 @@
 //! `session.jsonl`: its records, reading and appending them, and the folder of sessions.
 
 mod blobs;
+mod excerpt;
 mod file_records;
 mod journal;
 mod reader;
 pub mod record;
-mod sight;
 mod store;
 mod stored;
 mod versions;

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::record::{
-    Body, Change, Compaction, FORMAT, GoingBack, Header, Kept, Note, Prompt, Record, Setup, Sight, ToolResult,
+    Body, Change, Compaction, Excerpt, FORMAT, GoingBack, Header, Kept, Note, Prompt, Record, Setup, ToolResult,
 };
 use crate::text::hunk::Hunk;
 
@@ -85,14 +85,14 @@ fn parse_line(line: &[u8]) -> Option<Arc<Record>> {
 }
 
 fn is_plausible(record: &Record) -> bool {
-    let (sights, hunks): (Vec<&Sight>, &[Hunk]) = match &record.body {
+    let (excerpts, hunks): (Vec<&Excerpt>, &[Hunk]) = match &record.body {
         Body::ToolResult(ToolResult { files, .. }) | Body::Note(Note { files, .. }) => (files.iter().collect(), &[]),
         Body::Prune(prune) => (prune.stubs.iter().flat_map(|stub| &stub.files).collect(), &[]),
         Body::Change(Change { hunks, .. }) => (Vec::new(), hunks),
         _ => (Vec::new(), &[]),
     };
     let lines =
-        sights.into_iter().flat_map(line_numbers).chain(hunks.iter().flat_map(|hunk| [hunk.old_line, hunk.new_line]));
+        excerpts.into_iter().flat_map(line_numbers).chain(hunks.iter().flat_map(|hunk| [hunk.old_line, hunk.new_line]));
     lines.map(|line| line as u64).chain([record.id, record.turn]).all(|number| number < LARGEST_NUMBER)
         && counts(&record.body).into_iter().all(|count| count < LARGEST_NUMBER)
         && hunks.is_sorted_by(|a, b| a.new_lines().end <= b.new_line)
@@ -106,10 +106,10 @@ fn names_possible_lines(body: &Body) -> bool {
     lines.iter().flat_map(|lines| lines.added.iter().chain(&lines.removed)).all(|&[_, end]| end <= MOST_LINES)
 }
 
-fn line_numbers(sight: &Sight) -> impl Iterator<Item = usize> {
-    let spans = sight.spans.iter().flat_map(|span| [span.line, span.replaced_by.unwrap_or(0)]);
-    let moves = sight.moves.iter().flatten().chain(&sight.jumps).flat_map(|step| [step.from, step.to, step.count]);
-    spans.chain(moves).chain([sight.line_count])
+fn line_numbers(excerpt: &Excerpt) -> impl Iterator<Item = usize> {
+    let spans = excerpt.spans.iter().flat_map(|span| [span.line, span.replaced_by.unwrap_or(0)]);
+    let moves = excerpt.moves.iter().flatten().chain(&excerpt.jumps).flat_map(|step| [step.from, step.to, step.count]);
+    spans.chain(moves).chain([excerpt.line_count])
 }
 
 fn counts(body: &Body) -> Vec<u64> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::stored::{is_default, stored};
-pub use super::{file_records::*, sight::*, words::*};
+pub use super::{excerpt::*, file_records::*, words::*};
 use crate::{
     chat::{Content, Image, Part, Stop, TokenUsage, ToolSpec},
     text::Hash,
@@ -256,7 +256,7 @@ stored! {
         pub is_error: bool,
         /// More of an output that was clipped for the model, for `recall`.
         pub full: Option<Arc<str>>,
-        pub files: Vec<Sight>,
+        pub files: Vec<Excerpt>,
         /// The few lines that are worth keeping when the rest is pruned.
         pub short: Option<Arc<str>>,
         /// The call was not allowed, and the text says by whom and why.
@@ -289,7 +289,7 @@ stored! {
         pub text: Arc<str>,
         pub images: Vec<Image>,
         pub shares: Vec<Share>,
-        pub files: Vec<Sight>,
+        pub files: Vec<Excerpt>,
         /// The git branch from here on.
         pub branch: Option<String>,
         /// The file that the user is in.
@@ -307,7 +307,8 @@ stored! {
     pub enum Topic {
         Attachment,
         /// An attachment that is no file's text: an image, a program's output, a server's resource.
-        Enclosure,
+        #[serde(rename = "enclosure")]
+        OtherAttachment,
         /// The user has called it.
         Skill { name: String },
         /// The user has approved it.
@@ -356,7 +357,7 @@ stored! {
         /// The files whose copies in the entry go on being followed, since `text` still shows much of them.
         pub keeps: Vec<String>,
         /// Single lines of files that `text` quotes.
-        pub files: Vec<Sight>,
+        pub files: Vec<Excerpt>,
         pub tokens: u64,
     }
 
@@ -476,7 +477,7 @@ impl ToolResult {
 }
 
 impl Note {
-    pub fn new(about: Topic, text: impl Into<Arc<str>>, files: Vec<Sight>) -> Self {
+    pub fn new(about: Topic, text: impl Into<Arc<str>>, files: Vec<Excerpt>) -> Self {
         let text = text.into();
         Self {
             about,
@@ -496,7 +497,7 @@ impl Note {
 
 impl Record {
     /// The text that the record first put in the context, and what that shows of files.
-    pub fn content(&self) -> Option<(Arc<str>, &[Sight])> {
+    pub fn content(&self) -> Option<(Arc<str>, &[Excerpt])> {
         match &self.body {
             Body::Prompt(prompt) => Some((prompt.parts.text(), &[])),
             Body::Reply(reply) => Some((crate::chat::text_of(&reply.parts).into(), &[])),

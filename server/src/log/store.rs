@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::{
     Contents, Writer,
-    record::{Body, Header, Queued, Record, Sight},
+    record::{Body, Excerpt, Header, Queued, Record},
 };
 use crate::{
     fs::create_private_folder,
@@ -130,12 +130,13 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
 
 /// A log that cannot tell its folder under another name is known by the files that it has seen.
 fn belongs_to(root: &Path, header: &Header, log: &Path) -> bool {
-    let is_there = |sight: &Sight| {
-        let text = || std::fs::read_to_string(root.join(&sight.path)).ok();
-        let is_telling = sight.line_count > 0 && Path::new(&sight.path).is_relative();
-        is_telling && text().is_some_and(|text| Some(Snapshot::new(text).hash()) == sight.hash)
+    let is_there = |excerpt: &Excerpt| {
+        let text = || std::fs::read_to_string(root.join(&excerpt.path)).ok();
+        let is_telling = excerpt.line_count > 0 && Path::new(&excerpt.path).is_relative();
+        is_telling && text().is_some_and(|text| Some(Snapshot::new(text).hash()) == excerpt.hash)
     };
-    let shows_a_file_there = |record: Record| record.content().is_some_and(|(_, sights)| sights.iter().any(is_there));
+    let shows_a_file_there =
+        |record: Record| record.content().is_some_and(|(_, excerpts)| excerpts.iter().any(is_there));
     let may_have_moved = header.root_id.is_none() && !Path::new(&header.root).exists();
     header.is_of(root)
         || (may_have_moved

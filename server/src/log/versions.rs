@@ -10,7 +10,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::record::Sight;
+use super::record::Excerpt;
 use crate::{
     fs::{create_private_folder, private_file},
     text::{Hash, Snapshot},
@@ -41,11 +41,11 @@ impl Versions {
     }
 
     /// A guarded file's stay in memory: the hash of a short line can be guessed.
-    pub fn remember(&self, sight: &Sight, file: &Snapshot) {
-        let version = Version { hash: file.hash(), lines: file.shared_hashes(), needs_saving: !sight.guarded };
+    pub fn remember(&self, excerpt: &Excerpt, file: &Snapshot) {
+        let version = Version { hash: file.hash(), lines: file.shared_hashes(), needs_saving: !excerpt.guarded };
         let mut by_path = self.by_path.lock();
-        let kept = by_path.entry(sight.path.clone()).or_default();
-        if sight.kind.is_use() {
+        let kept = by_path.entry(excerpt.path.clone()).or_default();
+        if excerpt.kind.is_use() {
             kept.used = Some(version.clone());
         }
         kept.latest = Some(version);

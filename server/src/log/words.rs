@@ -83,7 +83,7 @@ words! {
     }
 
     #[derive(Default)]
-    pub enum SightKind {
+    pub enum ExcerptKind {
         #[default]
         Read,
         Edited,
@@ -91,16 +91,18 @@ words! {
         Created,
         Refresh,
         /// Someone else changed the file, and the model is shown all of that.
-        Drift,
+        #[serde(rename = "drift")]
+        ChangedByOthers,
         /// The same, but it may not be shown all.
-        UntoldDrift,
+        #[serde(rename = "untoldDrift")]
+        ChangedByOthersPartlyShown,
         /// Search hits, recalled text, and lines in a command's output or in an error.
-        #[serde(other)]
-        Glimpse,
+        #[serde(other, rename = "glimpse")]
+        Quoted,
     }
 }
 
-impl SightKind {
+impl ExcerptKind {
     /// Whether the model itself has read or changed the file.
     pub fn is_use(self) -> bool {
         self == Self::Read || self.is_change()

@@ -105,7 +105,7 @@ impl Writer {
 }
 
 /// A command that a killed process was just starting shares its lock for a moment.
-const LOCK_PATIENCE: Duration = Duration::from_millis(400);
+const LOCK_TIMEOUT: Duration = Duration::from_millis(400);
 
 fn lock(log: &Path) -> Result<File> {
     let file = private_file().create(true).open(log.with_file_name("lock"))?;
@@ -113,9 +113,7 @@ fn lock(log: &Path) -> Result<File> {
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
-                std::thread::sleep(LOCK_PATIENCE / 20)
-            }
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_TIMEOUT => std::thread::sleep(LOCK_TIMEOUT / 20),
             Err(TryLockError::WouldBlock) => {
                 bail!("another Thresh process has it open. Close it there, or start a new session")
             }

@@ -95,7 +95,7 @@ impl Backend {
     }
 
     async fn buffer_state(&self, params: BufferState) {
-        self.host().workspace.report_dirty(&params.uri, params.dirty);
+        self.host().env.workspace.report_dirty(&params.uri, params.dirty);
     }
 
     async fn new_session(&self, _: Value) -> Result<SessionInfo> {
@@ -111,7 +111,7 @@ impl Backend {
     }
 
     async fn list_sessions(&self, _: Value) -> Result<SessionList> {
-        let found = run_blocking(|| self.host().store.list(Some(&self.host().workspace.root()))).await;
+        let found = run_blocking(|| self.host().env.store.list(Some(&self.host().env.workspace.root()))).await;
         Ok(SessionList { sessions: found.into_iter().map(Into::into).collect() })
     }
 
@@ -187,27 +187,29 @@ impl Backend {
 
     async fn find_files(&self, params: FindFilesParams) -> Result<FoundFiles> {
         let limit = params.limit.unwrap_or(COMPLETIONS);
-        let mut paths = run_blocking(|| find::complete(&self.host().workspace, &params.query, limit)).await;
+        let mut paths = run_blocking(|| find::complete(&self.host().env.workspace, &params.query, limit)).await;
         if params.others == Some(true) {
             paths = attachable::with_others(paths, &params.query);
         }
-        paths.extend(servers::complete(self.host(), &params.query));
+        paths.extend(servers::complete(&self.host().env, &params.query));
         paths.truncate(limit);
         Ok(FoundFiles { paths })
     }
 
     async fn list_commands(&self, _: Value) -> Result<CommandList> {
-        Ok(CommandList { commands: run_blocking(|| commands::list(self.host())).await })
+        Ok(CommandList { commands: run_blocking(|| commands::list(&self.host().env)).await })
     }
 
     async fn list_servers(&self, _: Value) -> Result<ServerList> {
-        run_blocking(|| self.host().refresh_servers()).await;
-        Ok(servers::list(self.host()))
+        run_blocking(|| self.host().env.refresh_servers()).await;
+        Ok(servers::list(&self.host().env))
     }
 
     async fn manage_server(&self, params: ServerParams) -> Result<ServerManaged> {
-        run_blocking(|| self.host().refresh_servers()).await;
-        let Some(sign_in) = servers::manage(self.host(), params).await? else { return Ok(ServerManaged { url: None }) };
+        run_blocking(|| self.host().env.refresh_servers()).await;
+        let Some(sign_in) = servers::manage(&self.host().env, params).await? else {
+            return Ok(ServerManaged { url: None });
+        };
         let (url, editor) = (sign_in.address().to_owned(), self.editor.clone());
         tokio::spawn(async move {
             if let Err(error) = sign_in.finish().await {

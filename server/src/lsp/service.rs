@@ -50,13 +50,13 @@ fn capabilities(position_encoding: PositionEncodingKind, own: protocol::Capabili
 
 impl Backend {
     fn take_settings(&self, mut settings: Value) {
-        let config = &self.host().config;
+        let config = &self.host().env.config;
         config.set_overrides(settings.get_mut("thresh").map(Value::take).unwrap_or(settings));
     }
 
     /// A turn reports them too, but the user should hear at once.
     fn report_bad_settings(&self) {
-        if let Err(error) = self.host().config.settings() {
+        if let Err(error) = self.host().env.config.settings() {
             tracing::error!("{error}");
             self.editor.show(MessageType::ERROR, &format!("Thresh: {error}"));
         }
@@ -82,11 +82,11 @@ impl LanguageServer for Backend {
         let config = Arc::new(Config::new(Paths::from_environment().map_err(refusal)?));
         let host = self.host.get_or_init(|| Host::new(&roots[0], config, self.editor.clone()));
         for root in &roots {
-            host.workspace.add_root(root);
+            host.env.workspace.add_root(root);
         }
-        host.workspace.set_encoding(encoding);
+        host.env.workspace.set_encoding(encoding);
         self.take_settings(params.initialization_options.unwrap_or_default());
-        diagnostics::start(&host.config);
+        diagnostics::start(&host.env.config);
         let client = params.client_info.map(|client| format!("{} {}", client.name, client.version.unwrap_or_default()));
         tracing::info!(version = env!("CARGO_PKG_VERSION"), client, ?roots, "the language server started");
 
@@ -94,7 +94,7 @@ impl LanguageServer for Backend {
             version: protocol::VERSION,
             requests: methods::REQUESTS.iter().map(|&name| name.to_owned()).collect(),
             features: None,
-            diagnostic_log: Some(host.config.paths.diagnostic_log().display().to_string()),
+            diagnostic_log: Some(host.env.config.paths.diagnostic_log().display().to_string()),
         };
         let server_info = ServerInfo { name: "thresh".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
         let capabilities = capabilities(encoding_kind, own);
@@ -116,7 +116,7 @@ impl LanguageServer for Backend {
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let document = params.text_document;
-        self.host().workspace.open(
+        self.host().env.workspace.open(
             document.uri.as_str(),
             document.version,
             &document.text,
@@ -131,15 +131,15 @@ impl LanguageServer for Backend {
             text: change.text,
         };
         let changes = params.content_changes.into_iter().map(change).collect();
-        self.host().workspace.change(params.text_document.uri.as_str(), params.text_document.version, changes);
+        self.host().env.workspace.change(params.text_document.uri.as_str(), params.text_document.version, changes);
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.host().workspace.saved(params.text_document.uri.as_str());
+        self.host().env.workspace.saved(params.text_document.uri.as_str());
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.host().workspace.close(params.text_document.uri.as_str());
+        self.host().env.workspace.close(params.text_document.uri.as_str());
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
@@ -149,7 +149,7 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        let workspace = &self.host().workspace;
+        let workspace = &self.host().env.workspace;
         for root in params.event.removed.iter().filter_map(|folder| folder_path(&folder.uri)) {
             workspace.remove_root(&root);
         }

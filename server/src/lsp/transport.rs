@@ -41,7 +41,7 @@ pub async fn serve() -> ExitCode {
     };
     if let Some(host) = backend.host_if_initialized() {
         host.shut_down().await;
-        _ = tokio::time::timeout(FLUSH_TIMEOUT, host.outbox.delivered()).await;
+        _ = tokio::time::timeout(FLUSH_TIMEOUT, host.env.outbox.delivered()).await;
         tracing::info!("the language server ended");
     }
     output.flush().await;
@@ -82,7 +82,7 @@ fn dispatch(service: &mut LspService<Backend>, Call { id, method, mut params }: 
 fn respond(backend: &Backend, id: Value, outcome: jsonrpc::Result<Value>) {
     let output = backend.editor.output.clone();
     match backend.host_if_initialized() {
-        Some(host) => host.outbox.post(move || output.respond(id, outcome)),
+        Some(host) => host.env.outbox.post(move || output.respond(id, outcome)),
         None => output.respond(id, outcome),
     }
 }

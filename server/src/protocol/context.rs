@@ -62,7 +62,7 @@ wire_structs! {
         pub tokens: u64,
         /// 0 until a model is known.
         pub window: u64,
-        /// Where the server makes room.
+        /// Where the server shrinks the context.
         pub threshold: u64,
         /// What `thresh/prune` would free now.
         pub reclaimable: u64,
@@ -84,7 +84,7 @@ wire_structs! {
         pub model: Option<String>,
         /// The session's cost in US dollars, when prices are known.
         pub cost: Option<f64>,
-        /// Why the last automatic compaction failed, until room is made.
+        /// Why the last automatic compaction failed, until the context has shrunk.
         pub warning: Option<String>,
     }
 

@@ -10,7 +10,7 @@ pub fn middle(text: &str, max_bytes: usize) -> String {
     let half = max_bytes / 2;
     let head = &text[..text.floor_char_boundary(half)];
     let tail = &text[text.ceil_char_boundary(text.len() - half)..];
-    // Whole lines read better, unless that would waste much of the room.
+    // Whole lines read better, unless that would waste much of the space.
     let head = head.rfind('\n').filter(|&at| at > half / 2).map_or(head, |at| &head[..at]);
     let tail = tail.find('\n').filter(|&at| at < half / 2).map_or(tail, |at| &tail[at + 1..]);
     format!("{head}\n[... {} bytes left out ...]\n{tail}", text.len() - head.len() - tail.len())

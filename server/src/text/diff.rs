@@ -8,12 +8,12 @@ use std::{
 use similar::{Algorithm, DiffTag};
 
 /// Past this, the rest of a diff is correct but coarse. It grows with the texts, so that size alone never reaches it.
-const DIFF_PATIENCE: Duration = Duration::from_millis(500);
-const DIFF_PATIENCE_PER_LINE: Duration = Duration::from_micros(if cfg!(debug_assertions) { 500 } else { 20 });
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
+const DIFF_TIMEOUT_PER_LINE: Duration = Duration::from_micros(if cfg!(debug_assertions) { 500 } else { 20 });
 
 /// This variant of Myers' algorithm bounds its search, so it stays close to linear, also among repeated lines.
 pub fn diff<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
-    let deadline = Some(Instant::now() + DIFF_PATIENCE + DIFF_PATIENCE_PER_LINE * (old.len() + new.len()) as u32);
+    let deadline = Some(Instant::now() + DIFF_TIMEOUT + DIFF_TIMEOUT_PER_LINE * (old.len() + new.len()) as u32);
     let (mut old_at, mut new_at) = (0, 0);
     // The ranges are counted up here: an empty side of an operation does not always carry its true position.
     let place = |op: &similar::DiffOp| {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     history::Edit,
-    log::record::{Move, SightKind, Span},
+    log::record::{ExcerptKind, Move, Span},
     text::{
         Snapshot,
         hunk::{self, Hunk},
@@ -24,7 +24,7 @@ use crate::{
 
 /// How a tool gets from a file's text to the new one.
 pub trait Rewriter: Send + Sync + 'static {
-    const SIGHT: SightKind;
+    const EXCERPT_KIND: ExcerptKind;
     const CREATES: bool;
 
     /// `old` is `None` for a file that does not exist. The error is for the model.
@@ -111,7 +111,7 @@ impl<R: Rewriter> FileChange<R> {
         if let Some(file) = file {
             let spans = Quotes::new(&text).spans(&self.bench.secrets.masked_file(file), &[], Evidence::Named);
             if !spans.is_empty() {
-                seen.push(Seen::lines(&self.bench.workspace, &self.place, file.clone(), SightKind::Glimpse, spans));
+                seen.push(Seen::lines(&self.bench.workspace, &self.place, file.clone(), ExcerptKind::Quoted, spans));
             }
         }
         Output { seen, ..Output::error(text) }
@@ -164,9 +164,9 @@ impl<R: Rewriter> FileChange<R> {
         if plan.hunks.is_empty() && !created {
             return Ok(Attempt::Over(Output::text("No change: the file already has that text.")));
         }
-        let seen = self.seen(&plan, if created { SightKind::Created } else { R::SIGHT });
+        let seen = self.seen(&plan, if created { ExcerptKind::Created } else { R::EXCERPT_KIND });
         // The model knows a notebook by its cells, not by the lines of its JSON.
-        let at = if R::SIGHT == SightKind::Edited && !is_notebook(name) {
+        let at = if R::EXCERPT_KIND == ExcerptKind::Edited && !is_notebook(name) {
             lines_changed(&plan.hunks)
         } else {
             String::new()
@@ -190,15 +190,15 @@ impl<R: Rewriter> FileChange<R> {
     }
 
     /// What the model knows of a file once its own change is applied.
-    fn seen(&self, plan: &Plan, kind: SightKind) -> Seen {
+    fn seen(&self, plan: &Plan, kind: ExcerptKind) -> Seen {
         let new = &plan.new;
         let shown = match kind {
-            SightKind::Edited => shown_lines(&plan.hunks, self.rewriter.quoted_lines(new)),
+            ExcerptKind::Edited => shown_lines(&plan.hunks, self.rewriter.quoted_lines(new)),
             _ => ranges::merged(std::iter::once(0..new.line_count()), 0),
         };
         let spans = shown.into_iter().map(|lines| Span::of(new, lines)).collect();
         let mut seen = Seen::lines(&self.bench.workspace, &self.place, new.clone(), kind, spans);
-        seen.sight.moves = Some(moves_around(&plan.hunks, new.line_count()));
+        seen.excerpt.moves = Some(moves_around(&plan.hunks, new.line_count()));
         Seen { found: plan.old().cloned(), ..seen }
     }
 }

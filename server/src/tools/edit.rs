@@ -16,7 +16,7 @@ use super::{
 use crate::{
     chat::ToolSpec,
     config::Secrets,
-    log::record::{SightKind, ToolKind},
+    log::record::{ExcerptKind, ToolKind},
     text::{
         Snapshot, clip,
         endings::{self, NearEndings, Normalized},
@@ -103,7 +103,7 @@ impl Replacement {
 }
 
 impl Rewriter for Replacements {
-    const SIGHT: SightKind = SightKind::Edited;
+    const EXCERPT_KIND: ExcerptKind = ExcerptKind::Edited;
     const CREATES: bool = false;
 
     fn new_text(&self, bench: &Workbench, place: &Place, old: Option<&Snapshot>) -> Result<String, String> {

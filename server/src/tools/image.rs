@@ -111,7 +111,7 @@ fn on_white(image: &DynamicImage) -> RgbImage {
 mod tests {
     use super::*;
 
-    const ROOMY: Limits = Limits { tokens: 50_000 };
+    const LARGE: Limits = Limits { tokens: 50_000 };
 
     fn file(width: u32, height: u32, format: ImageFormat) -> Vec<u8> {
         let mut bytes = Vec::new();
@@ -122,18 +122,18 @@ mod tests {
     #[test]
     fn a_small_png_or_jpeg_is_sent_as_it_is_and_the_others_become_png() {
         for (format, mime) in [(ImageFormat::Png, "image/png"), (ImageFormat::Jpeg, "image/jpeg")] {
-            let (image, _) = NewImage::fit(file(30, 20, format), ROOMY).unwrap();
+            let (image, _) = NewImage::fit(file(30, 20, format), LARGE).unwrap();
             assert_eq!((image.bytes, &*image.mime), (file(30, 20, format), mime));
         }
         for format in [ImageFormat::Gif, ImageFormat::WebP] {
-            assert_eq!(NewImage::fit(file(30, 20, format), ROOMY).unwrap().0.mime, "image/png");
+            assert_eq!(NewImage::fit(file(30, 20, format), LARGE).unwrap().0.mime, "image/png");
         }
     }
 
     #[test]
     fn it_shrinks_to_the_longest_side_and_to_the_window() {
-        assert_eq!(fitting_size([4_000, 1_000], ROOMY), [2_000, 500]);
-        assert_eq!(fitting_size([9_000, 1], ROOMY), [2_000, 1]);
+        assert_eq!(fitting_size([4_000, 1_000], LARGE), [2_000, 500]);
+        assert_eq!(fitting_size([9_000, 1], LARGE), [2_000, 1]);
         assert_eq!(fitting_size([1_120, 1_120], Limits { tokens: 400 }), [560, 560]);
     }
 
@@ -142,12 +142,12 @@ mod tests {
         let turned = b"\xFF\xE1\0\x22Exif\0\0MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
         let mut bytes = file(30, 20, ImageFormat::Jpeg);
         bytes.splice(2..2, *turned);
-        assert_eq!(NewImage::fit(bytes, ROOMY).unwrap().0.size, [20, 30]);
+        assert_eq!(NewImage::fit(bytes, LARGE).unwrap().0.size, [20, 30]);
     }
 
     #[test]
     fn one_that_is_cut_off_or_claims_a_vast_size_is_refused() {
-        let problem = |bytes| NewImage::fit(bytes, ROOMY).err().unwrap();
+        let problem = |bytes| NewImage::fit(bytes, LARGE).err().unwrap();
         assert!(problem(file(30, 20, ImageFormat::Png)[..50].to_vec()).contains("damaged"));
         let mut vast = file(30, 20, ImageFormat::Gif);
         vast[6..10].fill(0xFF);

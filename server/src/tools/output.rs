@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::NewImage;
 use crate::{
-    log::record::{Extension, Sight, SightKind, Span, Todo},
+    log::record::{Excerpt, ExcerptKind, Extension, Span, Todo},
     text::Snapshot,
     workspace::{Place, Workspace},
 };
@@ -37,7 +37,7 @@ pub struct Seen {
     pub found: Option<Arc<Snapshot>>,
     /// The file as the tool left it.
     pub left: Arc<Snapshot>,
-    pub sight: Sight,
+    pub excerpt: Excerpt,
 }
 
 impl Output {
@@ -51,7 +51,7 @@ impl Output {
 
     /// Takes over its text, and what that shows of files.
     pub fn append(&mut self, mut other: Self) {
-        let spans = other.seen.iter_mut().flat_map(|seen| &mut seen.sight.spans);
+        let spans = other.seen.iter_mut().flat_map(|seen| &mut seen.excerpt.spans);
         for offset in spans.filter_map(|span| span.at.as_mut()).flatten() {
             *offset += self.text.len();
         }
@@ -62,9 +62,16 @@ impl Output {
 
 impl Seen {
     /// For a file that the tool has not changed.
-    pub fn lines(workspace: &Workspace, place: &Place, file: Arc<Snapshot>, kind: SightKind, spans: Vec<Span>) -> Self {
-        let sight = Sight { guarded: workspace.caution(place).is_some(), ..Sight::of(&place.name, &file, kind, spans) };
-        Self { sight, found: Some(file.clone()), left: file }
+    pub fn lines(
+        workspace: &Workspace,
+        place: &Place,
+        file: Arc<Snapshot>,
+        kind: ExcerptKind,
+        spans: Vec<Span>,
+    ) -> Self {
+        let excerpt =
+            Excerpt { guarded: workspace.caution(place).is_some(), ..Excerpt::of(&place.name, &file, kind, spans) };
+        Self { excerpt, found: Some(file.clone()), left: file }
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    log::record::SightKind,
+    log::record::ExcerptKind,
     text::Snapshot,
     tools::{
         Output, Seen, Workbench,
@@ -93,7 +93,7 @@ impl<'a> Printed<'a> {
         let now = document.map(|document| document.text).or(before.clone())?;
         let others: Vec<_> = before.iter().chain(&under_buffer).map(|other| secrets.masked_file(other)).collect();
         let spans = quotes.spans(&secrets.masked_file(&now), &others, *evidence);
-        (!spans.is_empty()).then(|| Seen::lines(workspace, place, now, SightKind::Glimpse, spans))
+        (!spans.is_empty()).then(|| Seen::lines(workspace, place, now, ExcerptKind::Quoted, spans))
     }
 
     /// Only files of the workspace: those of the system change all the time, and are nobody's work.

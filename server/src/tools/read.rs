@@ -15,7 +15,7 @@ use super::{
 use crate::{
     chat::ToolSpec,
     config::Secrets,
-    log::record::{Extension, SightKind, Span, ToolKind},
+    log::record::{ExcerptKind, Extension, Span, ToolKind},
     text::{clip, is_notebook, plural},
     workspace::{Place, ReadError, Workspace, read_bytes},
 };
@@ -87,11 +87,11 @@ pub fn is_image(workspace: &Workspace, place: &Place) -> bool {
 
 fn show_image(place: &Place, limits: Limits) -> Result<Output, String> {
     let path = place.path.as_deref().ok_or("is no file")?;
-    enclose_image(&place.name, read_bytes(path).map_err(|error| format!("cannot be read: {error}"))?, limits)
+    attach_image(&place.name, read_bytes(path).map_err(|error| format!("cannot be read: {error}"))?, limits)
 }
 
 /// The error goes on from the image's name.
-pub fn enclose_image(name: &str, bytes: Vec<u8>, limits: Limits) -> Result<Output, String> {
+pub fn attach_image(name: &str, bytes: Vec<u8>, limits: Limits) -> Result<Output, String> {
     let (image, described) = NewImage::fit(bytes, limits)?;
     Ok(Output { images: vec![image], ..Output::text(format!("[{name}, {described}]")) })
 }
@@ -132,7 +132,7 @@ pub fn show_lines(
         spans.push(Span::append(&mut text, start, &file.shown(start..end)));
         text
     };
-    let seen = Seen::lines(workspace, place, document.text, SightKind::Read, spans);
+    let seen = Seen::lines(workspace, place, document.text, ExcerptKind::Read, spans);
     Output { seen: vec![seen], ..Output::text(text) }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Seen, Workbench};
 use crate::{
-    log::record::{Body, Record, Sight, SightKind, Span},
+    log::record::{Body, Excerpt, ExcerptKind, Record, Span},
     text::{Hash, Snapshot},
 };
 
@@ -18,9 +18,9 @@ pub enum Age {
 
 impl Age {
     pub fn of(bench: &Workbench, record: &Record) -> Self {
-        let Some((text, sights)) = record.content() else { return Self::Current(Vec::new()) };
-        let showing = sights.iter().filter(|sight| !sight.spans.is_empty());
-        let Some(seen) = showing.map(|sight| seen_now(bench, sight, &text)).collect() else { return Self::Stale };
+        let Some((text, excerpts)) = record.content() else { return Self::Current(Vec::new()) };
+        let showing = excerpts.iter().filter(|excerpt| !excerpt.spans.is_empty());
+        let Some(seen) = showing.map(|excerpt| seen_now(bench, excerpt, &text)).collect() else { return Self::Stale };
         match &record.body {
             Body::Compaction(_) => Self::Unsure(seen),
             Body::ToolResult(result) if result.full.is_some() => Self::Unsure(seen),
@@ -36,13 +36,13 @@ impl Age {
             Self::Stale => return Self::Stale,
         };
         let has_file_text = !seen.is_empty();
-        for Seen { sight, left, .. } in &mut seen {
-            let numbers = sight.spans.iter().flat_map(|span| span.line..span.line + span.line_hashes("").len());
+        for Seen { excerpt, left, .. } in &mut seen {
+            let numbers = excerpt.spans.iter().flat_map(|span| span.line..span.line + span.line_hashes("").len());
             let is_quoted = |text: &str| !text.trim().is_empty() && line.ends_with(text);
             let quoted = numbers.filter(|&number| is_quoted(left.line(number)));
-            sight.spans = quoted.map(|number| Span::of(left, number..number + 1)).collect();
+            excerpt.spans = quoted.map(|number| Span::of(left, number..number + 1)).collect();
         }
-        seen.retain(|seen| !seen.sight.spans.is_empty());
+        seen.retain(|seen| !seen.excerpt.spans.is_empty());
         // Such as a line that an edit replaced.
         let is_unexplained = is_of_call || line.starts_with('-') || (has_file_text && seen.is_empty());
         if is_unexplained { Self::Unsure(seen) } else { Self::Current(seen) }
@@ -65,20 +65,21 @@ impl Age {
 }
 
 /// `None` if any of the lines has changed.
-fn seen_now(bench: &Workbench, sight: &Sight, entry_text: &str) -> Option<Seen> {
-    let file = bench.workspace.file(&sight.path)?;
+fn seen_now(bench: &Workbench, excerpt: &Excerpt, entry_text: &str) -> Option<Seen> {
+    let file = bench.workspace.file(&excerpt.path)?;
     let masked = bench.secrets.masked_file(&file);
-    let is_same_file = sight.hash == Some(file.hash());
+    let is_same_file = excerpt.hash == Some(file.hash());
     let mut spans = Vec::new();
-    for span in &sight.spans {
+    for span in &excerpt.spans {
         let hashes = span.line_hashes(entry_text);
         if !hashes.is_empty() {
             let start = place_now(span, &hashes, &masked, is_same_file)?;
             spans.push(Span::of(&masked, start..start + hashes.len()));
         }
     }
-    let mut seen = Seen::lines(&bench.workspace, &bench.workspace.locate(&sight.path), file, SightKind::Glimpse, spans);
-    seen.sight.guarded |= sight.guarded;
+    let mut seen =
+        Seen::lines(&bench.workspace, &bench.workspace.locate(&excerpt.path), file, ExcerptKind::Quoted, spans);
+    seen.excerpt.guarded |= excerpt.guarded;
     Some(seen)
 }
 

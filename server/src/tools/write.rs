@@ -18,7 +18,7 @@ use crate::{
         FileKnowledge,
         ledger::{Copy, Piece},
     },
-    log::record::{SightKind, ToolKind},
+    log::record::{ExcerptKind, ToolKind},
     text::{self, Snapshot, clip, endings, hunk::Hunk, is_notebook, ranges},
     workspace::Place,
 };
@@ -55,7 +55,7 @@ impl Tool for Write {
 struct WholeText(String);
 
 impl Rewriter for WholeText {
-    const SIGHT: SightKind = SightKind::Written;
+    const EXCERPT_KIND: ExcerptKind = ExcerptKind::Written;
     const CREATES: bool = true;
 
     fn new_text(&self, _: &Workbench, _: &Place, old: Option<&Snapshot>) -> Result<String, String> {

@@ -16,7 +16,7 @@ use crate::{
 pub const APPLY_ATTEMPTS: usize = 6;
 
 /// How long a `didChange` may take to follow an edit.
-const SYNC_PATIENCE: Duration = Duration::from_secs(3);
+const SYNC_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub trait BufferEditor: Send + Sync {
     /// `thresh/applyEdit`. `None` if the client lacks it.
@@ -284,7 +284,7 @@ impl Workspace {
             }
             false
         };
-        tokio::time::timeout(SYNC_PATIENCE, waiting).await.unwrap_or(false)
+        tokio::time::timeout(SYNC_TIMEOUT, waiting).await.unwrap_or(false)
     }
 }
 

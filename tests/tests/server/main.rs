@@ -43,6 +43,7 @@ mod problems;
 mod pruning;
 mod releases;
 mod remedies;
+mod reminders;
 mod restarts;
 mod review;
 #[cfg(target_os = "linux")]
@@ -51,7 +52,6 @@ mod saving;
 mod searching;
 mod skills;
 mod slash;
-mod slips;
 mod staleness;
 mod surroundings;
 mod todo;

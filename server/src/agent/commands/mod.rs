@@ -22,7 +22,7 @@ const BUILT_IN: [(&str, Option<&str>, &str); 12] = [
     ("rewind", Some("[turn] [files]"), "Go back to before a prompt; with files, revert them too"),
     ("restore", None, "Undo what the last revert, take-back or rewind did to the files"),
     ("context", None, "Show what fills the context"),
-    ("plan", Some("[on, off or a request]"), "Switch plan mode, in which nothing can be changed"),
+    ("plan", Some("[on, off or a prompt]"), "Switch plan mode, in which nothing can be changed"),
     ("approve", Some("[clear] [wishes]"), "Carry out the plan; with clear, prune the exploration first"),
     ("model", Some("[profile]"), "List the models, or switch to one"),
     ("new", None, "Start a new session"),

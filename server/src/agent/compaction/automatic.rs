@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{
     ahead, compact,
-    economy::{self, Outlook},
+    economy::{self, PruneForecast},
     undo,
 };
 use crate::{
@@ -29,40 +29,40 @@ use crate::{
     text::short_count,
 };
 
-pub struct Room<'a> {
+pub struct AutoCompaction<'a> {
     pub turn: &'a Turn,
     pub step: &'a Step,
 }
 
-impl Room<'_> {
-    pub async fn make(&self, files: &Files, turn_is_new: bool) -> Result<Outlook> {
+impl AutoCompaction<'_> {
+    pub async fn before_request(&self, files: &Files, turn_is_new: bool) -> Result<PruneForecast> {
         let session = &self.turn.session;
         let next_id = session.log.conversation().next_id();
-        let outlook = self.shrink_or_save(files, turn_is_new).await?;
+        let forecast = self.shrink_or_save(files, turn_is_new).await?;
         // A rewrite may have removed what took lines back, and the files may have changed during a summary.
         if session.log.conversation().next_id() != next_id {
             unless_cancelled(&self.turn.cancel, files::fetch(session)).await?;
             files::tell(session, self.turn.id)?;
         }
-        Ok(outlook)
+        Ok(forecast)
     }
 
-    async fn shrink_or_save(&self, files: &Files, turn_is_new: bool) -> Result<Outlook> {
+    async fn shrink_or_save(&self, files: &Files, turn_is_new: bool) -> Result<PruneForecast> {
         if self.size() > self.step.budget.threshold {
             if !undo::holds_over_threshold(self.turn, &self.step.budget)? {
                 self.shrink(files, Trigger::Window).await?;
             }
-            return Ok(Outlook::default());
+            return Ok(PruneForecast::default());
         }
         self.end_backoff();
         if self.step.settings.compaction.prune != PruneMode::Auto {
-            return Ok(Outlook::default());
+            return Ok(PruneForecast::default());
         }
         economy::prune_if_it_pays(self.turn, self.step, files, turn_is_new)
     }
 
     /// The provider knows better than our count. Gives the step with the window that the retry must fit.
-    pub async fn make_after_overflow(&self, refusal: ErrorKind) -> Result<Step> {
+    pub async fn after_overflow(&self, refusal: ErrorKind) -> Result<Step> {
         let (session, step) = (&self.turn.session, self.step);
         let (size, has_reports) = (self.size(), session.log.conversation().view.meter.has_reports());
         let (limit, is_about_tokens) = match refusal {
@@ -88,11 +88,11 @@ impl Room<'_> {
         let tighter = Step { budget: Budget::new(window.min(size), &settings), ..step.clone() };
         self.end_backoff();
         let files = files::follow(session, self.turn.id)?;
-        let shrunk = Room { step: &tighter, ..*self }.shrink(&files, Trigger::Overflow).await;
+        let shrunk = AutoCompaction { step: &tighter, ..*self }.shrink(&files, Trigger::Overflow).await;
         files::tell(session, self.turn.id)?;
         match shrunk {
             Err(error) if error.is::<Cancelled>() || !settings.auto => Err(error),
-            // Whatever room there now is, only the provider can say whether it is enough.
+            // Whatever space there now is, only the provider can say whether it is enough.
             _ => Ok(told),
         }
     }
@@ -122,7 +122,7 @@ impl Room<'_> {
         self.fail_unless_it_fits()
     }
 
-    /// Prunes only if that reaches the target. Whatever comfortable room is left goes to copies of the working set.
+    /// Prunes only if that reaches the target. Whatever comfortable space is left goes to copies of the working set.
     fn prune_down_to(&self, target: u64, files: &Files, trigger: Trigger) -> Result<bool> {
         if self.step.settings.compaction.prune == PruneMode::Off {
             return Ok(false);
@@ -134,7 +134,8 @@ impl Room<'_> {
             if leanest > target {
                 return None;
             }
-            let reaching_target = |room| plan(room).records(view, files, trigger).filter(|prune| prune.after <= target);
+            let reaching_target =
+                |space| plan(space).records(view, files, trigger).filter(|prune| prune.after <= target);
             reaching_target(budget.comfortable().saturating_sub(leanest)).or_else(|| reaching_target(0))
         })?;
         if has_pruned {

@@ -80,7 +80,7 @@ pub fn missing_files(session: &Session) -> HashSet<String> {
 pub struct Compaction<'a> {
     pub budget: &'a Budget,
     pub trigger: Trigger,
-    /// The turn whose request is still being worked on.
+    /// The turn whose prompt is still being worked on.
     pub open_turn: Option<u64>,
     pub draft: Draft,
 }

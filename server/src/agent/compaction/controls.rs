@@ -96,9 +96,9 @@ fn prepare_pin(session: &Session, step: &Step, target: &Target, files: &Files) -
     }
     let tokens = pinned_tokens(&conversation, &view.after(&[target.pin(true).into()]), files)
         + attachment.as_ref().map_or(0, |output| tokens::count(&output.text));
-    let (size, room) = (view.scaled(tokens), step.budget.pins());
-    if size > room {
-        bail!("The pins would take {size} tokens, and this window has room for {room}. Unpin something first.");
+    let (size, space) = (view.scaled(tokens), step.budget.pins());
+    if size > space {
+        bail!("The pins would take {size} tokens, and this window has room for {space}. Unpin something first.");
     }
     Ok(attachment)
 }

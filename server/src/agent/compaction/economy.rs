@@ -32,17 +32,17 @@ const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
 
 /// What the coming request holds that a later prune may take.
 #[derive(Default)]
-pub struct Outlook {
+pub struct PruneForecast {
     /// How many leading messages that prune is expected to leave alone.
     pub stable_messages: usize,
     pub prunable: BTreeSet<u64>,
 }
 
-pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Outlook> {
+pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<PruneForecast> {
     let conversation = turn.session.log.conversation();
     let view = &conversation.view;
     let plan = Plan::new(view, Policy::economy(&step.budget));
-    let unpruned = Outlook { stable_messages: plan.stable_entries(), prunable: plan.left_by(view, usize::MAX) };
+    let unpruned = PruneForecast { stable_messages: plan.stable_entries(), prunable: plan.left_by(view, usize::MAX) };
 
     let Some((start, trigger)) = due(&conversation, &plan, step, turn.id, turn_is_new) else { return Ok(unpruned) };
     let prunable = plan.left_by(view, start);
@@ -51,7 +51,7 @@ pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bo
     };
     drop(conversation);
     super::commit(&turn.session, turn.id, prune)?;
-    Ok(Outlook { stable_messages: start, prunable })
+    Ok(PruneForecast { stable_messages: start, prunable })
 }
 
 /// The entry from which a prune is due, and why.
@@ -86,7 +86,7 @@ fn due(
 fn is_seldom_enough(view: &View, budget: &Budget) -> bool {
     let earlier = view.mid_turn_rewrites;
     let [on_average, at_least] =
-        [STEPS_PER_MID_TURN_PRUNE, LEAST_STEPS_APART].map(|steps| (steps as f64 * budget.roominess()) as u64);
+        [STEPS_PER_MID_TURN_PRUNE, LEAST_STEPS_APART].map(|steps| (steps as f64 * budget.retention()) as u64);
     earlier.count == 0 || (view.step >= (earlier.count + 1) * on_average && view.step - earlier.last_step >= at_least)
 }
 

@@ -1,4 +1,4 @@
-//! Making room in the context: before each request, and at the user's command.
+//! Shrinking the context: before each request, and at the user's command.
 
 pub mod ahead;
 mod automatic;
@@ -10,9 +10,9 @@ pub mod preview;
 mod summarizer;
 mod undo;
 
-pub(super) use automatic::Room;
+pub(super) use automatic::AutoCompaction;
 pub(super) use compact::compact_on_command;
-pub(super) use economy::Outlook;
+pub(super) use economy::PruneForecast;
 pub use undo::undo;
 pub(super) use undo::undo_warning;
 

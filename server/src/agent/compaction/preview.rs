@@ -107,13 +107,13 @@ pub async fn apply(session: &Session, preview_id: u64, edited: Option<String>) -
 
 fn check(conversation: &Conversation, budget: &Budget, kept: &Kept) -> Result<()> {
     let summary = &kept.draft.summary.text;
-    let (size, room) = (conversation.view.scaled(tokens::count(summary)), budget.threshold / 3);
+    let (size, space) = (conversation.view.scaled(tokens::count(summary)), budget.threshold / 3);
     if is_outdated(conversation, kept) {
         bail!("The past has been compacted, undone or rewound since that preview. Make a new one.");
     } else if summary.is_empty() {
         bail!("The summary is empty.");
-    } else if size > room {
-        bail!("The summary is too long: {size} tokens, where {room} fit.");
+    } else if size > space {
+        bail!("The summary is too long: {size} tokens, where {space} fit.");
     }
     Ok(())
 }

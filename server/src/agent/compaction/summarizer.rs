@@ -25,7 +25,7 @@ use crate::{
 /// How often the summarizer's budget is halved after an overflow.
 const MOST_HALVINGS: u32 = 4;
 
-/// Room for a reasoning model to think before it writes.
+/// Space for a reasoning model to think before it writes.
 const LARGEST_SUMMARY_OUTPUT: u64 = 24_000;
 
 /// The meter says "compacting" for as long as one exists.
@@ -91,16 +91,16 @@ impl<'a> Summarizer<'a> {
         let guidance =
             Guidance { standing, focus, max_tokens: view.unscaled(self.step.budget.summary().min(max_output)) };
         let through = checkpoint::last_id(&view.entries[..cut]);
-        let (mut room, mut halvings) = (view.unscaled((self.window - max_output) * 9 / 10), 0);
-        let for_transcript = room.saturating_sub(Transcript::frame_tokens(text.as_deref(), &guidance));
+        let (mut space, mut halvings) = (view.unscaled((self.window - max_output) * 9 / 10), 0);
+        let for_transcript = space.saturating_sub(Transcript::frame_tokens(text.as_deref(), &guidance));
         let mut transcript =
             tokio::task::block_in_place(|| Transcript::new(&self.readable(view), start..cut, for_transcript));
         loop {
             let mut rest = transcript.clone();
-            let request = rest.next_request(text.as_deref(), &guidance, room, max_output);
+            let request = rest.next_request(text.as_deref(), &guidance, space, max_output);
             match self.ask(&request, &guidance, rest.is_empty().then_some(through)).await? {
                 Err(error) if error.kind.is_about_size() && halvings < MOST_HALVINGS => {
-                    (room, halvings) = (tokens::count(&request_text(&request)).min(room) / 2, halvings + 1);
+                    (space, halvings) = (tokens::count(&request_text(&request)).min(space) / 2, halvings + 1);
                 }
                 Err(error) => return Err(anyhow!(error).context("No summary could be made")),
                 Ok(reply) => {

@@ -14,7 +14,7 @@ const ABOUT_SKILLS: &str = "Where one of these fits the task, read its file firs
 
 /// Descriptions are cut to the first of these at which the list fits.
 const DESCRIPTION_CHARS: [usize; 4] = [1_024, 400, 160, 60];
-const LEAST_ROOM: u64 = 400;
+const LEAST_SPACE: u64 = 400;
 
 pub fn gather(env: &Environment, budget: &Budget, warnings: &mut Vec<String>) -> Vec<Instructions> {
     let (servers, found) = (env.servers.enabled(), env.skills.last_found());
@@ -54,8 +54,8 @@ fn of_skills(skills: &[&Skill], budget: &Budget) -> Instructions {
         };
         skills.iter().map(|skill| (Extension::skill(&skill.name), line(skill))).collect()
     };
-    let room = LEAST_ROOM.max(budget.window / 50);
-    let fits = |lines: &[(Extension, String)]| tokens::rough(lines.iter().map(|(_, line)| line.len()).sum()) <= room;
+    let space = LEAST_SPACE.max(budget.window / 50);
+    let fits = |lines: &[(Extension, String)]| tokens::rough(lines.iter().map(|(_, line)| line.len()).sum()) <= space;
     let mut about = Vec::new();
     for chars in DESCRIPTION_CHARS {
         about = lines_cut_to(chars);

@@ -1,9 +1,9 @@
 //! A message from the user, from the moment that it is accepted until it is delivered.
 
-mod excerpt;
+mod attached_file;
 pub(super) mod mentions;
 
-pub(super) use excerpt::{Excerpt, lines_touched};
+pub(super) use attached_file::{AttachedFile, lines_touched};
 
 use anyhow::{Context, Result, bail};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -51,7 +51,7 @@ pub(super) struct UserMessage {
     pub client_id: Option<String>,
     pub text: String,
     pub steering: bool,
-    excerpts: Vec<Excerpt>,
+    files: Vec<AttachedFile>,
     pub pasted: Vec<Pasted>,
     pub images: Vec<PastedImage>,
     /// For an inline edit, the name of its file.
@@ -74,7 +74,7 @@ pub(super) struct Pasted {
 
 /// What is attached or mentioned, each once, and a warning for each mention that attaches nothing.
 pub(super) struct Gathered {
-    pub excerpts: Vec<Excerpt>,
+    pub files: Vec<AttachedFile>,
     pub warnings: Vec<String>,
 }
 
@@ -102,7 +102,7 @@ impl UserMessage {
             client_id,
             text,
             steering: steers,
-            excerpts: Vec::new(),
+            files: Vec::new(),
             pasted: Vec::new(),
             images: Vec::new(),
             inline: None,
@@ -115,12 +115,12 @@ impl UserMessage {
             match (range, text) {
                 (None, Some(text)) => message.pasted.push(Pasted { name: uri, text, is_output: output == Some(true) }),
                 (range, text) => {
-                    let excerpt = Excerpt::new(env, workspace.locate(&uri), range.map(lines_touched), text);
-                    message.excerpts.push(Excerpt { mentioned: mentioned == Some(true), ..excerpt });
+                    let file = AttachedFile::new(env, workspace.locate(&uri), range.map(lines_touched), text);
+                    message.files.push(AttachedFile { mentioned: mentioned == Some(true), ..file });
                 }
             }
         }
-        message.excerpts = message.gather(env).excerpts;
+        message.files = message.gather(env).files;
         Ok(message)
     }
 
@@ -131,24 +131,27 @@ impl UserMessage {
     /// Mentions are looked up each time: an earlier turn may make or remove their files.
     pub fn gather(&self, env: &Environment) -> Gathered {
         let (mentions, warnings) = mentions::find(env, &self.text);
-        let names = |mention: &Mention, excerpt: &Excerpt| excerpt.is(&mention.place, &mention.lines);
-        let mut excerpts: Vec<Excerpt> = Vec::new();
-        for excerpt in &self.excerpts {
-            let counts = !excerpt.mentioned || mentions.iter().any(|mention| names(mention, excerpt));
-            if counts && !excerpts.iter().any(|earlier| earlier.is_same(excerpt)) {
-                excerpts.push(excerpt.clone());
+        let names = |mention: &Mention, file: &AttachedFile| file.is(&mention.place, &mention.lines);
+        let mut files: Vec<AttachedFile> = Vec::new();
+        for file in &self.files {
+            let counts = !file.mentioned || mentions.iter().any(|mention| names(mention, file));
+            if counts && !files.iter().any(|earlier| earlier.is_same(file)) {
+                files.push(file.clone());
             }
         }
         for mention in mentions {
-            if !excerpts.iter().any(|excerpt| names(&mention, excerpt)) {
-                excerpts.push(Excerpt { mentioned: true, ..Excerpt::new(env, mention.place, mention.lines, None) });
+            if !files.iter().any(|file| names(&mention, file)) {
+                files.push(AttachedFile {
+                    mentioned: true,
+                    ..AttachedFile::new(env, mention.place, mention.lines, None)
+                });
             }
         }
-        Gathered { excerpts, warnings }
+        Gathered { files, warnings }
     }
 
     pub fn record(&self) -> Queued {
-        let attachments = self.excerpts.iter().map(Excerpt::record).chain(self.pasted.iter().map(Pasted::record));
+        let attachments = self.files.iter().map(AttachedFile::record).chain(self.pasted.iter().map(Pasted::record));
         Queued {
             text: Some(self.text.clone()),
             steering: self.steering,

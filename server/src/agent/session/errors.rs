@@ -21,9 +21,9 @@ const POLL: Duration = Duration::from_millis(75);
 
 /// How long after a change to wait for the servers: in its own result, and at the end of the turn where the editor
 /// says that they are at work, or cannot say.
-const PATIENCE_IN_RESULT: Duration = Duration::from_millis(250);
-const PATIENCE_WHILE_CHECKING: Duration = Duration::from_secs(15);
-const PATIENCE_UNKNOWING: Duration = Duration::from_secs(4);
+const TIMEOUT_IN_RESULT: Duration = Duration::from_millis(250);
+const TIMEOUT_WHILE_CHECKING: Duration = Duration::from_secs(15);
+const TIMEOUT_WITHOUT_STATUS: Duration = Duration::from_secs(4);
 
 const MOST_LISTED: usize = 10;
 
@@ -64,7 +64,7 @@ pub async fn after_change(session: &Session, places: &[Place]) -> String {
     if !has_open_file {
         return String::new();
     }
-    match &wait_for_new(session, |_| PATIENCE_IN_RESULT).await[..] {
+    match &wait_for_new(session, |_| TIMEOUT_IN_RESULT).await[..] {
         [] => String::new(),
         errors => format!("\nNew errors:{}", list(session, errors)),
     }
@@ -86,15 +86,16 @@ pub async fn tell(session: &Session, turn: u64, turn_is_new: bool) -> Result<()>
 
 /// Once the model has given its answer. Says whether it has been told of any.
 pub async fn tell_before_the_end(session: &Session, turn: u64) -> Result<bool> {
-    let patience = |is_checking| if is_checking == Some(true) { PATIENCE_WHILE_CHECKING } else { PATIENCE_UNKNOWING };
-    log(session, turn, &wait_for_new(session, patience).await)
+    let time_limit =
+        |is_checking| if is_checking == Some(true) { TIMEOUT_WHILE_CHECKING } else { TIMEOUT_WITHOUT_STATUS };
+    log(session, turn, &wait_for_new(session, time_limit).await)
 }
 
-async fn wait_for_new(session: &Session, patience: impl Fn(Option<bool>) -> Duration) -> Vec<Problem> {
+async fn wait_for_new(session: &Session, time_limit: impl Fn(Option<bool>) -> Duration) -> Vec<Problem> {
     while let Some(Report { new, is_checking }) = look(session).await {
         let changed_at = session.errors.lock().as_ref().and_then(|watch| watch.changed_open_at);
-        let is_patient = changed_at.is_some_and(|at| at.elapsed() < patience(is_checking));
-        if !new.is_empty() || is_checking == Some(false) || !is_patient || session.queue.has_steering() {
+        let has_time = changed_at.is_some_and(|at| at.elapsed() < time_limit(is_checking));
+        if !new.is_empty() || is_checking == Some(false) || !has_time || session.queue.has_steering() {
             return new;
         }
         sleep(POLL).await;

@@ -10,7 +10,7 @@ use crate::{
     context::{FileKnowledge, Files, View, align, notice},
     log::{
         Versions,
-        record::{Note, Sight, Topic},
+        record::{Excerpt, Note, Topic},
     },
     text::Snapshot,
     tools::Seen,
@@ -32,24 +32,24 @@ pub async fn fetch(session: &Session) {
 /// The view as [`follow`] would leave it, for those who may only look.
 pub fn as_of<'a>(view: &'a View, files: &Files, versions: &Versions, workspace: &Workspace) -> Cow<'a, View> {
     match alignments(view, files, versions, workspace) {
-        sights if sights.is_empty() => Cow::Borrowed(view),
-        sights => Cow::Owned(view.after(&[Note::new(Topic::Change, "", sights).into()])),
+        excerpts if excerpts.is_empty() => Cow::Borrowed(view),
+        excerpts => Cow::Owned(view.after(&[Note::new(Topic::Change, "", excerpts).into()])),
     }
 }
 
 /// Logs where the shown lines have gone. The model is not told yet: the copies may leave before its next request.
 pub fn follow(session: &Session, turn: u64) -> Result<Arc<Files>> {
-    let (files, sights) = block_in_place(|| {
+    let (files, excerpts) = block_in_place(|| {
         let (files, view) = (current(session), &session.log.conversation().view);
-        let sights = alignments(view, &files, &session.versions, &session.env.workspace);
-        (files, sights)
+        let excerpts = alignments(view, &files, &session.versions, &session.env.workspace);
+        (files, excerpts)
     });
-    for sight in &sights {
-        if let Some(file) = files.get(&sight.path) {
-            session.versions.remember(sight, file);
+    for excerpt in &excerpts {
+        if let Some(file) = files.get(&excerpt.path) {
+            session.versions.remember(excerpt, file);
         }
     }
-    log_silently(session, turn, sights)?;
+    log_silently(session, turn, excerpts)?;
     *session.last_followed.lock() = files.clone();
     Ok(files)
 }
@@ -66,34 +66,40 @@ pub fn tell(session: &Session, turn: u64) -> Result<Arc<Files>> {
 }
 
 /// Brings the ledger to the files as a tool found them, so that the line numbers of what it saw fit in.
-pub fn take_in(session: &Session, turn: u64, seen: Vec<Seen>) -> Result<Vec<Sight>> {
-    let (mut aligning, mut sights) = (Vec::new(), Vec::<Sight>::new());
-    for Seen { found, left, sight } in seen {
-        let known = session.log.conversation().view.ledger.get(&sight.path).cloned();
-        let is_first_of_file = !sights.iter().any(|earlier| earlier.path == sight.path);
+pub fn take_in(session: &Session, turn: u64, seen: Vec<Seen>) -> Result<Vec<Excerpt>> {
+    let (mut aligning, mut excerpts) = (Vec::new(), Vec::<Excerpt>::new());
+    for Seen { found, left, excerpt } in seen {
+        let known = session.log.conversation().view.ledger.get(&excerpt.path).cloned();
+        let is_first_of_file = !excerpts.iter().any(|earlier| earlier.path == excerpt.path);
         if let Some(known) = known.filter(|known| is_first_of_file && !known.is_up_to_date(found.as_deref())) {
-            aligning.push(alignment(&sight.path, &known, found.as_deref(), &session.versions, &session.env.workspace));
+            aligning.push(alignment(
+                &excerpt.path,
+                &known,
+                found.as_deref(),
+                &session.versions,
+                &session.env.workspace,
+            ));
         }
-        session.versions.remember(&sight, &left);
-        sights.push(sight);
+        session.versions.remember(&excerpt, &left);
+        excerpts.push(excerpt);
     }
     log_silently(session, turn, aligning)?;
-    Ok(sights)
+    Ok(excerpts)
 }
 
-fn log_silently(session: &Session, turn: u64, sights: Vec<Sight>) -> Result<()> {
-    if sights.is_empty() { Ok(()) } else { session.log.append(turn, Note::new(Topic::Change, "", sights)) }
+fn log_silently(session: &Session, turn: u64, excerpts: Vec<Excerpt>) -> Result<()> {
+    if excerpts.is_empty() { Ok(()) } else { session.log.append(turn, Note::new(Topic::Change, "", excerpts)) }
 }
 
-fn alignments(view: &View, files: &Files, versions: &Versions, workspace: &Workspace) -> Vec<Sight> {
-    let mut sights = Vec::new();
+fn alignments(view: &View, files: &Files, versions: &Versions, workspace: &Workspace) -> Vec<Excerpt> {
+    let mut excerpts = Vec::new();
     for (path, known) in view.tracked_files() {
         let now = files.get(path).map(Arc::as_ref);
         if !known.is_up_to_date(now) {
-            sights.push(alignment(path, known, now, versions, workspace));
+            excerpts.push(alignment(path, known, now, versions, workspace));
         }
     }
-    sights
+    excerpts
 }
 
 fn alignment(
@@ -102,8 +108,8 @@ fn alignment(
     now: Option<&Snapshot>,
     versions: &Versions,
     workspace: &Workspace,
-) -> Sight {
+) -> Excerpt {
     let earlier = known.hash.and_then(|hash| versions.get(path, hash));
     let guarded = known.guarded || (now.is_some() && workspace.caution(&workspace.locate(path)).is_some());
-    Sight { guarded, ..align::sight(path, known, earlier.as_deref(), now) }
+    Excerpt { guarded, ..align::excerpt(path, known, earlier.as_deref(), now) }
 }

@@ -188,7 +188,7 @@ impl Session {
         client_ids
     }
 
-    /// Passes over those that are not returned messages: another request may have been first.
+    /// Passes over those that are not returned messages: another client may have been first.
     pub fn dismiss(&self, mut messages: Vec<u64>) -> Result<()> {
         messages.retain(|message| self.log.conversation().messages.returned.contains(message));
         if messages.is_empty() { Ok(()) } else { self.log.append(NO_TURN, Dismissed { messages }) }

@@ -11,7 +11,7 @@ use crate::{
     agent::{
         Environment,
         wire::{
-            events::{self, Narrator},
+            events::{self, EventBuilder},
             messages,
         },
     },
@@ -155,7 +155,7 @@ impl Recorder {
         let (env, tools, session_id) = (self.env.clone(), self.tools.clone(), self.session_id.clone());
         self.env.outbox.post(move || {
             tracing::trace!(session = &*session_id, id = record.id, "logged a {} record", record.body.tag());
-            for event in Narrator::new(&env, &tools, &session_id).events(&record, &changes) {
+            for event in EventBuilder::new(&env, &tools, &session_id).events(&record, &changes) {
                 let was_streamed = matches!(event.body, EventBody::Text { .. } | EventBody::Reasoning { .. });
                 if !was_streamed {
                     env.frontend.event(event);
@@ -223,10 +223,10 @@ impl Recorder {
             let state = self.state.lock();
             (state.conversation.clone(), state.journal.partial().cloned(), state.seq)
         };
-        let narrator = Narrator::new(&self.env, &self.tools, &self.session_id);
-        let mut page = narrator.history(&conversation, before, limit);
+        let builder = EventBuilder::new(&self.env, &self.tools, &self.session_id);
+        let mut page = builder.history(&conversation, before, limit);
         if let (Some(partial), Some(turn), None) = (partial, running_turn, before) {
-            page.events.extend(narrator.partial(&partial, turn, seq));
+            page.events.extend(builder.partial(&partial, turn, seq));
         }
         page
     }

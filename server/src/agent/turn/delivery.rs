@@ -1,4 +1,4 @@
-//! Gives the model a message from the user, with its attachments and a glance at the editor.
+//! Gives the model a message from the user, with its attachments and where the user is in the editor.
 
 use std::ops::Range;
 
@@ -6,14 +6,14 @@ use anyhow::{Result, bail};
 
 use super::{
     Turn,
-    enclosures::{Enclosed, Enclosures},
-    glance::Glance,
+    attachments::{AttachmentNote, OtherAttachments},
+    editor_position::EditorPosition,
     services,
 };
 use crate::{
     agent::{
         Cancelled,
-        message::{Excerpt, Gathered, Pasted, UserMessage},
+        message::{AttachedFile, Gathered, Pasted, UserMessage},
         session::{model::Step, results},
         unless_cancelled,
     },
@@ -25,11 +25,11 @@ use crate::{
 };
 
 /// A message that is ready to be logged.
-struct Parcel {
+struct PreparedMessage {
     parts: Content,
     tokens: u64,
     attached: Vec<Shown>,
-    enclosed: Vec<Enclosed>,
+    others: Vec<AttachmentNote>,
     warnings: Vec<String>,
 }
 
@@ -44,15 +44,13 @@ struct Shown {
 /// A steering message that cannot be delivered is returned, and the turn goes on. Says whether it was delivered.
 pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<bool> {
     let session = &turn.session;
-    let glance = unless_cancelled(&turn.cancel, Glance::take(&session.env)).await?;
+    let position = unless_cancelled(&turn.cancel, EditorPosition::take(&session.env)).await?;
     let bench = services::workbench(turn, step, "".into());
-    let attached = message.gather(&session.env).excerpts.into_iter().map(|excerpt| excerpt.place).collect();
+    let attached = message.gather(&session.env).files.into_iter().map(|file| file.place).collect();
     unless_cancelled(&turn.cancel, session.env.frontend.editor().fetch(attached)).await?;
-    let enclosures = Enclosures::of(turn, &message, &bench).await;
-    match enclosures
-        .and_then(|enclosures| tokio::task::block_in_place(|| pack(turn, step, &bench, &message, enclosures)))
-    {
-        Ok(parcel) => log(turn, &message, parcel, glance).map(|()| true),
+    let others = OtherAttachments::of(turn, &message, &bench).await;
+    match others.and_then(|others| tokio::task::block_in_place(|| prepare(turn, step, &bench, &message, others))) {
+        Ok(prepared) => log(turn, &message, prepared, position).map(|()| true),
         Err(problem) if message.steering && !problem.is::<Cancelled>() => {
             session.log.append(turn.id, Returned { messages: vec![message.id] })?;
             turn.warn(&format!("\"{}\" was not sent. {problem:#}", clip::one_line(&message.text, 60)))?;
@@ -63,60 +61,62 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<b
 }
 
 /// The user's words come last, so that they are what the model answers.
-fn pack(
+fn prepare(
     turn: &Turn,
     step: &Step,
     bench: &Workbench,
     message: &UserMessage,
-    mut enclosures: Enclosures,
-) -> Result<Parcel> {
-    let enclosed = |Pasted { name, text, .. }: &Pasted| {
+    mut others: OtherAttachments,
+) -> Result<PreparedMessage> {
+    let framed = |Pasted { name, text, .. }: &Pasted| {
         format!("[{name}, attached by the user]\n{}\n[end of {name}]", text.trim_end())
     };
     let texts = message
         .pasted
         .iter()
         .filter(|pasted| !pasted.is_output)
-        .map(enclosed)
-        .chain(enclosures.prompt.take())
+        .map(framed)
+        .chain(others.prompt.take())
         .chain([message.text.clone()]);
     let parts = Content::new(texts.map(|text| ContentPart::Text { text: text.into() }).collect());
     let tokens = tokens::of_message(&parts.text());
-    let skills = enclosures.notes.iter().filter(|note| matches!(note.about, Topic::Skill { .. }));
+    let skills = others.notes.iter().filter(|note| matches!(note.about, Topic::Skill { .. }));
     refuse_oversized(turn, step, tokens + skills.map(|skill| tokens::count(&skill.output.text)).sum::<u64>())?;
 
     let env = &turn.session.env;
-    let Gathered { excerpts, mut warnings } = message.gather(env);
+    let Gathered { files, mut warnings } = message.gather(env);
     let mut attached = Vec::new();
-    for excerpt in &excerpts {
-        if excerpt.place.path.as_ref().is_some_and(|path| path.is_dir()) {
-            enclosures.add_folder(bench, &excerpt.place);
+    for file in &files {
+        if file.place.path.as_ref().is_some_and(|path| path.is_dir()) {
+            others.add_folder(bench, &file.place);
             continue;
         }
-        let shown = show(turn, step, excerpt);
+        let shown = show(turn, step, file);
         let Shown { label, output, .. } = &shown;
-        match (read::is_image(&env.workspace, &excerpt.place), output.is_error) {
+        match (read::is_image(&env.workspace, &file.place), output.is_error) {
             (false, false) => attached.push(shown),
             (false, true) => bail!("Cannot attach that: {}", output.text),
-            (true, false) => {
-                enclosures.notes.push(Enclosed { about: Topic::Enclosure, label: shown.label, output: shown.output })
-            }
-            (true, true) => enclosures.add_failure(label, &output.text),
+            (true, false) => others.notes.push(AttachmentNote {
+                about: Topic::OtherAttachment,
+                label: shown.label,
+                output: shown.output,
+            }),
+            (true, true) => others.add_failure(label, &output.text),
         }
     }
-    warnings.append(&mut enclosures.warnings);
-    Ok(Parcel { parts, tokens, attached, enclosed: enclosures.notes, warnings })
+    warnings.append(&mut others.warnings);
+    Ok(PreparedMessage { parts, tokens, attached, others: others.notes, warnings })
 }
 
-fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Shown {
-    let (env, place) = (&turn.session.env, excerpt.place.clone());
+fn show(turn: &Turn, step: &Step, file: &AttachedFile) -> Shown {
+    let (env, place) = (&turn.session.env, file.place.clone());
     let limits = step.limits(&turn.session.log.conversation().view);
-    let lines = match (&excerpt.selection, env.workspace.document(&place)) {
+    let lines = match (&file.selection, env.workspace.document(&place)) {
         (Some(selection), Ok(document)) => selection.find_in(&document.text),
         _ => None,
     };
-    if let (Some(text), None) = (excerpt.text(), &lines) {
-        let label = excerpt.label(excerpt.lines());
+    if let (Some(text), None) = (file.text(), &lines) {
+        let label = file.label(file.lines());
         let text = clip::middle_tokens(text, limits.tokens);
         let output =
             Output::text(format!("[{label} when the user selected it. The file may have changed since]\n{text}"));
@@ -127,53 +127,53 @@ fn show(turn: &Turn, step: &Step, excerpt: &Excerpt) -> Shown {
         Some(lines) => read::show_lines(workspace, &secrets, &place, lines, limits),
         None => read::show(workspace, &secrets, &place, read::ALL_LINES, limits),
     };
-    Shown { place, label: excerpt.label(lines.clone()), lines, output }
+    Shown { place, label: file.label(lines.clone()), lines, output }
 }
 
 /// In one write, so that no attachment is ever in the context without its message.
-fn log(turn: &Turn, message: &UserMessage, parcel: Parcel, glance: Option<Glance>) -> Result<()> {
+fn log(turn: &Turn, message: &UserMessage, prepared: PreparedMessage, position: Option<EditorPosition>) -> Result<()> {
     let session = &turn.session;
-    let glance = glance.and_then(|glance| {
+    let position = position.and_then(|position| {
         let is_attached = |lines: &Range<usize>| {
-            parcel.attached.iter().any(|shown| shown.place == glance.place && shown.lines.as_ref() == Some(lines))
+            prepared.attached.iter().any(|shown| shown.place == position.place && shown.lines.as_ref() == Some(lines))
         };
-        Some((glance.describe(&session.env, is_attached)?, glance.place.name.clone()))
+        Some((position.describe(&session.env, is_attached)?, position.place.name.clone()))
     });
     let (mut notes, mut labels) = (Vec::new(), Vec::new());
-    for Shown { label, output, .. } in parcel.attached {
+    for Shown { label, output, .. } in prepared.attached {
         notes.push(results::note(session, turn.id, Topic::Attachment, output)?);
         labels.push(label);
     }
-    for Enclosed { about, label, output } in parcel.enclosed {
+    for AttachmentNote { about, label, output } in prepared.others {
         notes.push(results::note(session, turn.id, about, output)?);
         labels.push(label);
     }
     labels.extend(message.pasted.iter().filter(|pasted| !pasted.is_output).map(|pasted| pasted.name.clone()));
-    if let Some((glance, active)) = glance {
-        let note = results::note(session, turn.id, Topic::Editor, glance)?;
+    if let Some((position, active)) = position {
+        let note = results::note(session, turn.id, Topic::Editor, position)?;
         notes.push(Note { active: Some(active), ..note });
     }
     session.log.append_all(turn.id, |first_id| {
         let prompt = Prompt {
-            parts: parcel.parts,
+            parts: prepared.parts,
             steering: message.steering,
             attachments: labels,
             message: Some(message.id),
             client_id: message.client_id.clone(),
             notes: (first_id..).take(notes.len()).collect(),
-            tokens: parcel.tokens,
+            tokens: prepared.tokens,
         };
         notes.into_iter().map(Body::from).chain([prompt.into()]).collect()
     })?;
-    parcel.warnings.iter().try_for_each(|warning| turn.warn(warning))
+    prepared.warnings.iter().try_for_each(|warning| turn.warn(warning))
 }
 
 fn refuse_oversized(turn: &Turn, step: &Step, tokens: u64) -> Result<()> {
     let view = &turn.session.log.conversation().view;
-    let (size, room) = (view.scaled(tokens), step.budget.threshold.saturating_sub(view.setup_size()));
-    if size > room {
+    let (size, space) = (view.scaled(tokens), step.budget.threshold.saturating_sub(view.setup_size()));
+    if size > space {
         bail!(
-            "The prompt is about {size} tokens, and the model's window of {} has room for {room}. \
+            "The prompt is about {size} tokens, and the model's window of {} has room for {space}. \
                  Shorten it, or put the text in a file for the agent to read in parts.",
             step.budget.window
         );

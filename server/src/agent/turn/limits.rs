@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Result, bail};
 
-use super::{Turn, calls::Outcome, slips::Slips};
+use super::{Turn, calls::Outcome, reminders::Reminders};
 use crate::{
     agent::{failure::LimitReached, session::model::Step},
     chat::{Stop, ToolCall},
@@ -22,7 +22,7 @@ pub struct Tally {
     pub pauses: u32,
     pub has_warned_of_truncation: bool,
     pub late_errors: u32,
-    pub slips: Slips,
+    pub reminders: Reminders,
     cost_at_start: f64,
     failures: HashMap<(Arc<str>, Arc<str>), u32>,
 }

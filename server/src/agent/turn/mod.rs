@@ -1,25 +1,25 @@
-//! The loop of one turn: tell the model the news, make room, ask it, run its calls.
+//! The loop of one turn: tell the model the news, shrink the context, ask it, run its calls.
 
+mod attachments;
 mod cache_warning;
 mod calls;
 mod delivery;
-mod enclosures;
+mod editor_position;
 mod expansion;
-mod glance;
 mod limits;
 mod question;
+mod reminders;
 mod reply;
 mod saving;
 mod services;
-mod slips;
 mod watch;
 mod wording;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use self::{limits::Tally, reply::Answer, slips::Slips};
+use self::{limits::Tally, reminders::Reminders, reply::Answer};
 use super::{
     compaction::{ahead, controls},
     instructions, jobs,
@@ -57,7 +57,7 @@ pub(super) async fn converse(turn: &Turn, first: UserMessage) -> Result<()> {
         let (files, has_new_message) = tell_news(turn, &step, first.take()).await?;
 
         if has_new_message {
-            tally.slips = Slips::default();
+            tally.reminders = Reminders::default();
         }
         if has_new_message || !has_answered {
             has_answered = take_step(turn, &step, &files, &mut tally).await?;
@@ -82,12 +82,14 @@ async fn take_step(turn: &Turn, step: &Step, files: &Files, tally: &mut Tally) -
         return Err(after_refusal(turn, &format!("The model, or the provider's filter, refused to answer{why}.")));
     }
     if answer.calls.is_empty() {
-        let is_paused = answer.stop == Stop::Paused && tally.pauses <= MOST_PAUSES;
-        return Ok(!is_paused && !tally.slips.ask_again(turn, &answer)?);
+        if tally.pauses > MOST_PAUSES {
+            bail!("The provider paused the reply {} times in a row. Send a message to go on.", tally.pauses);
+        }
+        return Ok(answer.stop != Stop::Paused && !tally.reminders.ask_again(turn, &answer)?);
     }
     let outcomes = calls::run(turn, step, &answer.calls).await?;
     tally.count_failures(&answer.calls, &outcomes)?;
-    tally.slips.watch_calls(turn, &answer, &outcomes)?;
+    tally.reminders.watch_calls(turn, &answer, &outcomes)?;
     ahead::start_if_due(&turn.session, step, Some(turn.id))?;
     Ok(false)
 }

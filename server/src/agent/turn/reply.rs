@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::{Turn, cache_warning};
 use crate::{
     agent::{
-        compaction::{Outlook, Room},
+        compaction::{AutoCompaction, PruneForecast},
         session::model::Step,
         unless_cancelled,
         wire::events,
@@ -32,13 +32,13 @@ pub struct Answer {
     pub truncation: Option<(u64, u64)>,
 }
 
-/// If the provider finds the request too long all the same, makes more room and asks once more.
+/// If the provider finds the request too long all the same, shrinks the context and asks once more.
 pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Answer> {
-    let room = Room { turn, step };
-    let outlook = room.make(files, turn_is_new).await?;
-    let (asked_after, answer) = ask(turn, step, &outlook).await?;
+    let compaction = AutoCompaction { turn, step };
+    let forecast = compaction.before_request(files, turn_is_new).await?;
+    let (asked_after, answer) = ask(turn, step, &forecast).await?;
     let refusal = match answer {
-        Ok(reply) => return log(turn, step, reply, &outlook),
+        Ok(reply) => return log(turn, step, reply, &forecast),
         Err(error) => error,
     };
     if !refusal.kind.is_about_size() {
@@ -49,13 +49,17 @@ pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> 
         let reply_id = events::streaming_reply_id(asked_after);
         turn.session.log.announce_retry(turn.id, reply_id, 1, Duration::ZERO, &refusal.message);
     }
-    let smaller = room.make_after_overflow(refusal.kind).await.with_context(|| refusal.to_string())?;
-    let reply = ask(turn, &smaller, &Outlook::default()).await?.1?;
-    log(turn, step, reply, &Outlook::default())
+    let smaller = compaction.after_overflow(refusal.kind).await.with_context(|| refusal.to_string())?;
+    let reply = ask(turn, &smaller, &PruneForecast::default()).await?.1?;
+    log(turn, step, reply, &PruneForecast::default())
 }
 
 /// Also gives the id of the last record that the request was made from.
-async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<(u64, Result<chat::Reply, provider::Error>)> {
+async fn ask(
+    turn: &Turn,
+    step: &Step,
+    forecast: &PruneForecast,
+) -> Result<(u64, Result<chat::Reply, provider::Error>)> {
     let (session, log) = (&turn.session, &turn.session.log);
     let resuming = reasoning::resuming_note(&log.conversation().view, step.budget.small_share());
     if let Some(note) = resuming {
@@ -66,7 +70,7 @@ async fn ask(turn: &Turn, step: &Step, outlook: &Outlook) -> Result<(u64, Result
         let view = &conversation.view;
         let max_output = step.budget.output(view, step.model.info.max_output_tokens);
         tracing::debug!(tokens = view.size(), messages = view.entries.len(), max_output, "asking the model");
-        (view.request(max_output, &session.id, outlook.stable_messages), conversation.next_id() - 1)
+        (view.request(max_output, &session.id, forecast.stable_messages), conversation.next_id() - 1)
     };
     request.blobs = session.blobs.load_for(&request.messages);
     let mut on_progress = |progress: Progress| match progress {
@@ -99,7 +103,7 @@ fn log(
     turn: &Turn,
     step: &Step,
     chat::Reply { mut parts, stop, refusal, usage }: chat::Reply,
-    outlook: &Outlook,
+    forecast: &PruneForecast,
 ) -> Result<Answer> {
     tracing::debug!(?stop, ?usage, "the model answered");
     let conversation = turn.session.log.conversation();
@@ -109,7 +113,7 @@ fn log(
     let truncation = (reported > 0 && view.looks_truncated(reported)).then(|| (reported, view.size()));
     let is_unbelievable = reported > 0 && !view.can_believe(reported);
     let output = usage.map(|usage| usage.output).filter(|&output| output <= step.model.info.max_output_tokens);
-    let (prunable, needed_again) = view.carrying_cost.changes_to(&outlook.prunable);
+    let (prunable, needed_again) = view.carrying_cost.changes_to(&forecast.prunable);
     drop(conversation);
 
     let thinking_warning = step.model.thinking_warning(&parts);

@@ -6,7 +6,7 @@ use crate::{
     context::{Conversation, FileChange},
     log::{
         Partial,
-        record::{Body, Change, Noticed, Record, SightKind, ToolResult, TurnsAffected, WentBack},
+        record::{Body, Change, ExcerptKind, Noticed, Record, ToolResult, TurnsAffected, WentBack},
     },
     protocol::{CallOutcome, Event, EventBody, History, Location},
     text::hunk,
@@ -14,14 +14,14 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Room for all the pieces that are streamed between two records.
+/// Space for all the pieces that are streamed between two records.
 const SEQS_PER_RECORD: u64 = 1_000_000;
 
 pub fn first_seq(record_id: u64) -> u64 {
     record_id * SEQS_PER_RECORD
 }
 
-/// The number from which streamed pieces go on after a record. It leaves room for all of the record's own events,
+/// The number from which streamed pieces go on after a record. It leaves space for all of the record's own events,
 /// and for the reasoning and the text of a reply that is under way.
 pub fn seq_after(record: &Record) -> u64 {
     let most_events = match &record.body {
@@ -32,7 +32,7 @@ pub fn seq_after(record: &Record) -> u64 {
 }
 
 #[derive(Clone, Copy)]
-pub struct Narrator<'a> {
+pub struct EventBuilder<'a> {
     pub session_id: &'a str,
     pub workspace: &'a Workspace,
     pub tools: &'a Toolbox,
@@ -40,7 +40,7 @@ pub struct Narrator<'a> {
     pub offers_remedies: bool,
 }
 
-impl<'a> Narrator<'a> {
+impl<'a> EventBuilder<'a> {
     pub fn new(env: &'a Environment, tools: &'a Toolbox, session_id: &'a str) -> Self {
         Self { session_id, workspace: &env.workspace, tools, offers_remedies: env.frontend.offers_remedies() }
     }
@@ -84,7 +84,7 @@ impl<'a> Narrator<'a> {
 }
 
 fn bodies(
-    Narrator { workspace, tools, offers_remedies, .. }: Narrator,
+    EventBuilder { workspace, tools, offers_remedies, .. }: EventBuilder,
     record: &Record,
     changes: &[FileChange],
 ) -> Vec<EventBody> {
@@ -182,10 +182,14 @@ fn of_part(part: &Part, reply_id: u64, tools: &Toolbox) -> Option<EventBody> {
 }
 
 fn of_result(id: u64, result: &ToolResult, changes: &[FileChange], workspace: &Workspace) -> EventBody {
-    let location = result.files.first().filter(|sight| sight.kind != SightKind::Glimpse).map(|sight| {
+    let location = result.files.first().filter(|excerpt| excerpt.kind != ExcerptKind::Quoted).map(|excerpt| {
         let changed_line = changes.first().and_then(|first| first.edit()?.hunks.first()).map(|hunk| hunk.new_line);
-        let line = changed_line.or(sight.spans.first().map(|span| span.line)).unwrap_or(0);
-        Location { path: sight.path.clone(), uri: workspace.uri(&workspace.locate(&sight.path)), line: line as u32 + 1 }
+        let line = changed_line.or(excerpt.spans.first().map(|span| span.line)).unwrap_or(0);
+        Location {
+            path: excerpt.path.clone(),
+            uri: workspace.uri(&workspace.locate(&excerpt.path)),
+            line: line as u32 + 1,
+        }
     });
     let unified = |change: &Change| hunk::unified(&change.path, &change.hunks);
     EventBody::ToolResult {

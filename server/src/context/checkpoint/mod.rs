@@ -31,7 +31,7 @@ pub struct Checkpoint<'a> {
     pub trigger: Trigger,
     /// The entries before this one are replaced.
     pub cut: usize,
-    /// The turn whose request is still being worked on.
+    /// The turn whose prompt is still being worked on.
     pub open_turn: Option<u64>,
     /// The files that the model has used, and that no longer exist.
     pub missing: &'a HashSet<String>,
@@ -78,7 +78,7 @@ impl Checkpoint<'_> {
         self.replaced().filter(|entry| !pinned.contains(&entry.id) || entry.is_applied_edit())
     }
 
-    /// The files that get a current copy, as far as there is room: those of the open request, then the working set.
+    /// The files that get a current copy, as far as there is space: those of the open prompt, then the working set.
     fn refreshed(&self, for_any: u64, for_focus: u64) -> HashSet<String> {
         let view = &self.conversation.view;
         let (survey, policy) = (view.ledger.survey(), Policy::when_full(self.budget, for_any));
@@ -88,6 +88,6 @@ impl Checkpoint<'_> {
                 *weights.entry(held.path).or_default() += view.scaled(tokens::rough(held.refresh_bytes));
             }
         }
-        refresh::choose(view, weights, refresh::Room { for_focus, ..policy.refresh_room })
+        refresh::choose(view, weights, refresh::TokenLimits { for_focus, ..policy.refresh_limits })
     }
 }

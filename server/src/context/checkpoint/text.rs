@@ -69,7 +69,7 @@ impl<'a> Past<'a> {
         let kept: HashSet<u64> = kept.iter().map(|entry| entry.id).collect();
         let dropped = conversation.dropped_by_user();
         let is_past = |record: &&Record| match &record.body {
-            Body::Prompt(_) | Body::Note(Note { about: Topic::Enclosure, .. }) => !kept.contains(&record.id),
+            Body::Prompt(_) | Body::Note(Note { about: Topic::OtherAttachment, .. }) => !kept.contains(&record.id),
             Body::Reply(_) | Body::ToolResult(_) => first_kept_step.is_none_or(|first| record.id < first),
             _ => false,
         };
@@ -85,11 +85,11 @@ impl<'a> Past<'a> {
 
     /// As many of the newest as fit a small share of the window, oldest first.
     fn newest(&self, newest_first: impl Iterator<Item = String>, shares: u64) -> String {
-        let mut room = self.checkpoint.conversation.view.unscaled(self.checkpoint.budget.small_share()) * shares;
+        let mut space = self.checkpoint.conversation.view.unscaled(self.checkpoint.budget.small_share()) * shares;
         let mut lines = Vec::new();
         for line in newest_first {
-            let Some(left) = room.checked_sub(tokens::count(&line)) else { break };
-            room = left;
+            let Some(left) = space.checked_sub(tokens::count(&line)) else { break };
+            space = left;
             lines.push(line);
         }
         lines.into_iter().rev().map(|line| line + "\n").collect()
@@ -162,16 +162,16 @@ impl<'a> Past<'a> {
         const FRAME_TOKENS: u64 = 8;
         const LEAST_EXCERPT: u64 = 60;
         let share = self.checkpoint.conversation.view.unscaled(self.checkpoint.budget.user_messages());
-        let mut room = share;
+        let mut space = share;
         let mut chosen: Vec<Option<String>> = vec![None; past.len()];
         for index in (0..past.len().min(1)).chain((1..past.len()).rev()) {
             let Body::Prompt(prompt) = &past[index].body else { continue };
-            let excerpt = (share / 4).min(room.saturating_sub(FRAME_TOKENS));
-            if prompt.tokens + FRAME_TOKENS <= room {
-                room -= prompt.tokens + FRAME_TOKENS;
+            let excerpt = (share / 4).min(space.saturating_sub(FRAME_TOKENS));
+            if prompt.tokens + FRAME_TOKENS <= space {
+                space -= prompt.tokens + FRAME_TOKENS;
                 chosen[index] = Some(quoted(past[index], None));
             } else if excerpt >= LEAST_EXCERPT {
-                room -= excerpt + FRAME_TOKENS;
+                space -= excerpt + FRAME_TOKENS;
                 chosen[index] = Some(quoted(past[index], Some(excerpt)));
             }
         }
@@ -197,13 +197,13 @@ impl<'a> Past<'a> {
             true if changed.contains(path) => "Changed",
             _ => "Read",
         };
-        let (mut text, mut room) = (String::new(), view.unscaled(budget.threshold / 10).min(LARGEST_FILE_LIST));
+        let (mut text, mut space) = (String::new(), view.unscaled(budget.threshold / 10).min(LARGEST_FILE_LIST));
         for list in ["Created", "Changed", "Read"] {
             let (mut paths, mut left_out) = (Vec::new(), 0);
             for (path, _) in used.iter().filter(|(path, file)| list_of(path, file.last_changed.is_some()) == list) {
-                match room.checked_sub(tokens::count(path) + 1) {
+                match space.checked_sub(tokens::count(path) + 1) {
                     Some(left) => {
-                        room = left;
+                        space = left;
                         paths.push(path.as_str());
                     }
                     None => left_out += 1,

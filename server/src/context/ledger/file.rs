@@ -4,7 +4,7 @@ use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use super::piece::{Cause, Change, Piece, Shown};
 use crate::{
-    log::record::{Restored, Sight, SightKind},
+    log::record::{Excerpt, ExcerptKind, Restored},
     text::{Hash, Snapshot, mapping::Mapping, outline, ranges},
 };
 
@@ -39,7 +39,7 @@ pub struct FileKnowledge {
 #[derive(Debug, Clone)]
 pub struct Copy {
     pub entry: u64,
-    pub kind: SightKind,
+    pub kind: ExcerptKind,
     pub says_gone: bool,
     /// From the first line to the last, as they were when shown.
     pub shown_at: Range<usize>,
@@ -49,7 +49,7 @@ pub struct Copy {
 impl Copy {
     /// Not search hits and the like, which a prune does not refresh and which supersede nothing.
     pub fn is_real(&self) -> bool {
-        self.kind != SightKind::Glimpse
+        self.kind != ExcerptKind::Quoted
     }
 
     pub fn has_lines(&self) -> bool {
@@ -66,7 +66,7 @@ impl Copy {
 
     /// The standing lines, without one that was too long to show.
     pub fn legible(&self) -> impl Iterator<Item = Range<usize>> {
-        let is_cut = |piece: &Piece| self.kind == SightKind::Read && piece.shown.line(0).is_none();
+        let is_cut = |piece: &Piece| self.kind == ExcerptKind::Read && piece.shown.line(0).is_none();
         self.pieces.iter().filter(move |piece| piece.stands() && !is_cut(piece)).map(|piece| piece.at.clone())
     }
 
@@ -83,7 +83,7 @@ impl Copy {
     }
 
     /// The entries without which this one would mislead.
-    pub fn tellers(&self) -> impl Iterator<Item = u64> {
+    pub fn corrections(&self) -> impl Iterator<Item = u64> {
         self.pieces.iter().filter_map(|piece| piece.change?.told_by)
     }
 
@@ -145,55 +145,55 @@ impl FileKnowledge {
     }
 
     /// `entry` is `None` for a record that puts nothing in the context.
-    pub(super) fn record(&mut self, sight: &Sight, entry: Option<(u64, &Arc<str>)>, step: u64) {
+    pub(super) fn record(&mut self, excerpt: &Excerpt, entry: Option<(u64, &Arc<str>)>, step: u64) {
         let id = entry.map(|(id, _)| id);
-        self.follow(sight, id);
-        self.restore(&sight.restored);
-        self.note_use(sight, id.is_some(), step);
+        self.follow(excerpt, id);
+        self.restore(&excerpt.restored);
+        self.note_use(excerpt, id.is_some(), step);
         let Some((id, text)) = entry else { return };
-        for copy in self.copies.iter_mut().filter(|copy| sight.tells.contains(&copy.entry)) {
+        for copy in self.copies.iter_mut().filter(|copy| excerpt.tells.contains(&copy.entry)) {
             for change in copy.changes() {
                 change.told_by.get_or_insert(id);
             }
         }
-        let pieces: Vec<Piece> = sight.spans.iter().map(|span| Piece::new(span, text)).collect();
+        let pieces: Vec<Piece> = excerpt.spans.iter().map(|span| Piece::new(span, text)).collect();
         let first = pieces.iter().map(|piece| piece.at.start).min().unwrap_or(0);
         let end = pieces.iter().map(|piece| piece.at.start + piece.shown.count()).max().unwrap_or(0);
         self.copies.push(Copy {
             entry: id,
-            kind: sight.kind,
-            says_gone: sight.hash.is_none(),
+            kind: excerpt.kind,
+            says_gone: excerpt.hash.is_none(),
             shown_at: first..end,
             pieces,
         });
         let legible = || ranges::merged(self.real_copies().flat_map(Copy::legible), 0);
-        if sight.kind == SightKind::Read && ranges::line_count(&legible()) == self.line_count {
+        if excerpt.kind == ExcerptKind::Read && ranges::line_count(&legible()) == self.line_count {
             self.read_whole_at = Some(step);
         }
     }
 
     /// An entry that brings a new version, as an edit does, takes back all that this changes.
-    fn follow(&mut self, sight: &Sight, entry: Option<u64>) {
-        self.is_gone = sight.hash.is_none();
-        if sight.moves.is_none() && (self.is_gone || sight.hash == self.hash) {
+    fn follow(&mut self, excerpt: &Excerpt, entry: Option<u64>) {
+        self.is_gone = excerpt.hash.is_none();
+        if excerpt.moves.is_none() && (self.is_gone || excerpt.hash == self.hash) {
             return;
         }
-        let change = match &sight.moves {
-            Some(_) if sight.kind.is_change() => Change { cause: Cause::Agent, told_by: entry },
-            Some(_) if !sight.unsure => Change { cause: Cause::Others, told_by: entry },
+        let change = match &excerpt.moves {
+            Some(_) if excerpt.kind.is_change() => Change { cause: Cause::Agent, told_by: entry },
+            Some(_) if !excerpt.unsure => Change { cause: Cause::Others, told_by: entry },
             _ => Change { cause: Cause::Unsure, told_by: None },
         };
-        let mapping = Mapping { moves: sight.moves.as_deref().unwrap_or_default(), line_count: sight.line_count };
+        let mapping = Mapping { moves: excerpt.moves.as_deref().unwrap_or_default(), line_count: excerpt.line_count };
         let tells_of_growth = change.cause == Cause::Others && self.is_known_whole();
         for copy in &mut self.copies {
             for piece in std::mem::take(&mut copy.pieces) {
-                piece.follow(mapping, &sight.jumps, change, &mut copy.pieces);
+                piece.follow(mapping, &excerpt.jumps, change, &mut copy.pieces);
             }
         }
         if tells_of_growth {
             self.note_growth(mapping, Change { cause: Cause::Grown, ..change });
         }
-        (self.hash, self.line_count) = (sight.hash, sight.line_count);
+        (self.hash, self.line_count) = (excerpt.hash, excerpt.line_count);
     }
 
     fn note_growth(&mut self, mapping: Mapping, change: Change) {
@@ -222,26 +222,28 @@ impl FileKnowledge {
         }
     }
 
-    fn note_use(&mut self, sight: &Sight, is_shown: bool, step: u64) {
-        self.guarded |= sight.guarded;
-        match sight.kind {
-            SightKind::Read | SightKind::Written | SightKind::Created => {
+    fn note_use(&mut self, excerpt: &Excerpt, is_shown: bool, step: u64) {
+        self.guarded |= excerpt.guarded;
+        match excerpt.kind {
+            ExcerptKind::Read | ExcerptKind::Written | ExcerptKind::Created => {
                 (self.untold, self.awaits_notice) = (false, false)
             }
-            SightKind::Drift => self.awaits_notice = !is_shown,
-            SightKind::UntoldDrift => self.untold = true,
-            SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
+            ExcerptKind::ChangedByOthers => self.awaits_notice = !is_shown,
+            ExcerptKind::ChangedByOthersPartlyShown => self.untold = true,
+            ExcerptKind::Edited | ExcerptKind::Quoted | ExcerptKind::Refresh => {}
         }
-        match sight.kind {
-            SightKind::Written | SightKind::Created => self.is_models_own = true,
-            SightKind::Drift | SightKind::UntoldDrift => (self.is_models_own, self.read_whole_at) = (false, None),
-            SightKind::Read | SightKind::Edited | SightKind::Glimpse | SightKind::Refresh => {}
+        match excerpt.kind {
+            ExcerptKind::Written | ExcerptKind::Created => self.is_models_own = true,
+            ExcerptKind::ChangedByOthers | ExcerptKind::ChangedByOthersPartlyShown => {
+                (self.is_models_own, self.read_whole_at) = (false, None)
+            }
+            ExcerptKind::Read | ExcerptKind::Edited | ExcerptKind::Quoted | ExcerptKind::Refresh => {}
         }
-        if sight.kind.is_use() {
+        if excerpt.kind.is_use() {
             self.longest_absence = self.longest_absence.max(self.last_used.map_or(0, |last| step - last));
-            (self.last_used, self.hash_when_used) = (Some(step), sight.hash);
+            (self.last_used, self.hash_when_used) = (Some(step), excerpt.hash);
         }
-        if sight.kind.is_change() {
+        if excerpt.kind.is_change() {
             self.last_changed = Some(step);
         }
     }
@@ -253,10 +255,10 @@ impl FileKnowledge {
         self.copies.retain(|copy| !gone.contains(&copy.entry) || keeps(copy.entry));
         for copy in &mut self.copies {
             if gone.contains(&copy.entry) {
-                copy.kind = SightKind::Glimpse;
+                copy.kind = ExcerptKind::Quoted;
             }
             for change in copy.changes() {
-                change.told_by.take_if(|teller| gone.contains(teller));
+                change.told_by.take_if(|correction| gone.contains(correction));
             }
         }
     }

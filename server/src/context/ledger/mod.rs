@@ -16,7 +16,7 @@ use std::{
 };
 
 use crate::{
-    log::record::{Sight, SightKind, Span},
+    log::record::{Excerpt, ExcerptKind, Span},
     text::ranges,
 };
 
@@ -45,8 +45,8 @@ pub struct Held<'a> {
 
 /// What must be followed if a stub quotes this line of an entry with these copies.
 /// `None` if the line shows file text that is no longer current, and so must not be quoted.
-pub fn sights_in_line(line: &str, copies: &[Held]) -> Option<Vec<Sight>> {
-    let mut sights = Vec::new();
+pub fn excerpts_in_line(line: &str, copies: &[Held]) -> Option<Vec<Excerpt>> {
+    let mut excerpts = Vec::new();
     for Held { path, file, copy, .. } in copies {
         let mut spans = Vec::new();
         for piece in &copy.pieces {
@@ -62,11 +62,18 @@ pub fn sights_in_line(line: &str, copies: &[Held]) -> Option<Vec<Sight>> {
             }
         }
         if !spans.is_empty() {
-            let (path, kind) = (path.to_string(), SightKind::Glimpse);
-            sights.push(Sight { path, hash: file.hash, line_count: file.line_count, spans, kind, ..Sight::default() });
+            let (path, kind) = (path.to_string(), ExcerptKind::Quoted);
+            excerpts.push(Excerpt {
+                path,
+                hash: file.hash,
+                line_count: file.line_count,
+                spans,
+                kind,
+                ..Excerpt::default()
+            });
         }
     }
-    Some(sights)
+    Some(excerpts)
 }
 
 /// The copies that each entry holds.
@@ -96,8 +103,8 @@ impl Ledger {
     }
 
     /// `entry` is the id and the text of what the record puts in the context, if it does.
-    pub fn record(&mut self, sight: &Sight, entry: Option<(u64, &Arc<str>)>, step: u64) {
-        Arc::make_mut(self.files.entry(sight.path.clone()).or_default()).record(sight, entry, step);
+    pub fn record(&mut self, excerpt: &Excerpt, entry: Option<(u64, &Arc<str>)>, step: u64) {
+        Arc::make_mut(self.files.entry(excerpt.path.clone()).or_default()).record(excerpt, entry, step);
     }
 
     /// `keeps` says whether what is left of one of these entries still shows lines of a file.

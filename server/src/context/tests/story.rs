@@ -15,7 +15,7 @@ use crate::{
         stub, summary,
     },
     log::record::{
-        Body, Note, Outcome, Prompt, Record, Reply, Sight, SightKind, Span, ToolResult, Topic, Trigger, TurnEnd,
+        Body, Excerpt, ExcerptKind, Note, Outcome, Prompt, Record, Reply, Span, ToolResult, Topic, Trigger, TurnEnd,
     },
     text::{Snapshot, mapping::moves_between, tokens},
 };
@@ -145,9 +145,9 @@ impl Story {
         let file = self.files[path].clone();
         let mut text = format!("[{path}, lines {}-{} of {}]\n", lines.start + 1, lines.end, file.line_count());
         let span = Span::append(&mut text, lines.start, &file.shown(lines));
-        let sight = Sight::of(path, &file, SightKind::Read, vec![span]);
+        let excerpt = Excerpt::of(path, &file, ExcerptKind::Read, vec![span]);
         let id =
-            self.call(&format!("read {path}"), json!({ "path": path }), &text, |result| result.files = vec![sight]);
+            self.call(&format!("read {path}"), json!({ "path": path }), &text, |result| result.files = vec![excerpt]);
         self.note_version(path);
         id
     }
@@ -157,13 +157,13 @@ impl Story {
         let old = self.files[path].clone();
         let bytes = old.bytes(line..line + 1);
         let file = Snapshot::new(format!("{}{new}\n{}", &old.text()[..bytes.start], &old.text()[bytes.end..]));
-        let sight = Sight {
+        let excerpt = Excerpt {
             moves: Some(moves_between(old.hashes(), file.hashes())),
-            ..Sight::of(path, &file, SightKind::Edited, vec![Span::of(&file, line..line + 1)])
+            ..Excerpt::of(path, &file, ExcerptKind::Edited, vec![Span::of(&file, line..line + 1)])
         };
         let arguments = json!({ "path": path, "edits": [{ "old_text": old.line(line), "new_text": new }] });
         let text = format!("Applied at line {}.", line + 1);
-        let id = self.call(&format!("edit {path}"), arguments, &text, |result| result.files = vec![sight]);
+        let id = self.call(&format!("edit {path}"), arguments, &text, |result| result.files = vec![excerpt]);
         self.set_file(path, file.text());
         self.note_version(path);
         id
@@ -187,18 +187,18 @@ impl Story {
     }
 
     pub fn follow(&mut self) {
-        let mut sights = Vec::new();
+        let mut excerpts = Vec::new();
         for (path, known) in self.view().tracked_files() {
             let now = self.files.get(path).map(Arc::as_ref);
             if !known.is_up_to_date(now) {
-                sights.push(align::sight(path, known, self.followed.get(path).map(|file| file.hashes()), now));
+                excerpts.push(align::excerpt(path, known, self.followed.get(path).map(|file| file.hashes()), now));
             }
         }
-        for sight in &sights {
-            self.note_version(&sight.path);
+        for excerpt in &excerpts {
+            self.note_version(&excerpt.path);
         }
-        if !sights.is_empty() {
-            self.log(Note::new(Topic::Change, "", sights));
+        if !excerpts.is_empty() {
+            self.log(Note::new(Topic::Change, "", excerpts));
         }
     }
 

@@ -28,7 +28,7 @@ impl View {
                 self.close_calls();
                 self.plan.proposal = None;
                 if !prompt.steering {
-                    (self.step_at_last_request, self.lost_reasoning) = (self.step, None);
+                    (self.step_at_last_prompt, self.lost_reasoning) = (self.step, None);
                 }
                 let message = Message::User(prompt.parts.clone());
                 self.entries.push(self.entry(record.id, record.turn, Source::Prompt, message, prompt.tokens));
@@ -132,8 +132,8 @@ impl View {
     fn add_result(&mut self, record: &Record, result: &ToolResult) {
         let Some(index) = self.open_calls.iter().position(|call| call.id == result.call_id) else { return };
         let text = result.parts.text();
-        for sight in &result.files {
-            self.ledger.record(sight, Some((record.id, &text)), self.step);
+        for excerpt in &result.files {
+            self.ledger.record(excerpt, Some((record.id, &text)), self.step);
         }
         let brief = result.brief.as_ref().filter(|brief| brief.relies_on.iter().all(|&id| self.is_whole(id)));
         let (content, tokens) = match brief {
@@ -150,7 +150,7 @@ impl View {
         let message = Message::ToolResult { call_id: result.call_id.clone(), content, is_error: result.is_error };
         self.entries.push(Entry { whole, ..self.entry(record.id, record.turn, source, message, tokens) });
         if let Some(Extension { kind: ExtensionKind::Skill, name }) = &result.of {
-            let goes_on = result.files.iter().flat_map(|sight| &sight.spans).all(|span| span.line > 0);
+            let goes_on = result.files.iter().flat_map(|excerpt| &excerpt.spans).all(|span| span.line > 0);
             self.use_skill(name, record.id, result.tokens, goes_on);
         }
         if self.open_calls.is_empty() {
@@ -160,8 +160,8 @@ impl View {
 
     fn add_note(&mut self, record: &Record, note: &Note) {
         let shown = (!note.text.is_empty()).then_some((record.id, &note.text));
-        for sight in &note.files {
-            self.ledger.record(sight, shown, self.step);
+        for excerpt in &note.files {
+            self.ledger.record(excerpt, shown, self.step);
         }
         if note.branch.is_some() {
             self.branch = Branch { name: note.branch.clone(), told_by: Some(record.id), is_untold: false };

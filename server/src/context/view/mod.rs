@@ -35,7 +35,7 @@ pub struct View {
     /// How many replies there have been.
     pub step: u64,
     /// The step at which the user began the latest turn.
-    pub step_at_last_request: u64,
+    pub step_at_last_prompt: u64,
     /// The calls of the last reply that have no result yet.
     pub open_calls: Vec<ToolCall>,
     /// Nothing may stand between a call and its result, so news waits here.
@@ -269,7 +269,6 @@ impl View {
 
     /// Whether the model has begun on the user's last prompt, and its last reply made calls.
     pub fn is_mid_turn(&self) -> bool {
-        self.step > self.step_at_last_request
-            && self.entries.get(self.last_step_start()).is_some_and(Entry::makes_calls)
+        self.step > self.step_at_last_prompt && self.entries.get(self.last_step_start()).is_some_and(Entry::makes_calls)
     }
 }

@@ -32,8 +32,8 @@ impl View {
         gone.extend(self.carried.extract_if(.., |entry| stubs.contains_key(&entry.id)).map(|entry| entry.id));
         self.forget(&gone, |id, path| stubs.get(&id).is_some_and(|stub| stub.keeps.iter().any(|kept| kept == path)));
         for stub in prune.stubs.iter().filter(|stub| gone.contains(&stub.id)) {
-            for sight in &stub.files {
-                self.ledger.record(sight, Some((stub.id, &stub.text)), self.step);
+            for excerpt in &stub.files {
+                self.ledger.record(excerpt, Some((stub.id, &stub.text)), self.step);
             }
         }
         for pin in &prune.unpins {
@@ -87,7 +87,7 @@ impl View {
     /// Reasoning is signed against all that came before it, so none survives after a change.
     pub(super) fn rewritten_from(&mut self, index: usize) {
         for entry in self.entries.iter_mut().skip(index) {
-            let is_of_this_turn = entry.step > self.step_at_last_request;
+            let is_of_this_turn = entry.step > self.step_at_last_prompt;
             match remove_reasoning(entry) {
                 Some(Lost::Text(text)) if is_of_this_turn => self.lost_reasoning = Some(text.into()),
                 Some(Lost::OnlySeals) if is_of_this_turn => self.lost_reasoning = Some("".into()),

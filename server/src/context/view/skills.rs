@@ -14,11 +14,11 @@ pub struct SkillInUse {
 impl View {
     /// A text that `goes_on` from an earlier one joins that. Any other takes the place of all.
     pub(super) fn use_skill(&mut self, name: &str, entry: u64, tokens: u64, goes_on: bool) {
-        let room = self.window.map_or(MOST_TOKENS, |window| MOST_TOKENS.min(window / 4));
+        let space = self.window.map_or(MOST_TOKENS, |window| MOST_TOKENS.min(window / 4));
         let mut earlier = std::mem::take(&mut self.skills);
         earlier.retain(|skill| self.pinned_entries.remove(&skill.entry) && (goes_on || skill.name != name));
         earlier.push(SkillInUse { name: name.to_owned(), entry, tokens });
-        let mut left = room;
+        let mut left = space;
         for skill in earlier.into_iter().rev() {
             if let Some(rest) = left.checked_sub(skill.tokens) {
                 left = rest;

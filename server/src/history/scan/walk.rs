@@ -61,7 +61,7 @@ pub enum Entry {
 pub struct Version {
     pub mode: u32,
     pub is_link: bool,
-    /// Of its bytes, or of a link's target. Absent if there was no room, or it could not be read.
+    /// Of its bytes, or of a link's target. Absent if there was no space, or it could not be read.
     pub copy: Option<Copy>,
     pub stamp: Stamp,
     has_settled: bool,

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Backend, walls::Walls};
 use crate::{fs::resolve_links, text::clip};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn run(backend: &mut Backend) -> Result<()> {
     let folder = tempfile::Builder::new().prefix("thresh-probe-").tempdir().context("there is no temporary folder")?;
@@ -53,7 +53,7 @@ pub fn run(backend: &mut Backend) -> Result<()> {
 fn finish(mut child: Child) -> Result<String> {
     let started = Instant::now();
     while child.try_wait()?.is_none() {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIMEOUT {
             _ = child.kill();
             _ = child.wait();
             bail!("a command in it does not end");

@@ -19,8 +19,8 @@ pub fn unified(path: &str, hunks: &[Hunk]) -> String {
             lines.extend(lines_with_endings(&hunk.old).map(|line| ('-', line)));
             lines.extend(lines_with_endings(&hunk.new).map(|line| ('+', line)));
             let end = hunk.new_lines().end;
-            let room = group.get(index + 1).map_or(CONTEXT_LINES, |next| next.new_line - end);
-            let after: Vec<_> = lines_with_endings(&hunk.after).take(room).map(|line| (' ', line)).collect();
+            let space = group.get(index + 1).map_or(CONTEXT_LINES, |next| next.new_line - end);
+            let after: Vec<_> = lines_with_endings(&hunk.after).take(space).map(|line| (' ', line)).collect();
             shown_to = end + after.len();
             lines.extend(after);
         }

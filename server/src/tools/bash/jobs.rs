@@ -65,7 +65,7 @@ pub async fn start(launch: Launch) -> Result<Output> {
 }
 
 /// Gives a job's new output, after stopping it if asked.
-pub async fn visit(bench: Workbench, number: u64, stops: bool, patience: Option<Duration>) -> Result<Output> {
+pub async fn visit(bench: Workbench, number: u64, stops: bool, time_limit: Option<Duration>) -> Result<Output> {
     let Some(job) = bench.jobs.get(number) else {
         let problem = match number < bench.services.next_job_number() {
             true => format!("Job {number} ended when its session was closed, and its output is gone."),
@@ -76,7 +76,7 @@ pub async fn visit(bench: Workbench, number: u64, stops: bool, patience: Option<
     if stops {
         job.stop("stopped").await;
     }
-    wait_for_news(&job, &bench, patience.unwrap_or(USUAL_WAIT)).await;
+    wait_for_news(&job, &bench, time_limit.unwrap_or(USUAL_WAIT)).await;
     Ok(report(&job, &bench, ""))
 }
 
@@ -123,8 +123,8 @@ async fn read_all(job: Arc<Job>, mut pipes: Pipes) {
 }
 
 /// Until the job has ended, or has printed something and fallen quiet.
-async fn wait_for_news(job: &Job, bench: &Workbench, patience: Duration) {
-    let (mut state, deadline) = (job.state.subscribe(), Instant::now() + patience);
+async fn wait_for_news(job: &Job, bench: &Workbench, time_limit: Duration) {
+    let (mut state, deadline) = (job.state.subscribe(), Instant::now() + time_limit);
     while state.borrow_and_update().ended.is_none() && Instant::now() < deadline {
         let has_output = !state.borrow().unread.is_empty();
         tokio::select! {

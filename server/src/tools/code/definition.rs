@@ -12,7 +12,7 @@ use super::{
     target::{self, Target},
 };
 use crate::{
-    log::record::SightKind,
+    log::record::ExcerptKind,
     text::{clip, ranges, sections},
     tools::{
         Effect, Limits, Output, Prepared, Seen,
@@ -94,7 +94,7 @@ pub fn hover(servers: &Servers, target: &Target) -> Result<Output, Failure> {
     {
         let spans = Quotes::new(&output.text).spans(&bench.secrets.masked_file(&file), &[], Evidence::Named);
         output.seen.extend(
-            (!spans.is_empty()).then(|| Seen::lines(&bench.workspace, &place, file, SightKind::Glimpse, spans)),
+            (!spans.is_empty()).then(|| Seen::lines(&bench.workspace, &place, file, ExcerptKind::Quoted, spans)),
         );
     }
     Ok(output)

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::answers::Spot;
 use crate::{
     config::Secrets,
-    log::record::{SightKind, Span},
+    log::record::{ExcerptKind, Span},
     text::{Snapshot, clip},
     tools::{Output, Seen, Workbench, output},
 };
@@ -37,7 +37,7 @@ pub fn of(bench: &Workbench, heading: String, spots: &[Spot]) -> Output {
                 spans.push(span_of(file, line, secrets));
             }
         }
-        seen.extend(file.map(|file| Seen::lines(workspace, place, file, SightKind::Glimpse, spans)));
+        seen.extend(file.map(|file| Seen::lines(workspace, place, file, ExcerptKind::Quoted, spans)));
     }
     let rest = &spots[shown.len()..];
     if let Some(files) = output::listed(names(rest)) {

@@ -10,7 +10,7 @@ use super::{
     target,
 };
 use crate::{
-    log::record::SightKind,
+    log::record::ExcerptKind,
     text::{Snapshot, clip, plural, sections},
     tools::{Output, Seen},
     workspace::Place,
@@ -45,7 +45,7 @@ pub fn of(servers: &Servers, place: &Place) -> Result<Output, Failure> {
     first_lines.dedup();
     let spans = first_lines.into_iter().map(|line| listing::span_of(&file, line, &bench.secrets)).collect();
     Ok(Output {
-        seen: vec![Seen::lines(&bench.workspace, place, file, SightKind::Glimpse, spans)],
+        seen: vec![Seen::lines(&bench.workspace, place, file, ExcerptKind::Quoted, spans)],
         ..Output::text(text)
     })
 }

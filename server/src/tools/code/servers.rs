@@ -14,10 +14,10 @@ use crate::{
 };
 
 /// For all that one call asks.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A server that is busy is asked again and again for this long.
-const PATIENCE_WHILE_BUSY: Duration = Duration::from_secs(8);
+const TIMEOUT_WHILE_BUSY: Duration = Duration::from_secs(8);
 const PAUSE: Duration = Duration::from_millis(400);
 
 pub struct Servers<'a> {
@@ -70,7 +70,7 @@ impl<'a> Servers<'a> {
             let is_busy = answers.iter().any(|answer| answer.busy.is_some());
             // What a server has found in one file holds, whatever else it is doing.
             let is_enough = answers.iter().any(has_result) && !needs_all_files(method);
-            if !is_busy || is_enough || self.started.elapsed() > PATIENCE_WHILE_BUSY {
+            if !is_busy || is_enough || self.started.elapsed() > TIMEOUT_WHILE_BUSY {
                 return self.gather(answers);
             }
             self.pause(PAUSE)?;
@@ -114,11 +114,11 @@ impl<'a> Servers<'a> {
 
     /// It blocks the thread.
     pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
-        let in_time = async { timeout_at((self.started + PATIENCE).into(), work).await };
+        let in_time = async { timeout_at((self.started + TIMEOUT).into(), work).await };
         match Handle::current().block_on(self.bench.cancel.run_until_cancelled(in_time)) {
             Some(Ok(done)) => Ok(done),
             Some(Err(_)) => {
-                Err(format!("The language server did not answer in {} seconds. {INSTEAD}", PATIENCE.as_secs()))
+                Err(format!("The language server did not answer in {} seconds. {INSTEAD}", TIMEOUT.as_secs()))
             }
             None => Err("Cancelled.".to_owned()),
         }

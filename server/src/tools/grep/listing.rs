@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Findings, in_file::Line, query::Query};
 use crate::{
-    log::record::{SightKind, Span},
+    log::record::{ExcerptKind, Span},
     tools::{Output, Seen, Workbench, output},
     workspace::Place,
 };
@@ -79,7 +79,7 @@ fn list(bench: &Workbench, rows: &[Row], text: &mut String) -> Vec<Seen> {
         match file {
             Some(file) => {
                 bytes_left -= size;
-                seen.push(Seen::lines(&bench.workspace, place, file, SightKind::Glimpse, spans));
+                seen.push(Seen::lines(&bench.workspace, place, file, ExcerptKind::Quoted, spans));
             }
             None => _ = writeln!(text, "[{} cannot be watched, so its hits may be stale by now]", place.name),
         }

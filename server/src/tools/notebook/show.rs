@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{Cell, CellOutput, Notebook, bytes_of, strings_of, text_of};
 use crate::{
     config::Secrets,
-    log::record::{SightKind, Span},
+    log::record::{ExcerptKind, Span},
     text::{Snapshot, clip, plural, ranges},
     tools::{Limits, NewImage, Output, Seen, limits::MAX_BYTES},
     workspace::{Place, Workspace},
@@ -65,7 +65,7 @@ pub fn show(
         lines.extend(cell.quoted.into_iter().map(|value| lines_of(value, &file)));
     }
     let spans = ranges::merged(lines, 0).into_iter().map(|lines| Span::of(&file, lines)).collect();
-    output.seen.push(Seen::lines(workspace, place, document.text, SightKind::Read, spans));
+    output.seen.push(Seen::lines(workspace, place, document.text, ExcerptKind::Read, spans));
     Some(output)
 }
 
@@ -91,31 +91,31 @@ impl<'a> Shown<'a> {
     }
 
     fn add_output(&mut self, output: &CellOutput<'a>, alone: Option<Limits>) {
-        let room = if alone.is_some() { LONG_OUTPUT_BYTES } else { SHORT_OUTPUT_BYTES };
+        let space = if alone.is_some() { LONG_OUTPUT_BYTES } else { SHORT_OUTPUT_BYTES };
         let plot = ["image/png", "image/jpeg", "image/gif"].into_iter().find_map(|mime| output.data.get(mime));
         if let (Some(name), Some(message)) = (&output.ename, output.evalue) {
-            self.add_text(&format!("error: {name}"), message, room);
+            self.add_text(&format!("error: {name}"), message, space);
         } else if let Some(plot) = plot {
             self.add_plot(plot, alone.filter(|_| self.images.len() < MOST_IMAGES));
         } else if let Some(text) = output.text.or(output.data.get("text/plain").copied()) {
-            self.add_text("output", text, room);
+            self.add_text("output", text, space);
         } else {
             let types: Vec<&str> = output.data.keys().map(String::as_str).collect();
             _ = writeln!(self.text, "[output: {}]", types.join(", "));
         }
     }
 
-    fn add_text(&mut self, label: &str, value: &'a RawValue, mut room: usize) {
+    fn add_text(&mut self, label: &str, value: &'a RawValue, mut space: usize) {
         _ = writeln!(self.text, "[{label}]");
         let lines = strings_of(value);
         for (index, line) in lines.iter().enumerate() {
-            if room == 0 {
+            if space == 0 {
                 _ = writeln!(self.text, "[{}]", plural(lines.len() - index, "more line"));
                 break;
             }
             let text = clip::strip_escapes(&text_of(line));
-            _ = writeln!(self.text, "{}", clip::middle(text.trim_end(), room.max(SHORT_OUTPUT_BYTES / 3)));
-            room = room.saturating_sub(text.len().max(1));
+            _ = writeln!(self.text, "{}", clip::middle(text.trim_end(), space.max(SHORT_OUTPUT_BYTES / 3)));
+            space = space.saturating_sub(text.len().max(1));
             self.quoted.push(line);
         }
     }

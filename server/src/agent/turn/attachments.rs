@@ -20,51 +20,47 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Enclosures {
-    pub notes: Vec<Enclosed>,
+pub struct OtherAttachments {
+    pub notes: Vec<AttachmentNote>,
     /// Counts as the user's own words, and so is never pruned.
     pub prompt: Option<String>,
     pub warnings: Vec<String>,
 }
 
-pub struct Enclosed {
+pub struct AttachmentNote {
     pub about: Topic,
     pub label: String,
     pub output: Output,
 }
 
-impl Enclosures {
+impl OtherAttachments {
     pub async fn of(turn: &Turn, message: &UserMessage, bench: &Workbench) -> Result<Self> {
-        let (env, limits, mut enclosures) = (&turn.session.env, bench.limits, Self::default());
+        let (env, limits, mut others) = (&turn.session.env, bench.limits, Self::default());
         match &message.inline {
-            Some(path) => enclosures.prompt = Some(inline_edit(path)),
-            None => enclosures.add_command(turn, &message.text, limits).await?,
+            Some(path) => others.prompt = Some(inline_edit(path)),
+            None => others.add_command(turn, &message.text, limits).await?,
         }
         for Pasted { name, text, .. } in message.pasted.iter().filter(|pasted| pasted.is_output) {
-            enclosures.add_output(bench, name, Ok(text.clone()));
+            others.add_output(bench, name, Ok(text.clone()));
         }
         if mentions::has(&message.text, attachable::DIFF) {
-            enclosures.add_output(
-                bench,
-                "the git diff",
-                unless_cancelled(&turn.cancel, attachable::git_diff(env)).await?,
-            );
+            others.add_output(bench, "the git diff", unless_cancelled(&turn.cancel, attachable::git_diff(env)).await?);
         }
         if mentions::has(&message.text, attachable::PROBLEMS) {
-            enclosures.add_output(bench, "the problems", attachable::problems(env).await);
+            others.add_output(bench, "the problems", attachable::problems(env).await);
         }
         for PastedImage { name, blob } in &message.images {
-            enclosures.add_image(name, turn.session.blobs.get(*blob), limits);
+            others.add_image(name, turn.session.blobs.get(*blob), limits);
         }
         for (server, uri) in mentions::resources(env, &message.text) {
             let answer = unless_cancelled(&turn.cancel, server.resource(&uri)).await?;
             let label = format!("{}:{uri}", server.name());
             match answer.and_then(|answer| resource(turn, &server, &label, answer, limits)) {
-                Ok(output) => enclosures.notes.push(Enclosed { about: Topic::Enclosure, label, output }),
-                Err(error) => enclosures.add_failure(&label, &format!("{error:#}")),
+                Ok(output) => others.notes.push(AttachmentNote { about: Topic::OtherAttachment, label, output }),
+                Err(error) => others.add_failure(&label, &format!("{error:#}")),
             }
         }
-        Ok(enclosures)
+        Ok(others)
     }
 
     async fn add_command(&mut self, turn: &Turn, text: &str, limits: Limits) -> Result<()> {
@@ -72,7 +68,7 @@ impl Enclosures {
             None => {}
             Some(Expansion::Prompt(text)) => self.prompt = Some(text),
             Some(Expansion::Plan(text)) => {
-                self.notes.push(Enclosed {
+                self.notes.push(AttachmentNote {
                     label: "the plan".to_owned(),
                     about: Topic::Plan,
                     output: Output::text(text),
@@ -80,7 +76,11 @@ impl Enclosures {
             }
             Some(Expansion::Skill { name, text }) => {
                 let output = Output { of: Some(Extension::skill(&name)), ..Output::text(text) };
-                self.notes.push(Enclosed { label: format!("the skill {name}"), about: Topic::Skill { name }, output });
+                self.notes.push(AttachmentNote {
+                    label: format!("the skill {name}"),
+                    about: Topic::Skill { name },
+                    output,
+                });
             }
             Some(Expansion::OfServer { server, heading, answer }) => {
                 self.prompt = Some(format!("{heading}\n{}", answer.text));
@@ -95,7 +95,9 @@ impl Enclosures {
     fn add_output(&mut self, bench: &Workbench, name: &str, text: Result<String>) {
         let heading = format!("[{name}, attached by the user]");
         match text.map(|text| block_in_place(|| as_output(bench, &heading, &text))) {
-            Ok(output) => self.notes.push(Enclosed { about: Topic::Enclosure, label: name.to_owned(), output }),
+            Ok(output) => {
+                self.notes.push(AttachmentNote { about: Topic::OtherAttachment, label: name.to_owned(), output })
+            }
             Err(error) => self.add_failure(name, &format!("{error:#}.")),
         }
     }
@@ -110,8 +112,10 @@ impl Enclosures {
 
     fn add_image(&mut self, name: &str, bytes: Option<Vec<u8>>, limits: Limits) {
         let bytes = bytes.ok_or_else(|| "is lost".to_owned());
-        match bytes.and_then(|bytes| block_in_place(|| read::enclose_image(name, bytes, limits))) {
-            Ok(output) => self.notes.push(Enclosed { about: Topic::Enclosure, label: name.to_owned(), output }),
+        match bytes.and_then(|bytes| block_in_place(|| read::attach_image(name, bytes, limits))) {
+            Ok(output) => {
+                self.notes.push(AttachmentNote { about: Topic::OtherAttachment, label: name.to_owned(), output })
+            }
             Err(problem) => self.add_failure(name, &format!("{name} {problem}.")),
         }
     }
@@ -120,7 +124,7 @@ impl Enclosures {
     pub fn add_failure(&mut self, name: &str, why: &str) {
         self.warnings.push(format!("Nothing was attached for {name}: {why}"));
         let output = Output::text(format!("[The user's attachment {name} is missing: {why}]"));
-        self.notes.push(Enclosed { about: Topic::Enclosure, label: format!("{name} (failed)"), output });
+        self.notes.push(AttachmentNote { about: Topic::OtherAttachment, label: format!("{name} (failed)"), output });
     }
 }
 

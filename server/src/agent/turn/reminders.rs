@@ -26,7 +26,7 @@ const REPEATS: &str = "[You keep making the same call, and its result is the sam
                        way. To wait for something, put a sleep in the command.]";
 
 #[derive(Default)]
-pub struct Slips {
+pub struct Reminders {
     /// The reminder that the last reply got.
     reminded: Option<&'static str>,
     /// Of each call with its result, and of each long text.
@@ -37,7 +37,7 @@ pub struct Slips {
     streak: (Option<Hash>, u32),
 }
 
-impl Slips {
+impl Reminders {
     /// For a reply without calls. Says whether the model is asked again.
     pub fn ask_again(&mut self, turn: &Turn, answer: &Answer) -> Result<bool> {
         let reminded = self.reminded.take();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     stored::{is_default, stored},
-    words::SightKind,
+    words::ExcerptKind,
 };
 pub use crate::text::mapping::Move;
 use crate::text::{Hash, Snapshot, line_hashes};
@@ -17,12 +17,12 @@ const LONGEST_LOGGED_LINE: usize = 2_000;
 // All line numbers count from 0.
 stored! {
     #[derive(Default)]
-    pub struct Sight {
+    pub struct Excerpt {
         pub path: String,
         /// Of the whole file at that moment. Absent when it is gone.
         pub hash: Option<Hash>,
         pub line_count: usize,
-        /// Where the lines of the file's last sight have gone, in order. Those not listed have changed.
+        /// Where the lines of the file's last excerpt have gone, in order. Those not listed have changed.
         /// Absent when the file is the same.
         pub moves: Option<Vec<Move>>,
         /// Runs of known lines that have moved out of that order, each as a whole.
@@ -36,7 +36,7 @@ stored! {
         /// The file is one that the user is asked about.
         pub guarded: bool,
         pub spans: Vec<Span>,
-        pub kind: SightKind,
+        pub kind: ExcerptKind,
     }
 
     pub struct Restored {
@@ -58,8 +58,8 @@ stored! {
     }
 }
 
-impl Sight {
-    pub fn of(path: &str, file: &Snapshot, kind: SightKind, spans: Vec<Span>) -> Self {
+impl Excerpt {
+    pub fn of(path: &str, file: &Snapshot, kind: ExcerptKind, spans: Vec<Span>) -> Self {
         Self {
             path: path.to_owned(),
             hash: Some(file.hash()),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     agent::{Environment, message::lines_touched},
-    log::record::{SightKind, Span},
+    log::record::{ExcerptKind, Span},
     protocol::ActiveFile,
     tools::{
         Output, Seen,
@@ -17,14 +17,14 @@ const SELECTION_LINES: usize = 20;
 const SELECTION_BYTES: usize = 1_500;
 const MOST_PROBLEMS: usize = 8;
 
-pub struct Glance {
+pub struct EditorPosition {
     pub place: Place,
     active: ActiveFile,
     /// Of the whole file.
     problems: Vec<Problem>,
 }
 
-impl Glance {
+impl EditorPosition {
     pub async fn take(env: &Environment) -> Option<Self> {
         let active = env.frontend.editor_state(Some(Vec::new())).await?.active?;
         let place = env.workspace.locate_uri(&active.uri);
@@ -54,7 +54,7 @@ impl Glance {
         if let Some(lines) = selected.clone().filter(|lines| is_short(lines) && !is_attached(lines)) {
             output.text.push('\n');
             let span = Span::append(&mut output.text, lines.start, &file.shown(lines));
-            output.seen.push(Seen::lines(&env.workspace, place, file.clone(), SightKind::Glimpse, vec![span]));
+            output.seen.push(Seen::lines(&env.workspace, place, file.clone(), ExcerptKind::Quoted, vec![span]));
         }
         let here = selected.or(cursor.map(|line| line..line + 1)).unwrap_or_default();
         let touches = |problem: &&Problem| problem.lines.start < here.end && here.start < problem.lines.end;

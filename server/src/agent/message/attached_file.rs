@@ -17,7 +17,7 @@ use crate::{
 const LARGEST_LOGGED_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
-pub struct Excerpt {
+pub struct AttachedFile {
     pub place: Place,
     pub uri: String,
     pub selection: Option<Selection>,
@@ -35,7 +35,7 @@ pub struct Selection {
     anchor: Option<(Arc<Snapshot>, Range<usize>)>,
 }
 
-impl Excerpt {
+impl AttachedFile {
     /// `text` is what the lines held when the user chose them, if that was earlier.
     pub fn new(env: &Environment, place: Place, lines: Option<Range<usize>>, text: Option<String>) -> Self {
         // The numbers are those of the user's buffer, which some editors have yet to be asked for.
