@@ -12,7 +12,7 @@ use crate::{
     workspace::{git, is_secret},
 };
 
-/// As they are written after `@`.
+/// The name of a special attachment, as it is typed after `@`.
 pub const DIFF: &str = ":diff";
 pub const PROBLEMS: &str = ":problems";
 pub const NAMED: [&str; 2] = [DIFF, PROBLEMS];
@@ -21,7 +21,7 @@ const MOST_FOLDERS: usize = 3;
 const MOST_PROBLEMS: usize = 100;
 const GIT_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Puts what else fits the query before these names of files.
+/// Adds the folders and special attachments that match the query to these file completions.
 pub fn with_others(files: Vec<String>, query: &str) -> Vec<String> {
     let query = query.trim_start_matches(['@', '"']).to_lowercase();
     let is_meant = |name: &&str| name.starts_with(&query) || name[1..].starts_with(&query);

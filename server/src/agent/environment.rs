@@ -70,7 +70,7 @@ impl Environment {
         });
     }
 
-    /// Settings that are not valid leave the servers as they are.
+    /// Updates the MCP servers from the settings. Invalid settings leave them as they are.
     pub fn refresh_servers(&self) {
         if let Ok(settings) = self.config.settings() {
             self.servers.refresh(&settings, &self.workspace.roots());
@@ -91,8 +91,8 @@ impl Environment {
         let found = provider::resolve(wanted, &settings.discovery).await?;
         let ModelInfo { name, window, provider, .. } = &found.info;
         tracing::debug!(profile, name, window, api = provider.as_str(), "found the model");
-        // The known one has an open connection, and has learned what its server refuses. Another look-up may have
-        // added it in the meantime.
+        // Prefer the cached model: it has an open connection, and has learned what its server refuses. Check the cache
+        // again, since a concurrent look-up may have filled it.
         let mut models = self.models.lock();
         let known = models.get(profile).and_then(if_current);
         let model = known.filter(|known| known.info == found.info).unwrap_or_else(|| Arc::new(found));

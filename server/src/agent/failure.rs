@@ -6,7 +6,7 @@ use crate::{
     provider::{self, ErrorKind},
 };
 
-/// One of the limits that the user has set for a turn.
+/// The error when a turn reaches one of the user's limits, such as `limits.max_steps`.
 #[derive(Debug)]
 pub struct LimitReached(pub String);
 

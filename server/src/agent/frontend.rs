@@ -12,22 +12,23 @@ use crate::{
 };
 
 pub trait Frontend: Send + Sync {
-    /// Like [`Self::usage`], it is called on the outbox's thread, in the log's order and under no lock.
+    /// Delivers an event. Like [`Self::usage`], it is called on the outbox's thread, in the log's order and under no
+    /// lock.
     fn event(&self, event: Event);
 
     fn usage(&self, usage: Usage);
 
-    /// Follows the events of the record that changed the list.
+    /// Gives the waiting and returned messages, after the events of the record that changed them.
     fn messages(&self, _list: MessageList) {}
 
-    /// Whether it marks what is left to review, and so wants to hear of each change to that.
+    /// Whether it shows unreviewed changes, and so wants calls of [`Self::pending`].
     fn shows_pending(&self) -> bool {
         false
     }
 
     fn pending(&self, _update: PendingUpdate) {}
 
-    /// Whether even the usage that ends a turn must keep its distance from the one before.
+    /// Whether usage updates are rate-limited even at the end of a turn.
     fn paces_usage(&self) -> bool {
         false
     }
@@ -37,10 +38,11 @@ pub trait Frontend: Send + Sync {
         false
     }
 
-    /// `None` when there is nobody to ask, which means no. The future is dropped when the question has lapsed.
+    /// Asks the user. `None` means that nobody can be asked, and counts as a denial. The future is dropped if the
+    /// answer is no longer needed.
     fn ask(&self, question: PermissionParams) -> BoxFuture<'_, Option<PermissionResult>>;
 
-    /// Whether it can ask what is no permission. An older client would word it as one, or wait for ever.
+    /// Whether it can ask questions other than permissions. An older client would mislabel them, or never answer.
     fn shows_choices(&self) -> bool {
         false
     }
@@ -54,12 +56,12 @@ pub trait Frontend: Send + Sync {
         Box::pin(async { None })
     }
 
-    /// It must not change once there is a host.
+    /// Whether the code tools can use the editor's language servers. It must not change once a host exists.
     fn insight(&self) -> Insight {
         Insight::Text
     }
 
-    /// The future is dropped when the answer is no longer wanted.
+    /// Forwards a request to the editor's language servers. The future is dropped if the answer is no longer needed.
     fn relay(&self, _request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>> {
         Box::pin(async { Err("there is no editor".to_owned()) })
     }

@@ -27,7 +27,7 @@ impl Host {
         Arc::new(Self { env, sessions: Mutex::default(), opening: Mutex::default() })
     }
 
-    /// That of a session that the user opens.
+    /// The spec of a session that the user opens.
     pub fn default_spec(&self) -> SessionSpec {
         SessionSpec::new(Toolbox::built_in(self.env.frontend.insight()))
     }

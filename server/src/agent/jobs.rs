@@ -1,4 +1,4 @@
-//! A session's background jobs, as the user and the log have to do with them.
+//! Background jobs: showing their output, stopping them, and telling the model about them.
 
 use anyhow::{Context, Result};
 
@@ -26,7 +26,7 @@ pub(super) fn tell(session: &Session, turn: u64) -> Result<()> {
     news.map_or(Ok(()), |note| session.log.append(turn, note))
 }
 
-/// Logs the end of those that ran when the last process was killed.
+/// Logs an end for each job that was running when the previous process was killed.
 pub(super) fn recover(session: &Session) -> Result<()> {
     let running: Vec<Job> = session.log.conversation().jobs.running().cloned().collect();
     for job in running {

@@ -31,7 +31,7 @@ const INTERVAL: Duration = Duration::from_millis(105);
 
 const POLL_INTERVAL: Duration = Duration::from_millis(750);
 
-/// What the meter shows beyond the log.
+/// The meter's inputs that are not in the log.
 pub struct LiveState {
     /// The name and the window.
     pub model: Option<(String, u64)>,
@@ -46,7 +46,7 @@ pub struct LiveState {
 pub struct Reading<'a> {
     session_id: &'a str,
     conversation: &'a Conversation,
-    /// As of the files now.
+    /// The view, updated to the files' current text.
     view: Cow<'a, View>,
     live: LiveState,
 }
@@ -169,7 +169,7 @@ pub(super) async fn keep_current(session: Arc<Session>) {
             () = session.meter.changed.notified() => {}
             _ = appended.changed() => {}
             _ = typing.changed() => {}
-            // Their prompts are commands, which a client lists anew on this.
+            // MCP servers' prompts are slash commands, and a usage update makes the client list those again.
             _ = servers.changed() => session.meter.must_send.store(true, Ordering::Relaxed),
             () = file_changes(&session, shown) => {}
             () = session.closed.cancelled() => {}
@@ -177,7 +177,7 @@ pub(super) async fn keep_current(session: Arc<Session>) {
     }
 }
 
-/// No editor tells of a closed file, so those that the context shows are looked at now and then.
+/// Returns once a file in the context has changed. It polls, since editors report only changes to open files.
 async fn file_changes(session: &Session, shown: HashMap<String, Hash>) {
     let mut pause = POLL_INTERVAL;
     loop {
@@ -186,7 +186,7 @@ async fn file_changes(session: &Session, shown: HashMap<String, Hash>) {
         if tokio::task::block_in_place(|| versions_now(session)) != shown {
             return;
         }
-        // However many there are, that takes at most a twentieth of a core.
+        // However many files there are, polling takes at most a twentieth of a core.
         pause = POLL_INTERVAL.max(started.elapsed() * 20);
     }
 }

@@ -14,14 +14,14 @@ impl Outbox {
         let (sender, deliveries) = mpsc::channel::<Delivery>();
         std::thread::spawn(move || {
             for deliver in deliveries {
-                // The panic has been reported, and must not cost all later events too.
+                // The panic hook has reported any panic. Catch it, so that later events are still delivered.
                 _ = std::panic::catch_unwind(AssertUnwindSafe(deliver));
             }
         });
         Self(sender)
     }
 
-    /// Runs it after all that was posted before.
+    /// Runs `deliver` after all that was posted before.
     pub fn post(&self, deliver: impl FnOnce() + Send + 'static) {
         _ = self.0.send(Box::new(deliver));
     }

@@ -23,25 +23,25 @@ pub struct Grants {
     sandbox: bool,
     commands: Vec<Rule>,
     unsandboxed: Vec<Rule>,
-    /// Guarded places, by name.
+    /// The names of guarded files (see `Workspace::caution`) that may be read, and below, changed.
     readable: HashSet<String>,
     changeable: HashSet<String>,
-    /// Tools, each with the version of its server's definition.
+    /// The allowed MCP tools, each with the hash of its server's definition.
     external: HashSet<(Hash, String)>,
     /// The file of the inline edit that is under way.
     pub inline: Option<String>,
-    /// The answer for the session to whether buffers are saved before a command.
+    /// The user's standing answer to whether buffers are saved before a command.
     pub saves: Option<Policy>,
-    /// The edits over which the user has declined to save.
+    /// The ids of the edits whose buffers the user declined to save, so that they are not asked again.
     pub left_unsaved: HashSet<u64>,
 }
 
-/// All that a verdict goes by, beside the user's answers.
+/// What a permission decision depends on, apart from the user's grants.
 pub struct Situation<'a> {
     pub settings: &'a Settings,
     pub workspace: &'a Workspace,
     pub skills: &'a Skills,
-    /// When the call came up.
+    /// The mode when the call was first checked.
     pub mode: Mode,
     /// The sandbox is on, and works.
     pub has_sandbox: bool,
@@ -90,7 +90,7 @@ impl Grants {
                 !is_guarded(place) || self.readable.contains(&place.name) || situation.skills.opens(place)
             }
             Effect::Start(server) => !server.needs_trust(),
-            // Only the server says that a tool changes nothing, and it may be wrong.
+            // Always ask in plan mode: a server's claim that its tool is read-only cannot be trusted.
             Effect::External(_) if situation.mode == Mode::Plan => false,
             Effect::External(call) => call.server.allows(&call.tool) || self.external.contains(&key_of(call)),
             Effect::Change(place, Some(_)) if is_guarded(place) => self.changeable.contains(&place.name),
@@ -105,7 +105,8 @@ impl Grants {
         }
     }
 
-    /// Leaving the sandbox has rules of its own: `cargo test` runs whatever the agent has put in the tests.
+    /// The rules that the command still needs. Leaving the sandbox has a separate list, since even `cargo test` runs
+    /// whatever the agent has put in the tests.
     pub fn missing_rules(&self, command: &ShellCommand, situation: &Situation) -> Vec<Rule> {
         let (permissions, workspace) = (&situation.settings.permissions, situation.workspace);
         let (saved, granted) = match situation.has_sandbox {

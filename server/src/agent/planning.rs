@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::{Session, compaction::controls, session::Turn, slash::ModeSwitch, unless_cancelled};
 use crate::log::record::Mode;
 
-/// Earlier answers are quoted before the last one as far as they fit in this.
+/// Earlier answers in plan mode are quoted along with the last one, up to this total size.
 const LONGEST_PLAN_BYTES: usize = 16 << 10;
 
 pub async fn switch_mode(turn: &Turn, text: &str) -> Result<()> {
@@ -22,7 +22,7 @@ pub async fn switch_mode(turn: &Turn, text: &str) -> Result<()> {
     }
 }
 
-/// The plan is quoted, so that one entry has it together with the user's word on it.
+/// The text for `/approve`. It quotes the plan, so that one entry holds both the plan and its approval.
 pub fn approved_plan(session: &Session) -> Result<String> {
     let conversation = session.log.conversation();
     let plan = &conversation.view.plan;
@@ -42,7 +42,7 @@ pub fn approved_plan(session: &Session) -> Result<String> {
     ))
 }
 
-/// For a prompt that has left the conversation. If it approved the plan, that now waits again.
+/// Returns to plan mode if `text`, a prompt that was withdrawn or rewound, had approved the plan.
 pub fn take_approval_back(session: &Session, text: &str) -> Result<()> {
     let is_waiting = session.log.conversation().view.plan.proposal.is_some();
     if is_waiting && matches!(ModeSwitch::parse(text), Some(ModeSwitch::Approve { .. })) {

@@ -36,7 +36,7 @@ pub fn recover(session: &Session, warnings: Vec<String>) -> Result<()> {
     Ok(())
 }
 
-/// The files as they were before such a command went with the process.
+/// If Thresh was killed during a command, logs that its changes are unknown: the copies of the files are lost.
 fn note_killed_command(session: &Session, turn: u64) -> Result<()> {
     let call = session.log.conversation().view.open_calls.first().cloned();
     let (true, Some(call)) = (session.env.history.running.take_unfinished(&session.id), call) else { return Ok(()) };
@@ -46,7 +46,7 @@ fn note_killed_command(session: &Session, turn: u64) -> Result<()> {
     session.log.append(turn, CommandChanges { call_id: call.id, uncovered, ..CommandChanges::default() })
 }
 
-/// A kill while a file was being written may have left its new text beside it.
+/// Removes the temporary files that a kill in the middle of an edit may have left.
 fn sweep_drafts(session: &Session) {
     let conversation = session.log.conversation();
     for record in conversation.records.iter().rev() {

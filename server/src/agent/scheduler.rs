@@ -28,7 +28,7 @@ pub(super) fn prompt(session: &Arc<Session>, mut typed: Typed) -> Result<TurnHan
     accept(session, typed, None)
 }
 
-/// A turn that may change the selection's file unasked, since the user reviews it there.
+/// Starts a turn that may edit the selection's file without asking, since the user reviews the change in place.
 pub fn inline_edit(session: &Arc<Session>, typed: Typed, mut selection: Attachment) -> Result<TurnHandle> {
     let Some(range) = &mut selection.range else { bail!("An inline edit needs the lines to change.") };
     if session.log.conversation().mode == Mode::Plan {

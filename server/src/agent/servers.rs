@@ -49,7 +49,7 @@ fn info(server: &Server) -> ServerInfo {
     }
 }
 
-/// A sign-in has only begun.
+/// Performs the action on an MCP server. For a sign-in, gives the flow that has begun, for the caller to finish.
 pub async fn manage(env: &Environment, ServerParams { name, action, version }: ServerParams) -> Result<Option<SignIn>> {
     let server = env.servers.get(&name)?;
     match action {

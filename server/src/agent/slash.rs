@@ -11,7 +11,7 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
     Some((name, arguments.trim()))
 }
 
-/// A command's name ends at the first space.
+/// The MCP prompt's name as a slash command, which cannot contain spaces.
 pub fn typed_name(prompt: &PromptInfo) -> String {
     prompt.name.replace(char::is_whitespace, "-")
 }
@@ -24,7 +24,7 @@ pub enum BuiltIn {
     Undo,
     GoingBack(GoingBack),
     Context,
-    /// Without a mode, the other one.
+    /// `None` toggles the mode.
     Plan(Option<Mode>),
     Model(Option<String>),
     /// With the new session's id, once there is one.
@@ -32,7 +32,7 @@ pub enum BuiltIn {
 }
 
 impl BuiltIn {
-    /// Words that a command has no use for are refused, so that they stay with the user.
+    /// Arguments to a command that takes none are an error, so that the typed text is not silently lost.
     pub fn parse(text: &str) -> Result<Option<Self>> {
         let Some((name, arguments)) = split(text).filter(|_| ModeSwitch::parse(text).is_none()) else {
             return Ok(None);

@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-/// Fewer lines that turn up elsewhere may just as well be their twins.
+/// A shorter run that turns up elsewhere may be a coincidence rather than a move.
 const SHORTEST_JUMP: usize = 3;
 
 /// A record with more moves keeps only those around the lines that are shown.
@@ -45,7 +45,7 @@ pub fn excerpt(path: &str, known: &FileKnowledge, earlier: Option<&[Hash]>, now:
     Excerpt { moves: Some(moves), ..excerpt }
 }
 
-/// Among equal lines, a diff cannot tell which were deleted. If they may have been shown ones, they count as those.
+/// Among repeated lines, a diff cannot tell which were deleted. To be safe, assume the ones that the model was shown.
 fn slide_deletions(moves: Vec<Move>, old: &[Hash], now: &Snapshot, standing: &[Range<usize>]) -> Vec<Move> {
     let shown_before = count_before_each_line(standing, old.len());
     let edges = [Move { from: 0, to: 0, count: 0 }, Move { from: old.len(), to: now.line_count(), count: 0 }];
@@ -80,7 +80,7 @@ fn count_before_each_line(ranges: &[Range<usize>], line_count: usize) -> Vec<usi
     counts
 }
 
-/// Runs that the diff has lost, but that stand in just one place, both before and now.
+/// Moved blocks that the diff missed: runs of shown lines that occur exactly once in both versions.
 fn jumps(mapping: Mapping, old: &[Hash], now: &Snapshot, standing: &[Range<usize>]) -> Vec<Move> {
     let (in_old, in_new) = (LineIndex::new(old), LineIndex::new(now.hashes()));
     let mut jumps = Vec::new();
@@ -97,7 +97,8 @@ fn jumps(mapping: Mapping, old: &[Hash], now: &Snapshot, standing: &[Range<usize
     jumps
 }
 
-/// With `has_holes`, the lines around the shown ones are unknown, so only what cannot be a twin counts as found.
+/// Locates the shown lines when the earlier version is not cached. With `has_holes`, only part of the file was shown,
+/// so a run counts as found only if it has not moved, or is unique.
 fn moves_of_shown_lines(known: &FileKnowledge, now: &Snapshot, has_holes: bool) -> Vec<Move> {
     let mut shown: Vec<(usize, Hash)> = Vec::new();
     for piece in known.pieces().filter(|piece| piece.stands()) {
@@ -122,7 +123,7 @@ fn moves_of_shown_lines(known: &FileKnowledge, now: &Snapshot, has_holes: bool) 
     moves
 }
 
-/// The others would serve only copies that an undo brings back, and those are then taken back whole.
+/// Keeps a long list's moves only around shown lines. A copy that an undo restores may then count as wholly stale.
 fn needed(moves: Vec<Move>, known: &FileKnowledge) -> Vec<Move> {
     if moves.len() <= MOST_UNNEEDED_MOVES {
         return moves;

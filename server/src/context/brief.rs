@@ -1,4 +1,4 @@
-//! Lets less in: lines of a new result that the request already has are referred to, and not sent again.
+//! Brief results: lines of a new result that the context already has are replaced by a reference to them.
 //!
 //! The log keeps the whole result, and the view falls back on that as soon as an entry that it refers to is cut.
 
@@ -10,7 +10,7 @@ use crate::{
     text::{line_hashes, lines_with_endings, mapping::moves_between, plural, tokens},
 };
 
-/// Fewer lines are not worth breaking the text for.
+/// A shorter repeat is not worth replacing by a reference.
 const FEWEST_OUTPUT_LINES: usize = 8;
 const LEAST_SAVED_BYTES: usize = 400;
 
@@ -27,7 +27,8 @@ struct Repeat {
     words: String,
 }
 
-/// The view's ledger must be up to date with the file that a read shows. `call_tokens` are counted in.
+/// The brief form of a result, if it saves enough. Its tokens include `call_tokens`. The ledger must be up to date with
+/// the file that a read shows.
 pub fn of(view: &View, kind: ToolKind, text: &str, files: &[Excerpt], call_tokens: u64) -> Option<Brief> {
     let repeats = match (kind, files) {
         _ if text.len() < LEAST_SAVED_BYTES => return None,
@@ -51,7 +52,7 @@ pub fn of(view: &View, kind: ToolKind, text: &str, files: &[Excerpt], call_token
     is_worth_it.then(|| Brief { tokens: call_tokens + tokens::of_message(&brief), text: brief.into(), relies_on })
 }
 
-/// Only if one copy has all of the lines: a model that reads a file again after changes wants it in one piece.
+/// A read is a repeat only if a single earlier copy has all its lines: the model wants the text in one piece.
 fn repeat_of_read(view: &View, excerpt: &Excerpt, text: &str) -> Option<Repeat> {
     let (known, [span]) = (view.ledger.get(&excerpt.path)?, &excerpt.spans[..]) else { return None };
     let last_read = known.copies.iter().rfind(|copy| copy.kind == ExcerptKind::Read);

@@ -71,7 +71,7 @@ impl Budget {
         LARGEST_USER_SHARE.min(self.threshold / 7)
     }
 
-    /// For the outlines that one rewrite leaves.
+    /// The tokens for all the file outlines that one rewrite leaves.
     pub fn outlines(&self) -> u64 {
         LARGEST_SMALL_SHARE.min(self.threshold / 20)
     }
@@ -81,7 +81,7 @@ impl Budget {
         (LARGEST_SMALL_SHARE / 2).min(self.threshold / 40)
     }
 
-    /// From this size on, a summary that no prune would spare is written ahead of time.
+    /// From this size on, a summary is written in the background, unless a prune could avoid the compaction.
     pub fn summary_ahead(&self) -> u64 {
         self.threshold * 85 / 100
     }
@@ -90,7 +90,7 @@ impl Budget {
         self.threshold / 3
     }
 
-    /// The space that an undo must leave, or the next prompt would take it back.
+    /// The tokens that an undo must leave free, or the next prompt would force another rewrite.
     pub fn short_prompt(&self) -> u64 {
         SHORT_PROMPT.min(self.window / 50)
     }

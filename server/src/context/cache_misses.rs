@@ -4,17 +4,16 @@ use std::{sync::Arc, time::Duration};
 
 use crate::log::record::{Body, Record, Reply};
 
-/// Providers cache no prompt below a size of their own, which is up to 4,096 tokens.
+/// Providers cache no request below a size of their own, which is up to 4,096 tokens.
 const SMALLEST_CACHED_TOKENS: u64 = 5_000;
 
 /// No provider's cache is known to expire sooner.
 const SHORTEST_LIFETIME: Duration = Duration::from_mins(5);
 
-/// A cache that works still misses now and then.
+/// How many misses show that caching is broken. A working cache also misses now and then.
 const TELLING_MISSES: usize = 3;
 
-/// Whether the model's latest requests read nothing from the cache, although several of them began with a large
-/// request that it had just been sent.
+/// Whether the latest requests read nothing from the cache, although several extended a large, recent request.
 pub fn keeps_missing(branch: &[Arc<Record>]) -> bool {
     let mut misses = 0;
     // The request after the record at hand, unless the past was rewritten in between.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::log::record::Reply;
 
-/// For each entry that a prune could remove, the step since which requests have carried it all the same.
-/// That depends on the files as they were, so each reply's record says what has changed.
+/// For each prunable entry, the step at which it became prunable. That depended on the files at the time, so it cannot
+/// be recomputed, and each reply's record logs the changes.
 #[derive(Debug, Clone, Default)]
 pub struct CarryingCost {
     since: BTreeMap<u64, u64>,

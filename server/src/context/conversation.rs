@@ -84,8 +84,8 @@ impl Conversation {
         }
     }
 
-    /// The ids of the entries that the user has dropped. The first release did not mark a drop as one, but no other
-    /// prune removes a prompt.
+    /// The ids of the entries that the user has dropped. The first release did not set `is_drop`, so a pruned prompt
+    /// also counts: only a drop removes one.
     pub fn dropped_by_user(&self) -> HashSet<u64> {
         let is_prompt = |id| self.record(id).is_some_and(|record| matches!(record.body, Body::Prompt(_)));
         let mut dropped = HashSet::new();
@@ -107,7 +107,7 @@ impl Conversation {
         self.records.binary_search_by_key(&id, |record| record.id).ok().map(|index| &self.records[index])
     }
 
-    /// Without the reasoning that the model must not be shown as text.
+    /// The record, without the reasoning that the model must not be shown as text.
     pub fn record_for_model(&self, id: u64) -> Option<&Arc<Record>> {
         self.record(id).map(|record| self.withheld.for_model(record))
     }
@@ -121,13 +121,13 @@ impl Conversation {
         self.branch.iter().position(|record| record.turn == turn && !matches!(record.body, Body::Queued(_)))
     }
 
-    /// With its turn.
+    /// The `queued` record with this id, and its turn.
     pub fn message(&self, id: u64) -> Option<(u64, &Queued)> {
         let record = self.record(id)?;
         if let Body::Queued(queued) = &record.body { Some((record.turn, queued)) } else { None }
     }
 
-    /// What the call that this result answers has edited.
+    /// The edits made by the call that this result answers.
     pub fn changes_of(&self, result: &Record) -> &[FileChange] {
         let Body::ToolResult(ToolResult { call_id, .. }) = &result.body else { return &[] };
         self.files.edits_of(call_id, result.id)
@@ -208,7 +208,7 @@ impl Conversation {
     }
 }
 
-/// The user's choice of model is not part of what they go back on, nor is what they did to earlier turns' changes.
+/// Whether a record survives a rewind. A choice of model does, and so does a revert of an earlier turn's changes.
 fn outlasts_rewind(record: &Record, to_turn: u64) -> bool {
     match &record.body {
         Body::ModelChosen(_) => true,
@@ -237,8 +237,8 @@ fn fold(branch: &[Arc<Record>], withheld: &Withheld) -> (View, Vec<u64>) {
     (view, rewrites)
 }
 
-/// A session of an earlier release goes on with a new setup. That removes the reasoning which was signed against its
-/// quotes, and here the usage reports which counted them.
+/// Applies a record to the view. An earlier release may have sent quotes of reasoning that are now withheld. The usage
+/// reports counted those, so they are discarded at the next setup.
 fn apply(view: &mut View, record: &Arc<Record>, withheld: &Withheld) {
     if matches!(record.body, Body::Setup(_)) && withheld.has_quotes_before(record.id) {
         view.forget_reports();

@@ -23,8 +23,8 @@ pub fn entry(conversation: &Conversation, entry: &Entry) -> Result<Vec<Stub>> {
     }
 }
 
-/// What the provider has had in no request but one that it refused: results, and news of files. Such a file goes
-/// whole, or the news would be owed again. Also gives those files. Prompts are returned instead.
+/// Stubs for the results and file notices that were new in a refused request, and the paths of those files. All copies
+/// of such a file are dropped, or its notice would be sent again.
 pub fn unanswered(conversation: &Conversation) -> (Vec<Stub>, BTreeSet<String>) {
     let (view, since_answer) = (&conversation.view, messages::since_last_answer(&conversation.branch));
     let (mut ids, mut paths) = (HashSet::new(), BTreeSet::new());
@@ -79,7 +79,7 @@ fn files(conversation: &Conversation, goes: &dyn Fn(&str) -> bool) -> Vec<Stub> 
     stubs
 }
 
-/// `None` if no line starts with the path, so that its hits cannot be told from the others.
+/// Removes a file's hits from search output. `None` if no line starts with the path, so that they cannot be found.
 fn without_hits(text: &str, path: &str) -> Option<String> {
     let is_its = |line: &str| {
         let number = line.strip_prefix(path).and_then(|rest| rest.strip_prefix([':', '-']));

@@ -15,14 +15,14 @@ pub struct Entry {
     pub turn: u64,
     pub source: Source,
     pub message: Message,
-    /// Under o200k. A tool result also carries its call's arguments.
+    /// Counted with the o200k tokenizer. A tool result's count includes its call's arguments.
     pub tokens: u64,
     /// Its share of a provider's report, once there has been one.
     pub measured: Option<f64>,
     /// How many replies came before it.
     pub step: u64,
     pub pruned: bool,
-    /// Set while a result is given in brief.
+    /// The full result, while `message` holds its brief form (see `brief.rs`).
     pub whole: Option<Whole>,
     /// For a note that lists the definitions of a pruned file.
     pub outline_of: Option<String>,
@@ -42,7 +42,7 @@ pub enum Source {
     Prompt,
     Reply {
         reasoning_tokens: u64,
-        /// Until it has taken the reasoning's place.
+        /// Text that replaces the reasoning when a rewrite removes that. `None` once it has.
         gist: Option<Gist>,
     },
     Result {

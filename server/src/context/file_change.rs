@@ -7,10 +7,10 @@ use crate::log::record::{Body, Change, CommandChanges, MigratedChange, Record, T
 #[derive(Clone)]
 pub struct FileChange {
     record: Arc<Record>,
-    /// Among the files of a command.
+    /// This file's index among those that the command changed.
     index: usize,
     pub(super) migrated: Option<Arc<MigratedChange>>,
-    /// Nothing is left of it.
+    /// The change has been undone entirely.
     pub is_reverted: bool,
     pub is_reviewed: bool,
 }
@@ -38,7 +38,7 @@ impl FileChange {
         if let Body::CommandChanges(changes) = &self.record.body { Some(changes) } else { None }
     }
 
-    /// `None` if a tool made it.
+    /// What the command did to this file. `None` if a tool made the change.
     pub fn by_command(&self) -> Option<&Touched> {
         self.command()?.files.get(self.index)
     }
@@ -49,7 +49,7 @@ impl FileChange {
         self.by_command().map(|touched| &touched.versions).or_else(of_edit)
     }
 
-    /// Its versions lack a part of it.
+    /// Whether part of the change is missing from its versions, as can happen with an earlier release's edits.
     pub fn is_incomplete(&self) -> bool {
         self.migrated.as_ref().map_or(self.versions().is_none(), |migrated| migrated.incomplete)
     }
@@ -62,7 +62,7 @@ impl FileChange {
         self.by_command().is_some_and(|touched| touched.versions.new.is_none())
     }
 
-    /// The user has yet to decide on it.
+    /// Whether the user has yet to keep or revert it.
     pub fn is_open(&self) -> bool {
         !self.is_reverted && !self.is_reviewed
     }

@@ -1,4 +1,4 @@
-//! What the prompt in hand is about.
+//! What the current prompt is about: its files, and the model's list of tasks.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -6,7 +6,7 @@ use crate::log::record::{Body, Outcome, Record, Todo, Topic};
 
 #[derive(Debug, Clone, Default)]
 pub struct Focus {
-    /// Of the last prompt.
+    /// The turn of the last prompt.
     turn: u64,
     /// The user's words since the last turn that was completed, as far as they may name files.
     words: BTreeSet<String>,
@@ -15,7 +15,7 @@ pub struct Focus {
     /// The file that the user was in at their last prompt.
     pub active: Option<String>,
     pub todos: Vec<Todo>,
-    /// The result of the call that set them.
+    /// The id of the result that set `todos`.
     pub todo_entry: Option<u64>,
 }
 

@@ -12,10 +12,10 @@ use crate::{
 
 #[derive(Clone, Default)]
 pub struct Messages {
-    /// Each with its turn.
+    /// From each waiting message's id to its turn.
     pub waiting: BTreeMap<u64, u64>,
     pub returned: BTreeSet<u64>,
-    /// The last record that changed either.
+    /// The id of the last record that changed `waiting` or `returned`.
     pub revision: u64,
     of_prompt: HashMap<u64, u64>,
 }
@@ -80,7 +80,7 @@ pub fn unanswered(branch: &[Arc<Record>], turn: u64) -> Vec<u64> {
                 true
             }
             Body::ToolResult(_) => is_own && has_reply,
-            // Such a checkpoint quotes the prompt.
+            // A checkpoint that covers a withdrawn prompt quotes it, and so must go too.
             Body::Compaction(compaction) => leaving.first().is_some_and(|&first| compaction.through >= first),
             Body::Note(Note { about: Topic::Refresh { of }, .. }) => leaving.contains(of),
             _ => false,

@@ -5,10 +5,10 @@
 
 use super::Entry;
 
-/// How much of the earlier evidence on the ratio survives each report.
+/// The decay factor: how much of the earlier evidence on the token ratio survives each usage report.
 const MEMORY: f64 = 0.97;
 
-/// Growth outside these multiples of our own count is no matter of tokenizers.
+/// Reported growth outside these multiples of our own count cannot be explained by a different tokenizer.
 const PLAUSIBLE: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 
 #[derive(Debug, Clone, Default)]
@@ -25,7 +25,7 @@ pub struct Meter {
     first_ratio: Option<f64>,
     growth_reported: f64,
     growth_counted: f64,
-    /// How far the latest reports were above our estimates, until one bears them out.
+    /// How far the latest reports exceeded our estimates. It is reset by a report that matches its estimate.
     in_doubt: f64,
     /// A report has come since the last rewrite.
     pub anchored: bool,
@@ -97,8 +97,8 @@ impl Meter {
         reported as f64 - most
     }
 
-    /// Whether a report is too small for what was sent, as when a server drops messages without saying so.
-    /// `optional` is what a server may leave out by right: earlier reasoning, and images.
+    /// Whether a report is too small for what was sent, as when a server drops messages without saying so. `optional`
+    /// is what a server may leave out legitimately: earlier reasoning, and images.
     pub fn looks_truncated(&self, reported: u64, setup_tokens: u64, entries: &[Entry], optional: f64) -> bool {
         let slack = if self.anchored { 64.0 + self.measured * 0.02 } else { 64.0 + self.measured * 0.25 };
         let known = self.measured - self.unexplained.max(self.in_doubt).max(0.0) - optional - slack;
@@ -119,7 +119,7 @@ impl Meter {
     }
 }
 
-/// No tokenizer gets by with fewer. Some beat o200k by far on digits or on other scripts, so the length counts too.
+/// A lower bound under any tokenizer. Some beat o200k by far on digits or other scripts, so the length caps it too.
 fn fewest_tokens(entry: &Entry) -> f64 {
     const MOST_CHARS_PER_TOKEN: f64 = 4.5;
     (entry.tokens as f64).min(entry.text().chars().count() as f64 / MOST_CHARS_PER_TOKEN) * 0.7

@@ -1,4 +1,4 @@
-//! Words the one notice that takes back all the file text which the context still passes off as current.
+//! Writes the notice that tells the model which file text in the context is no longer current.
 
 use std::{collections::HashMap, fmt::Write, ops::Range};
 
@@ -21,7 +21,7 @@ const LONGEST_DIFF_BYTES: usize = 6_000;
 /// Once the notice is this long, each further file gets only a line.
 const LONGEST_NOTICE_BYTES: usize = 3 * LONGEST_DIFF_BYTES;
 
-/// The ledger must be up to date with `files`.
+/// The notice that is due, if any. The ledger must be up to date with `files`.
 pub fn owed(view: &View, files: &Files, branch: Option<String>, secrets: &Secrets) -> Option<Note> {
     let mut notice = Notice { view, text: String::new(), excerpts: Vec::new() };
     let new_branch = branch.filter(|branch| view.branch.is_untold || view.branch.name.as_ref() != Some(branch));
@@ -109,7 +109,7 @@ impl Notice<'_> {
         self.excerpts.push(Excerpt { tells: tells.collect(), ..Excerpt::of(path, now, kind, spans) });
     }
 
-    /// A pinned file must stay in the context, so its current lines follow, unless they would outgrow the pin.
+    /// Reports a change without a diff. For a pinned file, adds the current lines, unless they have grown too much.
     fn tell_without_diff(&mut self, path: &str, what: &str, known: &FileKnowledge, now: &Snapshot) -> Vec<Span> {
         let lines =
             if self.view.pinned_files.contains(path) && !known.guarded { lost_lines(known, now) } else { Vec::new() };

@@ -5,22 +5,22 @@ use super::{Budget, Entry, FileKnowledge, View, refresh};
 /// The protected tail reaches back no further than this.
 const PROTECTED_STEPS: f64 = 6.0;
 
-/// How long a file of the usual size stays in the working set after it was changed, after it was read for the prompt
-/// in hand, and after it was read for one that is over.
+/// How long a file of the usual size stays in the working set after it was changed, after it was read for the current
+/// prompt, and after it was read for an earlier prompt.
 const CHANGED_STEPS: f64 = 24.0;
 const READ_STEPS: f64 = 18.0;
 const READ_EARLIER_STEPS: f64 = 8.0;
 const USUAL_FILE_BYTES: f64 = 14_000.0;
 
-/// Whatever the sizes of the file and the window, a change keeps it this long, and a plan with open items that long.
+/// Whatever the sizes of file and window, the least that a changed file stays, and below, a plan with open items.
 const LEAST_CHANGED_STEPS: f64 = 12.0;
 const PLAN_STEPS: f64 = 32.0;
 
-/// A file that the model has come back to stays this many times its longest absence, up to that many steps.
+/// A file that the model has returned to stays this many times its longest absence, up to `MOST_RETURN_STEPS`.
 const RETURN_MARGIN: f64 = 1.5;
 const MOST_RETURN_STEPS: f64 = 30.0;
 
-/// The limit on all of those when the window is full.
+/// The cap on all the ages above when the window is full.
 const STEPS_WHEN_FULL: u64 = 15;
 
 /// How old a step must be to become a line in a digest.
@@ -36,7 +36,7 @@ pub struct Policy {
     retention: f64,
     pub refresh_limits: refresh::TokenLimits,
     pub outline_tokens: u64,
-    /// Whether dead copies go even from the protected tail.
+    /// Whether stale and superseded copies are pruned even from the protected tail.
     pub dead_in_tail: bool,
 }
 
@@ -57,12 +57,12 @@ impl Policy {
         Self { working_set_steps: STEPS_WHEN_FULL, ..Self::making_room(budget, refresh_tokens) }
     }
 
-    /// The user asked for space, so dead copies are not replaced by current ones.
+    /// For `/prune`. The user wants a smaller context, so pruned copies are not replaced by current ones.
     pub fn manual(budget: &Budget) -> Self {
         Self::making_room(budget, 0)
     }
 
-    /// Nothing stays for having been used lately.
+    /// For `/approve clear`: recent use protects nothing.
     pub fn clearing(budget: &Budget) -> Self {
         Self { protected_tokens: 0, working_set_steps: 0, ..Self::manual(budget) }
     }
@@ -88,7 +88,8 @@ impl Policy {
         (OUTLINE_STEPS * self.retention) as u64
     }
 
-    /// It stays through the turn of its own prompt, and then as long as a file that was read for an earlier one.
+    /// Whether an attachment stays: through its own turn, and then as long as a file that was read for an earlier
+    /// prompt.
     pub fn keeps_attachment(&self, view: &View, entry: &Entry) -> bool {
         entry.step >= view.step_at_last_prompt || view.step - entry.step <= (READ_EARLIER_STEPS * self.retention) as u64
     }
@@ -110,8 +111,8 @@ impl Policy {
             || (within(file.last_changed, PLAN_STEPS) && file.has_open_items())
     }
 
-    /// Each request pays for a file's size, while having to read it again is about as bad for any. So a small file
-    /// stays longer than a large one.
+    /// The factor on how long a file stays. A small one stays longer: it costs less to keep, and rereading any file
+    /// costs a step.
     fn retention(&self, file: &FileKnowledge) -> f64 {
         (USUAL_FILE_BYTES / file.shown_bytes().max(1) as f64).sqrt().clamp(0.6, 3.0) * self.retention
     }

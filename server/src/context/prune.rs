@@ -19,7 +19,7 @@ use crate::log::record::{Stub, Topic, Trigger};
 /// A stub must save this much, unless what it replaces is file text that would mislead.
 const WORTHWHILE_TOKENS: i64 = 20;
 
-/// What was pruned to more than this was only clipped, and can be pruned again.
+/// A pruned entry larger than this was only clipped, and can be pruned again.
 const LARGEST_STUB: u64 = 120;
 
 #[derive(Debug, Clone)]
@@ -28,14 +28,14 @@ pub struct Candidate {
     pub entries: Range<usize>,
     /// The first entry that changes if it is taken.
     pub rewrites_from: usize,
-    /// In the provider's tokens, after the stub and any refreshed lines. A digest's comes on top of its members'.
+    /// The provider's tokens saved, net of the stub and refreshed lines. A digest's gain adds to that of its stubs.
     pub gain: i64,
     pub is_digest: bool,
     draft: Draft,
 }
 
 impl Candidate {
-    /// The ids under which its rent is kept: a stub's entry, or the replies that a digest merges.
+    /// The ids under which its carrying cost is tracked: a stub's entry, or the replies that a digest merges.
     pub(super) fn ids(&self, view: &View) -> impl Iterator<Item = u64> {
         let entries = view.entries[self.entries.clone()].iter();
         entries.filter(|entry| !self.is_digest || entry.is_reply()).map(|entry| entry.id)
@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
         growth
     }
 
-    /// What it would weigh to show again the lines of the file that leave with the entry.
+    /// The tokens needed to show the file's current lines in place of those in this entry.
     fn refresh_size(&self, entry: &Entry, held: &Held) -> u64 {
         let bytes = entry.text().len() + entry.call().map_or(0, |call| call.arguments.len());
         self.view.size_of(entry) * held.refresh_bytes as u64 / bytes.max(1) as u64
@@ -153,7 +153,7 @@ impl<'a> Planner<'a> {
         refresh::choose(self.view, sizes, self.policy.refresh_limits)
     }
 
-    /// For each entry that takes lines back, the entries that show them.
+    /// For each entry that reports changed lines, the entries that show the old lines.
     fn corrected_by(&self) -> HashMap<u64, BTreeSet<u64>> {
         let mut corrected: HashMap<u64, BTreeSet<u64>> = HashMap::new();
         for held in self.copies.all() {
@@ -184,14 +184,14 @@ impl<'a> Planner<'a> {
                 continue;
             }
             if entry.outline_of.is_some() && is_stale {
-                // It is written anew.
+                // A stale outline is written again, so removing it saves nothing.
                 gain = 0;
             }
             for held in self.copies.real(entry.id).filter(|held| refreshed.contains(held.path)) {
                 gain -= self.refresh_size(entry, held) as i64;
             }
-            // What takes lines back goes only together with the copies that show them, or a notice would have to
-            // follow. That is still cheaper than an edit, but not than a notice.
+            // Prune a notice only together with the stale copies that it corrects, or it would be sent again. An edit's
+            // result may go alone, since the notice that replaces it is smaller.
             let corrected = || corrected_by.get(&entry.id).into_iter().flatten();
             if !entry.is_result() && corrected().any(|id| !starts.contains_key(id)) {
                 continue;
@@ -248,7 +248,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Such output is a read by other means. One that only quotes a few lines, as a compiler does, is worth more.
+/// Whether a command's output is mostly stale file text, as from `cat`. A compiler's few quoted lines are not.
 pub(super) fn is_mostly_stale_text(entry: &Entry, copies: &[Held]) -> bool {
     let stale = copies.iter().filter(|held| held.state == CopyState::Stale);
     let bytes: usize = stale.flat_map(|held| &held.copy.pieces).map(|piece| piece.shown.bytes()).sum();
@@ -282,7 +282,7 @@ impl Plan {
         stubs.map(|stub| stub.rewrites_from).min().unwrap_or(self.tail_start)
     }
 
-    /// Leaves all before `index` as it is.
+    /// Keeps only the candidates that change no entry before `index`.
     pub fn starting_at(mut self, index: usize) -> Self {
         self.candidates.retain(|candidate| candidate.rewrites_from >= index);
         self

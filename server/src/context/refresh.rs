@@ -15,7 +15,7 @@ use crate::{
     text::{Snapshot, is_notebook, ranges},
 };
 
-/// A refreshed copy runs on through this many lines that it need not show, to stay in one piece.
+/// A refreshed copy fills gaps of up to this many lines, to stay in one piece.
 const BRIDGED_LINES: usize = 12;
 
 /// How much the current copies may weigh. Pinned files get theirs regardless.
@@ -24,11 +24,11 @@ pub struct TokenLimits {
     pub for_any: u64,
     /// On top of that, for the files that the open prompt is about.
     pub for_focus: u64,
-    /// And for what is attached to it.
+    /// A separate allowance for the files attached to the open prompt.
     pub for_attached: u64,
 }
 
-/// Pinned files; then, as far as they fit, those that the open prompt is about, and the most recently used.
+/// Chooses the files to refresh: pinned ones; then, as far as they fit, the open prompt's and the most recently used.
 pub fn choose(view: &View, weights: HashMap<&str, u64>, mut limits: TokenLimits) -> HashSet<String> {
     let mut weights = Vec::from_iter(weights);
     weights.sort_by_key(|&(path, _)| {
@@ -55,9 +55,9 @@ pub fn choose(view: &View, weights: HashMap<&str, u64>, mut limits: TokenLimits)
 pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, paths: &HashSet<String>) -> Vec<Note> {
     let mut wanted: Vec<_> =
         paths.iter().filter_map(|path| Some((path, view.ledger.get(path)?, files.get(path)?))).collect();
-    // The least recently used come first, as they are the likeliest to stay as they are.
+    // The least recently used come first: they are the least likely to change, which keeps more of the cache.
     wanted.sort_by_key(|(path, known, _)| (known.last_used, *path));
-    // Between a notebook's lines of code lie its plots.
+    // Notebooks are not refreshed, since their raw lines include outputs such as encoded plots.
     wanted.retain(|(path, ..)| !is_notebook(path));
     let mut notes = Vec::new();
     for (path, known, file) in wanted.into_iter().filter(|(_, known, file)| known.is_up_to_date(Some(file))) {
@@ -73,12 +73,12 @@ pub fn notes(view: &View, files: &Files, gone: &HashSet<u64>, paths: &HashSet<St
     notes
 }
 
-/// Of a guarded file, only the lines that the model was allowed to read, and that are unchanged.
+/// The lines to refresh. For a guarded file, only unchanged lines that the model was allowed to read.
 fn leaving_lines(known: &FileKnowledge, gone: &HashSet<u64>, file: &Snapshot) -> Vec<Range<usize>> {
     let (leaving, staying): (Vec<&Copy>, Vec<&Copy>) = known.real_copies().partition(|copy| gone.contains(&copy.entry));
     let still_shown = ranges::merged(staying.into_iter().flat_map(Copy::standing), 0);
     if known.guarded {
-        // An edit's lines may hold more than its arguments did.
+        // An edit's copy may cover more text than the model itself wrote, so it does not count.
         let allowed = leaving.into_iter().filter(|copy| copy.kind != ExcerptKind::Edited).flat_map(Copy::standing);
         let allowed = allowed.filter(|lines| lines.end <= file.line_count());
         return ranges::without(&ranges::merged(allowed, 0), &still_shown);
@@ -87,7 +87,7 @@ fn leaving_lines(known: &FileKnowledge, gone: &HashSet<u64>, file: &Snapshot) ->
     whole_ranges(ranges::without(&leaving, &still_shown), file)
 }
 
-/// Few ranges that hold these lines, and none that is only blank.
+/// Merges the lines into a few ranges, and drops those that are entirely blank.
 pub fn whole_ranges(lines: impl IntoIterator<Item = Range<usize>>, file: &Snapshot) -> Vec<Range<usize>> {
     let in_file = lines.into_iter().map(|lines| lines.start..lines.end.min(file.line_count()));
     let mut whole = ranges::merged(in_file, BRIDGED_LINES);

@@ -11,7 +11,7 @@ use crate::{
 const MOST_NAMED: usize = 30;
 const PROMPT_CHARS: usize = 80;
 
-/// What has gone, or come back, since the branch last told of it. So a rewind past such a note has it told again.
+/// A note on the changes reverted or restored since the branch's last such note. A rewind past a note repeats it.
 pub fn news(conversation: &Conversation) -> Option<Note> {
     let all = &conversation.files.reversals;
     if all.is_empty() {
@@ -19,7 +19,7 @@ pub fn news(conversation: &Conversation) -> Option<Note> {
     }
     let told_through = conversation.branch.iter().rev().find_map(|record| match &record.body {
         Body::Note(Note { about: Topic::Reversals { through }, .. }) => Some(*through),
-        // An earlier release told of each at once.
+        // Earlier releases told the model of each revert in the revert's own record.
         Body::Revert(_) => Some(record.id),
         _ => None,
     });
@@ -35,13 +35,13 @@ pub fn news(conversation: &Conversation) -> Option<Note> {
     (!lines.is_empty()).then(|| Note::new(about, lines.join("\n"), Vec::new()))
 }
 
-/// For a checkpoint, a line for each turn.
+/// The reverts that still hold, for a checkpoint: a line for each turn.
 pub fn in_force(conversation: &Conversation) -> Vec<String> {
     let holding: Vec<&Reversal> = conversation.files.reversals.values().filter(|reversal| reversal.holds()).collect();
     describe(conversation, &holding).into_iter().map(|which| format!("- {which}")).collect()
 }
 
-/// One for each turn. Those that a rewind has left behind are unknown to the model.
+/// One description for each turn. Rewound turns are skipped, since the model no longer knows them.
 fn describe(conversation: &Conversation, reversals: &[&Reversal]) -> Vec<String> {
     let mut places: BTreeMap<u64, BTreeSet<String>> = BTreeMap::new();
     for reversal in reversals {

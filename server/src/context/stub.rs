@@ -34,7 +34,7 @@ pub enum Reason {
     Refused,
 }
 
-/// A stub whose tokens are not counted yet: most are weighed at every step and never used.
+/// A stub whose tokens are not counted yet, since most are only estimated at each step and never used.
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
     id: u64,
@@ -78,8 +78,8 @@ impl Draft {
         draft
     }
 
-    /// An edit's arguments would pass for the file's text, and long ones are most of a step. Shortened arguments would
-    /// break the tool's schema and be imitated, so such a call goes whole.
+    /// An empty stub. The call is removed too if it is an edit, whose arguments would pass for file text, or is long.
+    /// Shortened arguments would break the tool's schema, and the model would imitate them.
     fn of(entry: &Entry) -> Self {
         let Some(call) = entry.call() else { return Self { id: entry.id, ..Self::default() } };
         let removes_call = entry.kind() == EntryKind::Edits || call.arguments.len() > LONGEST_KEPT_ARGUMENTS;
@@ -94,7 +94,7 @@ impl Draft {
         Self::keeping(entry, text, if entry.is_applied_edit() { &[] } else { copies })
     }
 
-    /// For a text that still shows lines of these copies.
+    /// A stub with the given text, which still shows lines of these copies.
     pub fn keeping(entry: &Entry, mut text: String, copies: &[Held]) -> Self {
         let draft = Self::of(entry);
         if let (true, Source::Result { title, .. }) = (draft.removes_call, &entry.source) {
@@ -114,7 +114,7 @@ impl Draft {
                 "" => continue,
                 said => format!("said: {said}"),
             };
-            // A command stays in its place, since it matters what came before it.
+            // Order matters for commands, so one merges only with the line just before it.
             let earlier = if entry.kind() == EntryKind::Commands { lines.len().saturating_sub(1) } else { 0 };
             match lines[earlier..].iter_mut().find(|(same, _)| *same == line) {
                 Some((_, ids)) => ids.extend(entry.is_result().then_some(entry.id)),
@@ -164,7 +164,7 @@ impl Draft {
         outline.join("\n")
     }
 
-    /// A line of file text goes on being followed. One that is no longer current is not quoted.
+    /// Quotes a line in the stub, and keeps tracking any file text in it. `None` if that text is stale.
     fn quote(&mut self, line: &str, max_chars: usize, copies: &[Held]) -> Option<String> {
         for excerpt in excerpts_in_line(line, copies)? {
             if !self.files.contains(&excerpt) {
@@ -186,7 +186,7 @@ impl Draft {
     pub fn finish(self) -> Stub {
         let tokens = self.tokens(tokens::count);
         let Self { id, through, text, keeps, files, removes_call, .. } = self;
-        // For a release that cannot remove a call.
+        // An older release that reads this log cannot remove a call, so give it empty arguments.
         let arguments = removes_call.then(|| "{}".into());
         Stub { id, through, text: text.into(), arguments, removes_call, keeps, files, tokens }
     }

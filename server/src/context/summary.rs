@@ -1,4 +1,4 @@
-//! The request for a summary, and the gate that its answer must pass.
+//! The request for a summary, and the checks that its answer must pass.
 
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
@@ -61,7 +61,7 @@ impl Transcript {
             EntryKind::Commands => prune::is_mostly_stale_text(entry, copies.of(entry.id)),
             _ => copies.of(entry.id).iter().any(|held| held.state != CopyState::Fresh),
         };
-        // A current copy that the open prompt is not about says nothing of what was done.
+        // A refreshed copy of a file unrelated to the open prompt adds nothing to the summary.
         let is_bystander = |entry: &Entry| {
             matches!(entry.source, Source::Note(Topic::Refresh { .. }))
                 && !copies.real(entry.id).any(|held| view.focus.is_about(held.path))

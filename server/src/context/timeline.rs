@@ -17,7 +17,7 @@ pub struct Timelines {
     by_path: BTreeMap<String, Arc<Timeline>>,
     /// Where each file that others have moved is now.
     moved: HashMap<String, String>,
-    /// All that tools have made, in order.
+    /// All edits that tools have made, in order.
     edits: Vec<FileChange>,
     /// The records of what commands have changed.
     commands: Vec<Arc<Record>>,
@@ -36,7 +36,7 @@ pub struct Timeline {
 
 #[derive(Clone)]
 pub struct Step {
-    /// Of its record.
+    /// The id of its record.
     pub id: u64,
     pub event: Event,
 }
@@ -44,11 +44,11 @@ pub struct Step {
 #[derive(Clone)]
 pub enum Event {
     Changed(FileChange),
-    /// Or restored.
+    /// A revert, take-back, rewind or restore.
     WentBack(Arc<GoingBack>),
     Noticed(Option<FileVersion>),
     Kept(Arc<[ChangedLines]>),
-    /// All was kept, but for these hunks.
+    /// The user kept all changes except these hunks.
     Reviewed(Arc<[Hunk]>),
 }
 
@@ -58,9 +58,9 @@ pub struct Reversal {
     pub path: String,
     /// Absent if an earlier release did it, and so stored nothing to restore.
     pub record: Option<Arc<GoingBack>>,
-    /// Those that it took changes of.
+    /// The turns whose changes it undid.
     pub turns: BTreeSet<u64>,
-    /// The records by which it came to hold, ceased to, held again, and so on.
+    /// The ids of the records at which it took effect, was undone, took effect again, and so on.
     flips: Vec<u64>,
     pub is_restored: bool,
 }
@@ -91,7 +91,7 @@ impl Timeline {
         self.changes().find(|change| change.is_open()).map(FileChange::id)
     }
 
-    /// The first change that has been gone back on. It may come back.
+    /// The first change that has been undone, even in part. A restore may bring it back.
     pub fn first_undone(&self) -> Option<u64> {
         let involved =
             |step: &Step| if let Event::WentBack(done) = &step.event { done.involved().pop_first() } else { None };
@@ -108,13 +108,13 @@ impl Timeline {
         Vec::from_iter(&self.turns_of(gone) - &left.map(FileChange::turn).collect())
     }
 
-    /// The turns of which nothing was left, and that these changes belong to.
+    /// The fully reverted turns that restoring these changes would bring back.
     pub fn turns_revived_by(&self, back: &BTreeSet<u64>) -> Vec<u64> {
         let left = self.changes().filter(|change| !change.is_reverted).map(FileChange::turn);
         Vec::from_iter(&self.turns_of(back) - &left.collect())
     }
 
-    /// What the file was last known to be. `None` if no step tells.
+    /// The file's last known version: `Some(None)` if it was deleted, `None` if no step records one.
     pub fn last_version(&self) -> Option<Option<FileVersion>> {
         self.steps.iter().rev().find_map(|step| match &step.event {
             Event::Noticed(version) => Some(*version),
@@ -169,7 +169,7 @@ impl Timelines {
         self.iter().flat_map(|(path, timeline)| timeline.changes().map(move |change| (path, change)))
     }
 
-    /// Each with its record, oldest first.
+    /// What each command has changed, with its record, oldest first.
     pub fn commands(&self) -> impl DoubleEndedIterator<Item = (&Record, &CommandChanges)> {
         self.commands.iter().filter_map(|record| match &record.body {
             Body::CommandChanges(changes) => Some((&**record, changes)),
@@ -177,7 +177,7 @@ impl Timelines {
         })
     }
 
-    /// Each with its turn.
+    /// The changes that cannot be reverted, each with its turn.
     pub fn uncovered(&self) -> impl Iterator<Item = (u64, &Uncovered)> {
         self.commands().flat_map(|(record, changes)| changes.uncovered.iter().map(|each| (record.turn, each)))
     }

@@ -9,7 +9,7 @@ use super::{
     prune::{Candidate, Plan},
 };
 
-/// A prune also risks that the model needs something again, so its rewrite counts for somewhat more than it costs.
+/// The factor by which a prune's cost is inflated, for the risk that the model needs the pruned text again.
 const RELUCTANCE: f64 = 1.3;
 
 /// As multiples of the price of an uncached input token.

@@ -22,12 +22,12 @@ use crate::{
     workspace::{BufferEditor, Place, Saves, Workspace, same_lines},
 };
 
-// For one command.
+// Limits for a single command.
 const MOST_FILES: usize = 20_000;
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_NAMED: usize = 100;
 
-/// Begins before a command, and ends after it.
+/// Watches the workspace from before a command until after it.
 pub struct CommandWatch {
     history: Arc<History>,
     workspace: Arc<Workspace>,
@@ -60,11 +60,11 @@ impl CommandWatch {
         Ok(Self { typed: typed.collect(), history, workspace, registration, baseline, saves, words, named })
     }
 
-    /// A file that the command changed both before and after someone else did has a change in two records.
+    /// The command's changes. A file that it changed both before and after someone else did appears in two records.
     pub fn end(&self, editor: &dyn BufferEditor) -> Result<Vec<CommandChanges>> {
         let Differences { mut files, folders_made, folders_removed, unseen_gone } =
             self.history.scanner.differences(&self.baseline)?;
-        // What was there before matters most.
+        // Existing files come first, so that the limits cut off new files rather than them.
         files.sort_by_key(|difference| difference.old.is_none());
         let mut tally = Tally {
             watch: self,
@@ -209,7 +209,7 @@ impl Tally<'_> {
     }
 }
 
-/// The way from `old` to `new`, without the writes that Thresh has announced.
+/// The command's own transitions from `old` to `new`, leaving out the writes that Thresh announced meanwhile.
 fn own_steps(
     old: Option<FileVersion>,
     new: Option<FileVersion>,
@@ -219,7 +219,7 @@ fn own_steps(
     let (mut steps, mut reached) = (Vec::new(), old);
     for (index, &[before, after]) in writes.iter().enumerate() {
         let found_next = writes.get(index + 1).map_or(new, |[before, _]| *before);
-        // It came before the command's baseline, or it failed.
+        // The write came before the command's baseline, or failed.
         if same(after, reached) || same(before, found_next) {
             continue;
         }

@@ -18,10 +18,10 @@ use crate::{
 /// For a buffer that has no file, and for a file that has yet to be created.
 const USUAL_MODE: u32 = 0o644;
 
-/// Where there is no file, there is no content.
+/// A file's bytes, version and decoded text. A missing file is represented by `None`.
 #[derive(Clone)]
 pub struct Content {
-    /// Of a link, its target.
+    /// For a symbolic link, its target.
     pub bytes: Arc<[u8]>,
     pub version: FileVersion,
     /// Absent for a binary file or a link.
@@ -47,7 +47,7 @@ impl Content {
         Ok(Self::of_bytes(bytes, version.mode, version.link))
     }
 
-    /// A link is not followed, and a folder is no file.
+    /// Reads the file without following a link. `None` if it is missing, or a folder.
     pub fn on_disk(path: &Path) -> Result<Option<Self>> {
         let metadata = match path.symlink_metadata() {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
@@ -62,7 +62,7 @@ impl Content {
         content.map(|content| content.version)
     }
 
-    /// What is no text has no lines, like a file that does not exist.
+    /// The content's text. It is empty for a binary file, a link or a missing file.
     pub fn lines_of(content: Option<&Self>) -> Arc<Snapshot> {
         content
             .and_then(|content| content.text.as_ref())

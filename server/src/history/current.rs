@@ -14,7 +14,7 @@ use crate::{
 pub struct CurrentFile {
     pub place: Place,
     pub disk: Option<Content>,
-    /// From before `disk` was read.
+    /// Taken before `disk` was read, so that any later change is detected.
     pub stamp: Option<Stamp>,
     pub document: Option<Document>,
     /// The buffer, where it differs from the disk: it has unsaved changes, or the editor decodes the file otherwise.
@@ -55,12 +55,12 @@ impl CurrentFile {
         self.document.as_ref()?.untouched()
     }
 
-    /// Of the buffer that the shown lines are those of.
+    /// The editor's version number of the buffer, if the text comes from one.
     pub fn buffer_version(&self) -> Option<i32> {
         if let Origin::Buffer { version, .. } = self.document.as_ref()?.origin { Some(version) } else { None }
     }
 
-    /// Whether a folder has taken the file's place, or something else that of a folder above it.
+    /// Whether the path is now a folder, or one of its ancestors is no longer a folder.
     pub fn is_obstructed(path: &Path) -> bool {
         let kind = |path: &Path| path.symlink_metadata().ok().map(|metadata| metadata.file_type());
         kind(path).is_some_and(|kind| kind.is_dir())

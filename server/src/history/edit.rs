@@ -20,7 +20,7 @@ pub struct Edit<'a> {
 }
 
 impl History {
-    /// Gives the edit's record, as far as the file tells.
+    /// Stores both versions, and gives the edit's record with the fields that the file determines.
     pub fn before_edit(&self, &Edit { place, old, new }: &Edit) -> Result<Change> {
         let disk = place.path.as_deref().and_then(|path| Content::on_disk(path).ok()?);
         let (on_disk, format) =

@@ -124,7 +124,7 @@ enum Site {
 fn find(hunk: &Hunk, text: &Snapshot, expected: usize) -> Site {
     let [before, old, new, after] =
         [Part::Before, Part::Old, Part::New, Part::After].map(|part| hunk.line_hashes(part));
-    // No neighbours means the edge of the file.
+    // Empty context means that the hunk was at the start or end of the file.
     let follows =
         |start: usize, before: &[Hash]| text.hashes()[..start].ends_with(before) && (start == 0 || !before.is_empty());
     let precedes =
@@ -148,7 +148,7 @@ fn find(hunk: &Hunk, text: &Snapshot, expected: usize) -> Site {
             (!before.is_empty() && follows(at, &before)) || (!after.is_empty() && precedes(at + new.len(), &after));
         has_neighbours && fit(&new, at) == 0 && fit(&old, at) == 0 && at.abs_diff(start) > before.len() + after.len()
     };
-    // Where the neighbours stand around other lines, and nearer to the hunk's old place, what was found is a twin.
+    // If the context also surrounds other lines nearer to the hunk's old place, the match is a look-alike.
     let is_twin =
         starts().any(|at| is_edited_site(at) && (new_fit == 0 || at.abs_diff(expected) < start.abs_diff(expected)));
     match (new_fit, old_fit) {

@@ -9,7 +9,7 @@ use std::{
 use super::Content;
 use crate::{fs::is_surely_before, text::Hash};
 
-/// How much of the lines of each a moved file and its new place must share.
+/// The fraction of lines that a file must share with a missing one to count as that file, moved.
 const LEAST_SHARE: f64 = 0.6;
 
 /// Beyond this many comparisons, only files of the same name or the same bytes are compared.
@@ -19,9 +19,9 @@ const MOST_COMPARISONS: usize = 10_000;
 pub struct Missing {
     pub name: String,
     pub content: Content,
-    /// The agent changed it after this. An older file is only its like.
+    /// The earliest time of the agent's last change. A file older than this cannot be the moved one.
     pub since: SystemTime,
-    /// The agent's last change to it was over by then.
+    /// The latest time of the agent's last change.
     pub until: SystemTime,
 }
 

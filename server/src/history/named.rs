@@ -16,7 +16,7 @@ use crate::fs::{Stamp, resolve_links};
 const MOST_FILES_WITHIN: usize = 5_000;
 
 pub(super) struct Named {
-    /// Each path that a word names, as it was before the command.
+    /// Each path that the command line names, with its stamp before the command.
     paths: BTreeMap<PathBuf, Stamp>,
     /// What the named folders in the workspace held.
     within: Vec<PathBuf>,
@@ -45,7 +45,7 @@ impl Named {
         self.paths.keys()
     }
 
-    /// Together with `others` that the scan has missed. A folder that is gone stands for all that it held.
+    /// The named paths that no longer exist, plus `others`. A deleted folder stands for all that it held.
     pub fn gone(&self, others: Vec<PathBuf>) -> Vec<PathBuf> {
         let named = self.paths().chain(&self.within).filter(|path| path.symlink_metadata().is_err());
         let gone: BTreeSet<PathBuf> = named.cloned().chain(others).filter(|path| !is_generated(path)).collect();

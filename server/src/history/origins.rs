@@ -18,7 +18,7 @@ pub(super) enum Origin<'a> {
 
 pub(super) struct Origins<'a> {
     began: SystemTime,
-    /// A move between two disks looks like a copy that keeps the date.
+    /// The command line has `mv` or the like. A move across disks otherwise looks like a copy that keeps the date.
     command_moves: bool,
     by_hash: HashMap<Hash, &'a Path>,
     by_inode: HashMap<u64, &'a Path>,

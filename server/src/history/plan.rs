@@ -27,7 +27,7 @@ pub struct FileHistory<'a> {
 
 #[derive(Clone)]
 pub enum Wish {
-    /// These changes, whether or not they have been kept.
+    /// Undo these changes, whether or not they have been kept.
     Revert(BTreeSet<u64>),
     /// All that is left to review.
     TakeBackAll,
@@ -36,7 +36,7 @@ pub enum Wish {
 }
 
 impl Wish {
-    /// Whether the change may be undone by it.
+    /// Whether this wish may undo the change.
     pub fn covers(&self, change: &FileChange) -> bool {
         match self {
             Self::Revert(changes) => changes.contains(&change.id()),
@@ -53,11 +53,11 @@ pub struct Plan {
     pub lines: Selection,
     /// The changes of which nothing is left afterwards.
     pub gone: BTreeSet<u64>,
-    /// Of a single hunk.
+    /// The hunk's line, if a single hunk is taken back.
     pub line: Option<usize>,
 }
 
-/// A buffer with unsaved changes and the file beneath it have each missed some of the changes.
+/// Which text of a file: what the user sees, or the disk beneath an unsaved buffer. Each may lack some changes.
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
     Shown,
@@ -76,7 +76,7 @@ impl FileHistory<'_> {
         found.context("That change is no longer as it was shown. Look at it again.")
     }
 
-    /// The agent's lines that the user sees, as far as they may have been gone back on.
+    /// The agent's line changes that are present in what the user sees, from the first open or undone change on.
     pub fn lines_in_force(&self) -> Result<Selection> {
         Ok(self.weave(Side::Shown, u64::MAX)?.in_force())
     }
@@ -88,7 +88,7 @@ impl FileHistory<'_> {
         has_it(Side::Shown) && !has_it(Side::Beneath)
     }
 
-    /// The text as it is now but for later turns, without and with these changes.
+    /// The current text with later changes undone: first without, then with `changes`.
     pub fn around(&self, changes: &BTreeSet<u64>) -> Result<(String, String)> {
         let (first, last) = changes.first().zip(changes.last()).context("there is no change")?;
         let mut weave = self.weave(Side::Shown, *first)?;
@@ -145,7 +145,7 @@ impl FileHistory<'_> {
         }
     }
 
-    /// It reaches back to the change `first` at least, and ends with the text as it is now.
+    /// Builds a weave from the change `first`, or earlier, up to the current text.
     fn weave(&self, side: Side, first: u64) -> Result<Weave> {
         let start =
             [self.timeline.first_open(), self.timeline.first_undone()].into_iter().flatten().fold(first, u64::min);
@@ -207,7 +207,7 @@ impl Undoing<'_> {
         };
 
         let text = weave.text();
-        // One hunk takes the rest of its changes along only as far as the file cannot exist without it.
+        // Taking back one hunk leaves the file's mode, encoding and existence alone, unless it empties the file.
         let reshapes =
             |change: &&FileChange| self.hunk.is_none() || (text.is_empty() && lines.changes().contains(&change.id()));
         let transitions: Vec<&Transition> =
@@ -223,11 +223,11 @@ fn revert(weave: &mut Weave, changes: &BTreeSet<u64>) -> Result<Selection> {
     let lines = weave.in_force().of_changes(changes);
     weave.check(&lines)?;
     weave.undo(&lines);
-    // The change may be gone only for now, as in a stash. By these lines it is noticed when it comes back.
+    // The change may be absent only for now, as after `git stash`. Log its lines, to notice if it comes back.
     Ok(if lines.is_empty() { weave.ever_changed().of_changes(changes) } else { lines })
 }
 
-/// Taking back a hunk may bring an earlier one to light.
+/// Takes back hunks until none is left, since removing one may uncover an earlier one.
 fn take_back_all(weave: &mut Weave) -> Result<Selection> {
     let mut all = Selection::default();
     loop {
@@ -249,7 +249,7 @@ fn take_back_all(weave: &mut Weave) -> Result<Selection> {
     }
 }
 
-/// A buffer can only hold text. Where its file goes, it is left empty.
+/// Adapts `wanted` to an unsaved buffer, which can hold only text. A file to be deleted leaves it empty.
 fn in_buffer(buffer: Option<&Content>, wanted: Option<Content>) -> Result<Option<Content>> {
     if wanted.as_ref().is_some_and(|wanted| wanted.text.is_none()) {
         bail!("it has unsaved changes");

@@ -32,7 +32,7 @@ struct Replay {
 
 pub(super) struct Versions<'a> {
     pub copies: &'a Copies,
-    /// It may be the only copy of the last version.
+    /// The file's current content, which may be the only copy of its last version.
     pub current: Option<&'a Content>,
 }
 

@@ -1,4 +1,4 @@
-//! The commands that run now, in any session of any process, and what each must know of the others' work.
+//! Tracks the commands running in all sessions and processes, so that none is blamed for others' changes.
 //!
 //! Each has a file, which it keeps locked. Whoever changes the workspace meanwhile appends a line to it. A file that
 //! nobody has locked was left by a process that was killed during a command.
@@ -22,7 +22,7 @@ pub struct Running {
     folder: PathBuf,
 }
 
-/// A command's own file, which goes with it.
+/// A running command's locked file, which is deleted on drop.
 pub(super) struct Registration {
     path: PathBuf,
     session: String,
@@ -38,7 +38,7 @@ enum Line {
         roots: Vec<PathBuf>,
         time: SystemTime,
     },
-    /// With the files that changed while both ran.
+    /// `shared` has the files that changed while this command and another both ran.
     Ended {
         session: String,
         shared: Vec<PathBuf>,
@@ -57,7 +57,7 @@ pub(super) struct Meanwhile {
     pub writes: HashMap<PathBuf, Vec<[Option<FileVersion>; 2]>>,
     /// Files that changed during a command that has ended.
     shared: HashSet<PathBuf>,
-    /// By session, the commands that have not.
+    /// By session, the roots and start time of each command that is still running.
     still_running: HashMap<String, (Vec<PathBuf>, SystemTime)>,
 }
 
@@ -105,7 +105,7 @@ impl Running {
 
     fn tell_all(&self, line: &Line, own: Option<&Path>) {
         for other in self.others(own) {
-            // It may just have ended.
+            // The other command may just have ended.
             _ = append(&other, line);
         }
     }

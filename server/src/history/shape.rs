@@ -1,4 +1,4 @@
-//! Takes back what a change did beside its lines: to a file's being there, its kind, its encoding and its mode.
+//! Undoes what a change did apart from its lines: to a file's existence, kind, encoding and mode.
 
 use std::collections::HashSet;
 
@@ -44,7 +44,7 @@ impl Shape {
     }
 }
 
-/// `text` has the file's lines without those of the transitions, which are oldest first.
+/// The content with the transitions (oldest first) undone. `text` already has their lines undone.
 pub(super) fn without(
     now: Option<&Content>,
     text: String,
@@ -113,7 +113,7 @@ fn is_conversion(old: Option<&Content>, new: Option<&Content>, result: &str) -> 
         || old_format.has_bom() != new_format.has_bom()
 }
 
-/// Whether the result has lines that the change had re-read in another encoding, beside others that are typed in that.
+/// Whether the encoding changed, and `result` has non-ASCII lines that only the old version had.
 fn has_lines_only_of(old: Option<&Content>, new: Option<&Content>, result: &str) -> bool {
     let format_of = |content: Option<&Content>| Some(content?.text.as_ref()?.1);
     let [old_lines, new_lines] = [old, new].map(Content::lines_of);

@@ -13,16 +13,16 @@ use crate::{fs::create_private_folder, text::Hash};
 
 const MOST_BYTES: u64 = 1 << 30;
 
-/// No file takes less of a disk.
+/// The least disk space that a file takes.
 const BLOCK_BYTES: u64 = 4 << 10;
 
-/// A copy is stored before the record that names it.
+/// Younger copies are never evicted, since the record that needs one is logged only after it is stored.
 const TIME_TO_LOG: Duration = Duration::from_secs(60);
 
 pub struct Copies {
     folder: PathBuf,
     most_bytes: u64,
-    /// What this process has added since it last measured the folder. At first it has not measured it at all.
+    /// Bytes added since the folder was last measured. It starts high, so that the first addition triggers a check.
     added_bytes: AtomicU64,
 }
 
@@ -35,12 +35,12 @@ impl Copies {
         self.folder.join(hash.to_string())
     }
 
-    /// It is not flushed: a command may change thousands of files, and a copy is checked when it is read.
+    /// Stores a copy without syncing: a command may change thousands of files, and reads check the hash anyway.
     pub fn put(&self, bytes: &[u8]) -> io::Result<()> {
         self.write(bytes).map(drop)
     }
 
-    /// For what is about to be overwritten. It outlasts a power cut.
+    /// Stores a copy and syncs it to disk, for content that is about to be overwritten.
     pub fn put_durably(&self, bytes: &[u8]) -> io::Result<()> {
         self.write(bytes)?.sync_data()
     }

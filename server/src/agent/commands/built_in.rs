@@ -32,7 +32,7 @@ pub async fn run(turn: &Turn, command: BuiltIn) -> Result<()> {
     }
 }
 
-/// A profile is also found by the name of its model.
+/// Lists the models, or switches to `wanted`: the name of a profile, or of a profile's model.
 async fn model(turn: &Turn, wanted: Option<String>) -> Result<()> {
     let list = models::list(&turn.session.env, Some(&turn.session)).await;
     let line = |choice: &ModelChoice| {

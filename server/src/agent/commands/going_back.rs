@@ -8,7 +8,7 @@ use crate::{
     text::{clip, plural},
 };
 
-/// It cannot be cancelled halfway.
+/// Runs the command. It ignores a cancel, so that the files are never left half reverted.
 pub async fn run(own: &Turn, command: GoingBack) -> Result<()> {
     let (session, is_restore) = (&own.session, command == GoingBack::Restore);
     let Reverted { reverted, conflicts } = match command {

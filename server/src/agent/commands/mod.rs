@@ -29,7 +29,7 @@ const BUILT_IN: [(&str, Option<&str>, &str); 12] = [
     ("init", Some("[wishes]"), "Draft an AGENTS.md for this workspace"),
 ];
 
-/// Of two with one name, the first counts. It blocks.
+/// All slash commands. Where two share a name, the first wins. It blocks on reading the skills.
 pub fn list(env: &Environment) -> Vec<CommandInfo> {
     let mut commands: Vec<CommandInfo> = Vec::new();
     let mut add = |name: &str, hint: Option<&str>, description: &str, source| {

@@ -1,7 +1,7 @@
-//! Writes a summary that is coming while the work goes on, so that nobody waits for it.
+//! Writes the next compaction's summary in the background, so that nobody waits for it.
 //!
-//! It begins only once no prune could spare the summary. The draft is logged, and the next compaction of any kind
-//! builds on it, so none is bought for nothing. The context changes no earlier than it would have.
+//! It starts only once no prune could avoid the compaction. The draft is logged, and the next compaction of any kind
+//! builds on it, so it is never wasted. The context changes no earlier than it would have.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ use crate::{
     context::{Budget, Policy, View, checkpoint, prune::Plan},
 };
 
-/// Call it with the gate held: in the open turn after a step, or without one when the turn is over.
+/// Call with the step gate held: after a step, or with no `open_turn` once the turn is over.
 pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_turn: Option<u64>) -> Result<()> {
     let settings = &step.settings.compaction;
     // A local server would make the turn wait for the summary all the same.
@@ -98,7 +98,7 @@ pub(super) async fn draft(session: &Session, cancel: &CancellationToken) -> Resu
     Ok(session.log.conversation().view.draft.as_ref().and_then(Draft::logged))
 }
 
-/// For a command that is about to exit, so that the next one finds the summary in the log.
+/// Waits for the background summary before the process exits, so that the next process finds it in the log.
 pub async fn finish(session: &Session) {
     _ = draft(session, &session.closed).await;
 }

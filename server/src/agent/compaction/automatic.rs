@@ -39,7 +39,7 @@ impl AutoCompaction<'_> {
         let session = &self.turn.session;
         let next_id = session.log.conversation().next_id();
         let forecast = self.shrink_or_save(files, turn_is_new).await?;
-        // A rewrite may have removed what took lines back, and the files may have changed during a summary.
+        // A rewrite may have removed a notice of stale lines, and the files may have changed during a summary.
         if session.log.conversation().next_id() != next_id {
             unless_cancelled(&self.turn.cancel, files::fetch(session)).await?;
             files::tell(session, self.turn.id)?;
@@ -61,7 +61,7 @@ impl AutoCompaction<'_> {
         economy::prune_if_it_pays(self.turn, self.step, files, turn_is_new)
     }
 
-    /// The provider knows better than our count. Gives the step with the window that the retry must fit.
+    /// Shrinks the context after the provider refused it as too large. Gives the step to retry with.
     pub async fn after_overflow(&self, refusal: ErrorKind) -> Result<Step> {
         let (session, step) = (&self.turn.session, self.step);
         let (size, has_reports) = (self.size(), session.log.conversation().view.meter.has_reports());
@@ -92,15 +92,15 @@ impl AutoCompaction<'_> {
         files::tell(session, self.turn.id)?;
         match shrunk {
             Err(error) if error.is::<Cancelled>() || !settings.auto => Err(error),
-            // Whatever space there now is, only the provider can say whether it is enough.
+            // Retry even if shrinking failed: only the provider can say whether the request fits now.
             _ => Ok(told),
         }
     }
 
-    /// Each measure loses more than the one before, so each is taken only if those have not been enough.
+    /// Tries each way to shrink the context, from the least to the most lossy, until one is enough.
     async fn shrink(&self, files: &Files, trigger: Trigger) -> Result<()> {
         let budget = &self.step.budget;
-        // A summary that has been paid for is used.
+        // If a background summary is already paid for, use it instead of pruning.
         if !ahead::exists(&self.turn.session) && self.prune_down_to(budget.near_threshold(), files, trigger)? {
             return Ok(());
         }
@@ -122,7 +122,7 @@ impl AutoCompaction<'_> {
         self.fail_unless_it_fits()
     }
 
-    /// Prunes only if that reaches the target. Whatever comfortable space is left goes to copies of the working set.
+    /// Prunes only if that reaches `target`. Spare tokens go to current copies of the working set's files.
     fn prune_down_to(&self, target: u64, files: &Files, trigger: Trigger) -> Result<bool> {
         if self.step.settings.compaction.prune == PruneMode::Off {
             return Ok(false);
@@ -144,7 +144,7 @@ impl AutoCompaction<'_> {
         Ok(has_pruned)
     }
 
-    /// No compaction helps where the newest results alone fill the window.
+    /// Clips the newest results if they alone fill the window: a compaction would keep them verbatim.
     fn clip_unanswered(&self, trigger: Trigger) -> Result<bool> {
         self.rewrite(|Conversation { view, .. }| {
             let unanswered = view.unanswered_start(self.turn.id)..view.entries.len();
@@ -152,7 +152,7 @@ impl AutoCompaction<'_> {
         })
     }
 
-    /// A failure is told to the user, and keeps the next try off until the context has grown.
+    /// Says whether it compacted. On failure, warns the user and backs off until the context has grown.
     async fn try_compacting(&self, files: &Files, trigger: Trigger) -> Result<bool> {
         let budget = &self.step.budget;
         if !self.step.settings.compaction.auto {
@@ -215,7 +215,7 @@ impl AutoCompaction<'_> {
         }
     }
 
-    /// The compaction may have taken notes on the mode and on instructions with it.
+    /// Repeats the notes on the mode and on instructions, in case the compaction removed them.
     fn after_compaction(&self) -> Result<()> {
         self.end_backoff();
         instructions::tell(&self.turn.session, self.turn.id, self.step, false)

@@ -38,7 +38,7 @@ pub async fn compact_on_command(turn: &Turn, focus: Option<String>) -> Result<()
     Ok(())
 }
 
-/// The user asks now, so the failure of a summary that they never asked for does not count.
+/// The background summary, if any. Its failure is ignored, since the user never asked for it.
 pub async fn draft_to_build_on(session: &Session, cancel: &CancellationToken) -> Result<Option<Draft>> {
     match ahead::draft(session, cancel).await {
         Err(error) if !error.is::<Cancelled>() => Ok(None),

@@ -136,7 +136,7 @@ fn with_unpins(view: &View, stubs: Vec<Stub>, paths: impl IntoIterator<Item = St
     Rewrite::drop(view, stubs, unpins)
 }
 
-/// Says whether there was anything. The caller holds the gate.
+/// Drops what was new in a refused request, and says whether there was any. The caller holds the step gate.
 pub(in crate::agent) fn drop_unanswered(session: &Session, turn: u64) -> Result<bool> {
     let dropped = rewrite(session, turn, |conversation| {
         let (stubs, paths) = dropping::unanswered(conversation);

@@ -22,12 +22,12 @@ use crate::{
 /// Below this, a prune is not worth a mark in the user's chat.
 const LEAST_GAIN: u64 = 4_000;
 
-/// A prune takes the model's signed reasoning from it. In the middle of its work, that may happen only this often
-/// over the whole session, and never closer together than that.
+/// A prune in mid-turn discards the model's signed reasoning, so it is limited to one per this many steps on average,
+/// with at least `LEAST_STEPS_APART` between two.
 const STEPS_PER_MID_TURN_PRUNE: u64 = 30;
 const LEAST_STEPS_APART: u64 = 20;
 
-/// A local server charges nothing for cached text, but takes seconds to process a rewritten prompt.
+/// A local server charges nothing for cached text, but takes seconds to process a rewritten request.
 const LOCAL_PRICES: CachePrices = CachePrices { read: 0.01, write: 1.0 };
 
 /// What the coming request holds that a later prune may take.
@@ -82,7 +82,7 @@ fn due(
     Some((timing::best_start(view, plan, prices(info), least_gain)?, Trigger::Cost))
 }
 
-/// A small window would soon force a rewrite anyway, so it allows more.
+/// Whether another mid-turn prune is allowed yet. Small windows allow more: they would soon force a rewrite anyway.
 fn is_seldom_enough(view: &View, budget: &Budget) -> bool {
     let earlier = view.mid_turn_rewrites;
     let [on_average, at_least] =

@@ -21,7 +21,7 @@ use crate::{
 
 const GONE: &str = "That preview is gone. Make a new one.";
 
-/// It holds no gate, so a running turn goes on meanwhile.
+/// Writes a preview without taking the step gate, so a running turn goes on meanwhile.
 pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
     let cancel = session.compaction.lock().previewing.get_or_insert_with(|| session.closed.child_token()).clone();
     let step = Step::begin(session, NO_TURN, false, &cancel).await?;
@@ -49,7 +49,7 @@ pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
     Ok(describe(&session.log.conversation(), id, &kept))
 }
 
-/// One that can no longer be applied is listed only for the sake of the user's edits.
+/// The kept previews. An outdated one is listed only if the user has edited it, so that the edits are not lost.
 pub fn list(session: &Session) -> PreviewList {
     let (conversation, kept) = (session.log.conversation(), session.previews.lock().contents.by_id.clone());
     let previews = kept.iter().map(|(&id, kept)| describe(&conversation, id, kept));

@@ -28,7 +28,7 @@ const MOST_HALVINGS: u32 = 4;
 /// Space for a reasoning model to think before it writes.
 const LARGEST_SUMMARY_OUTPUT: u64 = 24_000;
 
-/// The meter says "compacting" for as long as one exists.
+/// A guard that makes the meter show "compacting" until it is dropped.
 pub struct Waiting<'a>(&'a Session);
 
 impl<'a> Waiting<'a> {
@@ -48,7 +48,7 @@ impl Drop for Waiting<'_> {
 
 pub struct Summarizer<'a> {
     session: &'a Session,
-    /// What its attempts are logged under.
+    /// The turn under which the summary attempts are logged.
     turn: u64,
     cancel: &'a CancellationToken,
     step: &'a Step,
@@ -69,7 +69,7 @@ impl<'a> Summarizer<'a> {
         Ok(Self { session, turn, cancel, step, model, window, is_ahead: false })
     }
 
-    /// Nobody waits for it, so it shows nowhere, and its draft is marked in the log.
+    /// Makes it a background summary: no progress is shown, and the log marks the result as a draft.
     pub fn ahead_of_time(self) -> Self {
         Self { is_ahead: true, ..self }
     }
@@ -119,7 +119,7 @@ impl<'a> Summarizer<'a> {
         })
     }
 
-    /// The view may quote reasoning that its own model takes, and that Claude would refuse.
+    /// The view for the summarizer. If only the summarizer is Claude, quoted reasoning that it would refuse is removed.
     fn readable<'v>(&self, view: &'v View) -> Cow<'v, View> {
         let mut view = Cow::Borrowed(view);
         if is_claude(&self.model.info.name) && !is_claude(&self.step.model.info.name) {

@@ -26,7 +26,7 @@ pub async fn undo(session: &Session) -> Result<Resized> {
     Ok(resized)
 }
 
-/// Then the user may well have meant those.
+/// Whether the last turn has unreviewed file changes, which the user may have meant by "undo".
 fn has_just_changed_files(conversation: &Conversation) -> bool {
     let last_prompt = conversation.branch.iter().rfind(|record| matches!(record.body, Body::Prompt(_)));
     let turn = last_prompt.map(|prompt| prompt.turn);
@@ -53,13 +53,14 @@ pub fn is_recent(view: &View) -> bool {
     view.undone.is_some_and(|undone| view.step - undone.step < REQUESTS_OF_GRACE)
 }
 
-/// What an undo brought back is sent at least once, and stays until the context has grown, as long as it fits.
+/// Whether an undo still blocks shrinking. What it restored is sent at least once, and then stays until the context has
+/// grown, provided that it fits the window.
 fn holds(view: &View, budget: &Budget) -> bool {
     let Some(undone) = view.undone else { return false };
     view.size() <= budget.ceiling && (view.step == undone.step || view.size() < undone.size + budget.backoff())
 }
 
-/// Tells the user if an undo must give way before the model has seen it.
+/// Like `holds`, but warns the user if the undo is overridden before any request was sent with it.
 pub fn holds_over_threshold(turn: &Turn, budget: &Budget) -> Result<bool> {
     let conversation = turn.session.log.conversation();
     let view = &conversation.view;
@@ -77,7 +78,7 @@ pub fn holds_over_threshold(turn: &Turn, budget: &Budget) -> Result<bool> {
     Ok(false)
 }
 
-/// For the meter.
+/// The meter's warning while an undo keeps the context over its threshold.
 pub fn undo_warning(view: &View, budget: &Budget) -> Option<String> {
     (view.size() > budget.threshold && holds(view, budget))
         .then(|| "The context is past its threshold. Room is made again once it has grown.".to_owned())

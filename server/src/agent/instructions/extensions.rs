@@ -1,4 +1,4 @@
-//! All that the model is told of a server or a skill until it uses one.
+//! The short descriptions of MCP servers and skills that go into the instructions.
 
 use super::Instructions;
 use crate::{
@@ -46,7 +46,7 @@ fn of_server(server: &Server) -> Instructions {
     Instructions { about: vec![(Extension::server(name), format!("# From {source}\n{text}"))], source, text }
 }
 
-/// It takes at most a fiftieth of the window.
+/// Lists the skills in a fiftieth of the window (at least `LEAST_SPACE`), by shortening and then omitting them.
 fn of_skills(skills: &[&Skill], budget: &Budget) -> Instructions {
     let lines_cut_to = |chars: usize| -> Vec<(Extension, String)> {
         let line = |skill: &Skill| {

@@ -53,7 +53,7 @@ pub fn gather(env: &Environment, used_folders: Vec<PathBuf>, warnings: &mut Vec<
     gathering.found
 }
 
-/// As far up as `tops`, the outer ones first.
+/// The folders and their ancestors up to `tops`, outermost first.
 fn with_those_above<'a>(folders: impl Iterator<Item = &'a PathBuf>, tops: &[&Path]) -> BTreeSet<&'a Path> {
     let mut all = BTreeSet::new();
     for folder in folders {

@@ -1,4 +1,4 @@
-//! The system prompt, the instruction files and the mode: what the model should have been told, against what it has.
+//! Keeps the model up to date on the system prompt, the instruction files and the mode.
 
 mod extensions;
 mod files;
@@ -22,7 +22,7 @@ use crate::{
 
 const HEADING: &str = "\n# From ";
 
-/// Listed among the instruction files, since it too can change while a session runs.
+/// The source name of the workspace's description, which is tracked like an instruction file since it can change.
 const WORKSPACE: &str = "the workspace";
 
 const PLAN_MODE: &str = "[Plan mode is on. Changes and commands are refused. Read, search, and answer with a plan. \
@@ -72,7 +72,7 @@ pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Resul
     if news.is_empty() { Ok(()) } else { session.log.append_all(turn, |_| news) }
 }
 
-/// For the meter, ahead of the first prompt.
+/// The system prompt and tools that a new session would send, so that the meter can show their size.
 pub fn first_setup(session: &Session, budget: &Budget) -> Setup {
     let env = &session.env;
     let mut wanted = files::gather(env, Vec::new(), &mut Vec::new());
@@ -80,8 +80,8 @@ pub fn first_setup(session: &Session, budget: &Budget) -> Setup {
     setup(session, &wanted, BTreeMap::new(), None)
 }
 
-/// A change is appended as a note, which keeps the cache. It moves into the system prompt once the cache is lost
-/// anyway. Another release's system prompt and tools are replaced at a prompt, where no reasoning is lost by it.
+/// The records that tell the model of changed instructions: notes, which keep the cache, or a new setup if the cache is
+/// cold anyway. An older release's setup is replaced only at a prompt, where that discards no reasoning.
 fn changed_instructions(
     session: &Session,
     wanted: &[Instructions],
@@ -113,7 +113,7 @@ fn folders_in_use(view: &View) -> Vec<PathBuf> {
     folders.into_iter().map(Path::to_owned).collect()
 }
 
-/// A switch is told by a notice, together with what it has changed.
+/// The git branch for the system prompt: the one that the model last heard of. A notice reports any switch since.
 fn branch_to_name(env: &Environment, view: &View) -> Option<String> {
     view.branch.name.clone().or_else(|| git::branch(&env.workspace.root()))
 }

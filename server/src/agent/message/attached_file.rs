@@ -13,7 +13,7 @@ use crate::{
     workspace::Place,
 };
 
-/// No more of a selection is logged. The model could not be given as much.
+/// A larger selection is logged without its text, which would be too long for the model anyway.
 const LARGEST_LOGGED_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
@@ -27,18 +27,18 @@ pub struct AttachedFile {
 
 #[derive(Clone)]
 pub struct Selection {
-    /// From 0, when the user chose them.
+    /// Zero-based, as numbered when the user selected them.
     pub lines: Range<usize>,
     /// Absent if the file had no such lines.
     pub text: Option<String>,
-    /// The file when the message was accepted, and where it had that text.
+    /// The file's text when the message was accepted, and the lines at which it held the selection.
     anchor: Option<(Arc<Snapshot>, Range<usize>)>,
 }
 
 impl AttachedFile {
     /// `text` is what the lines held when the user chose them, if that was earlier.
     pub fn new(env: &Environment, place: Place, lines: Option<Range<usize>>, text: Option<String>) -> Self {
-        // The numbers are those of the user's buffer, which some editors have yet to be asked for.
+        // Line numbers refer to the user's buffer. If the editor must first be asked for it, ours may be outdated.
         let (workspace, is_at_hand) = (&env.workspace, !env.frontend.editor().must_be_asked());
         let file = || workspace.document(&place).ok().filter(|_| is_at_hand).map(|document| document.text);
         let selection = lines.map(|lines| Selection::new(file(), lines, text));
@@ -49,7 +49,7 @@ impl AttachedFile {
         self.place.name == place.name && self.lines() == *lines
     }
 
-    /// The same lines may have held other code when they were chosen once more.
+    /// Compares the text too, since the same lines may have been selected again after an edit.
     pub fn is_same(&self, other: &Self) -> bool {
         self.is(&other.place, &other.lines()) && self.text() == other.text()
     }

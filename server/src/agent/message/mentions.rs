@@ -11,12 +11,12 @@ use crate::{
 
 const MOST_MENTIONS: usize = 100;
 
-/// A longer ending is more likely a decorator's, as in `@pytest.fixture`.
+/// A longer extension is more likely a decorator's, as in `@pytest.fixture`.
 const LONGEST_EXTENSION: usize = 6;
 
 pub struct Mention {
     pub place: Place,
-    /// From 0.
+    /// Zero-based.
     pub lines: Option<Range<usize>>,
 }
 
@@ -44,7 +44,7 @@ fn resource(env: &Environment, word: &str) -> Option<(Arc<Server>, String)> {
     Some((server, uri.to_owned()))
 }
 
-/// Those that name a file, and a warning for each other that seems meant to.
+/// The mentions that name a file, and a warning for each that looks like a path but names none.
 pub fn find(env: &Environment, text: &str) -> (Vec<Mention>, Vec<String>) {
     let (workspace, mut mentions, mut warnings) = (&*env.workspace, Vec::new(), Vec::new());
     for (at, (word, is_quoted)) in
@@ -68,7 +68,7 @@ pub fn find(env: &Environment, text: &str) -> (Vec<Mention>, Vec<String>) {
     (mentions, warnings)
 }
 
-/// Also says whether it was in quotes.
+/// The word at the start of `text`, and whether it was in quotes.
 fn word_at(text: &str) -> (String, bool) {
     fn first_word(text: &str) -> &str {
         let word = text.split(char::is_whitespace).next().unwrap_or_default();
@@ -80,7 +80,7 @@ fn word_at(text: &str) -> (String, bool) {
     }
 }
 
-/// A file's own name may end like a range of lines.
+/// Reads the word as `path:lines`, or else as a plain path, since a file's name may itself end in `:10`.
 fn resolve(workspace: &Workspace, word: &str) -> Result<Mention, (Mention, ReadError)> {
     let check = |path: &str, lines| {
         let mention = Mention { place: workspace.locate(path), lines };
@@ -104,7 +104,7 @@ fn with_lines(word: &str) -> Option<(&str, Range<usize>)> {
     Some((path, first.saturating_sub(1)..last.max(first).max(1)))
 }
 
-/// Not a person, a package such as `@types/node`, or a call.
+/// Whether a mention looks like a path, rather than a person, a package such as `@types/node`, or a decorator.
 fn looks_like_file(Place { name, path, .. }: &Place) -> bool {
     let is_in_folder =
         name.contains('/') && path.as_ref().and_then(|path| path.parent()).is_some_and(|folder| folder.is_dir());

@@ -19,7 +19,7 @@ use crate::{
     text::{Hash, clip},
 };
 
-/// Far more than any window holds, so that a slip such as pasting a log is refused before it is counted.
+/// Far more than any window holds, so that a mistake such as pasting a log is refused before it is counted.
 const LARGEST_PROMPT: usize = 8 << 20;
 const LARGEST_IMAGE: usize = 32 << 20;
 
@@ -34,7 +34,7 @@ pub struct Typed {
     pub attachments: Vec<Attachment>,
     /// It joins the running turn, if there is one.
     pub steers: bool,
-    /// The returned messages that it takes the place of. By default, those whose lines it has.
+    /// The ids of the returned messages that it replaces. By default, those whose text it contains.
     pub replaces: Option<Vec<u64>>,
     pub client_id: Option<String>,
 }
@@ -46,7 +46,7 @@ impl From<&str> for Typed {
 }
 
 pub(super) struct UserMessage {
-    /// Of its `queued` record.
+    /// The id of its `queued` record.
     pub id: u64,
     pub client_id: Option<String>,
     pub text: String,
@@ -58,7 +58,7 @@ pub(super) struct UserMessage {
     pub inline: Option<String>,
 }
 
-/// It lies beside the log, so that it comes back with a message that is returned.
+/// An image stored as a blob beside the log, so that it survives if its message is returned to the user.
 pub(super) struct PastedImage {
     pub name: String,
     pub blob: Hash,
@@ -68,7 +68,7 @@ pub(super) struct PastedImage {
 pub(super) struct Pasted {
     pub name: String,
     pub text: String,
-    /// A program printed it, so it is bounded and pruned like a command's.
+    /// A program printed it, so it is bounded and pruned like a command's output.
     pub is_output: bool,
 }
 
@@ -178,7 +178,7 @@ impl Pasted {
 }
 
 impl PastedImage {
-    /// From Base64, or from the blob of a message that was returned.
+    /// Stores an image given as Base64, or checks the blob that a returned message already has.
     fn keep(blobs: &BlobStore, name: &str, base64: Option<String>, blob: Option<String>) -> Result<Self> {
         let name = clip::one_line(name, 200);
         let blob = match base64 {

@@ -33,11 +33,11 @@ pub struct Batch<'a> {
 
 /// What to go back on.
 pub struct Request {
-    /// By each file's name.
+    /// What to undo in each file, by its name.
     pub wishes: BTreeMap<String, Wish>,
-    /// The turns that go whole, with their empty folders.
+    /// The turns that are reverted entirely, so that the empty folders they made are removed too.
     pub turns: BTreeSet<u64>,
-    /// The user has named the file, and so knows whose change it is.
+    /// The user named the file explicitly, which overrides the guard's doubts.
     pub is_named: bool,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Batch<'a> {
             }
         }
 
-        // A new file goes only once what it was made from is back. But it may itself stand where an old one belongs.
+        // Delete a new file only after its source is restored. Last come the files whose path a new one was blocking.
         for name in &plain {
             self.file(name, &request, &mut guard).await;
         }
@@ -131,7 +131,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Going back on a file that was moved or packed brings back the one that it was made from.
+/// Adds the sources of moved or archived files to `wishes`, so that undoing the move restores the original.
 fn add_sources(session: &Session, wishes: &mut BTreeMap<String, Wish>) {
     let mut unchecked: Vec<String> = wishes.keys().cloned().collect();
     while let Some(name) = unchecked.pop() {

@@ -14,7 +14,7 @@ use crate::{
     workspace::same_lines,
 };
 
-/// When a session is resumed.
+/// On resuming a session, migrates an earlier release's changes and confirms reverts that a kill left unconfirmed.
 pub fn recover(session: &Session) -> Result<()> {
     let (env, conversation) = (&session.env, session.log.conversation());
     let migrated = migrate::record(&conversation.files, &env.workspace, &env.history.copies);
@@ -45,10 +45,10 @@ fn has_happened(session: &Session, going: &GoingBack) -> bool {
         && (now == going.versions.new || texts.is_some_and(|((now, _), (wanted, _))| same_lines(now, &wanted)))
 }
 
-/// Before a request to the model.
+/// Before a request, tells the model which of its changes the user has reverted or restored.
 pub async fn tell_model(session: &Session, turn: u64) -> Result<()> {
     notice_undos(session).await?;
-    // Nothing may be logged between reading the news and logging it, or it would pass for told.
+    // Hold the lock until the note is logged, or a revert in between would count as already reported.
     let _between_edits = session.env.workspace.lock_for_edit(&[]).await;
     let news = reversals::news(&session.log.conversation());
     news.map_or(Ok(()), |note| session.log.append(turn, note))
@@ -104,7 +104,7 @@ fn undos_in(
         let Some(going) = reversal.record.as_ref().filter(|going| !going.beneath) else { continue };
         let lines = Selection::from_log(&going.lines);
         let holds = match &going.versions {
-            // A later reversal of the same lines speaks for them.
+            // Only the latest reversal of these lines counts.
             _ if lines.overlaps(&seen) => continue,
             _ if !lines.is_empty() => !lines.overlaps(&in_force),
             _ if *id < last_change || FileVersion::same_content(going.versions.old, going.versions.new) => continue,

@@ -21,7 +21,7 @@ use crate::{
 
 pub async fn keep(session: &Session, path: Option<&str>, hunk_id: Option<&str>) -> Result<()> {
     catch_up(session).await?;
-    // An edit is logged before it is made, and holds this in between.
+    // An edit is logged before it is applied. The lock keeps us from looking between the two.
     let between_edits = session.env.workspace.lock_for_edit(&[]).await;
     match hunk_id {
         Some(id) => {
@@ -56,7 +56,7 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
     Ok(batch.finish().await)
 }
 
-/// A change that is out of the file for now, as in a stash, is not listed, and so is not decided on.
+/// The files with changes to review. Changes that are absent for now, as after `git stash`, do not count.
 fn listed_files(session: &Session, path: Option<&str>) -> Vec<String> {
     open_files(session, path).into_iter().filter(|name| pending::of_file(session, name).is_some()).collect()
 }
@@ -81,7 +81,7 @@ fn log_reviewed(session: &Session, names: Vec<String>) -> Result<()> {
     if files.is_empty() { Ok(()) } else { session.log.append(NO_TURN, Reviewed { files }) }
 }
 
-/// For a client that cannot be asked, naming the hunk is the consent.
+/// Asks whether the user's own edits in the hunk may go too. A client that cannot ask counts as agreeing.
 async fn may_remove_typing(session: &Session, name: &str, hunk: &Hunk) -> bool {
     let frontend = &session.env.frontend;
     if !frontend.shows_choices() {

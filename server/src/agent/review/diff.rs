@@ -19,7 +19,7 @@ use crate::{
 /// Beyond this, the files of a turn are only listed: a command may have changed thousands.
 const MOST_SHOWN_BYTES: usize = 64 << 20;
 
-/// It needs no open session.
+/// Computes a turn's diffs from the timelines alone, so that it needs no open session.
 pub struct TurnDiffs<'a> {
     pub timelines: &'a Timelines,
     pub workspace: &'a Workspace,
@@ -35,7 +35,7 @@ pub async fn turn_diff(session: &Session, turn: Option<u64>, path: Option<&str>)
     Ok(block_in_place(|| diffs.of(turn, path)))
 }
 
-/// The last turn that has changes in force, to this file or to any. Else the last that had some.
+/// The last turn with unreverted changes to `name`, or to any file. Failing that, the last with reverted ones.
 pub(super) fn turn_to_show(timelines: &Timelines, name: Option<&str>) -> Option<u64> {
     let is_meant = |path: &str| name.is_none_or(|name| name == path);
     let covered =
@@ -75,7 +75,7 @@ impl TurnDiffs<'_> {
         TurnDiff { turn_id, files }
     }
 
-    /// Without its lines.
+    /// The file's entry with no diff or text filled in.
     fn listed(&self, name: &str, own: &[&FileChange]) -> FileDiff {
         let mut of_commands = own.iter().filter_map(|each| each.by_command()).map(|touched| &touched.versions);
         let (first, last) = (of_commands.clone().next(), of_commands.next_back());
@@ -119,7 +119,7 @@ impl TurnDiffs<'_> {
         }
     }
 
-    /// The file as it is now but for later turns, without and with the turn's own changes.
+    /// The current text with later turns' changes undone: first without, then with this turn's changes.
     fn texts(&self, name: &str, timeline: &Timeline, own: &[&FileChange]) -> Option<(String, String)> {
         let file = CurrentFile::read(self.workspace, name).ok()?;
         let history = FileHistory { file: &file, timeline, copies: self.copies, replays: self.replays };
@@ -128,7 +128,7 @@ impl TurnDiffs<'_> {
         history.around(&changes).ok().filter(|(old, new)| is_whole && old != new)
     }
 
-    /// `None` for what is no text.
+    /// The change's diff at the time it was made. `None` if a version is binary or no longer stored.
     fn as_it_was_made(&self, name: &str, change: &FileChange) -> Option<String> {
         if let Some(edit) = change.edit() {
             return Some(hunk::unified(name, &edit.hunks));

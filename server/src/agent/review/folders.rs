@@ -9,14 +9,14 @@ use crate::{context::Timelines, fs::resolve_links, workspace::Workspace};
 
 pub struct Folders {
     root: PathBuf,
-    /// They did not exist before those turns.
+    /// The folders that did not exist before the turns in question.
     made: BTreeSet<PathBuf>,
     removed: BTreeSet<PathBuf>,
     are_of_whole_turns: bool,
 }
 
 impl Folders {
-    /// Of these turns. Without any, those that any turn has made.
+    /// The folders that these turns made or removed. With no turns, the folders that any turn made.
     pub fn of(timelines: &Timelines, workspace: &Workspace, turns: &BTreeSet<u64>) -> Self {
         let (root, mut events) = (workspace.root(), Vec::new());
         for (record, changes) in timelines.commands() {
@@ -42,7 +42,7 @@ impl Folders {
         Self { root, made: those(true), removed: those(false), are_of_whole_turns: !turns.is_empty() }
     }
 
-    /// Unless whole turns go, only those above these files, or in their place.
+    /// Removes the new folders that are empty. Unless whole turns are reverted, only those on or under these paths.
     pub fn remove_made<'a>(&self, names: impl Iterator<Item = &'a String>) {
         let paths: HashSet<PathBuf> = names.map(|name| self.root.join(name)).collect();
         let above: HashSet<&Path> = paths.iter().flat_map(|path| path.ancestors()).collect();

@@ -20,10 +20,10 @@ use crate::{
 
 pub struct Guard<'a> {
     session: &'a Session,
-    /// By name, the changes that are gone back on.
+    /// The changes to undo, by file name.
     pub changes: BTreeMap<String, Vec<FileChange>>,
     losses: Vec<Loss>,
-    /// The files that have been left as they are.
+    /// The files that could not be reverted.
     failed: BTreeSet<String>,
     /// The user has named the file, which overrules a mere suspicion.
     is_named: bool,
@@ -98,13 +98,13 @@ impl<'a> Guard<'a> {
         if self.path_of(source).symlink_metadata().is_ok() {
             return Ok(());
         }
-        // The source is not back, so it must not have been the only copy either.
+        // The source is still missing, so check its earlier changes too: it may itself have been an only copy.
         let of_source = timeline_of(self.session, source);
         let mut earlier = of_source.changes().filter(|earlier| earlier.id() < change.id());
         earlier.try_for_each(|earlier| self.check(source, earlier, deletes))
     }
 
-    /// A new file stays while something that it may have been made from is lost.
+    /// Refuses to delete a new file if something that it may have been made from cannot be restored.
     fn check_losses(&self, name: &str, change: &FileChange) -> Result<()> {
         let named = change.command().map_or(&[][..], |command| &command.named);
         for loss in self.losses.iter().filter(|loss| loss.command >= change.id()) {
@@ -152,7 +152,7 @@ impl<'a> Guard<'a> {
     }
 }
 
-/// An empty folder of the same name does not count.
+/// Whether something exists at the path again. An empty folder does not count.
 fn is_back(path: &Path) -> bool {
     std::fs::read_dir(path).map_or_else(|_| path.symlink_metadata().is_ok(), |mut entries| entries.next().is_some())
 }

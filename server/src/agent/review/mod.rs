@@ -50,7 +50,7 @@ fn uri_of(workspace: &Workspace, name: &str) -> String {
     workspace.uri(&place_of(workspace, name))
 }
 
-/// What the call that this result answers has edited.
+/// The edits made by the call whose result has this record id.
 pub fn edits_of(session: &Session, result: u64) -> Vec<Change> {
     let conversation = session.log.conversation();
     let changes = conversation.record(result).map(|record| conversation.changes_of(record)).unwrap_or_default();

@@ -63,7 +63,7 @@ async fn follow_missing(session: &Session) -> Result<()> {
             }
         });
         let moves = moves::find(&missing, others.into_inner());
-        // What the session's own command moves is a change of the agent's.
+        // If this session ran a command meanwhile, the move may be the agent's, and is logged with that command.
         let last_command =
             |conversation: &Conversation| conversation.files.commands().next_back().map(|(record, _)| record.id);
         if running.is_running(&session.id) || last_command(&session.log.conversation()) != last_command(&conversation) {
@@ -78,7 +78,7 @@ async fn follow_missing(session: &Session) -> Result<()> {
     if moves.is_empty() { Ok(()) } else { session.log.append_all(NO_TURN, |_| moves.into_iter().map(record).collect()) }
 }
 
-/// Those with changes in force that someone else has moved or deleted, and that have yet to be looked for.
+/// The files with unreverted changes that someone else has moved or deleted, and that we have not searched for yet.
 fn missing_files(session: &Session, conversation: &Conversation) -> Vec<moves::Missing> {
     let (workspace, history) = (&session.env.workspace, &session.env.history);
     if history.running.is_running(&session.id) {

@@ -15,7 +15,7 @@ use crate::{
     text::without_ending,
 };
 
-/// A command may have changed thousands.
+/// Limits the files in the list, since one command may have changed thousands.
 const MOST_LISTED: usize = 500;
 
 pub async fn pending_changes(session: &Session, path: Option<&str>) -> Result<PendingChanges> {
@@ -24,7 +24,7 @@ pub async fn pending_changes(session: &Session, path: Option<&str>) -> Result<Pe
     Ok(PendingChanges { files: files.into_iter().map(Arc::unwrap_or_clone).collect(), more })
 }
 
-/// In the order of their names. Also says whether there are more.
+/// The files to review, sorted by name, and whether the list was cut short.
 pub(super) fn list(session: &Session, path: Option<&str>) -> (Vec<Arc<PendingFile>>, bool) {
     let mut files = open_files(session, path).into_iter().filter_map(|name| of_file(session, &name));
     let listed = files.by_ref().take(MOST_LISTED).collect();
@@ -55,7 +55,7 @@ pub(super) fn of_file(session: &Session, name: &str) -> Option<Arc<PendingFile>>
         remark: None,
         hunks: Vec::new(),
     };
-    // What cannot be worked out stays in review all the same, with the reason.
+    // If the hunks cannot be computed, the file is still listed, with the error as its remark.
     let pending = work_out(session, timeline, listed.clone())
         .unwrap_or_else(|reason| Some(PendingFile { remark: Some(format!("{reason:#}")), ..listed }))
         .map(Arc::new);
@@ -101,13 +101,13 @@ fn remark(history: &FileHistory) -> Result<Option<&'static str>> {
     })
 }
 
-/// It goes round at either end.
+/// The next or previous hunk to review, wrapping around at either end.
 pub async fn next_change(session: &Session, from: &NextChangeParams) -> Result<Option<ChangePlace>> {
     let files = pending_changes(session, None).await?.files;
     let places: Vec<(&PendingFile, &PendingHunk)> =
         files.iter().flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk))).collect();
     let name = from.uri.as_ref().map(|uri| session.env.workspace.locate_uri(uri).name).unwrap_or_default();
-    // A cursor cannot stand after the last line, where lines that were removed from the end have their place.
+    // A deletion at the end of the file lies past the last line, where no cursor can be, so clamp to that line.
     let last_line =
         session.env.workspace.file(&name).map_or(u32::MAX, |file| file.line_count().saturating_sub(1) as u32);
     let order = |(file, hunk): &(&PendingFile, &PendingHunk)| {

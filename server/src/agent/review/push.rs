@@ -15,7 +15,7 @@ use crate::{
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
-/// No editor tells of a closed file.
+/// Files are polled, since editors report only changes to open ones.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub async fn keep_current(session: Arc<Session>) {
@@ -23,7 +23,7 @@ pub async fn keep_current(session: Arc<Session>) {
     while !session.closed.is_cancelled() {
         let started = Instant::now();
         send(&session).await;
-        // However large the files, following the typing takes at most a fifth of a core, and waiting a twentieth.
+        // However large the files, following the typing takes at most a fifth of a core, and polling a twentieth.
         let took = started.elapsed();
         sleep(INTERVAL.max(took * 4)).await;
         tokio::select! {

@@ -15,7 +15,7 @@ use crate::{
     protocol::Reverted,
 };
 
-/// What was done to one file. Each record comes with its id.
+/// The `goingBack` records of one file, with their ids: for the text that the user sees, and for the disk beneath it.
 #[derive(Default)]
 struct Done {
     shown: Option<(u64, GoingBack)>,
@@ -33,7 +33,7 @@ pub async fn restore(session: &Session) -> Result<Reverted> {
     if files.is_empty() {
         bail!("There is nothing to restore: no revert, take-back or rewind has changed a file since the last restore.");
     }
-    // What was brought back goes first: it may stand where a deleted file belongs.
+    // First remove the files that the revert recreated: one may block the path of a file that it deleted.
     let (brought_back, others): (Vec<_>, Vec<_>) =
         files.iter().partition(|(_, done)| done.records().any(|it| it.versions.old.is_none()));
     for (name, done) in &brought_back {
@@ -83,7 +83,7 @@ impl Done {
             }
             return Ok((buffer, undo(file.disk.as_ref(), on_disk)?));
         }
-        // The buffer that it was done to has since been saved, or closed without saving.
+        // The buffer that was reverted has since been saved, or closed without saving.
         let was_dropped = |beneath: &&Transition| beneath.new == Content::version_of(file.disk.as_ref());
         let has_typing_to_return =
             in_buffer.is_some_and(|done| done.old != done.new && done.new == Content::version_of(file.shown()));
@@ -92,7 +92,7 @@ impl Done {
         Ok((content.clone(), content))
     }
 
-    /// So that the user can still get at it.
+    /// Adds the path of the stored copy to the error, so that the user can recover it by hand.
     fn with_copy(&self, reason: anyhow::Error, copies: &Copies) -> anyhow::Error {
         let copy = self.records().find_map(|record| record.versions.old).map(|old| copies.path(old.hash));
         match copy.filter(|copy| copy.exists()) {

@@ -17,7 +17,7 @@ use crate::{
     protocol::{Conflict, Reverted, Rewound},
 };
 
-/// `own_turn` is that of the slash command that asks for it, if one does.
+/// Reverts a turn's changes. `own_turn` is the turn of the `/revert` command itself, if there is one.
 pub async fn revert(
     session: &Session,
     turn: Option<u64>,
@@ -41,7 +41,7 @@ pub async fn revert(
     Ok(batch.finish().await)
 }
 
-/// Without a turn, to before the last prompt.
+/// Rewinds the conversation to before `to_turn`, or by default to before the last prompt.
 pub async fn rewind(
     session: &Session,
     to_turn: Option<u64>,
@@ -94,7 +94,7 @@ async fn revert_turns(batch: &mut Batch<'_>, turns: BTreeSet<u64>, only: Option<
     }
     let uncovered = conversation.files.uncovered().filter(|(turn, uncovered)| is_meant(*turn, &uncovered.path));
     for (_, uncovered) in uncovered {
-        // Its other changes stay too, since a file is all or nothing.
+        // Skip the file's other changes too: a file is reverted entirely or not at all.
         changes.remove(&uncovered.path);
         let conflict = Conflict { path: uncovered.path.clone(), reason: uncovered.reason.clone() };
         if !batch.outcome.conflicts.contains(&conflict) {

@@ -21,9 +21,9 @@ use crate::{
 /// What a file is to become.
 pub struct Target {
     pub shown: Option<Content>,
-    /// It differs only beneath a buffer with unsaved changes.
+    /// Differs from `shown` only if the file's buffer has unsaved changes.
     pub disk: Option<Content>,
-    /// What its record says, beside the versions.
+    /// The record to log. Its path and versions are filled in at the write.
     pub record: GoingBack,
     /// For a restore, the reversal that changed the file beneath a buffer.
     pub restores_beneath: Option<u64>,
@@ -66,7 +66,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Like all that writes here, it gives false if the file has changed meanwhile.
+    /// Writes the target. Like the other writing methods here, gives false if the file has changed meanwhile.
     async fn attempt(&self, Target { shown, disk, record, restores_beneath }: Target) -> Result<bool> {
         self.refuse_broken_notebook(shown.as_ref())?;
         let (on_disk, unsaved) = (self.file.disk.as_ref(), self.file.is_unsaved());
@@ -77,7 +77,7 @@ impl Writer<'_> {
         }
         let beneath =
             GoingBack { batch: record.batch, beneath: true, restores: restores_beneath, ..GoingBack::default() };
-        // Such an editor may save what it is given, and so must not find the disk changed.
+        // This kind of editor may save the buffer when we edit it, so the disk must not have changed before that.
         if self.session.env.frontend.editor().must_be_asked() {
             let has_written = self.write_shown(record, shown.as_ref()).await?;
             if has_written && self.file.place.path.as_deref().and_then(Stamp::of) == self.file.stamp {
@@ -107,7 +107,7 @@ impl Writer<'_> {
         Ok(id.is_some())
     }
 
-    /// The buffer could not be changed, so the file beneath it must be as it was too.
+    /// Rolls back the write to the disk, after the edit of the buffer has failed.
     async fn put_back_beneath(&self, record: GoingBack, written: Option<&Content>) -> Result<()> {
         let file = block_in_place(|| CurrentFile::read(&self.session.env.workspace, &self.file.place.name))?;
         if Content::version_of(file.disk.as_ref()) == Content::version_of(written) {
@@ -117,7 +117,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Gives the id of the record, if the write has happened.
+    /// Stores both versions, logs the record, and then runs `writing`. Gives the record's id if the write happened.
     async fn logged(
         &self,
         record: GoingBack,
@@ -165,7 +165,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// An edit in the editor can be undone there, but cannot change the encoding or the line endings.
+    /// Whether to write through the buffer. That allows Undo, but cannot change the encoding or the line endings.
     fn suits_buffer(&self, document: &Document, new: &Content) -> bool {
         let (Some((old, old_format)), Some((new, new_format))) =
             (self.file.shown().and_then(|now| now.text.as_ref()), &new.text)
@@ -186,7 +186,7 @@ impl Writer<'_> {
         let (env, place, text) = (&self.session.env, &self.file.place, Content::lines_of(Some(new)));
         if text.text() != document.text.text() {
             match env.workspace.apply(self.lock, env.frontend.editor(), place, Some(document), &text).await {
-                // The editor could not be made to save, and a command must not find the old code.
+                // The editor did not save, so write the disk too, or a command would see the old code.
                 Ok(Applied::InBuffer(_)) if !document.is_unsaved() => _ = self.replace(Some(new))?,
                 outcome => {
                     if !has_landed(outcome)? {

@@ -19,8 +19,8 @@ use crate::{
 
 const POLL: Duration = Duration::from_millis(75);
 
-/// How long after a change to wait for the servers: in its own result, and at the end of the turn where the editor
-/// says that they are at work, or cannot say.
+/// How long to wait for diagnostics after a change: before giving the tool's result, at the turn's end while the editor
+/// says that servers are checking, and at the turn's end if the editor cannot say.
 const TIMEOUT_IN_RESULT: Duration = Duration::from_millis(250);
 const TIMEOUT_WHILE_CHECKING: Duration = Duration::from_secs(15);
 const TIMEOUT_WITHOUT_STATUS: Duration = Duration::from_secs(4);
@@ -28,11 +28,11 @@ const TIMEOUT_WITHOUT_STATUS: Duration = Duration::from_secs(4);
 const MOST_LISTED: usize = 10;
 
 pub struct Watch {
-    /// Those that were there before, or have been told.
+    /// The errors that predate the changes, or that the model has been told of.
     known: Vec<Problem>,
-    /// With the hash of what the model left.
+    /// The files that the model has changed, each with its hash afterwards.
     changed: BTreeMap<String, Option<Hash>>,
-    /// Of the last change to a file that is open, since servers look at no others.
+    /// When an open file was last changed. Language servers check only open files.
     changed_open_at: Option<Instant>,
 }
 
@@ -70,7 +70,8 @@ pub async fn after_change(session: &Session, places: &[Place]) -> String {
     }
 }
 
-/// Before a request. What an earlier turn has left counts only for files that are still as it left them.
+/// Before a request, tells the model of new errors. An earlier turn's are dropped if a file it changed has changed
+/// again.
 pub async fn tell(session: &Session, turn: u64, turn_is_new: bool) -> Result<()> {
     if turn_is_new {
         let is_as_left =
@@ -84,7 +85,7 @@ pub async fn tell(session: &Session, turn: u64, turn_is_new: bool) -> Result<()>
     log(session, turn, &errors).map(drop)
 }
 
-/// Once the model has given its answer. Says whether it has been told of any.
+/// After the model's answer, waits for new errors and tells it of them. Says whether there were any.
 pub async fn tell_before_the_end(session: &Session, turn: u64) -> Result<bool> {
     let time_limit =
         |is_checking| if is_checking == Some(true) { TIMEOUT_WHILE_CHECKING } else { TIMEOUT_WITHOUT_STATUS };
@@ -103,12 +104,12 @@ async fn wait_for_new(session: &Session, time_limit: impl Fn(Option<bool>) -> Du
     Vec::new()
 }
 
-/// Each error is given once. `None` if nothing is being watched, or the editor does not tell.
+/// Polls the editor for errors not reported before. `None` if nothing is watched, or the editor gives no state.
 async fn look(session: &Session) -> Option<Report> {
     session.errors.lock().as_ref().filter(|watch| !watch.changed.is_empty())?;
     let (state, workspace) = (session.env.frontend.editor_state(None).await?, &session.env.workspace);
     let mut now = problems::errors_among(workspace, state.diagnostics);
-    // Those of a file that is being checked are of its earlier text.
+    // While a file is being checked, its errors still refer to its earlier text.
     let being_checked: Vec<String> =
         state.checking.iter().flatten().map(|uri| workspace.locate_uri(uri).name).collect();
     let mut watch = session.errors.lock();
@@ -130,7 +131,7 @@ async fn look(session: &Session) -> Option<Report> {
     Some(Report { new, is_checking })
 }
 
-/// An error that only moved with its line is not new, so errors are told apart by their words.
+/// Removes the known errors. They are matched by file and message, since edits shift their lines.
 fn without(mut errors: Vec<Problem>, known: &[Problem]) -> Vec<Problem> {
     for old in known {
         let is_alike = |index: &usize| (&errors[*index].message, &errors[*index].place) == (&old.message, &old.place);

@@ -1,4 +1,4 @@
-//! Keeps the ledger up to date with the files. Whoever logs through these holds the session's gate.
+//! Keeps the ledger up to date with the files. Callers of the functions that log must hold the step gate.
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -29,7 +29,7 @@ pub async fn fetch(session: &Session) {
     session.env.frontend.editor().fetch_only(paths).await;
 }
 
-/// The view as [`follow`] would leave it, for those who may only look.
+/// The view as [`follow`] would leave it, without logging anything.
 pub fn as_of<'a>(view: &'a View, files: &Files, versions: &Versions, workspace: &Workspace) -> Cow<'a, View> {
     match alignments(view, files, versions, workspace) {
         excerpts if excerpts.is_empty() => Cow::Borrowed(view),
@@ -54,7 +54,7 @@ pub fn follow(session: &Session, turn: u64) -> Result<Arc<Files>> {
     Ok(files)
 }
 
-/// Follows the files, and takes back whatever the context shows that is not in them. A request must come after this.
+/// Calls [`follow`], then logs a notice for any stale file text in the context. It must precede each request.
 pub fn tell(session: &Session, turn: u64) -> Result<Arc<Files>> {
     let files = follow(session, turn)?;
     let (branch, secrets) = (git::branch(&session.env.workspace.root()), session.env.config.secrets());
@@ -65,7 +65,7 @@ pub fn tell(session: &Session, turn: u64) -> Result<Arc<Files>> {
     Ok(files)
 }
 
-/// Brings the ledger to the files as a tool found them, so that the line numbers of what it saw fit in.
+/// Aligns the ledger with the versions that a tool read, so that its excerpts' line numbers match the ledger's.
 pub fn take_in(session: &Session, turn: u64, seen: Vec<Seen>) -> Result<Vec<Excerpt>> {
     let (mut aligning, mut excerpts) = (Vec::new(), Vec::<Excerpt>::new());
     for Seen { found, left, excerpt } in seen {

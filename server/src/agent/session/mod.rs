@@ -45,7 +45,7 @@ use crate::{
     tools::{Jobs, Toolbox},
 };
 
-/// How a job ends that still runs when its session does.
+/// The reason logged for a job that is still running when its session closes.
 pub(super) const JOB_CLOSED: &str = "stopped with its session";
 
 /// Each part has a lock of its own, which is held only for a moment.
@@ -100,7 +100,7 @@ impl Session {
         log_path: PathBuf,
     ) -> Result<(Self, Vec<String>)> {
         let (writer, contents, warnings) = Writer::open(&log_path)?;
-        // Paths in the log are relative to its folder. One that is gone has presumably been moved here.
+        // Paths in the log are relative to the session's root. If that is gone, assume that it was moved here.
         let here = env.workspace.root();
         if let Some(header) = contents.header()
             && let root = Path::new(&header.root)
@@ -149,7 +149,7 @@ impl Session {
         }
     }
 
-    /// With all that the user has granted so far.
+    /// The session's spec, including all that the user has granted so far.
     pub fn spec(&self) -> SessionSpec {
         SessionSpec {
             parent: self.parent.clone(),
@@ -179,7 +179,7 @@ impl Session {
         messages::list(&self.id, &self.log.conversation())
     }
 
-    /// Those of the clients' own ids that belong to a message in the log.
+    /// Keeps those of `client_ids` that belong to a logged message.
     pub fn accepted(&self, mut client_ids: Vec<String>) -> Vec<String> {
         let conversation = self.log.conversation();
         let queued = conversation.records.iter().filter_map(|record| conversation.message(record.id));
@@ -188,13 +188,13 @@ impl Session {
         client_ids
     }
 
-    /// Passes over those that are not returned messages: another client may have been first.
+    /// Discards returned messages. Other ids are ignored, since another client may have dismissed them first.
     pub fn dismiss(&self, mut messages: Vec<u64>) -> Result<()> {
         messages.retain(|message| self.log.conversation().messages.returned.contains(message));
         if messages.is_empty() { Ok(()) } else { self.log.append(NO_TURN, Dismissed { messages }) }
     }
 
-    /// Without a turn, all that runs or waits.
+    /// Cancels one turn or, given `None`, all running and waiting turns and previews.
     pub fn cancel(&self, turn: Option<u64>) {
         match turn {
             Some(turn) => self.queue.cancel(&self.log, turn),
@@ -235,7 +235,7 @@ impl Session {
         model::switch(self, profile).await
     }
 
-    /// Call it before changing the past that the summary is about.
+    /// Stops the background summary. Call it before changing the entries that the summary covers.
     pub(super) async fn abandon_background_summary(&self) {
         let background = self.compaction.lock().background.take();
         if let Some(BackgroundSummary { task, stop }) = background {

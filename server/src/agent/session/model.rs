@@ -19,7 +19,7 @@ use crate::{
 pub struct ModelState {
     /// The name and the window of the model that the next request goes to.
     pub shown: Option<(String, u64)>,
-    /// A model's window as its own refusal gave it, where that is below what we had thought.
+    /// The window learned from the model's overflow error, if that is smaller than we had assumed.
     learned_window: Option<(ModelInfo, u64)>,
 }
 
@@ -67,7 +67,7 @@ pub async fn switch(session: &Session, profile: &str) -> Result<()> {
     Ok(())
 }
 
-/// For the meter, ahead of any turn. What goes wrong here is reported by the turn that needs the model.
+/// Finds the model so that the meter can show it. Errors are ignored: the next turn reports them.
 pub async fn look_up(session: &Session) {
     if let Ok(settings) = session.env.config.settings()
         && let Ok(model) = session.env.model(&settings, &profile(session, &settings), false).await
@@ -94,7 +94,7 @@ fn choose(session: &Session, turn: u64, profile: &str, info: &ModelInfo) -> Resu
     Ok(window)
 }
 
-/// Gives the window that counts.
+/// Puts the model on the meter, and gives its window, capped by any that was learned from a refusal.
 fn show(session: &Session, info: &ModelInfo) -> u64 {
     let mut state = session.model.lock();
     let window = match &state.learned_window {

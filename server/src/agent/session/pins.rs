@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::{Session, model::Step, results};
 use crate::{context::Files, log::record::Topic, text::tokens, tools::read};
 
-/// Brings back a pinned file of which the context has lost all lines, as while it was gone. Says whether there was one.
+/// Attaches again each pinned file of which no line is left in the context, as after it was deleted and recreated. Says
+/// whether there were any.
 pub fn restore(session: &Session, turn: u64, step: &Step, files: &Files) -> Result<bool> {
     let (workspace, secrets) = (&session.env.workspace, session.env.config.secrets());
     let mut attachments = Vec::new();

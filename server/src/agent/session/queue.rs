@@ -35,7 +35,7 @@ pub enum Work {
     Command(BuiltIn),
 }
 
-/// The queue has marked it as running. The receiver must do the work, and then call [`end_running`].
+/// A turn that the queue has marked as running. The receiver must do the work, and then call [`end_running`].
 #[must_use]
 pub struct Started {
     pub turn: Turn,
@@ -51,13 +51,13 @@ struct Ticket {
 
 pub struct TurnHandle {
     pub id: u64,
-    /// After `/new`.
+    /// The session that `/new` has created.
     pub new_session: Option<Arc<Session>>,
     outcome: watch::Receiver<Option<Outcome>>,
 }
 
 impl TurnHandle {
-    /// The turn's end has then been logged. Its events may still be in the outbox.
+    /// Waits until the turn's end is logged. Its events may still be in the outbox.
     pub async fn ended(mut self) -> Outcome {
         let outcome = self.outcome.wait_for(Option::is_some).await;
         outcome.ok().and_then(|outcome| *outcome).unwrap_or(Outcome::Failed)
@@ -111,7 +111,7 @@ impl Queue {
         self.0.lock().running.as_mut().and_then(Running::steering).is_some_and(|messages| !messages.is_empty())
     }
 
-    /// False if a message is waiting, so that the turn must go on.
+    /// Closes the turn to steering messages. Gives false instead if one is waiting, so that the turn must go on.
     pub fn stop_taking_steering(&self) -> bool {
         let mut turns = self.0.lock();
         let Some(running) = &mut turns.running else { return true };
@@ -128,7 +128,7 @@ impl Queue {
         }
     }
 
-    /// Those that wait end after the running one, so that their messages come back in the order of typing.
+    /// Waiting turns stay queued and end after the running one, so that their messages are returned in the order typed.
     pub fn cancel_all(&self) {
         let turns = self.0.lock();
         let running = turns.running.iter().map(|running| &running.ticket);
@@ -176,7 +176,7 @@ pub fn accept(
     Ok(enqueue(session, &mut turns, ticket, Work::Prompt(message)))
 }
 
-/// A compaction that is asked for twice in a row, as by a double click, is one.
+/// Queues a command. The same compaction requested twice in a row, as by a double click, runs once.
 pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<(TurnHandle, Option<Started>)> {
     let mut turns = session.queue.0.lock();
     let last_waiting = turns.waiting.back().map(|(ticket, work)| (ticket, work.command()));

@@ -41,7 +41,7 @@ struct State {
     conversation: Arc<Conversation>,
     /// No event so far has a higher number.
     seq: u64,
-    /// The lines of records that hold although they could not be written. They go first in the next write.
+    /// Records that have taken effect but could not be written, as JSON lines. They go first in the next write.
     unwritten: String,
 }
 
@@ -97,7 +97,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Only for a record that recovery would log anyway, should it never be written.
+    /// Applies a record now, and writes it with the next append. Only for records that crash recovery would recreate.
     pub fn append_later(&self, turn: u64, body: impl Into<Body>) -> Result<()> {
         let mut state = self.state.lock();
         let (records, lines) = self.records(turn, state.conversation.next_id(), vec![body.into()])?;
@@ -106,7 +106,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// With their lines, and with keys masked in both.
+    /// Builds the records and their JSON lines, with secrets masked in both.
     fn records(&self, turn: u64, first_id: u64, bodies: Vec<Body>) -> Result<(Vec<Arc<Record>>, String)> {
         let secrets = self.env.config.secrets();
         let time = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
@@ -142,7 +142,7 @@ impl Recorder {
         self.appended.send_replace(());
     }
 
-    /// Whoever hears of the record after this knows that it would survive a power cut.
+    /// Queues a sync to disk ahead of the record's events, so that a record which was announced survives a power cut.
     fn post_flush(&self, file: Arc<File>) {
         self.env.outbox.post(move || {
             if let Err(error) = file.sync_data() {
@@ -164,7 +164,7 @@ impl Recorder {
         });
     }
 
-    /// For an event that has no record.
+    /// Sends an event that has no record.
     pub fn announce(&self, turn: u64, body: EventBody) {
         self.post_unlogged(&mut self.state.lock(), turn, body);
     }
@@ -176,7 +176,7 @@ impl Recorder {
         self.env.outbox.post(move || frontend.event(event));
     }
 
-    /// A piece of the reply that began after the record `after`.
+    /// Journals and sends a piece of the streaming reply, which began after the record `after`.
     pub fn stream(&self, turn: u64, after: u64, is_reasoning: bool, text: &str) {
         let (reply_id, text) = (events::streaming_reply_id(after), self.masked(text));
         let mut state = self.state.lock();
@@ -186,7 +186,7 @@ impl Recorder {
         self.post_unlogged(&mut state, turn, body);
     }
 
-    /// Text for an event that has no record, which would have been masked on its way into the log.
+    /// Masks secrets in text that bypasses the log, where records are masked.
     pub fn masked(&self, text: &str) -> String {
         self.env.config.secrets().masked(text)
     }
@@ -212,7 +212,7 @@ impl Recorder {
         self.append(turn, Notice { level: Level::Warning, message: message.to_owned() })
     }
 
-    /// Says it once while the session is open.
+    /// Like `warn`, but only once per message while the session is open.
     pub fn warn_once(&self, turn: u64, message: &str) -> Result<()> {
         let is_new = self.warned.lock().insert(message.to_owned());
         if is_new { self.warn(turn, message) } else { Ok(()) }

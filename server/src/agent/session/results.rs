@@ -56,7 +56,7 @@ pub fn log_note(session: &Session, turn: u64, about: Topic, output: Output) -> R
     session.log.append(turn, note(session, turn, about, output)?)
 }
 
-/// The caller must log it next.
+/// Builds a note. The caller must log it next, since its excerpts assume the ledger as it is now.
 pub fn note(session: &Session, turn: u64, about: Topic, output: Output) -> Result<Note> {
     let mut note = Note::new(about, output.text, files::take_in(session, turn, output.seen)?);
     note.images = store(session, output.images)?;

@@ -7,7 +7,7 @@ use crate::{agent::Grants, text::endings, tools::Toolbox};
 const SYSTEM_PROMPT: &str = include_str!("system_prompt.md");
 
 pub struct SessionSpec {
-    /// The id of the session that it works for. A session that has one is not listed.
+    /// The id of the session that this one works for. Sessions with a parent are not listed.
     pub parent: Option<String>,
     pub tools: Arc<Toolbox>,
     /// The instruction files are added to it.

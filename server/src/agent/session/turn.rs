@@ -15,7 +15,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// Shows it to the user. The model does not get it.
+    /// Shows a notice to the user. The model does not get it.
     pub fn say(&self, message: &str) -> Result<()> {
         self.session.log.append(self.id, Notice { level: Level::Info, message: message.trim_end().to_owned() })
     }

@@ -36,7 +36,7 @@ pub fn settle_unfinished_step(session: &Session, turn: u64) -> Result<()> {
     Ok(())
 }
 
-/// The result of a call that has logged changes, if any file has its new text. The others are made void.
+/// The result for an interrupted call, if any of its logged edits reached its file. Those that did not are voided.
 fn landed_changes(session: &Session, turn: u64, call: &ToolCall) -> Result<Option<Output>> {
     let changes: Vec<Change> = session
         .log
@@ -70,7 +70,8 @@ pub fn end_turn(log: &Recorder, turn: u64, outcome: Outcome, error: Option<Failu
     Outcome::Failed
 }
 
-/// Whatever the user sent for the turn is returned unless it stays in the context.
+/// Builds the `turnEnd` record, which returns to the user each of the turn's messages that does not stay in the
+/// context.
 fn turn_end(conversation: &Conversation, turn: u64, outcome: Outcome, error: Option<Failure>) -> TurnEnd {
     let withdrawn = match outcome {
         Outcome::Failed => messages::unanswered(&conversation.branch, turn),

@@ -1,4 +1,4 @@
-//! What a message brings along beside files: images, output, servers' resources, and what its `/name` stands for.
+//! A message's attachments other than files: images, output, MCP resources, and the expansion of its `/name`.
 
 use anyhow::{Result, bail};
 use tokio::task::block_in_place;
@@ -22,7 +22,7 @@ use crate::{
 #[derive(Default)]
 pub struct OtherAttachments {
     pub notes: Vec<AttachmentNote>,
-    /// Counts as the user's own words, and so is never pruned.
+    /// Text that is added to the prompt. It counts as the user's own words, and so is never pruned.
     pub prompt: Option<String>,
     pub warnings: Vec<String>,
 }
@@ -120,7 +120,7 @@ impl OtherAttachments {
         }
     }
 
-    /// The message is sent all the same, and the model knows what it lacks.
+    /// Tells the user and the model that an attachment is missing. The message is still sent.
     pub fn add_failure(&mut self, name: &str, why: &str) {
         self.warnings.push(format!("Nothing was attached for {name}: {why}"));
         let output = Output::text(format!("[The user's attachment {name} is missing: {why}]"));

@@ -9,7 +9,7 @@ use crate::{
     provider::ModelInfo,
 };
 
-/// Once for each model in a session, also across restarts.
+/// Warns once for each model in a session, also across restarts.
 pub fn warn_if_uncached(turn: &Turn, model: &ModelInfo) -> Result<()> {
     let cache_would_save = model.input_price.is_some_and(|price| price > 0.0) && model.cache_read_price < 1.0;
     let conversation = turn.session.log.conversation();

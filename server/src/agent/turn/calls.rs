@@ -75,7 +75,7 @@ impl<'a> Batch<'a> {
         if self.turn.cancel.is_cancelled() { Err(Cancelled.into()) } else { Ok(()) }
     }
 
-    /// The inner error is the call's result.
+    /// Prepares the call and gets permission. The inner error is the result to log for an invalid or denied call.
     async fn prepare_and_ask(&mut self, call: &ToolCall) -> Result<Result<(Prepared, Option<Confinement>), Output>> {
         let mut prepared = self.prepare(call).await?;
         if self.fetch_files(prepared.as_ref().map(Prepared::effects).unwrap_or_default(), false).await? {
@@ -83,7 +83,7 @@ impl<'a> Batch<'a> {
         }
         let changes_things = prepared.as_ref().is_ok_and(|prepared| !prepared.only_reads());
         if changes_things && !self.reading.is_empty() {
-            // What a change may do depends on what has been read.
+            // Prepare again after the pending reads, since an edit's checks depend on what the model has read.
             self.finish_reading().await?;
             prepared = self.prepare(call).await?;
         }
@@ -100,8 +100,8 @@ impl<'a> Batch<'a> {
             .map_err(|denial| Output { denied: true, ..Output::error(denial) }))
     }
 
-    /// Says whether any has changed. A guarded file is fetched only once the call is allowed, and a file that is to
-    /// be changed once more then, since the user may have typed while they were asked.
+    /// Fetches the call's files from the editor, and says whether any changed. Guarded files are fetched only once the
+    /// call is allowed. Files to be edited are fetched again then, since the user may have typed meanwhile.
     fn fetch_files(&self, effects: &[Effect], is_allowed: bool) -> impl Future<Output = Result<bool>> + use<'a> {
         let (turn, env) = (self.turn, &self.turn.session.env);
         let is_guarded = |place: &Place| env.workspace.caution(place).is_some();

@@ -60,7 +60,7 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<b
     }
 }
 
-/// The user's words come last, so that they are what the model answers.
+/// Builds the message and its attachments. The user's words come last, so that they are what the model answers.
 fn prepare(
     turn: &Turn,
     step: &Step,
@@ -130,7 +130,7 @@ fn show(turn: &Turn, step: &Step, file: &AttachedFile) -> Shown {
     Shown { place, label: file.label(lines.clone()), lines, output }
 }
 
-/// In one write, so that no attachment is ever in the context without its message.
+/// Logs the message and its attachments in one write, so that a crash cannot separate them.
 fn log(turn: &Turn, message: &UserMessage, prepared: PreparedMessage, position: Option<EditorPosition>) -> Result<()> {
     let session = &turn.session;
     let position = position.and_then(|position| {

@@ -20,7 +20,7 @@ const MOST_PROBLEMS: usize = 8;
 pub struct EditorPosition {
     pub place: Place,
     active: ActiveFile,
-    /// Of the whole file.
+    /// The diagnostics of the whole file.
     problems: Vec<Problem>,
 }
 
@@ -34,7 +34,7 @@ impl EditorPosition {
         Some(Self { place, active, problems })
     }
 
-    /// A short selection is quoted, unless it is attached anyway. Nothing is of a file that may be a secret.
+    /// Describes the position, quoting a short selection unless it is attached. Nothing is quoted from a guarded file.
     pub fn describe(&self, env: &Environment, is_attached: impl Fn(&Range<usize>) -> bool) -> Option<Output> {
         let Self { place, active, .. } = self;
         let file = env.workspace.document(place).ok()?.text;

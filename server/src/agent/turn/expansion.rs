@@ -1,4 +1,4 @@
-//! The commands that stand for a text, which the model gets before the words that were typed.
+//! Slash commands that expand to a text, which the model gets before the words that were typed.
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value};

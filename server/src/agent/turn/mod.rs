@@ -35,10 +35,10 @@ use crate::{
     provider::{self, ErrorKind},
 };
 
-/// How often in a row a provider may ask for the conversation again.
+/// How many times in a row the provider may pause a reply, which takes another request to continue.
 const MOST_PAUSES: u32 = 5;
 
-/// How often a turn goes on after the model's answer, for errors that it had not been told of.
+/// How many times new diagnostics may reopen a turn after the model's final answer.
 const MOST_LATE_ERRORS: u32 = 3;
 
 pub(super) async fn converse(turn: &Turn, first: UserMessage) -> Result<()> {
@@ -94,7 +94,7 @@ async fn take_step(turn: &Turn, step: &Step, files: &Files, tally: &mut Tally) -
     Ok(false)
 }
 
-/// Says whether there were any, so that the model must go on.
+/// Tells the model of diagnostics that came after its answer. Says whether there were any, so that it must go on.
 async fn tell_late_errors(turn: &Turn, tally: &mut Tally) -> Result<bool> {
     if tally.late_errors == MOST_LATE_ERRORS {
         return Ok(false);
@@ -104,7 +104,7 @@ async fn tell_late_errors(turn: &Turn, tally: &mut Tally) -> Result<bool> {
     Ok(has_told)
 }
 
-/// A server may not say so in words that we know. Then it shows by refusing the next turn in the same way.
+/// Whether the provider refused the request for its content. An unrecognized 400 counts if it repeats across turns.
 fn objects_to_content(turn: &Turn, error: &anyhow::Error) -> bool {
     let Some(error) = error.downcast_ref::<provider::Error>() else { return false };
     let conversation = turn.session.log.conversation();
@@ -114,7 +114,8 @@ fn objects_to_content(turn: &Turn, error: &anyhow::Error) -> bool {
     error.kind == ErrorKind::Content || (error.kind == ErrorKind::Other && error.status == Some(400) && is_repeated)
 }
 
-/// Whatever was new in the request would have every later one refused too. A prompt leaves when the turn ends.
+/// Drops the refused request's new results, or every later request would be refused too. Gives the turn's error. The
+/// prompt itself is withdrawn when the turn ends.
 fn after_refusal(turn: &Turn, refusal: &str) -> anyhow::Error {
     let dropping = turn_end::settle_unfinished_step(&turn.session, turn.id)
         .and_then(|()| controls::drop_unanswered(&turn.session, turn.id));

@@ -1,4 +1,4 @@
-//! Asks the user about those effects of a call that nothing has settled.
+//! Decides whether a call may run, asking the user about the effects that no setting or grant covers.
 
 use anyhow::Result;
 use tokio::task::spawn_blocking;
@@ -104,7 +104,7 @@ async fn about_command(
     Ok(wording::about_command(turn, call, command, &rules, sandbox))
 }
 
-/// The changes to ordinary files are one question, which comes last. Each other effect has its own.
+/// Groups the effects into questions: one for each, except that edits of unguarded files share the last.
 fn asked_together<'a>(turn: &Turn, effects: &'a [Effect]) -> Vec<Vec<&'a Effect>> {
     let workspace = &turn.session.env.workspace;
     let is_ordinary_change =

@@ -11,11 +11,11 @@ use crate::{
     text::Hash,
 };
 
-/// How often a call may give the same result, with nothing new in between, until the model is told, and is stopped.
+/// How many times a call may repeat with the same result before the model is reminded, and below, stopped.
 const REPEATS_UNTIL_REMINDER: u32 = 4;
 const MOST_REPEATS: u32 = 16;
 
-/// A model that has much to say each time, or gets another result, may be getting somewhere all the same.
+/// The higher limit for a model that writes new text or gets a new result each time, and so may be making progress.
 const MOST_REPEATS_WITH_NEWS: u32 = 100;
 const NEWS_BYTES: usize = 200;
 
@@ -29,11 +29,11 @@ const REPEATS: &str = "[You keep making the same call, and its result is the sam
 pub struct Reminders {
     /// The reminder that the last reply got.
     reminded: Option<&'static str>,
-    /// Of each call with its result, and of each long text.
+    /// The hashes of each call with its result, and of each long reply text.
     seen: HashSet<Hash>,
-    /// How often each has come since the last one that was new.
+    /// How often each call and result has recurred since the last step that brought a new one.
     repeats: HashMap<Hash, u32>,
-    /// The calls of the last step, and how often in a row they were made, whatever came of them.
+    /// The hash of the last step's calls, and how many steps in a row made them, whatever their results.
     streak: (Option<Hash>, u32),
 }
 
@@ -120,7 +120,7 @@ impl Reminders {
     }
 }
 
-/// Under this topic, a prune takes it once it is old.
+/// Logs the reminder as `Topic::Change`, so that a prune removes it once it is old.
 fn remind(turn: &Turn, text: &str) -> Result<()> {
     turn.session.log.append(turn.id, Note::new(Topic::Change, text, Vec::new()))
 }

@@ -28,7 +28,7 @@ pub struct Answer {
     pub refusal: Option<String>,
     pub calls: Vec<ToolCall>,
     pub text: String,
-    /// The tokens that the server reported and those that were sent, if it seems to have cut the prompt.
+    /// The tokens that the server reported and those that were sent, if it seems to have truncated the request.
     pub truncation: Option<(u64, u64)>,
 }
 
@@ -143,7 +143,7 @@ fn log(
     Ok(Answer { stop, refusal, calls, text, truncation })
 }
 
-/// Some servers give every call the same id.
+/// Gives the reply's calls, renaming duplicate ids: some servers give every call the same one.
 fn calls_with_unique_ids(parts: &mut [Part], conversation: &Conversation) -> Vec<ToolCall> {
     let mut calls: Vec<ToolCall> = Vec::new();
     for part in parts {
@@ -156,7 +156,8 @@ fn calls_with_unique_ids(parts: &mut [Part], conversation: &Conversation) -> Vec
     calls
 }
 
-/// Sealed reasoning goes back whole, though we see a summary of it at most. Then the reported output tells its size.
+/// The size of a reply's reasoning. Sealed reasoning is sent back whole but is mostly hidden from us, so its size is
+/// inferred from the reported output tokens.
 fn reasoning_tokens(parts: &[Part], reported_output: Option<u64>) -> u64 {
     let count = |wanted: fn(&Part) -> Option<&str>| parts.iter().filter_map(wanted).map(tokens::count).sum::<u64>();
     let visible = count(|part| if let Part::Reasoning { text, .. } = part { Some(text) } else { None });

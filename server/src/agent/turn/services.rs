@@ -1,4 +1,4 @@
-//! The session and the editor, as far as a call gets to see them.
+//! Builds a tool's `Workbench`: its limited access to the session and the editor.
 
 use std::sync::Arc;
 

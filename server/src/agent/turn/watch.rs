@@ -28,7 +28,7 @@ pub async fn run(turn: &Turn, call: &ToolCall, prepared: Prepared, confinement: 
     let watch = unless_cancelled(&turn.cancel, beginning).await??;
     let output = prepared.run(confinement).await;
 
-    // The watch stays until the changes are logged: should Thresh be killed before that, its file tells.
+    // Keep the watch until the changes are logged: after a kill, its file shows that a command was running.
     let ending = |watch: &CommandWatch| block_in_place(|| watch.end(turn.session.env.frontend.editor()));
     match watch
         .as_ref()

@@ -14,12 +14,12 @@ use crate::{
     workspace::Place,
 };
 
-/// How the sandbox stands to a command that is asked about.
+/// The sandbox's state, as it affects the question about a command.
 pub enum Sandbox {
     Absent,
     /// It is off, and would work.
     OnOffer,
-    /// The command wants to leave it.
+    /// It is on, and the command asks to run outside it.
     On,
     /// It is on, and does not work, for this reason.
     Broken(String),
@@ -144,7 +144,7 @@ pub fn about_saving(turn: &Turn, call: &ToolCall, names: &[&str]) -> PermissionP
     PermissionParams { detail: Some(detail.to_owned()), ..titled(turn, call, title, choices) }
 }
 
-/// For an answer that was meant to go into the settings.
+/// Warns if an "always" answer could not be saved in the settings.
 pub fn warn_unless_saved(turn: &Turn, saved: Result<()>) -> Result<()> {
     let Err(error) = saved else { return Ok(()) };
     let file = turn.session.env.config.paths.config_file();

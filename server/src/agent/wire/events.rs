@@ -14,7 +14,7 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Space for all the pieces that are streamed between two records.
+/// The event sequence numbers reserved for each record, enough for all the pieces streamed before the next.
 const SEQS_PER_RECORD: u64 = 1_000_000;
 
 pub fn first_seq(record_id: u64) -> u64 {
@@ -36,7 +36,7 @@ pub struct EventBuilder<'a> {
     pub session_id: &'a str,
     pub workspace: &'a Workspace,
     pub tools: &'a Toolbox,
-    /// The front end has buttons for them, so an error needs no advice in words.
+    /// The front end has buttons for remedies, so an error needs no advice in words.
     pub offers_remedies: bool,
 }
 

@@ -24,7 +24,7 @@ pub fn sizes(conversation: &Conversation) -> Vec<ExtraSize> {
     for entry in view.with_carried().filter(|entry| !entry.pruned) {
         match conversation.record(entry.id).map(|record| &record.body) {
             Some(Body::ToolResult(ToolResult { of: Some(of), tokens, .. })) => {
-                // A checkpoint quotes all of a result that was given in brief.
+                // A checkpoint quotes the full result, even if the entry had only its brief form.
                 let is_quoted = view.carried.iter().any(|carried| carried.id == entry.id);
                 add(of, if is_quoted { view.scaled(*tokens) } else { view.size_of(entry) }, Some(entry.id));
             }

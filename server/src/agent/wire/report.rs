@@ -26,7 +26,7 @@ pub fn kinds(view: &View) -> Vec<KindSize> {
     sizes.into_iter().map(share).filter(|kind| kind.tokens > 0).collect()
 }
 
-/// Those that the checkpoint quotes come right after it.
+/// The size of each entry. Pinned entries that the checkpoint quotes are listed right after the checkpoint.
 pub fn entries(view: &View, entries: &[Entry]) -> Vec<EntrySize> {
     let is_carried = |entry: &Entry| view.carried.iter().any(|carried| carried.id == entry.id);
     let describe = |entry: &Entry| EntrySize {
@@ -77,7 +77,7 @@ pub fn files(view: &View, uri_of: impl Fn(&str) -> String) -> Vec<FileSize> {
     sizes
 }
 
-/// Keeps every mark with the point before it, and the last point.
+/// Downsamples the size graph, keeping each rewrite's point, the point before it, and the last point.
 pub fn thinned(timeline: &[context::SizePoint]) -> Vec<SizePoint> {
     let stride = timeline.len().div_ceil(TIMELINE_POINTS).max(1);
     let stays = |index: usize| {

@@ -1,4 +1,4 @@
-//! Between the words of the log and the context, and those of the protocol. Either side can change without the other.
+//! Converts between internal types and the protocol's, so that either side can change without the other.
 
 use crate::{context, log, log::record, protocol};
 

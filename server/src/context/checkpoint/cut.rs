@@ -20,7 +20,7 @@ fn cut(view: &View, keep: u64, open_turn: Option<u64>) -> Option<usize> {
     (cut > 0).then_some(cut)
 }
 
-/// The user wants space now, so a short conversation keeps a shorter tail than usual, or none.
+/// The cut for `/compact`. The user wants it smaller now, so a short conversation keeps a shorter tail, or none.
 pub fn cut_on_command(view: &View, budget: &Budget, open_turn: Option<u64>) -> Option<usize> {
     let new_past = |cut: usize| view.entries[..cut].iter().filter(|entry| entry.is_new_past());
     let whole = view.size().saturating_sub(view.setup_size());
@@ -29,7 +29,7 @@ pub fn cut_on_command(view: &View, budget: &Budget, open_turn: Option<u64>) -> O
     with_tail.or_else(|| cut(view, 0, open_turn)).filter(|&cut| new_past(cut).next().is_some())
 }
 
-/// The cut that keeps the most, up to `keep_recent`, and still leaves comfortable space beside a summary of this size.
+/// The cut that keeps the most, up to `keep_recent`, while a summary of this size still fits `Budget::comfortable`.
 pub fn fitting_cut(
     conversation: &Conversation,
     files: &Files,

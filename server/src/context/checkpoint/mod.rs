@@ -78,7 +78,7 @@ impl Checkpoint<'_> {
         self.replaced().filter(|entry| !pinned.contains(&entry.id) || entry.is_applied_edit())
     }
 
-    /// The files that get a current copy, as far as there is space: those of the open prompt, then the working set.
+    /// The files that get a current copy, within these token limits: those of the open prompt, then the working set.
     fn refreshed(&self, for_any: u64, for_focus: u64) -> HashSet<String> {
         let view = &self.conversation.view;
         let (survey, policy) = (view.ledger.survey(), Policy::when_full(self.budget, for_any));

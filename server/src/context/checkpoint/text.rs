@@ -53,7 +53,7 @@ pub(super) fn of(checkpoint: &Checkpoint, summary: Option<&str>, covers_all: boo
     text
 }
 
-/// The records whose entries are not among those that stay, without what the user has dropped.
+/// The records that the checkpoint replaces, except those that the user has dropped.
 struct Past<'a> {
     checkpoint: &'a Checkpoint<'a>,
     records: Vec<&'a Record>,
@@ -116,7 +116,7 @@ impl<'a> Past<'a> {
         self.newest(with_words.into_iter(), 3)
     }
 
-    /// Only the last run of each. Of a command that printed a file, no line that would pass for the file's.
+    /// The outcome of each command's last run. Other output is left out, since it could pass for current file text.
     fn commands(&self) -> String {
         let mut titles = HashSet::new();
         let commands =
@@ -146,7 +146,7 @@ impl<'a> Past<'a> {
         focus.todos.iter().map(line).collect()
     }
 
-    /// In the turn that is still open.
+    /// What the model last said in the turn that is still open.
     fn last_said(&self) -> String {
         let of_turn = self.records.iter().rev().take_while(|record| Some(record.turn) == self.checkpoint.open_turn);
         let said = of_turn.filter_map(|record| {
@@ -181,7 +181,7 @@ impl<'a> Past<'a> {
         chosen.into_iter().flatten().chain(note).collect()
     }
 
-    /// A change that has been reverted is none, and a file that is gone is not listed.
+    /// The lists of created, changed and read files. Reverted changes and missing files do not count.
     fn file_lists(&self) -> String {
         let Checkpoint { conversation, budget, missing, .. } = self.checkpoint;
         let view = &conversation.view;

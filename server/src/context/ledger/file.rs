@@ -10,11 +10,11 @@ use crate::{
 
 #[derive(Debug, Clone, Default)]
 pub struct FileKnowledge {
-    /// Of the text to which all line numbers refer. A file that is gone keeps its last.
+    /// The hash of the version to which all line numbers refer. A deleted file keeps its last hash.
     pub hash: Option<Hash>,
     pub line_count: usize,
     pub is_gone: bool,
-    /// No text of it may be sent that the model does not have already.
+    /// The file needs permission to read, so notices and refreshes must not show any new text of it.
     pub guarded: bool,
     /// In the order of the request.
     pub copies: Vec<Copy>,
@@ -22,7 +22,7 @@ pub struct FileKnowledge {
     pub last_used: Option<u64>,
     /// The most steps that have passed between two such uses.
     pub longest_absence: u64,
-    /// The file's hash after the last.
+    /// The file's hash after the model last used it.
     pub hash_when_used: Option<Hash>,
     pub last_changed: Option<u64>,
     /// The model has written all of it.
@@ -41,13 +41,13 @@ pub struct Copy {
     pub entry: u64,
     pub kind: ExcerptKind,
     pub says_gone: bool,
-    /// From the first line to the last, as they were when shown.
+    /// The range from the first shown line to the last, as numbered at the time.
     pub shown_at: Range<usize>,
     pub pieces: Vec<Piece>,
 }
 
 impl Copy {
-    /// Not search hits and the like, which a prune does not refresh and which supersede nothing.
+    /// False for quotes such as search hits, which a prune does not refresh and which supersede nothing.
     pub fn is_real(&self) -> bool {
         self.kind != ExcerptKind::Quoted
     }
@@ -64,14 +64,14 @@ impl Copy {
         self.pieces.iter().filter(|piece| piece.stands()).map(|piece| piece.at.clone())
     }
 
-    /// The standing lines, without one that was too long to show.
+    /// The lines that are still current, except any that was too long to show.
     pub fn legible(&self) -> impl Iterator<Item = Range<usize>> {
         let is_cut = |piece: &Piece| self.kind == ExcerptKind::Read && piece.shown.line(0).is_none();
         self.pieces.iter().filter(move |piece| piece.stands() && !is_cut(piece)).map(|piece| piece.at.clone())
     }
 
-    /// The lines that a current copy would need to take this one's place. Where a few lines have been swallowed by
-    /// a large change, that change is not among them.
+    /// The lines that a current copy would need to replace this one. A change far larger than the shown lines that it
+    /// replaced is left out.
     pub fn extent(&self) -> impl Iterator<Item = Range<usize>> {
         let is_in_proportion = |piece: &&Piece| piece.at.len() <= piece.shown.count() * 3 + 20;
         self.pieces.iter().filter(is_in_proportion).map(|piece| piece.at.clone())
@@ -82,7 +82,7 @@ impl Copy {
         bytes.div_ceil(self.pieces.iter().map(|piece| piece.shown.count()).sum::<usize>().max(1))
     }
 
-    /// The entries without which this one would mislead.
+    /// The entries that tell the model which of this copy's lines have changed.
     pub fn corrections(&self) -> impl Iterator<Item = u64> {
         self.pieces.iter().filter_map(|piece| piece.change?.told_by)
     }
@@ -126,7 +126,7 @@ impl FileKnowledge {
         self.real_copies().flat_map(Copy::standing).any(|lines| !lines.is_empty())
     }
 
-    /// About what one current copy of all that the real copies show would take.
+    /// The approximate size of one current copy of all the lines that the real copies show.
     pub fn shown_bytes(&self) -> usize {
         let largest = self.real_copies().max_by_key(|copy| copy.shown_at.len());
         let lines = ranges::line_count(&ranges::merged(self.real_copies().flat_map(Copy::extent), 0));
@@ -172,7 +172,7 @@ impl FileKnowledge {
         }
     }
 
-    /// An entry that brings a new version, as an edit does, takes back all that this changes.
+    /// Moves all copies to the excerpt's version. `entry`, such as an edit, counts as the notice of what this changes.
     fn follow(&mut self, excerpt: &Excerpt, entry: Option<u64>) {
         self.is_gone = excerpt.hash.is_none();
         if excerpt.moves.is_none() && (self.is_gone || excerpt.hash == self.hash) {
@@ -248,9 +248,10 @@ impl FileKnowledge {
         }
     }
 
-    /// What these entries had taken back is untold again. Where `keeps` holds, some of an entry's lines are left.
+    /// Removes the copies in `gone`; the changes that they reported need a new notice. Where `keeps` is true, the
+    /// entry's stub still quotes lines, so its copy stays as a quote.
     pub(super) fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64) -> bool, step: u64) {
-        // No request has held it yet.
+        // A read that is removed in its own step never reached the model.
         self.read_whole_at.take_if(|read_at| *read_at == step);
         self.copies.retain(|copy| !gone.contains(&copy.entry) || keeps(copy.entry));
         for copy in &mut self.copies {

@@ -1,7 +1,7 @@
-//! Every copy of file text in the context: where its lines stand now, and which entry takes back those that do not.
+//! Tracks every copy of file text in the context: where its lines are now, and which entry reports their changes.
 //!
-//! Each copy is followed on its own, so that none depends on another staying in the request. A changed line that
-//! nothing takes back, for whatever reason, is owed a notice, and gets it before the next request.
+//! Each copy is followed on its own, so that none depends on another staying in the request. A changed line that no
+//! entry reports gets a notice before the next request.
 
 mod file;
 mod piece;
@@ -32,19 +32,19 @@ pub enum CopyState {
     Superseded,
 }
 
-/// A copy, seen beside the others of its file.
+/// A copy with its file, and its state relative to that file's other copies.
 #[derive(Clone, Copy)]
 pub struct Held<'a> {
     pub path: &'a str,
     pub file: &'a FileKnowledge,
     pub copy: &'a Copy,
     pub state: CopyState,
-    /// About what it takes to show the current lines in its place, without those that later copies stand for.
+    /// The approximate bytes needed to refresh it, not counting lines that later copies cover.
     pub refresh_bytes: usize,
 }
 
-/// What must be followed if a stub quotes this line of an entry with these copies.
-/// `None` if the line shows file text that is no longer current, and so must not be quoted.
+/// The excerpts to track if a stub quotes this line of an entry with these copies. `None` if the line shows stale file
+/// text, and so must not be quoted.
 pub fn excerpts_in_line(line: &str, copies: &[Held]) -> Option<Vec<Excerpt>> {
     let mut excerpts = Vec::new();
     for Held { path, file, copy, .. } in copies {
@@ -110,7 +110,7 @@ impl Ledger {
     /// `keeps` says whether what is left of one of these entries still shows lines of a file.
     pub fn forget(&mut self, gone: &HashSet<u64>, keeps: impl Fn(u64, &str) -> bool, step: u64) {
         for (path, file) in &mut self.files {
-            // Whatever takes lines back is a copy of that file too.
+            // A notice is itself a copy of the file, so this also finds removed notices.
             if file.copies.iter().any(|copy| gone.contains(&copy.entry)) {
                 Arc::make_mut(file).forget(gone, |entry| keeps(entry, path), step);
             }

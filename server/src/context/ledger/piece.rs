@@ -18,7 +18,7 @@ pub struct Piece {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Change {
     pub cause: Cause,
-    /// The entry that takes the lines back. Without one, the model is owed a notice.
+    /// The entry that tells the model of the change. Without one, a notice is still due.
     pub told_by: Option<u64>,
 }
 
@@ -28,7 +28,7 @@ pub enum Cause {
     Others,
     /// The lines could not be followed, and may be unchanged.
     Unsure,
-    /// Lines were added before or after a file that was known whole. No shown line is wrong for that.
+    /// Lines were added at the start or end of a file that the model had seen whole. The shown lines are still right.
     Grown,
 }
 
@@ -43,7 +43,7 @@ pub struct Shown {
 struct SpanLines {
     hashes: Vec<Hash>,
     text: Arc<str>,
-    /// Of each line in `text`. Empty where the log has only the hashes.
+    /// The byte range of each line in `text`. Empty where the log has only the hashes.
     bytes: Vec<Range<usize>>,
 }
 
@@ -105,7 +105,7 @@ impl Piece {
         self.change.is_some_and(|change| change.told_by.is_none())
     }
 
-    /// Adds what the piece is in the file's next version. Whatever part has changed gets `change`.
+    /// Maps the piece to the file's next version and pushes the result, marking any changed part with `change`.
     pub fn follow(self, mapping: Mapping, jumps: &[Move], change: Change, pieces: &mut Vec<Self>) {
         if !self.stands() {
             pieces.push(Self { at: mapping.place_of(self.at), ..self });
@@ -142,7 +142,7 @@ impl Piece {
         }
     }
 
-    /// Takes in the next piece if the two stand together again, so that lines inserted between them are noticed.
+    /// Merges the next piece if the two are adjacent again, so that a later insertion between them is noticed.
     pub fn join(&mut self, next: &Self) -> bool {
         let are_one = self.stands()
             && next.stands()

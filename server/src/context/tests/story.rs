@@ -29,10 +29,10 @@ pub struct Story {
     pub budget: Budget,
     pub branch: Option<String>,
     files: Files,
-    /// As the ledger last saw them.
+    /// The files as the ledger last saw them.
     followed: Files,
     turn: u64,
-    /// For the next reply.
+    /// The parts that the next reply starts with.
     parts: Vec<Part>,
 }
 

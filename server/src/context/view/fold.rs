@@ -114,7 +114,7 @@ impl View {
         self.lost_reasoning = None;
         self.carrying_cost.record(reply, self.step);
         (self.step, self.cold, self.first_rewritten) = (self.step + 1, false, None);
-        // No API takes back a message that has neither text nor calls.
+        // No API accepts an assistant message that has neither text nor calls.
         let says_something = |part: &Part| match part {
             Part::Text { text, .. } => !text.trim().is_empty(),
             Part::Reasoning { .. } | Part::Unknown => false,
@@ -194,7 +194,7 @@ impl View {
         }
     }
 
-    /// Only a damaged log goes on while calls are open.
+    /// Gives each open call a placeholder result. Only a damaged log leaves calls without results.
     pub(super) fn close_calls(&mut self) {
         for call in std::mem::take(&mut self.open_calls) {
             let content = "[This result was lost.]".into();

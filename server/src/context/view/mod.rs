@@ -38,7 +38,7 @@ pub struct View {
     pub step_at_last_prompt: u64,
     /// The calls of the last reply that have no result yet.
     pub open_calls: Vec<ToolCall>,
-    /// Nothing may stand between a call and its result, so news waits here.
+    /// Notes that arrived while calls were open. Nothing may come between a call and its result.
     waiting: Vec<Entry>,
     pub pinned_entries: BTreeSet<u64>,
     /// The pinned entries that the checkpoint quotes. Their copies are still followed.
@@ -49,13 +49,13 @@ pub struct View {
     pub summary: Option<String>,
     /// A summary that was written ahead of its compaction.
     pub draft: Option<SummaryAttempt>,
-    /// A turn has been completed since the checkpoint, so what that calls unfinished is in the past.
+    /// A turn has been completed since the checkpoint, so the checkpoint's "in progress" is outdated.
     pub checkpoint_is_behind: bool,
     pub branch: Branch,
     pub focus: Focus,
     pub mid_turn_rewrites: MidTurnRewrites,
-    /// Set while the model has yet to hear that a rewrite took this turn's reasoning: what of the newest is not in
-    /// its gist.
+    /// Set when a rewrite has removed this turn's reasoning, until the next reply. It holds the newest reasoning's
+    /// text, or is empty if that was sealed or is all in its gist.
     pub lost_reasoning: Option<Arc<str>>,
     /// The provider's cache holds none of the messages.
     pub cold: bool,
@@ -77,7 +77,7 @@ pub struct Undone {
 #[derive(Debug, Clone, Default)]
 pub struct Branch {
     pub name: Option<String>,
-    /// The notice that names it, unless the system prompt does.
+    /// The notice that named the git branch. `None` if the system prompt names it.
     told_by: Option<u64>,
     /// That notice has left the context.
     pub is_untold: bool,
@@ -225,7 +225,7 @@ impl View {
         start
     }
 
-    /// Where the entry at `index` is a result, the reply that made the call.
+    /// The index of the reply that made the call, if the entry at `index` is a result; otherwise `index`.
     pub fn step_start(&self, index: usize) -> usize {
         self.entries[..=index].iter().rposition(|entry| !entry.is_result()).unwrap_or(0)
     }

@@ -6,7 +6,7 @@ use crate::{
     log::record::{Mode, Reply, TodoStatus},
 };
 
-/// Where the model keeps no list of tasks, nothing says when the plan is done.
+/// How many turns a plan stays pinned if the model keeps no list of tasks to show when it is done.
 const TURNS_WITHOUT_TASKS: u32 = 5;
 
 #[derive(Debug, Clone, Default)]

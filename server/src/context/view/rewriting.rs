@@ -16,7 +16,7 @@ use crate::{
 #[derive(Default)]
 struct Pruning {
     entries: Vec<Entry>,
-    /// What is left of removed calls. It must wait for the other results of its step.
+    /// The stubs of removed calls. They are held back until after the other results of their step.
     notes: Vec<Entry>,
     gone: HashSet<u64>,
     first_change: Option<usize>,
@@ -84,7 +84,7 @@ impl View {
         }
     }
 
-    /// Reasoning is signed against all that came before it, so none survives after a change.
+    /// Notes a rewrite from `index` on, and removes the reasoning there: its signature covers all earlier messages.
     pub(super) fn rewritten_from(&mut self, index: usize) {
         for entry in self.entries.iter_mut().skip(index) {
             let is_of_this_turn = entry.step > self.step_at_last_prompt;
@@ -108,7 +108,7 @@ enum Lost {
     OnlySeals,
 }
 
-/// `None` if the entry had nothing of the kind.
+/// Replaces a reply's reasoning by its gist, and gives what was lost. `None` if it had no reasoning.
 fn remove_reasoning(entry: &mut Entry) -> Option<Lost> {
     let (Source::Reply { reasoning_tokens, gist }, Message::Assistant { parts, .. }) =
         (&mut entry.source, &mut entry.message)
@@ -193,7 +193,7 @@ impl Pruning {
         self.entries.push(entry);
     }
 
-    /// In the last reply so far. One that has nothing left to say goes too.
+    /// Replaces or removes a call in the last reply so far. A reply that is left empty is removed too.
     fn replace_call(&mut self, call_id: &str, new: Option<&ToolCall>) {
         let Some(index) = self.entries.iter().rposition(Entry::is_reply) else { return };
         self.changed_at(index);

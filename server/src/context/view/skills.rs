@@ -12,7 +12,7 @@ pub struct SkillInUse {
 }
 
 impl View {
-    /// A text that `goes_on` from an earlier one joins that. Any other takes the place of all.
+    /// Pins a skill's text. With `goes_on`, it continues an earlier read of the skill; otherwise it replaces those.
     pub(super) fn use_skill(&mut self, name: &str, entry: u64, tokens: u64, goes_on: bool) {
         let space = self.window.map_or(MOST_TOKENS, |window| MOST_TOKENS.min(window / 4));
         let mut earlier = std::mem::take(&mut self.skills);

@@ -1,4 +1,4 @@
-//! How two looks at a folder differ.
+//! How two scans of a folder differ.
 
 use std::{
     collections::BTreeSet,

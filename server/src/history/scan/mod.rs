@@ -110,7 +110,7 @@ impl Scanner {
                 root.folder = folder.clone();
                 return Ok(folder);
             }
-            // After a command, it may be for a folder that the next one removes or ignores.
+            // Give up for good only before a command. After one, the next command may remove or ignore the excess.
             *state = State { is_too_large: moment == Moment::Before, ..State::default() };
         }
         bail!("the workspace has more than {} files that are not ignored", walk::MOST_ENTRIES)

@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 
 use crate::{fs::create_private_folder, text::Hash, workspace::LARGEST_FILE};
 
-/// For the first copy of the workspace. Large files get half, so that they cannot crowd out the sources.
+/// The byte limit for the first copy of the workspace. Large files get half, so that they cannot crowd out sources.
 const FIRST_ROUND_BYTES: u64 = 384 << 20;
 const LARGE_FILE_BYTES: u64 = 256 << 10;
 
-/// For later versions. Once half of it is used, the pack is replaced.
+/// The byte limit for later versions. Once half of it is used, the pack is replaced.
 const SPARE_BYTES: u64 = 128 << 20;
 
 pub struct Pack(Mutex<State>);

@@ -9,7 +9,7 @@ use crate::workspace::{git, read_bytes};
 /// Ignored unless a rule says otherwise.
 const GENERATED: &str = "node_modules/\n__pycache__/";
 
-/// Those that hold in a folder, the nearest first.
+/// The ignore rules that apply in a folder, the nearest first.
 pub struct Rules<'a> {
     pub own: Option<Gitignore>,
     pub above: Above<'a>,
@@ -20,10 +20,10 @@ pub enum Above<'a> {
     Root(&'a OuterRules),
 }
 
-/// Those that reach a root from outside, the nearest first.
+/// The ignore rules from outside a workspace root, such as git's global ones, the nearest first.
 pub struct OuterRules(Vec<Gitignore>);
 
-/// The rules that a file has for a folder.
+/// Reads an ignore file whose patterns are relative to `folder`.
 pub fn read(file: &Path, folder: &Path) -> Option<Gitignore> {
     parse(&String::from_utf8_lossy(&read_bytes(file).ok()?), folder)
 }

@@ -10,7 +10,7 @@ use crate::{fs::Stamp, process, workspace::git};
 
 #[derive(Default)]
 pub struct Tracked {
-    /// Of git's index, when they were listed.
+    /// The stamp of git's index when `files` was listed.
     stamp: Option<Stamp>,
     files: BTreeSet<PathBuf>,
 }
@@ -29,7 +29,7 @@ impl Tracked {
         *self = Self { stamp, files: names.split_terminator('\0').map(|name| root.join(name)).collect() };
     }
 
-    /// That file, or one in that folder.
+    /// Whether git tracks this file, or any file in this folder.
     pub fn has(&self, path: &Path) -> bool {
         let mut from_there = self.files.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
         from_there.next().is_some_and(|next| next.starts_with(path))

@@ -1,4 +1,4 @@
-//! One look at all files. Those that have not changed since the last look are shared with it.
+//! One scan of all files. Those that have not changed share their `Version` with the previous scan.
 
 use std::{
     cell::Cell,
@@ -27,7 +27,7 @@ const VERSION_CONTROL: &[&str] = &[".git", ".hg", ".svn", ".jj"];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moment {
     Before,
-    /// What was ignored stays so, and the other way round, whatever the command has done to the rules.
+    /// Files keep the ignored status that they had before the command, even if it changed the rules.
     After,
 }
 
@@ -61,7 +61,7 @@ pub enum Entry {
 pub struct Version {
     pub mode: u32,
     pub is_link: bool,
-    /// Of its bytes, or of a link's target. Absent if there was no space, or it could not be read.
+    /// A copy of its bytes, or of a link's target. `None` if the pack was full, or it could not be read.
     pub copy: Option<Copy>,
     pub stamp: Stamp,
     has_settled: bool,

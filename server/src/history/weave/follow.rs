@@ -50,21 +50,21 @@ impl Weave {
         self.weave_in(None, &Vec::from_iter(fates.iter().map(|fate| fate.to)), &new_lines);
     }
 
-    /// An editor's Undo, or a checkout, gives a place the text that it once had. Those are the same lines again, not
-    /// newly typed ones. Gives the index of each such line, and its number in the new text.
+    /// Detects regions that an Undo or a checkout has returned to an earlier text, and revives their old lines. Gives
+    /// each such line's index, and its number in the new text.
     fn return_to_earlier_states(&mut self, new: &[&str]) -> Vec<(usize, usize)> {
         if self.edits.is_empty() {
             return Vec::new();
         }
         self.step += 1;
-        // The editor's word is of no use here: among equal lines, its edit may stand beside the weave's.
+        // Ignore the editor's account of its edits: among equal lines, it may name a different one than the weave did.
         let fates = mapping::follow(&self.present_texts(), new, &[]);
         let mut fate_of = vec![None; self.lines.len()];
         for (index, fate) in self.present().into_iter().zip(fates) {
             fate_of[index] = Some(fate);
         }
         let mut returned = Vec::new();
-        // A line that seems to have stayed may have been replaced by its like. Then only a wider place fits.
+        // A line that seems unchanged may have been replaced by an identical one, so also try wider regions.
         let narrow = self.changed_places(&fate_of, new, |_| true);
         let wide = self.changed_places(&fate_of, new, |line| line.past.is_empty() && line.added.is_none());
         for place in narrow.into_iter().chain(wide) {
@@ -75,7 +75,7 @@ impl Weave {
         returned
     }
 
-    /// The places between lines that have surely stayed and `may_bound` one. Those that a move touches are left out.
+    /// The regions between lines that are surely unchanged and satisfy `may_bound`, except regions that a move touches.
     fn changed_places(&self, fate_of: &[Option<Fate>], new: &[&str], may_bound: fn(&Line) -> bool) -> Vec<Place> {
         let bound = |(index, line): (usize, &Line)| {
             let to = fate_of[index].filter(|fate| fate.is_sure)?.to?;
@@ -97,7 +97,7 @@ impl Weave {
         places
     }
 
-    /// Says whether these lines once read so, and now do again.
+    /// If the region once had the text `wanted`, puts its lines back in that state. Says whether it did.
     fn return_to_text(&mut self, place: Range<usize>, wanted: &[&str]) -> bool {
         let lines = &self.lines[place.clone()];
         let reads_so_before = |step: usize| {
@@ -125,7 +125,7 @@ impl Weave {
         true
     }
 
-    /// Whether going back to before `step` would undo an edit in the place and leave its lines just outside.
+    /// Whether going back to before `step` would undo only part of an edit that extends past the region.
     fn cuts_an_edit(&self, place: Range<usize>, step: usize) -> bool {
         let bounds = place.start.checked_sub(1).into_iter().chain([place.end]);
         let edits_outside = bounds.filter_map(|index| Some(self.lines.get(index)?.added?.edit));
@@ -165,14 +165,14 @@ impl Weave {
         }
     }
 
-    /// Lines that nothing replaced have their place only by their neighbours.
+    /// Marks purely deleted lines as doubtful, since only their neighbours determine where they belong.
     fn doubt_deletions(&mut self, unseen: Range<usize>) {
         for line in &mut self.lines[unseen] {
             line.is_doubtful |= line.removed().is_some_and(|removed| !self.edits[removed.edit].adds);
         }
     }
 
-    /// It is open which part of a torn edit the old lines belong to.
+    /// Marks both lines as doubtful if one replacement added them: once it is split, its old lines fit either half.
     fn doubt_if_of_one_edit(&mut self, above: usize, below: usize) {
         let [one, other] = [above, below].map(|index| self.lines[index].added.map(|added| added.edit));
         if one == other && one.is_some_and(|edit| self.edits[edit].removes) {
@@ -181,7 +181,7 @@ impl Weave {
         }
     }
 
-    /// Where the file's line endings have been converted, those of the unseen lines follow suit.
+    /// If the file's line endings have been converted, converts those of the hidden lines too.
     fn convert_unseen_endings(&mut self, new: &[&str]) {
         let only_ending = |lines: &[&str]| {
             let mut all = lines.iter().map(|line| endings::ending_of(line)).filter(|ending| !ending.is_empty());

@@ -6,27 +6,27 @@ use super::{Line, Origin, Selection, State, Weave, selection::Side};
 use crate::text::Hash;
 
 pub struct Hunk {
-    /// From 0.
+    /// The first line, from 0.
     pub line: usize,
-    /// With their endings.
+    /// The lines, with their endings.
     pub new: Vec<Arc<str>>,
     pub old: Vec<Arc<str>>,
     pub lines: Selection,
     /// Someone else has changed it since.
     pub is_edited: bool,
-    /// Taking it back would remove what they have typed.
+    /// Taking it back would remove lines that someone else has typed.
     pub has_typing: bool,
     pub is_doubtful: bool,
 }
 
 impl Hunk {
-    /// It stays the same while the user types elsewhere, and twins differ in it.
+    /// An id that stays the same while the user types elsewhere, and differs between hunks with the same text.
     pub fn id(&self) -> String {
         let (lines, old, new) = (&self.lines, self.old.concat(), self.new.concat());
         Hash::of(format!("{lines:?}\0{old}\0{new}")).to_string()
     }
 
-    /// Edits that were made one after another may have led back to some of the old lines.
+    /// Drops the lines that `old` and `new` share at either end, as when a later edit put some old lines back.
     fn trimmed(mut self) -> Self {
         let head = self.old.iter().zip(&self.new).take_while(|(old, new)| old == new).count();
         self.old.drain(..head);
@@ -40,7 +40,7 @@ impl Hunk {
     }
 }
 
-/// What a line is to a hunk of some layer.
+/// A line's part in a hunk.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     New,
@@ -54,7 +54,7 @@ struct Survey<'a> {
     weave: &'a Weave,
     /// For each edit that was typed over lines under review, their layer.
     typed_over: Vec<Option<u64>>,
-    /// An edit waits unseen while a later one, which is reviewed by itself, has replaced all of its lines.
+    /// For each edit, false while a later edit that is reviewed separately has replaced all of its lines.
     is_shown: Vec<bool>,
 }
 
@@ -119,7 +119,7 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    /// `None` unless that is up for review.
+    /// The review layer of the edit that added or removed a line. `None` if that is not up for review.
     fn layer(&self, origin: Option<Origin>, side: Side) -> Option<u64> {
         let edit = origin?.edit;
         match self.weave.edits[edit].author {
@@ -139,7 +139,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// With the layer.
+    /// The line's role and layer, if it belongs to a hunk.
     fn role(&self, line: &Line) -> Option<(Role, u64)> {
         let added_in = self.layer(line.added, Side::Added);
         let removed = match line.state {

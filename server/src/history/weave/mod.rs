@@ -37,14 +37,14 @@ pub struct Weave {
 
 #[derive(Clone)]
 struct Line {
-    /// With its ending.
+    /// Includes the line ending.
     text: Arc<str>,
-    /// Absent if the first text had it.
+    /// The edit that added it. `None` for a line of the first version.
     added: Option<Origin>,
     state: State,
     /// Each step that changed the state, with the state before it.
     past: Vec<(usize, State)>,
-    /// It may have been mistaken for a twin, or may have lost its place in a move.
+    /// Its identity is uncertain: it may have been confused with an identical line, or displaced by a move.
     is_doubtful: bool,
 }
 
@@ -63,7 +63,7 @@ struct Origin {
     line: usize,
 }
 
-/// Neighbouring lines that gave way to others.
+/// One run of adjacent lines that was added, removed or replaced.
 #[derive(Clone, Copy)]
 struct Edit {
     /// Absent for anyone but this session's agent.
@@ -77,7 +77,7 @@ struct Edit {
 #[derive(Clone, Copy)]
 pub struct Author {
     pub change: u64,
-    /// Changes of one layer that touch are reviewed as one. Each inline edit has a layer of its own.
+    /// Adjacent changes in the same layer are reviewed as one hunk. Each inline edit has a layer of its own.
     pub layer: u64,
 }
 
@@ -126,13 +126,13 @@ impl Weave {
         text
     }
 
-    /// The agent has made the text `new`.
+    /// Records a change by the agent that results in the text `new`.
     pub fn change(&mut self, author: Author, new: &Snapshot) {
         let (old, new) = (self.present_texts(), Vec::from_iter(lines_with_endings(new.text())));
         let (mut to, mut paired_to) = (vec![None; old.len()], (0, 0));
         let end = Move { from: old.len(), to: new.len(), count: 0 };
         for same in moves_between(&old, &new).into_iter().chain([end]) {
-            // Lines that were each reworded keep their own places, should others come to stand between them.
+            // Pair reworded lines one to one, so that each keeps its place if lines are later inserted between them.
             let (removed, added) = (paired_to.0..same.from, paired_to.1..same.to);
             let reworded = removed.clone().zip(added.clone());
             let is_reworded = |(from, to): (usize, usize)| are_alike(old[from], new[to]);
@@ -149,7 +149,7 @@ impl Weave {
         self.kept.extend(lines);
     }
 
-    /// What has been taken back is not kept, should it come back.
+    /// Keeps only the changes in force, so that an undone one is up for review again if it is restored.
     pub fn keep_all(&mut self) {
         self.keep(&self.in_force());
     }
@@ -203,7 +203,7 @@ impl Weave {
         line.past.iter().find(|(changed_at, _)| *changed_at >= step).map_or(line.state, |(_, state)| *state)
     }
 
-    /// For each edit, the indexes of the lines that `origin` gives it for.
+    /// For each edit, the indexes of the lines that `origin` attributes to it.
     fn lines_by_edit(&self, origin: impl Fn(&Line) -> Option<Origin>) -> Vec<Vec<usize>> {
         let mut by_edit = vec![Vec::new(); self.edits.len()];
         for (index, line) in self.lines.iter().enumerate() {
@@ -236,7 +236,7 @@ impl Weave {
 
         self.replace(author, &mut earlier, unpaired_from(to, 0), unpaired_from(&from, 0), new);
         for (number, old) in from.iter().enumerate().filter_map(|(number, old)| Some((number, (*old)?))) {
-            // Others' new line endings are no edit. The agent's are, so that they can be taken back.
+            // A changed line ending counts as an edit only if the agent made it, so that it can be taken back.
             let (before, now) = (earlier.text_of(old), new[number]);
             if before == now || (author.is_none() && without_ending(before) == without_ending(now)) {
                 self.lines.extend(earlier.take(old));
@@ -273,7 +273,7 @@ impl Weave {
     }
 }
 
-/// The lines of the step before, as they are moved over.
+/// The previous step's lines, while `weave_in` moves them into the new sequence.
 struct Earlier {
     lines: Vec<Option<Line>>,
     /// The indexes of those that were present.

@@ -10,7 +10,7 @@ pub(super) enum Side {
     Removed,
 }
 
-/// A line's number is the one that it has in the change's own versions, so it holds whatever happens later.
+/// One line that a change added or removed. It is numbered in the change's own versions, so later edits never shift it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Mark {
     pub change: u64,

@@ -37,7 +37,7 @@ impl Weave {
         }
     }
 
-    /// Repeats a reversal that the log has, which gave the text `new`.
+    /// Replays a logged reversal, which resulted in the text `new`.
     pub fn reverse(&mut self, id: u64, lines: &Selection, new: &Snapshot) {
         let first_step = self.step + 1;
         self.undo(lines);
@@ -45,7 +45,7 @@ impl Weave {
         self.reversals.insert(id, first_step..self.step + 1);
     }
 
-    /// Repeats the restore of a reversal, which gave the text `new`.
+    /// Replays the restore of a reversal, which resulted in the text `new`.
     pub fn restore(&mut self, reversal: u64, new: &Snapshot) {
         self.step += 1;
         let steps = self.reversals.get(&reversal).cloned().unwrap_or_default();
@@ -58,7 +58,7 @@ impl Weave {
         self.follow(new, None);
     }
 
-    /// Whether these lines can be undone without a look at them. The error says why not.
+    /// Checks that these lines can be undone safely without the user's review. The error says why not.
     pub fn check(&self, lines: &Selection) -> Result<()> {
         self.check_deletions(lines)?;
         let added = self.lines_by_edit(|line| line.added.filter(|_| lines.has(self.added_mark(line))));
@@ -109,18 +109,18 @@ impl Weave {
     fn is_built_on(&self, index: usize, lines: &Selection) -> bool {
         let line = &self.lines[index];
         let (Some(added), Some(removed)) = (line.added, line.removed()) else { return false };
-        // Deleting a line that replaced nothing only does a part of the work.
+        // If the user merely deleted a line that the agent had inserted, that is no conflict.
         let (added, removed) = (self.edits[added.edit], self.edits[removed.edit]);
         let is_merely_gone = !added.removes && !removed.adds && removed.author.is_none();
         !is_merely_gone && !lines.has(self.removed_mark(line))
     }
 
-    /// A line that would be left without those around it.
+    /// A line that was inserted among the added ones, and would be stranded if they were undone.
     fn inserted_among(&self, added: &[usize], lines: &Selection) -> Option<usize> {
         (*added.first()?..*added.last()?).find(|&index| self.lines[index].is_present() && self.stays(index, lines))
     }
 
-    /// For lines that nothing replaced: both neighbours have changed, or new lines stand in the very gap.
+    /// Whether a pure deletion can no longer be placed: both neighbours have changed, or new lines fill its gap.
     fn has_lost_its_place(&self, edit: usize, returning: &[usize], lines: &Selection) -> bool {
         let (Some(&first), Some(&last), false) = (returning.first(), returning.last(), self.edits[edit].adds) else {
             return false;

@@ -23,7 +23,7 @@ pub struct Kept {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Contents {
-    /// No id is given twice.
+    /// How many previews have been made. It supplies the ids, so that none is reused.
     pub made: u64,
     pub by_id: BTreeMap<u64, Kept>,
 }
@@ -34,7 +34,7 @@ pub struct KeptPreviews {
 }
 
 impl KeptPreviews {
-    /// A damaged file is set aside, since it may hold the user's words.
+    /// Loads the previews kept beside this log. A damaged file is renamed, since it may hold the user's edits.
     pub fn beside(log: &Path) -> Self {
         let path = log.with_file_name("previews.json");
         let contents = match std::fs::read(&path).map(|bytes| serde_json::from_slice(&bytes)) {

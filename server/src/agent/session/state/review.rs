@@ -1,4 +1,4 @@
-//! What review remembers to save work, and what it has told the client.
+//! Review's caches, and what it last sent to the client.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -18,7 +18,7 @@ pub struct ReviewState {
     pub replays: Replays,
     /// By name, what each file had to review when it was last looked at.
     pub pending: Mutex<HashMap<String, (FileState, Option<Arc<PendingFile>>)>>,
-    /// By name, when each file was last checked for an editor's Undo.
+    /// By file name, the file's state when it was last checked for an editor's Undo.
     pub checked: Mutex<HashMap<String, FileState>>,
     /// The missing files that have been looked for in vain.
     pub not_found: Mutex<HashSet<String>>,
@@ -27,7 +27,7 @@ pub struct ReviewState {
     pub pushed: Pushed,
 }
 
-/// A file and its timeline at one moment, told without reading the file.
+/// A cheap fingerprint of a file and its timeline, to detect changes without reading the file.
 pub struct FileState {
     pub timeline: Arc<Timeline>,
     pub stamp: Option<Stamp>,
@@ -51,7 +51,7 @@ impl FileState {
 
 #[derive(Default)]
 pub struct Pushed {
-    /// By path, and whether there were more. Absent while the client has yet to get the whole list.
+    /// The files last sent, by path, and whether the list was cut short. `None` until the first full list is sent.
     pub last: tokio::sync::Mutex<Option<(HashMap<String, Arc<PendingFile>>, bool)>>,
     pub is_wanted_again: AtomicBool,
     pub wake: Notify,
