@@ -124,7 +124,7 @@ fn flatten(value: &Value, path: &mut Vec<String>, values: &mut Vec<(Vec<String>,
     }
 }
 
-/// This output gets pasted into bug reports.
+/// Removes credentials from URLs, since this output gets pasted into bug reports.
 fn without_credentials(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(without_credentials).collect(),

@@ -30,7 +30,7 @@ pub async fn run(action: Action) -> Result<ExitCode> {
         Action::Rewind { session, .. } | Action::Restore(session) => (session.which(), Value::Null),
     };
     let (host, session) = which.resume(config(overrides)?, Terminal::new(false))?;
-    // What resuming has to tell comes first.
+    // Print any warnings from resuming the session first.
     host.env.outbox.delivered().await;
     if let Action::Compact { focus, preview: false, edit: false, model, .. } = action {
         let start = async || {

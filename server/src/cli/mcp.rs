@@ -69,7 +69,7 @@ pub async fn states(host: &Host) -> Result<ServerList> {
     Ok(servers::list(&host.env))
 }
 
-/// A word for its state, and the rest.
+/// A server's state in a word, and the rest of its row.
 pub fn row(ServerInfo { status, source, tools, .. }: &ServerInfo) -> (&'static str, String) {
     let state = match status.state {
         ServerState::Off => "off",
@@ -172,7 +172,7 @@ async fn sign_in(host: &Host, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// If this fails, the user has the address.
+/// Failures are ignored, since the address has been printed too.
 fn open_browser(address: &str) {
     let usual: &[&str] = match std::env::consts::OS {
         "macos" => &["open"],

@@ -100,7 +100,7 @@ fn current_folder() -> Result<PathBuf> {
     Ok(crate::fs::resolve_links(&std::env::current_dir().context("Cannot find the current folder")?))
 }
 
-/// The shell's paths start from the current folder, the session's from its own.
+/// Makes a path absolute, since the user means the current folder, which may differ from the session's root.
 fn absolute(path: Option<String>) -> Result<Option<String>> {
     path.map(|path| Ok(current_folder()?.join(path).display().to_string())).transpose()
 }

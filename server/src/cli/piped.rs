@@ -21,7 +21,7 @@ pub fn attachment() -> Result<Option<Attachment>> {
     Ok(Some(Attachment { uri: "stdin".to_owned(), text: Some(text), ..Attachment::default() }))
 }
 
-/// Takes nothing from stdin: a script that calls Thresh in a loop may be reading it. Says whether it has warned.
+/// Warns of unread input on stdin, and says whether it did. It reads none: a calling script may need it.
 pub fn warn_if_unread() -> bool {
     let is_unread = !std::io::stdin().is_terminal() && has_bytes_waiting();
     if is_unread {
@@ -35,7 +35,7 @@ fn has_bytes_waiting() -> bool {
     rustix::io::ioctl_fionread(std::io::stdin()).is_ok_and(|count| count > 0)
 }
 
-/// There is no telling without a read.
+/// Assumes so, since there is no way to tell without reading.
 #[cfg(not(unix))]
 fn has_bytes_waiting() -> bool {
     true

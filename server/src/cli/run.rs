@@ -62,7 +62,7 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
     };
     let code = finish(&host, &session, start).await;
     if !has_warned {
-        // The program before the pipe may have been slow.
+        // Check again: the program before the pipe may have written only now.
         piped::warn_if_unread();
     }
     code

@@ -30,7 +30,7 @@ struct State {
     usage: Option<Usage>,
     /// The call whose streamed output has left a line unfinished.
     streaming: Option<String>,
-    /// The last line of `--json` is the turn's end.
+    /// Set once the turn has ended, so that its end stays the last line of `--json`.
     has_ended: bool,
     listening: bool,
     question: Option<oneshot::Sender<String>>,
@@ -149,7 +149,7 @@ impl Frontend for Terminal {
     }
 }
 
-/// What to type for it. Its first letter is enough.
+/// The word to type for a decision. Its first letter is enough.
 fn word(decision: Decision) -> &'static str {
     match decision {
         Decision::Once => "yes",

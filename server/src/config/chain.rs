@@ -1,4 +1,4 @@
-//! Takes a line of shell apart into its commands. Whatever is not plain is not understood.
+//! Splits a shell line into its commands. A line with anything beyond plain pipes and chains is rejected.
 
 use tree_sitter::{Node, Parser};
 
@@ -74,7 +74,7 @@ pub fn plain_words(command: &str) -> Option<Vec<String>> {
             (_, char) if char.is_control() && char != '\t' => return None,
             (Some(open), char) if char == open => quote = None,
             (Some('\''), _) => {}
-            // As in `"one\|two"`, where it stands for itself.
+            // A backslash that escapes nothing is literal, as in `"one\|two"`.
             (Some(_), '\\') if chars.peek().is_some_and(|next| !"$`\"\\".contains(*next)) => {}
             (_, '$' | '`' | '\\') | (None, ';' | '&' | '|' | '<' | '>' | '(' | ')' | '{' | '}' | '#' | '!') => {
                 return None;

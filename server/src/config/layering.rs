@@ -1,4 +1,4 @@
-//! Lays one layer of settings over another, so that a key never follows a change of server.
+//! Merges layers of settings, so that an API key is never sent to a server other than the one it was set for.
 
 use serde_json::{Map, Value};
 use url::Url;
@@ -7,10 +7,10 @@ use super::{ModelSettings, validate};
 
 type Table = Map<String, Value>;
 
-/// What goes only to the server that it was set with.
+/// The settings that are dropped when a higher layer changes the server.
 const CREDENTIALS: &[&str] = &["api_key_env", "api_key_header", "headers"];
 
-/// What describes the model of one server, and says nothing of another's.
+/// The settings that describe one server's model, and so do not carry over to another server.
 const MODEL_FACTS: &[&str] = &[
     "name",
     "extra_body",
@@ -51,7 +51,7 @@ pub fn over_earlier(earlier: &mut Table, change: Table) {
     merge(earlier, change);
 }
 
-/// The file has changed. Overrides that leave the server to it keep their credentials only for the same one.
+/// After the file has changed, drops the credentials of each override whose server has changed with it.
 pub fn follow_file(overrides: &mut Table, old_file: &Table, new_file: &Table) {
     let server_in = |file: &Table, profile: Option<&str>, over: &Table| {
         let mut model = model_in(file, profile).cloned().unwrap_or_default();
@@ -101,7 +101,7 @@ fn model_in<'a>(layer: &'a Table, profile: Option<&str>) -> Option<&'a Table> {
     }
 }
 
-/// Those that both layers have.
+/// The pairs of model tables that both layers have.
 fn model_tables<'a>(base: &'a mut Table, over: &'a Table) -> Vec<(&'a mut Table, &'a Table)> {
     models_in(base).into_iter().filter_map(|(profile, model)| Some((model, model_in(over, profile)?))).collect()
 }
@@ -118,7 +118,7 @@ fn changes_server(model: &Table, over: &Table) -> bool {
 enum Server {
     /// Scheme, host and port.
     At(String),
-    /// That provider's own.
+    /// The default server of this provider.
     Of(String),
     Unnamed,
 }
@@ -136,7 +136,7 @@ impl Server {
     }
 }
 
-/// Key by key; `null` takes a key back.
+/// Merges key by key; `null` removes a key.
 fn merge(base: &mut Table, over: Table) {
     for (key, value) in over {
         match value {

@@ -40,7 +40,7 @@ impl Paths {
         self.sessions.with_file_name("running")
     }
 
-    /// All that Thresh keeps. Its folders may be one with a workspace, or hold it.
+    /// All of Thresh's own paths. Files are listed too, since a folder may be a workspace or contain one.
     pub fn own(&self) -> Vec<PathBuf> {
         let folders =
             [self.config_folder.clone(), self.data_folder(), self.sessions.clone(), self.copies(), self.running()];

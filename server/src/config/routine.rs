@@ -17,7 +17,7 @@ const RUNNERS: &[&str] = &[
     "timeout *",
 ];
 
-/// Programs that can delete, or run what an argument names, are not among them.
+/// Programs that are routine with any arguments. Those that can delete, or run what an argument names, are left out.
 const PROGRAMS: &str = "ls pwd echo wc head tail grep cut tr diff which stat du true pytest unittest mypy pyright \
                         flake8 pylint black tox tsc eslint prettier jest vitest mocha rspec rubocop phpunit ctest";
 
@@ -79,7 +79,7 @@ pub fn leading_words(words: &[String]) -> Option<usize> {
     SCRIPTS.iter().find_map(|script| length_of(script, words)).or(is_own_script.then_some(1))
 }
 
-/// Of the pattern, if the words start with it.
+/// The pattern's number of words, if `words` starts with it.
 fn length_of(pattern: &str, words: &[String]) -> Option<usize> {
     let wanted: Vec<&str> = pattern.split(' ').collect();
     let (program, arguments) = words.get(..wanted.len())?.split_first()?;

@@ -10,7 +10,7 @@ use super::{
 /// Ends a rule that covers only the very command that it spells out.
 const EXACT: &str = " $";
 
-/// Each may or may not have happened, so each doubles the folders that a later command may run in.
+/// Limits the `cd`s in a line. Each may fail, which doubles the folders that a later command may run in.
 const MOST_FOLDER_CHANGES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -94,7 +94,7 @@ impl Rule {
     }
 }
 
-/// Whoever allowed `tail` did not mean `tail .env`, nor `git log --output=FILE` with `git log`.
+/// Whether an argument needs an exact rule: allowing `tail` does not mean `tail .env`, nor `git log` its `--output`.
 fn is_delicate(word: &str, is_secret: impl Fn(&Path) -> bool) -> bool {
     let may_match_hidden = |name: &str| name.starts_with('.') && name.contains(['*', '?', '[']);
     word.starts_with("--output=")

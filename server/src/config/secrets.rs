@@ -55,7 +55,7 @@ impl Secrets {
 
     pub fn new(values: impl Iterator<Item = String>, variables: Vec<String>) -> Self {
         let mut values: Vec<String> = values.filter(|value| can_be_masked(value) && !is_dummy(value)).collect();
-        // One key may hold another.
+        // Longest first, since one key may contain another.
         values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         values.dedup();
         Self { values, variables }
@@ -97,14 +97,14 @@ impl Secrets {
     }
 }
 
-/// Such as `X-Team: platform-engineering`, which source code may well have too.
+/// Whether a header is a plain label such as `X-Team: platform`, which must not be masked in source code.
 fn is_label(header: &str, value: &str) -> bool {
     const LONGEST_WORD: usize = 14;
     let is_word = |word: &str| word.len() <= LONGEST_WORD && word.bytes().all(|byte| byte.is_ascii_lowercase());
     value.split(['-', '_', ' ', '.']).all(is_word) && !hints_at_secret(header) && !hints_at_secret(value)
 }
 
-/// For the name of a header, a variable or a flag.
+/// Whether the name of a header, a variable or a flag suggests a secret.
 pub fn hints_at_secret(name: &str) -> bool {
     let name = name.to_lowercase();
     ["auth", "cookie", "credential", "key", "pass", "secret", "token"].iter().any(|hint| name.contains(hint))
@@ -120,7 +120,7 @@ fn can_be_masked(value: &str) -> bool {
     value.len() > MASK_START.len() + 1 && value.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
-/// What people set for a server that wants any key at all. Masking it would garble ordinary source code.
+/// Whether it is a placeholder key for a server that accepts any. Masking it would garble ordinary source code.
 fn is_dummy(value: &str) -> bool {
     const LONGEST_WORD: usize = 12;
     const WORDS: &str = "any anything api change changeme default dummy empty example fake goes here ignored is key \

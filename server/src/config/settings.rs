@@ -115,7 +115,7 @@ pub struct CompactionSettings {
     pub prune: PruneMode,
     /// Whether a prune that only saves money may take signed reasoning from a turn that is under way.
     pub prune_mid_turn: bool,
-    /// Whether a summary that is coming is written ahead of time.
+    /// Whether the next compaction's summary is written in the background.
     pub background: bool,
     pub reserve_tokens: Option<u64>,
     pub keep_recent_tokens: Option<u64>,
@@ -168,7 +168,7 @@ pub struct PermissionSettings {
 pub enum CommandPolicy {
     #[default]
     Ask,
-    /// Unasked and confined.
+    /// Commands run without asking, inside the sandbox.
     Sandbox,
     Allow,
     Deny,
@@ -177,7 +177,7 @@ pub enum CommandPolicy {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SandboxSettings {
-    /// Beside the workspace and the temporary folder.
+    /// Writable folders, in addition to the workspace and the temporary folder.
     pub writable: Vec<String>,
     pub network: bool,
 }
@@ -214,7 +214,7 @@ pub struct ServerSettings {
     /// The tools that run without asking, or `*`.
     pub allow: Vec<String>,
     pub enabled: Option<bool>,
-    /// For one call.
+    /// The timeout for one call.
     pub timeout_seconds: Option<u32>,
 }
 
@@ -227,7 +227,7 @@ pub struct LimitSettings {
     pub max_cost: Option<f64>,
 }
 
-/// Of the diagnostic log. A session's own log is always whole.
+/// Settings of the diagnostic log. A session's own log is always complete.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LogSettings {

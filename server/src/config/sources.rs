@@ -18,9 +18,9 @@ pub struct Config {
 struct State {
     overrides: Map<String, Value>,
     loaded: Option<Loaded>,
-    /// As it last could be read.
+    /// The file's contents when it last parsed.
     parsed_file: Map<String, Value>,
-    /// Of the last settings that were valid: keys must stay hidden while the file is being edited.
+    /// From the last valid settings, since keys must stay hidden while the file is being edited.
     secrets: Arc<Secrets>,
     /// The keys that no setting names, such as an MCP server's tokens.
     other_keys: BTreeSet<String>,
@@ -50,7 +50,7 @@ impl Config {
         Self { paths, state: Mutex::new(State { secrets, ..State::default() }) }
     }
 
-    /// Merges key by key; `null` takes a key back.
+    /// Merges key by key; `null` removes a key.
     pub fn set_overrides(&self, overrides: Value) {
         if let Value::Object(overrides) = overrides {
             let mut state = self.state.lock();
@@ -98,7 +98,7 @@ impl Config {
         state.secrets = Arc::new(state.secrets.and(&state.other_keys));
     }
 
-    /// Of the last settings that were valid.
+    /// The level in the last valid settings.
     pub fn log_level(&self) -> LogLevel {
         self.state.lock().log_level
     }
@@ -139,7 +139,7 @@ impl Config {
         })
     }
 
-    /// Sets a key of `[permissions]`. Fails if the file cannot have the last word on it.
+    /// Sets a key of `[permissions]` in the file. Fails if the editor or the command line overrides it.
     pub fn save_policy(&self, key: &str, policy: &str) -> Result<()> {
         self.change_table("permissions", |table| {
             let (slot, mut new) =

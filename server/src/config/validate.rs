@@ -6,7 +6,7 @@ use super::{DEFAULT_PROFILE, ModelSettings, Rule, Settings};
 
 const SMALLEST_WINDOW: u64 = 1024;
 
-/// No request would work with another value.
+/// Request fields that `extra_body` may not set, since no request would work with other values.
 const OWN_FIELDS: &[&str] = &["input", "messages", "stream", "tools"];
 
 pub struct Invalid {
@@ -108,7 +108,7 @@ fn require(holds: bool, key: &str, fix: &str) -> Result<(), Invalid> {
     if holds { Ok(()) } else { Err(Invalid { key: key.to_owned(), fix: fix.to_owned() }) }
 }
 
-/// The parser's words quote the value, which for a header may be a secret.
+/// The error for a value of the wrong type. For headers, the parser's message is replaced: it may quote a secret.
 fn wrong_type(key: String, message: &str) -> Invalid {
     let is_header = key.split('.').any(|part| part == "headers" || part == "env");
     let fix = if is_header {

@@ -38,7 +38,7 @@ impl Draft {
         Ok(Builder::new().prefix(&prefix(&self.target)).make_in(folder_of(&self.target), link)?.into_temp_path())
     }
 
-    /// Leaves it for the user, under a name that is never swept.
+    /// Keeps the draft for the user, under a name that `sweep_drafts` does not remove.
     pub fn keep(self) -> io::Result<PathBuf> {
         let kept = self.target.with_added_extension("thresh-new");
         self.named()?.persist(&kept)?;

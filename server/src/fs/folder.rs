@@ -1,4 +1,4 @@
-//! A folder as such, whatever its name: telling it again after a rename, and taking turns in it.
+//! Identifying a folder across renames, and locking it against other Thresh processes.
 
 use std::{
     fs::{File, TryLockError},

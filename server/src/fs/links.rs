@@ -18,7 +18,7 @@ pub fn resolve_links(path: &Path) -> PathBuf {
     resolve(&base.join(path), &mut links_left)
 }
 
-/// For many paths at one moment. It looks at each of their folders only once.
+/// Resolves many paths at one moment, checking each folder for links only once.
 #[derive(Default)]
 pub struct Resolver {
     without_links: HashSet<OsString>,
@@ -27,7 +27,7 @@ pub struct Resolver {
 impl Resolver {
     /// As [`resolve_links`].
     pub fn resolve(&mut self, path: &Path) -> PathBuf {
-        // Elsewhere, resolving also gives each name the case that it has on the disk.
+        // On other systems, resolving also corrects each name's case, so it cannot be skipped.
         let can_be_quick = cfg!(target_os = "linux") && path.as_os_str().len() < LONGEST_PATH_BYTES;
         if can_be_quick && self.is_plain(path) { path.components().collect() } else { resolve_links(path) }
     }
@@ -41,7 +41,7 @@ impl Resolver {
             }
             self.without_links.insert(folder.into());
         }
-        // With a slash or a dot after it, a link would be taken for its target.
+        // Rejoin the name, since with a trailing `/` or `/.`, `is_symlink` would follow the link.
         path.file_name().is_some_and(|name| !folder.join(name).is_symlink())
     }
 }

@@ -45,8 +45,8 @@ pub fn replace(path: &Path, bytes: &[u8], expected: Option<Stamp>) -> Result<()>
     }
 }
 
-/// Where a rename would part hard links or change the owner. If the disk runs full, the old text is put back, which
-/// needs no new space.
+/// Overwrites the file, where a rename would break hard links or change the owner. If the disk fills up, the old text
+/// is put back, which needs no new space.
 fn write_in_place(path: &Path, bytes: &[u8], draft: Draft) -> Result<()> {
     let old_bytes = std::fs::read(path)?;
     let file = File::options().write(true).open(path)?;
@@ -64,7 +64,7 @@ fn overwrite(mut file: &File, bytes: &[u8]) -> std::io::Result<()> {
     file.sync_all()
 }
 
-/// Gives the new file the old one's owner and mode. False if it cannot stand in for it.
+/// Gives the new file the old one's owner and mode. False if that fails, or if the old one has hard links.
 fn takes_identity(new: &File, old: &Metadata) -> bool {
     #[cfg(unix)]
     {

@@ -42,7 +42,7 @@ impl Stamp {
     }
 }
 
-/// For a time that a file system has kept. Some keep them to two seconds only.
+/// Whether a file's time is surely before `moment`, given that some file systems round to two seconds.
 pub fn is_surely_before(time: SystemTime, moment: SystemTime) -> bool {
     let is_coarse = time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
     moment.duration_since(time).is_ok_and(|gap| gap > Duration::from_millis(if is_coarse { 2_450 } else { 0 }))

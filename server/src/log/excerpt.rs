@@ -31,9 +31,9 @@ stored! {
         pub unsure: bool,
         /// Places where shown lines had changed, and now are as they were.
         pub restored: Vec<Restored>,
-        /// The entries whose changed lines the text takes back.
+        /// The entries whose stale lines this entry's text corrects.
         pub tells: Vec<u64>,
-        /// The file is one that the user is asked about.
+        /// Reading the file needs the user's permission.
         pub guarded: bool,
         pub spans: Vec<Span>,
         pub kind: ExcerptKind,
@@ -41,7 +41,7 @@ stored! {
 
     pub struct Restored {
         pub line: usize,
-        /// As of a file that has just these lines.
+        /// The hash of these lines, as by [`Hash::of_lines`].
         pub hash: Hash,
     }
 
@@ -53,7 +53,7 @@ stored! {
         pub at: Option<[usize; 2]>,
         pub text: Option<Arc<str>>,
         pub hashes: Vec<Hash>,
-        /// The lines are already out of the file, and this many stand in their place.
+        /// Set if the lines were already outdated when shown: how many lines the file now has in their place.
         pub replaced_by: Option<usize>,
     }
 }

@@ -22,18 +22,18 @@ stored! {
         /// Absent where there was no file.
         pub old: Option<FileVersion>,
         pub new: Option<FileVersion>,
-        /// What the editor knew of how `old` came about.
+        /// The lines of `old` that the user's typing had left alone, as the editor reported it.
         pub untouched: Option<Untouched>,
     }
 
-    /// Written before a file is touched. It is void if the call's result is an error, or if the call writes
-    /// another for that file. One that has no hunks and creates nothing only does that.
+    /// Written before a file is touched. It is void if the call fails, or logs another for the same file. A record with
+    /// no hunks that creates nothing serves only to void the earlier one.
     #[derive(Default)]
     pub struct Change {
         pub call_id: Arc<str>,
         pub path: String,
         pub created: bool,
-        /// Of the file's lines afterwards.
+        /// The hash of the file's lines after the change.
         pub hash: Hash,
         pub hunks: Vec<Hunk>,
         /// How many of the folders above it are new too.
@@ -59,7 +59,7 @@ stored! {
         pub lost: Vec<String>,
         /// The ignored files that it named and changed. There is no copy of them either.
         pub overwritten: Vec<String>,
-        /// If it made files: what it named, and so may have made them from, among the places that are not covered.
+        /// If it created files: the unscanned paths on its command line, from which they may have been made.
         pub named: Vec<String>,
         pub folders_made: Vec<String>,
         pub folders_removed: Vec<String>,
@@ -75,11 +75,11 @@ stored! {
         pub new_folders: usize,
         /// The file that it was moved or made from.
         pub from: Option<String>,
-        /// It is older than the command, and came from a place that is not covered.
+        /// The file is older than the command, so it was moved here from a place that is not scanned.
         pub moved_in: bool,
         /// Another session's command ran at that time too.
         pub shared: bool,
-        /// Its buffer had unsaved changes, and so did not get this one.
+        /// The file's buffer had unsaved changes, and so did not get this change.
         pub beneath_unsaved: bool,
     }
 
@@ -115,7 +115,7 @@ stored! {
         pub line: Option<usize>,
         /// For a restore, the `goingBack` that it undoes.
         pub restores: Option<u64>,
-        /// How many of the folders above the file have to be made.
+        /// How many of the folders above the file have to be created.
         #[serde(default, skip_serializing_if = "is_default")]
         pub new_folders: usize,
     }
@@ -131,11 +131,11 @@ stored! {
         pub path: String,
         /// The turns of whose changes to the file nothing is left now.
         pub reverted: Vec<u64>,
-        /// Those of which nothing was left, and something is back.
+        /// The turns that were fully reverted in this file, and now have a change back.
         pub restored: Vec<u64>,
     }
 
-    /// The user has undone, or redone, a going back by other means, such as the editor's Undo.
+    /// The user has undone or redone a revert outside Thresh, as with the editor's Undo.
     pub struct Noticed {
         /// The file as it was found.
         pub version: Option<FileVersion>,
@@ -188,7 +188,7 @@ stored! {
     pub struct Reverting {
         pub path: String,
         pub of_turn: u64,
-        /// Of the file's lines afterwards. Absent if it is deleted.
+        /// The hash of the file's lines afterwards. Absent if it is deleted.
         pub hash: Option<Hash>,
     }
 
@@ -202,7 +202,7 @@ stored! {
 }
 
 impl FileVersion {
-    /// Whatever their modes.
+    /// Whether two versions are equal, ignoring their modes.
     pub fn same_content(one: Option<Self>, other: Option<Self>) -> bool {
         one.map(|one| (one.hash, one.link)) == other.map(|other| (other.hash, other.link))
     }

@@ -76,7 +76,7 @@ impl Journal {
         }
     }
 
-    /// The log has the reply. Its pieces stay until the turn's end, since a new file for each step would slow that.
+    /// Call once the reply is logged. The file stays until the turn ends, since recreating it at each step is slow.
     pub fn finish(&mut self) {
         self.partial = None;
     }

@@ -42,7 +42,8 @@ impl Contents {
             }
         }
         let Some(last) = records.last().map(|last| last.id) else { bail!("it holds no record that can be read") };
-        // Another release may be able to read what this one cannot, and would then find the id taken twice.
+        // Reserve the ids of unreadable last lines: another release may be able to read them, and would find
+        // duplicates.
         let claimed = damaged.iter().filter_map(|&number| id_of(lines[number - 1])).max();
         if let Some(id) = claimed.filter(|id| (last + 1..=last + damaged.len() as u64).contains(id)) {
             records.push(Arc::new(Record::unlogged(id, Body::Unknown)));
@@ -99,7 +100,7 @@ fn is_plausible(record: &Record) -> bool {
         && names_possible_lines(&record.body)
 }
 
-/// Each line that a record names is held in memory.
+/// Rejects absurd line ranges, which would exhaust memory, since each line in them is stored separately.
 fn names_possible_lines(body: &Body) -> bool {
     const MOST_LINES: usize = 1 << 25;
     let (Body::Kept(Kept { lines, .. }) | Body::GoingBack(GoingBack { lines, .. })) = body else { return true };

@@ -117,7 +117,7 @@ stored! {
         /// The session that this one works for.
         pub parent: Option<String>,
         pub root: String,
-        /// By which the folder is known under another name.
+        /// Identifies the root folder even after it is renamed or moved.
         pub root_id: Option<String>,
         pub version: String,
     }
@@ -133,7 +133,7 @@ stored! {
         pub tokens: u64,
     }
 
-    /// Something that the user has brought along.
+    /// An MCP server or a skill.
     #[derive(Eq, PartialOrd, Ord)]
     pub struct Extension {
         pub kind: ExtensionKind,
@@ -176,7 +176,7 @@ stored! {
         pub lines: Option<[u32; 2]>,
         /// What those lines held. Without lines, the attachment itself.
         pub text: Option<String>,
-        /// An image, as it came.
+        /// The blob of an image, as it was received.
         pub blob: Option<Hash>,
         /// A program printed the text.
         pub output: bool,
@@ -187,15 +187,16 @@ stored! {
 
     #[derive(Default)]
     pub struct Prompt {
-        /// The user's words are the last.
+        /// The user's own words are the last part.
         #[serde(default)]
         pub parts: Content,
         pub steering: bool,
         pub attachments: Vec<String>,
-        /// Absent in the first release's logs, where it is the turn's oldest waiting message.
+        /// The id of its `queued` record. Absent in the first release's logs, where it is the turn's oldest waiting
+        /// message.
         pub message: Option<u64>,
         pub client_id: Option<String>,
-        /// The notes that were sent along.
+        /// The ids of the notes that hold its attachments and the editor's position.
         pub notes: Vec<u64>,
         pub tokens: u64,
     }
@@ -215,15 +216,15 @@ stored! {
         pub origin: Arc<str>,
         pub stop: Stop,
         pub usage: Option<TokenUsage>,
-        /// The usage shows that the server cut the prompt, so it says nothing of the context's size.
+        /// The usage shows that the server truncated the request, so it says nothing of the context's size.
         pub truncated: bool,
         pub cost: Option<f64>,
-        /// Of the text. A call's arguments are counted with its result.
+        /// The tokens of the text. A call's arguments are counted with its result.
         pub tokens: u64,
         pub reasoning_tokens: u64,
         /// Entries that this request was the first to carry although a prune could have removed them.
         pub prunable: Vec<u64>,
-        /// Entries for which that has ceased to hold.
+        /// Entries that were prunable, and no longer are.
         pub needed_again: Vec<u64>,
         /// Takes the place of unsigned reasoning, as text, once a rewrite has removed that.
         pub gist: Option<Gist>,
@@ -240,7 +241,7 @@ stored! {
         pub number: u64,
         pub command: String,
         pub sandboxed: bool,
-        /// How, such as `exit 0`.
+        /// How it ended, such as `exit 0`. Absent when it begins.
         pub ended: Option<String>,
     }
 
@@ -309,9 +310,9 @@ stored! {
         /// An attachment that is no file's text: an image, a program's output, a server's resource.
         #[serde(rename = "enclosure")]
         OtherAttachment,
-        /// The user has called it.
+        /// The text of a skill that the user has called.
         Skill { name: String },
-        /// The user has approved it.
+        /// A plan that the user has approved.
         Plan,
         Editor,
         Change,
@@ -338,9 +339,9 @@ stored! {
         pub before: u64,
         pub after: u64,
         pub stubs: Vec<Stub>,
-        /// The user wants this out of the context, so no earlier summary of it may be used.
+        /// The user dropped these entries, so a draft summary that covers them must not be used.
         pub is_drop: bool,
-        /// The pins that end with it, and so come back with an undo.
+        /// The pins that this prune removes. They are logged here so that an undo restores them.
         pub unpins: Vec<Pin>,
     }
 
@@ -385,7 +386,7 @@ stored! {
         pub checkpoint: Arc<str>,
         pub tokens: u64,
         pub focus: Option<String>,
-        /// The rest is absent when no summary could be made.
+        /// This and the following fields are absent when no summary could be made.
         pub model: Option<String>,
         pub prompts_hash: Option<Hash>,
         pub usage: Option<TokenUsage>,
@@ -431,7 +432,7 @@ impl Header {
 }
 
 impl Prompt {
-    /// Without any text that was attached.
+    /// The user's own words, without any attached text.
     pub fn words(&self) -> Arc<str> {
         self.parts.last_text().unwrap_or_default()
     }

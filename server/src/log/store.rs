@@ -71,7 +71,7 @@ impl Store {
         Ok(path)
     }
 
-    /// The folder that a session works in, for a user who is `here`.
+    /// The session's own root folder, or `here` if that root is gone or has been moved here.
     pub fn root(&self, id: &str, here: &Path) -> Result<PathBuf> {
         let first = BufReader::new(File::open(self.log_path(id)?)?).lines().next().and_then(Result::ok);
         Ok(match first.and_then(|line| Record::parse(&line).ok()).map(|record| record.body) {
@@ -87,7 +87,7 @@ impl Store {
         contents.with_context(|| format!("Cannot read {}", path.display()))
     }
 
-    /// Of all workspaces, as far as they can be read.
+    /// Reads the logs of all workspaces, skipping those that cannot be read.
     pub fn read_all(&self) -> impl Iterator<Item = Contents> {
         let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
         folders.filter_map(|folder| self.read(folder.file_name().to_str()?).ok())
@@ -128,7 +128,7 @@ fn listing(folder: &Path, root: Option<&Path>) -> Option<Listing> {
     None
 }
 
-/// A log that cannot tell its folder under another name is known by the files that it has seen.
+/// Whether the session belongs to `root`. If its own root is gone and has no id, its files' contents decide.
 fn belongs_to(root: &Path, header: &Header, log: &Path) -> bool {
     let is_there = |excerpt: &Excerpt| {
         let text = || std::fs::read_to_string(root.join(&excerpt.path)).ok();

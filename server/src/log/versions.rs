@@ -40,7 +40,8 @@ impl Versions {
         Self { folder: log.with_file_name("versions"), by_path: Mutex::default() }
     }
 
-    /// A guarded file's stay in memory: the hash of a short line can be guessed.
+    /// Caches the file's line hashes. A guarded file's are never saved, since a short line can be guessed from its
+    /// hash.
     pub fn remember(&self, excerpt: &Excerpt, file: &Snapshot) {
         let version = Version { hash: file.hash(), lines: file.shared_hashes(), needs_saving: !excerpt.guarded };
         let mut by_path = self.by_path.lock();
@@ -61,7 +62,7 @@ impl Versions {
         (Hash::of(&bytes) == hash).then(|| Hash::from_bytes(&bytes).into())
     }
 
-    /// Call it where a restart or a rewind may pick up: at the end of a turn.
+    /// Saves the new versions. Call it at the end of a turn, where a restart or a rewind may resume.
     pub fn save(&self) {
         let mut unsaved = Vec::new();
         for Kept { latest, used } in self.by_path.lock().values_mut() {

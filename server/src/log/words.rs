@@ -1,4 +1,4 @@
-//! The log's fixed words. Each has a variant that a later release's unknown word is read as.
+//! The log's enums. Each has a fallback variant, used for any value from a later release.
 
 macro_rules! words {
     ($($item:item)*) => {$(
@@ -93,7 +93,7 @@ words! {
         /// Someone else changed the file, and the model is shown all of that.
         #[serde(rename = "drift")]
         ChangedByOthers,
-        /// The same, but it may not be shown all.
+        /// Someone else changed the file, and the model may not be shown all of the change.
         #[serde(rename = "untoldDrift")]
         ChangedByOthersPartlyShown,
         /// Search hits, recalled text, and lines in a command's output or in an error.

@@ -17,7 +17,7 @@ pub struct Writer {
     file: Arc<File>,
     path: PathBuf,
     length: u64,
-    /// A failed write left bytes that could not yet be taken back.
+    /// A failed write left partial bytes that have not been truncated yet.
     torn: bool,
     /// A file of its own, since on Windows a lock on the log would keep readers out too.
     lock: Option<File>,
@@ -65,7 +65,7 @@ impl Writer {
         Ok((writer, contents, warnings))
     }
 
-    /// Appends all of the lines or, if it can help it, none.
+    /// Appends the lines. After a failed write, it tries to truncate the log so that none of them is left.
     pub fn append(&mut self, lines: &str) -> Result<()> {
         if self.lock.is_none() {
             bail!("The session is closed.");
@@ -104,7 +104,7 @@ impl Writer {
     }
 }
 
-/// A command that a killed process was just starting shares its lock for a moment.
+/// How long to retry the lock: a child that a killed process had just forked still holds it for a moment.
 const LOCK_TIMEOUT: Duration = Duration::from_millis(400);
 
 fn lock(log: &Path) -> Result<File> {

@@ -32,7 +32,7 @@ impl ProcessGroups {
         }
     }
 
-    /// Call it often: the id of a group that has ended may be given to a stranger's.
+    /// Forgets groups that have ended. Call it often, since the system may reuse their ids for unrelated processes.
     pub fn forget_ended(&self) {
         let mut state = self.0.lock();
         let known = state.groups.len();
@@ -56,7 +56,7 @@ impl State {
     }
 }
 
-/// A shell that reads lists of groups. Its input ends when the server does, even by `kill -9`, and it kills the last.
+/// Starts a shell that reads lists of groups, and kills the last list once the server dies, even by `kill -9`.
 #[cfg(unix)]
 fn start_watchdog() -> Option<Child> {
     use std::{os::unix::process::CommandExt, process::Stdio};
@@ -77,7 +77,7 @@ pub(super) enum Signal {
     Kill,
 }
 
-/// Whether the group still had a process.
+/// Signals the group, and says whether it still had a process.
 #[cfg(unix)]
 pub(super) fn signal(group: u32, signal: Signal) -> bool {
     use rustix::process::{self, Pid};

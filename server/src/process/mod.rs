@@ -31,7 +31,7 @@ use crate::{config::Paths, workspace::Workspace};
 /// How long a command gets to clean up, for instance to remove a lock file, before it is killed.
 const GRACE: Duration = Duration::from_millis(300);
 
-/// Each would wait for a user who is not there.
+/// Variables that keep pagers, editors and password prompts from waiting for a user.
 const UNATTENDED: [(&str, &str); 5] = [
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
@@ -57,7 +57,7 @@ pub type Pipes = Chain<ChildStdout, ChildStderr>;
 pub struct Running {
     child: Child,
     group: u32,
-    /// Of a command in the sandbox.
+    /// Set for a command in the sandbox.
     pub guard: Option<Guard>,
 }
 
@@ -88,7 +88,7 @@ impl Processes {
         Ok((Running { child, group, guard }, pipes))
     }
 
-    /// For a program that is talked to.
+    /// Starts a program with a piped stdin, such as an MCP server.
     pub fn start_program(
         &self,
         command: Command,
@@ -113,7 +113,7 @@ impl Processes {
 }
 
 impl Running {
-    /// For the shell. What it has left in the background may live on.
+    /// Waits for the shell itself. Its background children may live on.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.wait().await
     }

@@ -6,14 +6,14 @@ use std::{
     process::{Command, Stdio},
 };
 
-/// The first of that name on the `PATH` that lies where `is_trusted` holds.
+/// The first program of that name on the `PATH` whose path, and whose link's target, pass `is_trusted`.
 pub fn find_trusted(name: &str, is_trusted: impl Fn(&Path) -> bool) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut programs = std::env::split_paths(&path).filter(|folder| folder.has_root()).map(|folder| folder.join(name));
     programs.find(|program| program.is_file() && is_trusted(program) && is_trusted(&crate::fs::resolve_links(program)))
 }
 
-/// Git in a folder, for looking only. Never a `git` that a command could have put among the roots.
+/// A `git` command for read-only use. A `git` inside the roots is never used, since a command could have planted it.
 pub fn git(folder: &Path, roots: &[PathBuf]) -> Option<Command> {
     let name = format!("git{}", std::env::consts::EXE_SUFFIX);
     let mut git = Command::new(find_trusted(&name, |program| !roots.iter().any(|root| program.starts_with(root)))?);

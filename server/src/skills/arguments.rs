@@ -23,7 +23,7 @@ pub fn fill(text: &str, arguments: &str) -> String {
     filled
 }
 
-/// One digit, which does not begin an amount.
+/// The single digit at the start of the text, unless it begins an amount such as `10` or `1.50`.
 fn leading_number(text: &str) -> Option<(usize, &str)> {
     let number = text.chars().next()?.to_digit(10)?;
     let rest = &text[1..];

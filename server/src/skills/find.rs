@@ -27,9 +27,9 @@ const LONGEST_DESCRIPTION: usize = 1_024;
 struct Search<'a> {
     workspace: &'a Workspace,
     found: Found,
-    /// A project's files may be links to anywhere.
+    /// A project's files are checked more strictly, since they may be links to anywhere.
     is_in_project: bool,
-    /// The folders of commands.
+    /// The command folders that have been searched.
     visited: HashSet<PathBuf>,
 }
 

@@ -77,12 +77,12 @@ impl Skills {
 }
 
 impl Skill {
-    /// `None` for a command, and where its file is a link to one of another name, which says nothing of that folder.
+    /// The skill's folder. `None` for a command, or if `SKILL.md` links to a file of another name in some other folder.
     pub fn folder(&self) -> Option<&std::path::Path> {
         self.file.path.as_deref().filter(|path| !self.is_command && path.ends_with(find::SKILL_FILE))?.parent()
     }
 
-    /// As the file is now.
+    /// The skill's current text, with the arguments filled in.
     pub fn text(&self, workspace: &Workspace, arguments: &str) -> Result<String> {
         let document = workspace.document(&self.file).map_err(|error| anyhow!(error.describe(&self.file.name)))?;
         let text = endings::to_lf(document.text.text());

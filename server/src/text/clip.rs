@@ -78,7 +78,7 @@ pub fn show_controls(text: &str) -> String {
         .collect()
 }
 
-/// Whether anything was dropped.
+/// Appends `bytes`, keeping only the last `limit`. Says whether any were dropped.
 pub fn keep_last(kept: &mut std::collections::VecDeque<u8>, bytes: &[u8], limit: usize) -> bool {
     let excess = (kept.len() + bytes.len()).saturating_sub(limit);
     kept.drain(..excess.min(kept.len()));

@@ -15,7 +15,7 @@ const DIFF_TIMEOUT_PER_LINE: Duration = Duration::from_micros(if cfg!(debug_asse
 pub fn diff<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
     let deadline = Some(Instant::now() + DIFF_TIMEOUT + DIFF_TIMEOUT_PER_LINE * (old.len() + new.len()) as u32);
     let (mut old_at, mut new_at) = (0, 0);
-    // The ranges are counted up here: an empty side of an operation does not always carry its true position.
+    // Count the ranges ourselves: `similar` does not always give the true position of an operation's empty side.
     let place = |op: &similar::DiffOp| {
         let (old, new) = (old_at..old_at + op.old_range().len(), new_at..new_at + op.new_range().len());
         (old_at, new_at) = (old.end, new.end);

@@ -68,7 +68,7 @@ impl Format {
         self.encoding != UTF_8 && !self.bom
     }
 
-    /// `encoding_rs` writes no UTF-16, and puts an HTML escape for a character that an encoding lacks.
+    /// Encodes the text, or fails if that is lossy. `encoding_rs` alone writes no UTF-16, and emits HTML escapes.
     pub fn encode(self, text: &str) -> Result<Vec<u8>> {
         let bom = if self.bom { "\u{feff}" } else { "" };
         let units = || bom.encode_utf16().chain(text.encode_utf16());

@@ -36,7 +36,7 @@ const KEYWORDS: &[&str] = &[
     "#define",
 ];
 
-/// These define something worth listing only where they are not indented, or follow a modifier.
+/// Variable keywords. Such a definition is listed only if it is not indented, or follows a modifier.
 const VARIABLES: &[&str] = &["const", "let", "val", "var", "static"];
 
 const MODIFIERS: &[&str] = &[
@@ -70,7 +70,7 @@ const MODIFIERS: &[&str] = &[
     "virtual",
 ];
 
-/// They look like the head of a function in the family of C.
+/// Statements that would otherwise look like the head of a C-style function.
 const STATEMENTS: &[&str] = &[
     "await", "case", "catch", "do", "else", "for", "foreach", "if", "match", "new", "return", "switch", "throw", "try",
     "when", "while", "with",
@@ -142,7 +142,7 @@ fn name_after_keyword(text: &str) -> Option<&str> {
         None => text.trim_start_matches(':'),
     };
     let name = leading_name(text)?;
-    // In prose, plain words follow.
+    // A keyword followed by plain words is prose, not a definition.
     let next_word = text[name.len()..].strip_prefix(' ').and_then(leading_name);
     let goes_on_as_code =
         |word| ["do", "extends", "implements", "struct", "interface", "when", "where"].contains(&word);

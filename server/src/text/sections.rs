@@ -7,7 +7,7 @@ use super::{
     outline::{LONGEST_LINE, defined_name, heading, is_document},
 };
 
-/// How the lines start that belong to the definition below them.
+/// The prefixes of comments and attributes, which belong to the definition below them.
 const PREAMBLES: &[&str] = &["//", "/*", "*", "#", "@", "--", "["];
 
 #[derive(Debug, PartialEq)]
@@ -46,7 +46,7 @@ fn long_head(file: &Snapshot, line: usize) -> Option<&str> {
     head.get(head.len().checked_sub(name_length)?..)
 }
 
-/// The line after the last of what starts at `start`.
+/// The line after the end of the definition that begins at `start`.
 pub fn end_of(file: &Snapshot, start: usize) -> usize {
     let (depth, mut end) = (indent(file.line(start)), start + 1);
     for line in start + 1..file.line_count() {
@@ -72,12 +72,12 @@ pub fn start_of(file: &Snapshot, line: usize) -> usize {
     line - (0..line).rev().take_while(is_preamble).count()
 }
 
-/// It stands at the margin wherever it belongs.
+/// Whether the line is one such as `#if` or `public:`, which is unindented even inside a definition.
 fn is_interjection(text: &str) -> bool {
     ["#if", "#else", "#endif", "public:", "private:", "protected:"].iter().any(|start| text.starts_with(start))
 }
 
-/// Not the `) {` that ends a long head.
+/// Whether a closing line ends the definition, unlike the `) {` after a long parameter list.
 fn ends_definition(closer: &str) -> bool {
     !closer.ends_with(['{', ':', '(', '['])
         && !closer.ends_with(" do")

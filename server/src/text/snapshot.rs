@@ -15,7 +15,7 @@ impl Hash {
         Self(xxh3_64(text.as_ref()))
     }
 
-    /// What a file of these lines has for its hash.
+    /// The hash of a file that consists of these lines.
     pub fn of_lines(lines: &[Self]) -> Self {
         Self::of(Self::to_bytes(lines))
     }

@@ -18,7 +18,7 @@ pub fn count(mut text: &str) -> u64 {
     tokens
 }
 
-/// An estimate from the length alone, for text whose size is needed often but that is seldom sent.
+/// An estimate from the length alone, for text that is measured often but seldom sent.
 pub fn rough(bytes: usize) -> u64 {
     bytes as u64 * 10 / 35
 }

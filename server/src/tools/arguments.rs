@@ -1,5 +1,5 @@
-//! Reads a call's arguments, forgiving the slips that models commonly make. It notes which were read, so that none is
-//! passed over in silence.
+//! Reads a call's arguments, forgiving common mistakes of models. It tracks which were read, so that none is silently
+//! ignored.
 
 use std::{cell::RefCell, collections::BTreeSet};
 
@@ -8,11 +8,10 @@ use serde_json::{Map, Value};
 use super::TITLE_CHARS;
 use crate::{chat::ToolCall, text::clip};
 
-/// In such a list the first name is the real one; the rest are what other agents call it. Case and underscores do not
-/// count.
+/// An argument's names: ours first, then those that other agents use. Case and underscores do not count.
 pub(super) const PATH: &[&str] = &["path", "file_path", "file", "filename", "target_file", "absolute_path"];
 
-/// What models add for the user's sake. There is nothing in them to obey.
+/// Arguments that models add only to explain a call. They are safe to ignore.
 const REMARKS: &[&str] = &["description", "explanation", "justification", "reason", "instruction", "instructions"];
 
 pub struct Arguments {
@@ -33,7 +32,7 @@ impl Arguments {
         arguments
     }
 
-    /// The first of these that `parse` can make sense of. Another of them counts as read if it says the same.
+    /// The first value under these names that `parse` accepts. An alias with the same value counts as read too.
     pub fn read<T>(&self, names: &[&str], parse: impl Fn(&Value) -> Option<T>) -> Option<T> {
         let (found, parsed) = self.given(names).find_map(|(_, value)| Some((value, parse(value)?)))?;
         for (key, _) in self.given(names).filter(|(_, value)| *value == found) {
@@ -46,21 +45,21 @@ impl Arguments {
         names.iter().flat_map(|name| self.fields.iter().filter(move |(key, _)| is_same_name(key, name)))
     }
 
-    /// For arguments that mean nothing here, whatever their value.
+    /// Marks these arguments as read, whatever their value, since they mean nothing here.
     pub fn pass_over(&self, names: &[&str]) {
         for (key, _) in self.given(names) {
             self.unread.borrow_mut().remove(key);
         }
     }
 
-    /// For flags that, with this value, ask for what the tool does anyway.
+    /// Marks these flags as read if they have the value `usual`, which asks for what the tool does anyway.
     pub fn pass_over_if(&self, names: &[&str], usual: bool) {
         for name in names {
             self.read(&[name], |value| as_flag(value).filter(|&flag| flag == usual));
         }
     }
 
-    /// What is left unread of an item in a list counts as left unread here.
+    /// Adds the unread arguments of a nested object, such as one of `edits`, to those of the call.
     pub fn take_unread_of(&self, item: &Self) {
         self.unread.borrow_mut().extend(item.unread());
     }
@@ -119,7 +118,7 @@ impl Arguments {
     }
 }
 
-/// To `grep`, `-c` and `-C` differ.
+/// Ignores case, dashes and underscores, except in short flags: to `grep`, `-c` and `-C` differ.
 fn is_same_name(given: &str, name: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())

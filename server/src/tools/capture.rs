@@ -43,7 +43,7 @@ impl Capture {
         self.total == 0
     }
 
-    /// What has come so far, of output that goes on.
+    /// Takes the output so far, and goes on capturing.
     pub fn take(&mut self) -> Self {
         let rest = Self { held_back: std::mem::take(&mut self.held_back), ..Self::new(self.secrets.clone()) };
         std::mem::replace(self, rest)
@@ -69,7 +69,7 @@ impl Capture {
         let incomplete = bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
         let complete = bytes.len() - incomplete;
         let mut piece = plain(&bytes[..complete]);
-        // A frame cannot be taken back once it is sent, so the next one gets a line of its own.
+        // A line redrawn with `\r` cannot be overwritten once it is streamed, so put the next redraw on a new line.
         if bytes[..complete].iter().rev().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b'\r') {
             piece.push('\n');
         }
@@ -79,7 +79,7 @@ impl Capture {
         (!piece.is_empty()).then(|| format!("{gap}{piece}"))
     }
 
-    /// Output that has begun to stream is streamed to its end. That of a quick command comes with its result alone.
+    /// The last piece to stream, if streaming has begun. A quick command's output comes only with its result.
     pub fn take_last_piece(&mut self) -> Option<String> {
         self.has_streamed.then(|| self.take_piece()).flatten()
     }
@@ -91,7 +91,7 @@ impl Capture {
             self.head.extend(format!("\n[... {lost} bytes were not kept ...]\n").bytes());
         }
         self.head.extend(self.tail);
-        // A key may have been hidden from the first pass by colours inside it.
+        // Mask again: colour escapes inside a key may have hidden it from the first pass.
         let whole = self.secrets.masked(&plain(&self.head));
         let lines: Vec<&str> = whole.lines().collect();
         let fitting = limits.lines_that_fit(lines.iter().copied());

@@ -1,4 +1,4 @@
-//! What the tools that change one file share: plan, plan again on the text as it is once allowed, log, apply.
+//! The steps shared by tools that change one file: plan, plan again if it changed while asking, log, apply.
 
 use std::{ops::Range, sync::Arc};
 
@@ -105,7 +105,7 @@ impl<R: Rewriter> FileChange<R> {
         Ok(Plan { current, new, hunks })
     }
 
-    /// It may quote the file, and those lines are followed like any others.
+    /// An error result. Any lines of the file that it quotes are tracked by the ledger.
     fn refusal(&self, text: String, file: Option<&Arc<Snapshot>>) -> Output {
         let mut seen = Vec::new();
         if let Some(file) = file {
@@ -117,7 +117,7 @@ impl<R: Rewriter> FileChange<R> {
         Output { seen, ..Output::error(text) }
     }
 
-    /// The user may have typed, or moved files, while they were being asked.
+    /// Applies the allowed change, checking again first: the user may have typed or moved files during the question.
     async fn carry_out(self, first_plan: Plan) -> Result<Output> {
         if self.bench.workspace.locate(&self.spelling) != self.place {
             return Ok(Output::error(format!("Nothing was changed: {} now leads to another file.", self.spelling)));
@@ -150,7 +150,8 @@ impl<R: Rewriter> FileChange<R> {
         Ok(Err(Output::error(format!("Nothing was changed: {name} keeps changing. Someone may be typing in it."))))
     }
 
-    /// Only for a closed file: a buffer may have been saved or reloaded without a change to its text.
+    /// Whether the plan is still valid. Never for an open file, which may have been saved or reloaded with the same
+    /// text.
     fn still_holds(&self, plan: &Plan) -> bool {
         match (&plan.current, self.bench.workspace.document(&self.place)) {
             (Some(then), Ok(now)) => !then.is_open() && Arc::ptr_eq(&then.text, &now.text),
@@ -203,7 +204,7 @@ impl<R: Rewriter> FileChange<R> {
     }
 }
 
-/// A file's own mark is no part of its text, and is written again anyway.
+/// Strips a byte order mark that the model added, where saving would write the file's own as well.
 fn without_second_bom(mut text: String, current: Option<&Document>) -> String {
     const BOM: char = '\u{feff}';
     let marks = |text: &str| text.len() - text.trim_start_matches(BOM).len();

@@ -120,7 +120,7 @@ impl Rewriter for Replacements {
         }
     }
 
-    /// A replacement of several lines often repeats some that do not change.
+    /// Finds each multi-line replacement in the new file, since it often repeats lines that did not change.
     fn quoted_lines(&self, new: &Snapshot) -> Vec<Vec<Range<usize>>> {
         let mut quoted = Vec::new();
         let texts: Vec<_> =
@@ -153,7 +153,7 @@ fn apply(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String,
 fn one_after_another(text: &str, edits: &[Replacement], secrets: &Secrets) -> Result<String, String> {
     let mut edited = text.to_owned();
     for (edit, number) in edits.chunks(1).zip(1..) {
-        // The reason quotes lines and their numbers, which must be the file's and not those of a draft.
+        // Report the error against the original text, so that the quoted lines and numbers match the file.
         edited = together(&edited, edit, secrets).map_err(|_| {
             let reason = together(text, edit, secrets).err();
             let reason = reason.as_deref().unwrap_or("old_text overlaps or repeats the text of an earlier edit.");

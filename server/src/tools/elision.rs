@@ -2,7 +2,7 @@
 
 use crate::text::{Snapshot, clip, hunk::Hunk, plural};
 
-/// Changes this near each other count as one: a diff finds a closing brace again anywhere.
+/// Hunks this close count as one, since a diff splits a large deletion at any matching line, such as a `}`.
 const NEAR_LINES: usize = 3;
 
 const LONGEST_MARK_WORDS: usize = 16;
@@ -77,7 +77,7 @@ const SAYS_LEFT_OUT: &[&str] = &[
     "same as original",
 ];
 
-/// With one of these, a comment speaks of what the code does.
+/// A comment with one of these words describes behaviour, and is no elision.
 const CONDITIONS: &[&str] = &["param", "if", "when", "unless", "whether", "until", "usage"];
 
 /// How sure it is that a line stands for text which is left out.
@@ -85,9 +85,9 @@ const CONDITIONS: &[&str] = &["param", "if", "when", "unless", "whether", "until
 enum Mark {
     /// An ellipsis, and words that point at the rest.
     Plain,
-    /// One of the two.
+    /// Weaker signs, such as an ellipsis alone in a comment, or only words that say something is left out.
     Likely,
-    /// Words that would be an ordinary comment, or a bare ellipsis that would be code, were not so much gone.
+    /// An ordinary comment or a bare ellipsis, which is suspicious only if very many lines were removed.
     Possible,
 }
 

@@ -70,7 +70,7 @@ fn run(bench: &Workbench, search: &Search) -> Result<Output, String> {
         }
     });
     let mut names = found.into_inner();
-    // Where not all fit, those near the top of the tree say most about it.
+    // If not all fit, prefer the shallowest paths, which give the best overview.
     names.sort_by_cached_key(|name| (name.matches('/').count(), name.clone()));
     let most = search.limit.unwrap_or(MAX_FILES).min(MAX_FILES);
     let left_out = names.split_off(limits.lines_that_fit(names.iter().take(most).map(String::as_str))).len();

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-/// Each pair of brackets doubles the readings.
+/// Limits the bracketed segments that are read both as a class and literally, since each doubles the readings.
 const MOST_BRACKETS: usize = 5;
 
 pub struct Glob {
-    /// Everything, if it is empty.
+    /// An empty set matches everything.
     wanted: GlobSet,
     unwanted: GlobSet,
     has_absolute: bool,
@@ -16,7 +16,7 @@ pub struct Glob {
 
 impl Glob {
     /// A list of globs, of which those that start with `!` leave files out. One without a slash is for a name at any
-    /// depth. `widen` may make more of each that is wanted.
+    /// depth. `widen` may loosen each pattern that includes files.
     pub fn new(list: &str, widen: fn(&str) -> String) -> Result<Self, String> {
         let (mut wanted, mut unwanted) = (GlobSetBuilder::new(), GlobSetBuilder::new());
         for pattern in patterns(list) {
@@ -44,7 +44,7 @@ impl Glob {
     }
 }
 
-/// Commas and bars part them, outside brackets of any kind. So does a space between two that have wildcards.
+/// Splits a list of globs at commas and bars outside brackets, and at spaces between words that have wildcards.
 fn patterns(list: &str) -> Vec<&str> {
     let mut depth = 0;
     let parts_them = |char: char| {
@@ -81,8 +81,8 @@ fn add(set: &mut GlobSetBuilder, pattern: &str) -> Result<(), String> {
     problem.filter(|_| !is_valid).map_or(Ok(()), |problem| Err(format!("{pattern:?} is no valid glob: {problem}.")))
 }
 
-/// Brackets are a class of characters, or part of a name as in `[locale]`. `(ts|tsx)` is a choice, and `/src` may
-/// start at the workspace.
+/// All plausible readings of a pattern. Brackets are a character class, or literal as in `[locale]`; `(ts|tsx)` is a
+/// choice; `/src` may start at the workspace.
 fn readings(pattern: &str) -> Vec<String> {
     let mut readings = vec![String::new()];
     let mut brackets = 0;

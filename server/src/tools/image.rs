@@ -12,7 +12,7 @@ use image::{
 use super::Limits;
 use crate::chat::PATCH_PIXELS;
 
-/// Anthropic refuses a larger one once a request has more than twenty.
+/// Anthropic refuses larger images once a request has more than twenty images.
 const LONGEST_SIDE: f64 = 2_000.0;
 
 /// So that a window full of images stays near the providers' limits on a request.
@@ -31,7 +31,8 @@ pub struct NewImage {
 }
 
 impl NewImage {
-    /// Also describes it, as in `an image of 4000x3000, shrunk to 2000x1500`. The error goes on from its name.
+    /// Fits the image to the limits, and describes it, as in `an image of 4000x3000, shrunk to 2000x1500`. The error
+    /// completes a sentence that starts with the image's name.
     pub fn fit(bytes: Vec<u8>, limits: Limits) -> Result<(Self, String), String> {
         let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
         let format = format.ok_or("is no PNG, JPEG, GIF or WebP image")?;

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::capture::{Capture, plain};
 use crate::{log::record::Job as JobRecord, process::sandbox::Confinement};
 
-/// Those of one session, since it was opened.
+/// The jobs started since the session was opened, by number.
 #[derive(Default)]
 pub struct Jobs(Mutex<BTreeMap<u64, Arc<Job>>>);
 
@@ -28,7 +28,7 @@ pub(super) struct State {
     pub unread: Capture,
     pub recent: VecDeque<u8>,
     pub why_stopped: &'static str,
-    /// How, and whether that is a success.
+    /// How it ended, and whether that is a success.
     pub ended: Option<(String, bool)>,
     pub has_told_end: bool,
 }
@@ -57,7 +57,7 @@ impl Jobs {
         Some(plain(&bytes))
     }
 
-    /// Its end is logged by the time that this returns.
+    /// Stops the job, and returns once its end is logged.
     pub async fn stop(&self, number: u64, why: &'static str) {
         if let Some(job) = self.get(number) {
             job.stop(why).await;

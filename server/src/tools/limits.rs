@@ -7,7 +7,7 @@ pub(super) const MAX_BYTES: usize = 50 << 10;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// Under o200k.
+    /// Counted with the o200k tokenizer.
     pub tokens: u64,
 }
 

@@ -26,7 +26,7 @@ struct ManyChanges {
 
 /// `heading` and `remark` stand before and after the list of files in the result.
 pub fn prepare(bench: Workbench, mut files: Vec<Rewritten>, heading: String, remark: String) -> Prepared {
-    // Servers check an open file as soon as it changes, and by then the others should fit it.
+    // Change open files last: servers check them at once, and would report errors if the others were not yet changed.
     files.sort_by_cached_key(|file| bench.workspace.document(&file.place).is_ok_and(|document| document.is_open()));
     let effect = |file: &Rewritten| {
         Effect::Change(file.place.clone(), Some(Diff { old: Some(file.old.clone()), new: file.new.clone() }))
@@ -93,7 +93,7 @@ impl ManyChanges {
         Ok(Err("it keeps changing".to_owned()))
     }
 
-    /// The file after the first `done` has failed.
+    /// Rolls back the first `done` files, after the next one has failed.
     async fn take_back(&self, lock: &EditLock<'_>, done: usize, failure: String) -> Result<Output> {
         let mut left = Vec::new();
         for (index, Rewritten { place, old, new }) in self.files[..=done].iter().enumerate().rev() {

@@ -14,7 +14,7 @@ pub struct Output {
     pub text: String,
     pub images: Vec<NewImage>,
     pub is_error: bool,
-    /// More than `text` has, for `recall`.
+    /// The unclipped output, for `recall`, if `text` was clipped.
     pub full: Option<String>,
     pub seen: Vec<Seen>,
     /// The few lines that are worth keeping when the rest is pruned.
@@ -23,7 +23,7 @@ pub struct Output {
     pub denied: bool,
     /// A cancel or a crash has cut it short.
     pub stopped: bool,
-    /// The call has let time pass on purpose, so making it again and again is no loop.
+    /// The call waited on purpose, so repeating it is polling, not a model that is stuck.
     pub has_waited: bool,
     /// The list of tasks from here on.
     pub todos: Option<Vec<Todo>>,
@@ -49,7 +49,7 @@ impl Output {
         Self { is_error: true, ..Self::text(text) }
     }
 
-    /// Takes over its text, and what that shows of files.
+    /// Appends another output's text and excerpts, shifting their offsets.
     pub fn append(&mut self, mut other: Self) {
         let spans = other.seen.iter_mut().flat_map(|seen| &mut seen.excerpt.spans);
         for offset in spans.filter_map(|span| span.at.as_mut()).flatten() {
@@ -82,7 +82,7 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let mut bytes = 0;
     let mut folder = "";
     for name in names {
-        // Files of one folder are neighbours, so it is named once.
+        // Files of one folder are adjacent, so only the first names the folder.
         let (own_folder, base) = name.rsplit_once('/').unwrap_or(("", name));
         let shown = if own_folder == folder { base } else { name };
         bytes += shown.len() + 2;

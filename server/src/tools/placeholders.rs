@@ -1,4 +1,4 @@
-//! Models imitate what they see, also the marks that stand in for text.
+//! Keeps the model from copying our placeholders, such as stubs and masked keys, into files or commands.
 
 use memchr::memmem;
 

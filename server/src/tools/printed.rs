@@ -22,7 +22,7 @@ const MOST_NAMES: usize = 300;
 /// No more than this is read of the files that a command names, and again of those that its output names.
 const MOST_BYTES: u64 = 32 << 20;
 
-/// Text that a program has printed elsewhere, bounded and followed like a command's.
+/// Treats text such as an attached diff like a command's output: clipped, with any file lines in it tracked.
 pub fn as_output(bench: &Workbench, heading: &str, text: &str) -> Output {
     let mut capture = Capture::new(bench.secrets.clone());
     capture.push(text.as_bytes());
@@ -32,7 +32,7 @@ pub fn as_output(bench: &Workbench, heading: &str, text: &str) -> Output {
     output
 }
 
-/// Made before the command runs, which may change a file after printing it.
+/// The files that a command may print. They are read before it runs, since it may change one after printing it.
 pub struct Printed<'a> {
     bench: &'a Workbench,
     /// Where a relative path may start.
@@ -69,7 +69,7 @@ impl<'a> Printed<'a> {
         }
         // The command may have made a file that it names.
         let words = words_of(command);
-        // A clip may have taken a file's name and left its lines.
+        // Search the full output too, since clipping may have removed a file's name but left its lines.
         let named = names_in(&output.text).chain(output.full.iter().flat_map(|full| names_in(full)));
         for place in self.files_among(words.iter().map(String::as_str).chain(named)) {
             let new = Candidate { place: place.clone(), before: None, evidence: Evidence::Named };
@@ -96,7 +96,7 @@ impl<'a> Printed<'a> {
         (!spans.is_empty()).then(|| Seen::lines(workspace, place, now, ExcerptKind::Quoted, spans))
     }
 
-    /// Only files of the workspace: those of the system change all the time, and are nobody's work.
+    /// The workspace's files that these words name. Others are not tracked: system files change all the time.
     fn files_among<'w>(&self, words: impl Iterator<Item = &'w str>) -> Vec<Place> {
         let (workspace, mut tried) = (&self.bench.workspace, BTreeSet::new());
         let words = words.filter(|word| !word.is_empty() && tried.insert(*word)).take(MOST_NAMES);
@@ -139,7 +139,7 @@ fn names_in(output: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A `*` or `?` in the last part of a path, as the shell would.
+/// Expands a `*` or `?` in the last part of a path, as the shell would.
 fn expand(path: &Path) -> Vec<PathBuf> {
     let name = path.file_name().and_then(|name| name.to_str()).filter(|name| name.contains(['*', '?']));
     let Some((glob, folder)) = name.and_then(|name| globset::Glob::new(name).ok()).zip(path.parent()) else {

@@ -21,10 +21,10 @@ use crate::{
 const LONGEST_PREFIX: usize = 260;
 const MOST_READINGS: usize = 8;
 
-/// Of a line that stands all over a file, only the first places are weighed.
+/// For a line that occurs many times in a file, only this many occurrences are tried.
 const MOST_PLACES: usize = 64;
 
-/// Where nothing tells which of its twins a line is, up to this many are all followed.
+/// If a quoted line matches several identical lines equally well, up to this many are all tracked.
 const MOST_TWINS: usize = 8;
 
 /// How many visible characters a run of lines needs to be taken for more than chance.
@@ -46,7 +46,7 @@ struct Line {
     bytes: Range<usize>,
     /// The line as it is, and then without each prefix that it may have.
     readings: Vec<Reading>,
-    /// In a diff, such lines stand between those of the file.
+    /// It starts with `-`, so it may be a diff's removed line, which does not break a run of the file's lines.
     may_be_removed: bool,
 }
 
@@ -64,7 +64,7 @@ struct Match {
 }
 
 impl Quotes {
-    /// The first line is our own, and quotes nothing.
+    /// Parses the text, skipping its first line, which is Thresh's own heading.
     pub fn new(text: &str) -> Self {
         let (mut lines, mut start) = (Vec::new(), 0);
         for line in lines_with_endings(text) {
@@ -86,7 +86,8 @@ impl Quotes {
         !self.matches(file, evidence).is_empty()
     }
 
-    /// The text may have been printed from `others`, the file before a command or on the disk, rather than from `now`.
+    /// The spans of the file that the text shows. It may have been printed from one of `others`: the file before the
+    /// command, or the disk beneath an unsaved buffer.
     pub fn spans(&self, now: &Arc<Snapshot>, others: &[Arc<Snapshot>], evidence: Evidence) -> Vec<Span> {
         let others = others.iter().filter(|other| other.hash() != now.hash());
         let mut versions: Vec<(&Snapshot, Vec<Match>)> =
@@ -159,7 +160,7 @@ impl Quotes {
         matches
     }
 
-    /// The places in the file where most of the text from this line on stands. A line number settles the matter.
+    /// The longest runs of the file that match the text from line `quote` on. A line number in its prefix decides.
     fn longest_runs(&self, quote: usize, file: &Snapshot, places: &HashMap<Hash, Vec<usize>>) -> Vec<Vec<Match>> {
         let readings = &self.lines[quote].readings;
         let numbered =

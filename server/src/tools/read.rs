@@ -52,7 +52,7 @@ impl Tool for Read {
     }
 }
 
-/// From 0.
+/// The requested range of lines, from 0.
 fn lines_asked_for(arguments: &Arguments) -> Result<Range<usize>, String> {
     let pair =
         |value: &Value| Some((value.get(0)?.as_u64()? as usize, value.get(1)?.as_u64().map(|last| last as usize)));
@@ -70,7 +70,7 @@ fn lines_asked_for(arguments: &Arguments) -> Result<Range<usize>, String> {
     Ok(start..end.min(last.filter(|&last| last > 0).unwrap_or(usize::MAX)).max(start.saturating_add(1)))
 }
 
-/// An image as such, and a notebook as its cells, which `lines` then counts.
+/// Reads a file for the model: as an image, as a notebook's cells (which `lines` then counts), or as lines.
 pub fn show(workspace: &Workspace, secrets: &Secrets, place: &Place, lines: Range<usize>, limits: Limits) -> Output {
     if is_image(workspace, place) {
         return show_image(place, limits).unwrap_or_else(|problem| Output::error(format!("{} {problem}.", place.name)));
@@ -79,7 +79,7 @@ pub fn show(workspace: &Workspace, secrets: &Secrets, place: &Place, lines: Rang
     cells.flatten().unwrap_or_else(|| show_lines(workspace, secrets, place, lines, limits))
 }
 
-/// A file with such a name may be text all the same, as a pointer of Git LFS is.
+/// Needs an image's extension and binary content: a `.png` may be text, such as a Git LFS pointer.
 pub fn is_image(workspace: &Workspace, place: &Place) -> bool {
     let is_binary = || place.path.as_ref().is_some_and(|path| path.is_file()) && workspace.on_disk(place).is_none();
     NewImage::is_named(&place.name) && is_binary()
@@ -90,7 +90,7 @@ fn show_image(place: &Place, limits: Limits) -> Result<Output, String> {
     attach_image(&place.name, read_bytes(path).map_err(|error| format!("cannot be read: {error}"))?, limits)
 }
 
-/// The error goes on from the image's name.
+/// The error completes a sentence that starts with the image's name.
 pub fn attach_image(name: &str, bytes: Vec<u8>, limits: Limits) -> Result<Output, String> {
     let (image, described) = NewImage::fit(bytes, limits)?;
     Ok(Output { images: vec![image], ..Output::text(format!("[{name}, {described}]")) })

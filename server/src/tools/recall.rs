@@ -59,7 +59,7 @@ struct Args {
 struct Item<'a> {
     record: &'a Record,
     label: String,
-    /// Of the call that a result answers.
+    /// For a result, the arguments of its call.
     arguments: &'a str,
     text: Arc<str>,
 }
@@ -188,8 +188,8 @@ fn search(bench: &Workbench, items: &[Item], query: &str) -> Output {
     Output { seen, ..Output::text(text) }
 }
 
-/// The whole phrase, and then its words without their endings. The words of a question itself say nothing of the
-/// answer, however rare they are in code and logs.
+/// The search terms: the whole phrase, then the stems of its words. Filler words such as "what" are dropped, since
+/// their rarity in code and logs would give them too much weight.
 fn terms_of(phrase: &str) -> Vec<&str> {
     const FILLERS: &str = "a about all an and any are as at be been before but by can could did do does earlier for from had \
                            has have how i if in into is it its last me my not of on or our said say should so tell that the \

@@ -6,7 +6,7 @@ use crate::{
     text::{Hash, Snapshot},
 };
 
-/// Fewer lines that have left their place cannot be told from their twins.
+/// A shorter span that turns up elsewhere may be a coincidence rather than a move.
 const SHORTEST_MOVED_SPAN: usize = 3;
 
 pub enum Age {
@@ -28,7 +28,7 @@ impl Age {
         }
     }
 
-    /// For when only this line of the record, or of the call that it answers, is shown.
+    /// Narrows the verdict to one shown line of the record or, with `is_of_call`, of the call that it answers.
     pub fn of_line(self, line: &str, is_of_call: bool) -> Self {
         let mut seen = match self {
             Self::Current(seen) => seen,
@@ -43,7 +43,7 @@ impl Age {
             excerpt.spans = quoted.map(|number| Span::of(left, number..number + 1)).collect();
         }
         seen.retain(|seen| !seen.excerpt.spans.is_empty());
-        // Such as a line that an edit replaced.
+        // The line may be file text that no excerpt covers, such as one that an edit replaced.
         let is_unexplained = is_of_call || line.starts_with('-') || (has_file_text && seen.is_empty());
         if is_unexplained { Self::Unsure(seen) } else { Self::Current(seen) }
     }

@@ -138,7 +138,7 @@ impl Prepared {
         self.effects.iter().all(Effect::only_reads)
     }
 
-    /// Only a look at the files before and after it tells which.
+    /// Whether the call runs a command or an MCP tool, whose changes only a scan before and after it can find.
     pub fn may_change_any_file(&self) -> bool {
         self.effects.iter().any(|effect| matches!(effect, Effect::Run(_) | Effect::External(_)))
     }

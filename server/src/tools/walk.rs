@@ -55,7 +55,7 @@ impl Search {
     }
 }
 
-/// By ripgrep's names, such as `py`. To `find`, `f` is any file.
+/// The globs of a ripgrep file type, such as `py`. `f` means any file, as in `find -type f`.
 fn globs_of_type(name: &str) -> Option<String> {
     if matches!(name, "f" | "file") {
         return Some(String::new());

@@ -52,11 +52,11 @@ pub trait Services: Send + Sync {
     /// The hashes of all lines of an earlier version of a file, if they are at hand.
     fn version(&self, path: &str, hash: Hash) -> Option<Arc<[Hash]>>;
 
-    /// Comes before a file is touched, so that a change can be reverted whatever happens next. It takes the place of
-    /// the call's earlier one for that file. The inner error says why the file must then be left alone.
+    /// Logs a change before the file is touched, so that it can be reverted even after a crash. It replaces the call's
+    /// earlier record for that file. The inner error says why the file must be left alone.
     fn log_change(&self, edit: &Edit, hunks: Vec<Hunk>) -> Result<Result<(), String>>;
 
-    /// The call's change to that file has not been made after all.
+    /// Logs that the call's change to this file was not made after all.
     fn void_change(&self, place: &Place) -> Result<()>;
 
     fn next_job_number(&self) -> u64;
@@ -77,22 +77,22 @@ pub trait Services: Send + Sync {
 
     fn relay(&self, request: RelayParams) -> BoxFuture<'_, Result<RelayResult, String>>;
 
-    /// Comes before a change, so that the errors that it causes can be told from older ones.
+    /// Records the current diagnostics before a change, so that the errors it causes can be told from older ones.
     fn note_errors(&self) -> BoxFuture<'_, ()>;
 
-    /// Lines for the result of a change to these files. Errors that come later reach the model by themselves.
+    /// The errors that changing these files has caused, as lines for the result. Later ones are reported in a note.
     fn new_errors<'a>(&'a self, changed: &'a [Place]) -> BoxFuture<'a, String>;
 }
 
-/// What the reply that made a call was written in view of.
+/// What the model could see when it wrote the reply that made this call.
 pub struct KnownToReply {
-    /// Those of its request, and its own changes so far.
+    /// The ids of the entries in that reply's request, and of its own edits so far.
     pub entries: HashSet<u64>,
-    /// No request has held the results of this step yet.
+    /// The current step, whose results the model has not seen yet.
     pub step: u64,
 }
 
-/// What the model has before it without asking.
+/// What the context already holds, and so `recall` need not repeat.
 pub struct InContext {
     /// The entries of which nothing is left out.
     pub whole: HashSet<u64>,

@@ -78,7 +78,7 @@ fn apply(current: Option<&Snapshot>, content: &str) -> Result<String, String> {
     })
 }
 
-/// Only what the model had before it when it wrote the text counts, not what other calls of its reply bring.
+/// Refuses to overwrite text that the model had not seen when it wrote the call. Reads in the same reply do not count.
 fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk]) -> Result<(), String> {
     let Some(known) = bench.services.knowledge(path).filter(|known| known.last_used.is_some()) else {
         return Err(format!("Refused: {path} exists and you have not read it. Read it first, or use edit."));
@@ -93,7 +93,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
         let diff = clip::middle(&bench.secrets.masked(&diff), LONGEST_DIFF_BYTES);
         return Err(format!("Refused: {path} has changed since you last saw it. Read it again, or use edit.{diff}"));
     }
-    // A prune must not fail the rewrite that the model read the file for, unless it would have to write from memory.
+    // If the model read the whole file earlier, allow the write even after a prune, as long as it still sees 70%.
     let is_at_work_on_it = known.read_whole_at.is_some_and(|read_at| read_at < step)
         && ranges::line_count(&shown) * 10 >= current.line_count() * 7;
     if known.is_models_own || is_at_work_on_it {
@@ -115,7 +115,7 @@ fn refuse_blind(bench: &Workbench, path: &str, current: &Snapshot, hunks: &[Hunk
     }
 }
 
-/// Of a removed line there is only the hash, unless the context shows it.
+/// A diff since the model last used the file. Only hashes are cached, so removed lines come from the context.
 fn changes_since_use(bench: &Workbench, path: &str, known: &FileKnowledge, now: &Snapshot) -> Option<String> {
     let then = bench.services.version(path, known.hash_when_used.filter(|_| !known.guarded)?)?;
     let mut shown = HashMap::new();

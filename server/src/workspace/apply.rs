@@ -25,20 +25,20 @@ pub trait BufferEditor: Send + Sync {
     /// Thresh has written or deleted a file by itself. An editor that watches no files must tell its other servers.
     fn changed_on_disk(&self, _uri: String, _how: DiskChange) {}
 
-    /// Whether it tells of no change by itself, so that its buffers are known only once they are fetched.
+    /// Whether the editor sends no change notifications, so that its buffers must be fetched.
     fn must_be_asked(&self) -> bool {
         false
     }
 
-    /// A buffer that still has these bytes is behind the disk, which an editor that must be asked does not say.
+    /// Notes that a command replaced these bytes, so a fetched buffer that still has them is outdated, not unsaved.
     fn replaced_by_command(&self, _name: &str, _old: &[u8]) {}
 
-    /// Asks such an editor for these files, and says whether any had changed.
+    /// Fetches these buffers from an editor that `must_be_asked`, and says whether any had changed.
     fn fetch(&self, _places: Vec<Place>) -> BoxFuture<'_, bool> {
         Box::pin(async { false })
     }
 
-    /// The same, and it forgets what it has been told of all other files.
+    /// Like [`Self::fetch`], but also forgets all other fetched buffers.
     fn fetch_only(&self, _names: Vec<String>) -> BoxFuture<'_, ()> {
         Box::pin(async {})
     }
@@ -57,7 +57,7 @@ pub trait BufferEditor: Send + Sync {
     ) -> Option<BoxFuture<'_, Result<bool, String>>>;
 }
 
-/// With LSP's numbers.
+/// The values are those of LSP's `FileChangeType`.
 #[derive(Clone, Copy)]
 pub enum DiskChange {
     Created = 1,
@@ -68,7 +68,7 @@ pub enum DiskChange {
 #[derive(Debug, PartialEq)]
 pub enum Applied {
     OnDisk,
-    /// With the reason, if the buffer should have been saved.
+    /// The buffer was changed but not saved. Has the reason, if a save was expected.
     InBuffer(Option<String>),
 }
 
@@ -100,7 +100,7 @@ struct BufferChange<'a> {
 impl Workspace {
     pub async fn lock_for_edit(&self, places: &[Place]) -> EditLock<'_> {
         let (in_process, mut folders) = (self.editing.lock().await, Vec::new());
-        // All processes lock in the same order.
+        // Lock in sorted order, so that two processes cannot deadlock.
         for folder in BTreeSet::from_iter(places.iter().filter_map(|place| place.path.as_deref()?.parent())) {
             folders.extend(fs::lock_folder(folder).await);
         }
@@ -196,7 +196,7 @@ impl Workspace {
         write(place, &bytes, stamp).map(drop)
     }
 
-    /// A write would bring the folder back, beside the one that the user now works in.
+    /// Refuses to write under a root that was moved or deleted, since the write would recreate the old folder.
     pub fn refuse_if_root_is_gone(&self, place: &Place) -> Result<(), ApplyError> {
         let holds_it = |root: &&PathBuf| place.path.as_ref().is_some_and(|path| path.starts_with(root));
         match self.roots().iter().filter(holds_it).find(|root| !root.exists()) {
@@ -254,7 +254,7 @@ impl Workspace {
         Ok(Applied::OnDisk)
     }
 
-    /// The editor's word counts only once its buffer shows the edit.
+    /// Waits until the buffer shows the edit, since the editor's claim of success is unreliable.
     async fn follow_versioned_edit(&self, change: &BufferChange<'_>, claimed: bool) -> Result<Applied, ApplyError> {
         if !claimed {
             let was_typed_in = self.buffer_text(change.uri).is_some_and(|text| !same_lines(&text, change.old));

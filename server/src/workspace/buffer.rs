@@ -82,8 +82,8 @@ impl Buffers {
 }
 
 impl Workspace {
-    /// A client that does not report unsaved changes has its text compared with the disk at once, while that still
-    /// tells whether the buffer is saved.
+    /// Registers an open buffer. If the client does not report unsaved changes, the text is compared with the disk now,
+    /// before either can change.
     pub fn open(&self, uri: &str, version: i32, text: &str, client_reports_state: bool) {
         let place = self.locate_uri(uri);
         let rope = Rope::from_str(text);
@@ -142,7 +142,7 @@ impl Workspace {
         });
     }
 
-    /// The editor has saved another text than the buffer's.
+    /// Notes that the editor has saved a text other than the buffer's, which therefore stays unsaved.
     pub(super) fn saved_beneath(&self, uri: &str) {
         self.update(uri, |buffer| {
             (buffer.saved, buffer.saved_stamp, buffer.reported_dirty) = (None, buffer.stamp(), Some(true));
@@ -161,7 +161,7 @@ impl Workspace {
         self.update(uri, |buffer| (buffer.reported_dirty, buffer.changed_since_report) = (Some(dirty), false));
     }
 
-    /// It differs whenever the buffer's text, or its being saved, may. `None` if the file is not open.
+    /// A value that changes whenever the buffer's text or saved state may have. `None` if the file is not open.
     pub fn buffer_state(&self, name: &str) -> Option<(i32, u64, Option<bool>)> {
         self.buffers.lock().at(name).map(|buffer| (buffer.version, buffer.revision, buffer.reported_dirty))
     }

@@ -22,7 +22,7 @@ pub const LARGEST_FILE: u64 = 32 << 20;
 pub enum ReadError {
     Missing,
     Folder,
-    /// The words that follow the file's name.
+    /// The rest of a sentence that starts with the file's name.
     Other(String),
 }
 
@@ -60,7 +60,7 @@ impl DiskFile {
 pub struct Cache {
     files: HashMap<PathBuf, DiskFile>,
     bytes: usize,
-    /// What was left by the last sweep.
+    /// The cache's size after the last eviction.
     kept_bytes: usize,
 }
 
@@ -120,7 +120,7 @@ pub fn read(path: &Path, cached: Option<DiskFile>) -> Result<DiskFile, ReadError
     Ok(DiskFile { text: unchanged.unwrap_or_else(|| Arc::new(Snapshot::new(text))), format, stamp, settled })
 }
 
-/// Of an ordinary file that is not too large.
+/// Reads a regular file, and refuses one that is too large.
 pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     let file = open_without_waiting(path)?;
     let metadata = file.metadata()?;
@@ -132,7 +132,7 @@ pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     if bytes.len() as u64 > LARGEST_FILE { Err(ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
 }
 
-/// The file may have become a FIFO since it was looked at, and some files of the kernel wait for data.
+/// Opens without blocking: the path may have become a FIFO since it was checked, and some kernel files wait for data.
 fn open_without_waiting(path: &Path) -> std::io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]

@@ -17,9 +17,9 @@ use crate::{
 pub struct Document {
     pub text: Arc<Snapshot>,
     pub origin: Origin,
-    /// Of the file on disk, if there is one.
+    /// The encoding of the file on disk, if there is one.
     pub format: Format,
-    /// Where the text is a buffer's.
+    /// The lines that the user's typing has only shifted. `None` unless the text is a buffer's.
     shifts: Option<Shifts>,
 }
 
@@ -52,12 +52,13 @@ impl Document {
         matches!(self.origin, Origin::Buffer { unsaved: true, .. })
     }
 
-    /// `None` unless the user has typed in it since it was opened, or since Thresh last changed it.
+    /// The lines that the user's typing left alone. `None` if there was none since the file was opened or Thresh
+    /// changed it.
     pub fn untouched(&self) -> Option<Untouched> {
         self.shifts.as_ref()?.untouched()
     }
 
-    /// If our guess at the encoding cannot hold what the buffer already has, the editor knows better.
+    /// The encoding to save in: the file's, or UTF-8 if that was a guess which cannot hold the buffer's text.
     pub fn format_to_write(&self) -> Format {
         let is_wrong_guess = self.format.is_guess() && self.format.encode(self.text.text()).is_err();
         if is_wrong_guess { Format::default() } else { self.format }
@@ -73,7 +74,7 @@ impl Document {
     }
 }
 
-/// A buffer beside its file.
+/// A buffer compared with its file on disk.
 struct Comparison<'a> {
     buffer: &'a Buffer,
     text: &'a Snapshot,
@@ -87,7 +88,7 @@ impl Comparison<'_> {
         match self.buffer.reported_dirty {
             Some(true) => true,
             _ if self.agree => false,
-            // A keystroke may arrive ahead of the report that it causes.
+            // A `didChange` may arrive before the report that the buffer is dirty.
             Some(false) => self.buffer.changed_since_report && !self.disk_moved,
             None => self.buffer.saved.as_ref() != Some(&self.buffer.rope),
         }

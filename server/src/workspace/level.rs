@@ -1,4 +1,4 @@
-//! Bringing a buffer and its file level: a save, or a reload.
+//! Bringing a buffer and its file in sync, by a save or a reload.
 
 use super::{BufferEditor, Origin, Place, Workspace, document::same_lines};
 use crate::{protocol::ApplyEditParams, text::Snapshot};

@@ -32,9 +32,9 @@ use self::{buffer::Buffers, position::Encoding};
 use crate::fs::resolve_links;
 
 pub struct Workspace {
-    /// Links resolved. The first is the one that relative paths start from, and never changes.
+    /// With links resolved. The first is the base of relative paths, and never changes.
     roots: RwLock<Vec<PathBuf>>,
-    /// Where the first root was when a session began, if it has moved since. The conversation may name files so.
+    /// Earlier paths of the first root, if it has moved. Resumed conversations may still use them.
     former_roots: RwLock<Vec<PathBuf>>,
     /// Holds the settings, which the file tools must not change unasked.
     config_folder: PathBuf,

@@ -17,7 +17,7 @@ pub struct Place {
     pub name: String,
     /// Absolute, with links resolved.
     pub path: Option<PathBuf>,
-    /// The name that it was asked for by is that of a secret, whatever it links to.
+    /// The path as given looks like a secret's, even if it links to a file that does not.
     spelled_as_secret: bool,
 }
 
@@ -96,7 +96,7 @@ impl Workspace {
         is_in_repository && !place.looks_secret() && path.extension().is_some_and(|ending| ending == "md")
     }
 
-    /// Why the user must be asked before a tool touches this place.
+    /// Why the user must be asked before a tool touches this place. A place with a reason is called *guarded*.
     pub fn caution(&self, place: &Place) -> Option<&'static str> {
         let Some(path) = &place.path else {
             return (!place.name.starts_with("untitled:")).then_some("it is outside the workspace");

@@ -13,7 +13,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The text after edits that are in order, and all against it.
+    /// Applies edits that are sorted, and whose ranges all refer to the original text.
     pub fn apply(self, text: &str, edits: &[crate::protocol::TextEdit]) -> String {
         let mut rope = ropey::Rope::from_str(text);
         for edit in edits.iter().rev() {

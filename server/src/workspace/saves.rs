@@ -19,16 +19,16 @@ pub(super) struct Saved {
     loaded: Mutex<HashMap<String, Vec<Rope>>>,
 }
 
-/// Notes saves for as long as it is kept.
+/// A handle that collects saves until it is dropped.
 pub struct Saves(Arc<Saved>);
 
 impl Saves {
-    /// Of that file, or of one in that folder.
+    /// Whether this file, or any in this folder, has been saved during the watch.
     pub fn has_any_in(&self, place: &Place) -> bool {
         self.0.last.lock().keys().any(|name| std::path::Path::new(name).starts_with(&place.name))
     }
 
-    /// What others had made of the file when the user began to edit it.
+    /// The text that the buffer last loaded from disk during the watch, before the user saved it.
     pub fn loaded_before(&self, place: &Place) -> Option<String> {
         self.0.loaded.lock().get(&place.name)?.last().map(Rope::to_string)
     }
@@ -47,7 +47,8 @@ impl Workspace {
     pub(super) fn note_save(&self, place: &Place, text: impl Fn() -> Rope) {
         for watcher in self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade) {
             let saved = text();
-            // A save that reached the disk before its last keystroke reached us has looked like a reload.
+            // A save can reach the disk before its last keystroke reaches us. That was mistaken for a reload, so remove
+            // it.
             watcher.loaded.lock().entry(place.name.clone()).or_default().retain(|loaded| *loaded != saved);
             watcher.last.lock().insert(place.name.clone(), saved);
         }

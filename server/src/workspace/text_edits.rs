@@ -58,7 +58,7 @@ mod tests {
         workspace
     }
 
-    /// The specification's rule, on a plain string.
+    /// A reference implementation of LSP's rule for positions, on a plain string.
     fn offset(text: &str, position: Position, encoding: Encoding) -> usize {
         let start: usize = lines_with_endings(text).take(position.line as usize).map(str::len).sum();
         let line = lines_with_endings(&text[start..]).next().map_or("", without_ending);

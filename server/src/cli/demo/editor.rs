@@ -97,7 +97,7 @@ impl Editor {
         Ok(events)
     }
 
-    /// A copy that is smaller than its stub is not worth a prune, and the server says so.
+    /// Prunes, and prints the outcome. The server may refuse, if no copy is larger than its stub.
     pub fn prune(&mut self) {
         let refusal = self.request("thresh/prune", json!({})).err().map(|refusal| refusal.to_string());
         let remarks = self.events.drain(..).filter_map(|event| render::remark(&event));

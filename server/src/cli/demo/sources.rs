@@ -12,7 +12,7 @@ const FILES_LOOKED_AT: usize = 3_000;
 /// As much as one read can hold in the demo's window.
 const IDEAL_BYTES: u64 = 8_000;
 
-/// So little that the window fills in small steps, and dropping one whole file makes space.
+/// Small, so that the window fills gradually, and dropping one whole file frees enough of it.
 const OPENING_BYTES: usize = 2_600;
 
 const SOURCE_ENDINGS: &[&str] = &[

@@ -1,4 +1,4 @@
-//! The walls as mounts in a namespace, by the system's bubblewrap.
+//! Enforces the sandbox's `Walls` as mounts in a namespace, using the system's bubblewrap.
 
 use std::{
     ffi::OsString,
@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::{fence, git_index::Indexes, home, network::Network, walls::Walls};
 use crate::{fs::resolve_links, process::shell::find_trusted, workspace::git};
 
-/// Other programs keep their sockets here.
+/// Folders that appear empty in the sandbox, since other programs keep their sockets there.
 const EMPTIED: [&str; 3] = ["/run", "/var/run", "/var/tmp"];
 
 pub struct Backend {
@@ -21,7 +21,7 @@ pub struct Backend {
     indexes: Indexes,
 }
 
-/// Of two at one path, the later counts.
+/// Of two mounts at one path, the later variant wins.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Mount {
     /// Another folder or file stands in its place.
@@ -87,7 +87,7 @@ impl Backend {
         mounts
     }
 
-    /// What commands need, wherever it lies.
+    /// The paths that commands need, even if they lie in an emptied folder.
     fn needed(&self, walls: &Walls, folder: &Path) -> Vec<PathBuf> {
         let mut needed = vec![self.thresh.clone(), folder.to_owned()];
         needed.extend(walls.roots.iter().cloned().chain(home()));
@@ -99,15 +99,15 @@ impl Backend {
     }
 }
 
-/// The entry of an emptied folder that leads to `path`. In `/run`, where that would be a user's whole folder of
-/// sockets, only the path itself.
+/// What to reveal so that `path` is reachable: its top entry in the emptied folder. In `/run`, only the path itself,
+/// since that entry may hold all of a user's sockets.
 fn top_within(emptied: &[PathBuf], path: &Path) -> Option<PathBuf> {
     let folder = emptied.iter().filter(|folder| path.starts_with(folder)).max()?;
     let top = folder.join(path.strip_prefix(folder).ok()?.iter().next()?);
     Some(if folder.starts_with("/run") { path.to_owned() } else { top })
 }
 
-/// A mount point cannot be renamed. So the way to what is protected outside the workspace cannot be swapped for another.
+/// Writable ancestors of protected paths outside the workspace. As mount points, they cannot be renamed and replaced.
 fn pinned_folders(walls: &Walls) -> impl Iterator<Item = PathBuf> {
     let home = home();
     let is_at_home = move |path: &&PathBuf| {
@@ -151,7 +151,7 @@ fn arguments(mut mounts: Vec<(PathBuf, Mount)>) -> Vec<OsString> {
             Mount::Swapped { source, is_writable } => bind(if *is_writable { "--bind" } else { "--ro-bind" }, source),
             Mount::Writable => bind("--bind", path),
             Mount::Revealed | Mount::ReadOnly => bind("--ro-bind", path),
-            // Bubblewrap mounts it so that no device can be opened.
+            // Bubblewrap binds with `nodev`, so opening the file fails rather than reading as empty.
             Mount::Hidden if !path.is_dir() => bind("--ro-bind", Path::new("/dev/null")),
             Mount::Hidden => {
                 arguments.extend(["--tmpfs".into(), path.into()]);

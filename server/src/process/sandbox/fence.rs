@@ -30,7 +30,7 @@ fn shut_out_sockets() -> Result<(), RulesetError> {
         .handle_access(AccessFs::ResolveUnix | AccessFs::Refer)?
         .scope(Scope::AbstractUnixSocket)?
         .create()?
-        // Any rule on files forbids moving them between folders, unless that is allowed again.
+        // Any Landlock file rule forbids moving files between folders, unless `Refer` is allowed explicitly.
         .add_rules(path_beneath_rules(["/"], AccessFs::Refer))?
         .restrict_self()
         .map(drop)

@@ -1,4 +1,4 @@
-//! To git, a tracked file that the sandbox hides would look changed. So it gets a copy of its index that overlooks them.
+//! Gives git a copy of its index in which hidden files are marked unchanged, or they would look modified.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -20,7 +20,7 @@ pub struct Indexes {
 struct Prepared {
     stamp: Stamp,
     hidden: Vec<PathBuf>,
-    /// Holds the copy. Absent if git tracks none of them.
+    /// The folder with the copy. `None` if git tracks none of the hidden files.
     copy: Option<TempDir>,
 }
 
@@ -54,7 +54,7 @@ impl Indexes {
         let folder = tempfile::Builder::new().prefix("thresh-index-").tempdir().ok()?;
         let copy = folder.path().join("index");
         std::fs::copy(index, &copy).ok()?;
-        // Git goes by this time to tell which entries may be outdated.
+        // Keep the index's mtime, which git uses to tell which entries may be outdated.
         std::fs::File::open(&copy).ok()?.set_modified(index.metadata().ok()?.modified().ok()?).ok()?;
         let tracked = self.git(repository, &copy)?.args(["ls-files", "-z", "--"]).args(hidden).output().ok()?.stdout;
         if tracked.is_empty() {
@@ -67,7 +67,7 @@ impl Indexes {
         marking.wait().ok()?.success().then_some(folder)
     }
 
-    /// A command may have made the repository, and its settings name programs. So git is confined too.
+    /// Runs git confined, since a command may have written a repository config that starts programs.
     fn git(&self, repository: &Path, index: &Path) -> Option<Command> {
         let (mut git, folder) = (Command::new(&self.bwrap), index.parent()?);
         git.args(["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);

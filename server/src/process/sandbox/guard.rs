@@ -1,4 +1,4 @@
-//! Protects the names in a workspace's root that do not exist yet, which no mount can do by itself.
+//! Keeps a command from creating protected names in a workspace's root. Mounts protect only paths that exist.
 
 use std::{
     collections::BTreeMap,
@@ -18,11 +18,11 @@ use crate::{
     workspace::{Saves, Workspace},
 };
 
-/// An editor acts on these as soon as they appear, so an empty folder holds their place. The others would only
-/// clutter the project: they are read at a start, and are set aside before that.
+/// Editors act on these as soon as they appear, so an empty folder reserves the name. Other protected names are read
+/// only at startup, so it is enough to rename them afterwards.
 const HELD: [&str; 2] = [".git", ".vscode"];
 
-/// By the sticky bit, a placeholder that a kill has left is told from a folder of the user's.
+/// The sticky bit tells a placeholder that was left by a kill from a folder of the user's.
 const PLACEHOLDER_MODE: u32 = 0o1755;
 
 pub struct Guard {
@@ -30,15 +30,15 @@ pub struct Guard {
     roots: Vec<PathBuf>,
     /// Each is locked, so that no other command or process removes it while this one runs.
     placeholders: Vec<(PathBuf, File)>,
-    /// With its target, where it is a link: a mount protects only that.
+    /// The protected names that are allowed to exist, each with its target if it is a link, to detect a swapped link.
     known: BTreeMap<PathBuf, Option<PathBuf>>,
     saves: Saves,
     unconfined: Arc<Unconfined>,
-    /// How many of those had ended at the last sweep.
+    /// How many unconfined commands had ended at the last sweep.
     unconfined_ended: usize,
 }
 
-/// Counts the commands that the user has let run outside. What appears meanwhile may be theirs, not a job's.
+/// Counts the commands running outside the sandbox. Names that appear meanwhile may be theirs, and are left alone.
 #[derive(Default)]
 pub struct Unconfined {
     begun: AtomicUsize,
@@ -86,7 +86,7 @@ impl Guard {
         paths.map(|path| (path.clone(), std::fs::read_link(path).ok())).collect()
     }
 
-    /// Renames what has appeared, unless the editor has saved it. Gives a sentence for each.
+    /// Renames protected names that have appeared, unless the editor saved them. Gives a warning for each.
     pub fn sweep(&mut self) -> Vec<String> {
         let ended_before = std::mem::replace(&mut self.unconfined_ended, self.unconfined.ended.load(Ordering::Relaxed));
         let (present, mut sentences) = (self.present(), Vec::new());
@@ -119,7 +119,7 @@ impl Guard {
     }
 }
 
-/// `None` if the user has something of that name, or if nothing can be made there anyway.
+/// Creates and locks a placeholder folder. `None` if the user has something there, or nothing can be created.
 fn hold(path: &Path) -> std::io::Result<Option<File>> {
     loop {
         if std::fs::create_dir(path).is_ok() {
@@ -127,7 +127,7 @@ fn hold(path: &Path) -> std::io::Result<Option<File>> {
         } else if !is_placeholder(path) {
             return Ok(None);
         }
-        // Whoever made it may be removing it.
+        // The placeholder's creator may be removing it, so check again after locking.
         if let Ok(folder) = File::open(path) {
             let opened = crate::fs::folder_id(path);
             folder.lock_shared()?;
@@ -147,7 +147,7 @@ fn is_placeholder(path: &Path) -> bool {
 impl Drop for Guard {
     fn drop(&mut self) {
         for (path, lock) in &self.placeholders {
-            // One that the user has filled meanwhile is theirs.
+            // If the user has put files in it meanwhile, turn it into an ordinary folder.
             if lock.try_lock().is_ok() && std::fs::remove_dir(path).is_err() {
                 _ = set_mode(path, 0o755);
             }

@@ -48,7 +48,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(30);
 #[derive(Clone, Default)]
 pub struct Confinement {
     pub settings: SandboxSettings,
-    /// Nothing that it writes lasts, and it reaches no job.
+    /// For plan mode: nothing that the command writes lasts, and it cannot reach any job's server.
     pub only_looks: bool,
 }
 
@@ -67,7 +67,7 @@ struct State {
 
 struct Proven {
     backend: Backend,
-    /// Lasts from one command to the next.
+    /// The sandbox's temporary folder, kept from one command to the next.
     temporary: TempDir,
     survey: Survey,
 }
@@ -77,7 +77,7 @@ impl Sandbox {
         Self { workspace, own: own.clone(), unconfined: Arc::default(), state: Mutex::default() }
     }
 
-    /// Whether a command that was tried in it has really been confined. The error says why not. It blocks.
+    /// Checks with a trial command that the sandbox really confines. The error says why not. It blocks.
     pub fn check(&self, settings: &SandboxSettings) -> Result<(), String> {
         let mut state = self.state.lock();
         match &state.failure {

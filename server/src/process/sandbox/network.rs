@@ -1,4 +1,4 @@
-//! A network with only a loopback, which all confined commands share. So one reaches the server that another has begun.
+//! A loopback-only network shared by all confined commands, so that one can reach a server that another started.
 
 use std::{
     fs::File,

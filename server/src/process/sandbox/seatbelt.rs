@@ -1,4 +1,4 @@
-//! The walls as a profile for macOS's `sandbox-exec`.
+//! Enforces the sandbox's `Walls` as a profile for macOS's `sandbox-exec`.
 
 use std::{fmt::Write, path::Path};
 

@@ -16,7 +16,7 @@ use crate::{
 
 const MOST_FOLDERS: usize = 100_000;
 
-/// Version control, editors and agents run what these say.
+/// Names whose contents version control, editors or agents execute, and which are therefore read-only.
 const RUN_FROM: &[&str] = &[
     ".agents",
     ".claude",
@@ -57,7 +57,7 @@ pub struct Survey(HashMap<PathBuf, Listing>);
 
 #[derive(Default)]
 struct Listing {
-    /// Absent if another change might not show in it.
+    /// The folder's stamp. `None` if it is too recent to reveal a further change.
     stamp: Option<Stamp>,
     found: Found,
     folders: Vec<PathBuf>,
@@ -96,7 +96,8 @@ impl Survey {
     }
 }
 
-/// What was searched once goes on being searched: a command could plant a mark, or lock a folder, to open up the next.
+/// Lists one folder. A new package mark is ignored where subfolders were searched before, and an unreadable folder is
+/// hidden, so that a command cannot expose secrets to the next one.
 fn list(folder: &Path, known: &Listing) -> Listing {
     let Ok(entries) = std::fs::read_dir(folder) else {
         let hidden = Vec::from_iter(folder.exists().then(|| folder.to_owned()));

@@ -14,10 +14,10 @@ use crate::{
     workspace::{Workspace, git},
 };
 
-/// Each costs a mount.
+/// A limit on the protected paths, since each needs a mount.
 const MOST_PATHS: usize = 1_000;
 
-/// Under the home folder, beside those that are guarded by their names anywhere.
+/// Credentials under the home folder, in addition to those that are recognized by name anywhere.
 const SECRETS_AT_HOME: &[&str] = &[
     ".azure",
     ".cargo/credentials",
@@ -53,16 +53,16 @@ const RUN_FROM_AT_HOME: &[&str] = &[
     ".zshrc",
 ];
 
-/// All paths exist, and hold no links. Of two that hold a file, the longer counts.
+/// All paths exist and have their links resolved. Where two contain a file, the longer path wins.
 #[derive(Default)]
 pub struct Walls {
     pub roots: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
-    /// Hidden files of the workspace, of which git may know.
+    /// The hidden files inside the workspace, which git may track.
     pub hidden_in_roots: Vec<PathBuf>,
-    /// To be read, although they lie in what is hidden.
+    /// Paths that are readable although they lie in a hidden folder.
     pub revealed: Vec<PathBuf>,
     pub temporary: PathBuf,
     pub only_looks: bool,
@@ -88,7 +88,7 @@ impl Walls {
     ) -> Result<Self> {
         let roots = workspace.roots();
         let writable = if *only_looks { Vec::new() } else { writable(workspace, settings) };
-        // What is not there cannot be mounted, and so neither opened up nor protected.
+        // Create these folders first, since a missing path can be neither made writable nor protected.
         for folder in writable[roots.len().min(writable.len())..].iter().chain([&own.config_folder, &own.copies()]) {
             _ = create_private_folder(folder);
         }
@@ -125,7 +125,7 @@ impl Walls {
     }
 }
 
-/// Up to the root of its repository.
+/// The ancestors of `root`, up to the root of its repository.
 fn folders_above(root: &Path) -> Vec<PathBuf> {
     let top = git::root(root).unwrap_or(root);
     root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).map(Path::to_owned).collect()

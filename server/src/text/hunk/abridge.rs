@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::{Hunk, shared};
 use crate::text::{Hash, Snapshot, endings, line_hashes, lines_with_endings, without_ending};
 
-/// A neighbour, or an unchanged stretch of a changed line, is shortened from this length on.
+/// A context line, or an unchanged stretch of a changed line, is shortened from this length on.
 const LONG_BYTES: usize = 500;
 
-/// What stays at either end of it, for a reader's sake.
+/// How much is kept at either end of a shortened stretch, for readability.
 const MARGIN_BYTES: usize = 20;
 
 /// A margin grows by up to this much to take in a whole word: half an API key would escape the log's masking.

@@ -25,7 +25,7 @@ pub struct Hunk {
     /// From 0.
     pub old_line: usize,
     pub new_line: usize,
-    /// The neighbouring lines in the new text.
+    /// The context lines before the change, from the new text.
     pub before: String,
     pub old: String,
     pub new: String,
@@ -40,7 +40,7 @@ impl Hunk {
         self.old_line..self.old_line + lines_with_endings(&self.old).count()
     }
 
-    /// With the neighbours that it has in this text.
+    /// Fills in the hunk's context lines from this text.
     fn among(self, text: &Snapshot) -> Self {
         let (start, end) = (self.new_line.min(text.line_count()), self.new_lines().end.min(text.line_count()));
         let before = text.exact(start.saturating_sub(CONTEXT_LINES)..start).to_owned();

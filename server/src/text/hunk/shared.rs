@@ -43,7 +43,7 @@ impl Search<'_> {
         if old.len().min(new.len()) < self.shortest.max(4 * PROBE_BYTES) {
             return;
         }
-        // A probe may fall on a change, so there are three.
+        // Try up to three probes, since one may land on a change.
         let mut probes = [old.len() / 2, old.len() * 3 / 7, old.len() * 7 / 11].into_iter();
         let Some(stretch) = probes.find_map(|offset| self.stretch_around(offset, &old, &new)) else { return };
         let (old_rest, new_rest) = (stretch.old_start + stretch.length, stretch.new_start + stretch.length);

@@ -57,7 +57,7 @@ fn doubt_missed_moves(is_sure: &mut [bool], old: &[Line], new: &[Line], pairing:
     }
 }
 
-/// Close to a change, a line may have been mistaken for a copy that seems new and has the same neighbour.
+/// Near a change, a line is doubtful if an unpaired new line has the same text and the same neighbour.
 fn doubt_near_rivals(is_sure: &mut [bool], old: &[Line], new: &[Line], pairing: &Pairing) {
     let with_neighbours = |lines: &[Line], line: usize| {
         [(-1, lines[line - 1].bare), (1, lines[line + 1].bare)].map(|neighbour| (lines[line].bare, neighbour))
@@ -92,7 +92,7 @@ fn doubt_short_runs(is_sure: &mut [bool], pairing: &Pairing, known: &[(usize, us
     }
 }
 
-/// The lines that a gap of unpaired ones could as well stand in place of, since they repeat it.
+/// The lines next to a gap of unpaired ones that repeat it, so that the gap could equally lie there.
 fn within_slide(lines: &[Line], pairs: &[Option<usize>]) -> Vec<usize> {
     let mut within = Vec::new();
     for gap in gaps(pairs) {
@@ -106,7 +106,7 @@ fn within_slide(lines: &[Line], pairs: &[Option<usize>]) -> Vec<usize> {
     within
 }
 
-/// As many of the lines beside a gap as repeat it but for a few. Either of the two may be the edited copy.
+/// The lines beside a gap that nearly repeat it. Either block may be the edited copy of the other.
 fn rough_copy(lines: &[Line], gap: &[Line], beside: impl Iterator<Item = usize>) -> Vec<usize> {
     let in_gap: HashSet<Hash> = gap.iter().map(|line| line.bare).collect();
     let mut beside = Vec::from_iter(beside.take(gap.len() + SURE_LINES));

@@ -24,7 +24,7 @@ pub(super) struct Line<'a> {
     /// Without the white space around it.
     pub text: &'a str,
     pub exact: Hash,
-    /// Of `text`.
+    /// The hash of `text`.
     pub bare: Hash,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Pairing<'a> {
         for &(from, to) in known {
             pairing.pair(from, to);
         }
-        // Each round leaves fewer twins, so that more lines are the only ones of their kind.
+        // Each round leaves fewer duplicates unpaired, which makes more lines unique.
         for key in [BARE, BARE, EXACT] {
             pairing.pair_unique_lines(key);
             pairing.claim_neighbours(EXACT);

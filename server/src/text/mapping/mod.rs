@@ -34,7 +34,8 @@ impl Move {
     }
 }
 
-/// The lines of an earlier text that no edit in the editor has touched. Unlike a diff, this can tell twins apart.
+/// The lines of an earlier text that no edit in the editor has touched. Unlike a diff, this can tell identical lines
+/// apart.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Untouched {
     /// The hash of that text.
@@ -46,7 +47,7 @@ pub struct Untouched {
 pub struct Mapping<'a> {
     /// In order, in both versions.
     pub moves: &'a [Move],
-    /// Of the new version.
+    /// The new version's number of lines.
     pub line_count: usize,
 }
 
@@ -72,7 +73,7 @@ impl Mapping<'_> {
         })
     }
 
-    /// All that now stands between the nearest lines above and below these that are still there.
+    /// The new range of these old lines: all that lies between the nearest unchanged lines above and below them.
     pub fn place_of(&self, old: Range<usize>) -> Range<usize> {
         let above = self.moves[..self.moves.partition_point(|step| step.from < old.start)].last();
         let start = above.map_or(0, |step| step.to + step.count.min(old.start.saturating_sub(step.from)));

@@ -92,7 +92,7 @@ async fn wait(bench: &Workbench, running: &mut Running, timeout: Duration) -> (S
     (why, false)
 }
 
-/// Nothing may run on once the guard is down. Gives the lines to add to the result.
+/// Kills what is left in the sandbox, since nothing may outlive its guard. Gives remarks to add to the result.
 async fn leave_sandbox(launch: &Launch, running: &mut Running, ending: &Ending, shown: &str) -> Result<Vec<String>> {
     let (Some(confinement), Some(mut guard)) = (&launch.confinement, running.guard.take()) else { return Ok(vec![]) };
     running.kill().await;
@@ -106,7 +106,7 @@ async fn leave_sandbox(launch: &Launch, running: &mut Running, ending: &Ending, 
     Ok(lines)
 }
 
-/// It runs `sleep`, or it has taken its time over something like `kubectl wait`.
+/// Whether the command waited on purpose: it runs `sleep`, or spent a while in something like `kubectl wait`.
 fn has_waited(command: &str, took: Duration) -> bool {
     let sleeps =
         |part: &'_ str| part.split_whitespace().find(|word| !matches!(*word, "do" | "then" | "else")) == Some("sleep");

@@ -29,7 +29,7 @@ const MOST_RUNNING: usize = 16;
 /// How long a call waits for a job's output, unless it says otherwise.
 const USUAL_WAIT: Duration = Duration::from_secs(2);
 
-/// Output comes in bursts. After so long without any, one is taken to be over.
+/// Output comes in bursts. This much silence ends a burst.
 const QUIET: Duration = Duration::from_millis(300);
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
@@ -166,7 +166,7 @@ async fn wait_and_sweep(running: &mut Running, reading: &JoinHandle<()>, bench: 
             Err(_) => sweep(running, bench),
         }
     };
-    // A sandbox holds its output open to its end, and may then stay a zombie for long.
+    // A sandbox can linger as a zombie, so detect its end by its output closing.
     while if running.guard.is_some() { !reading.is_finished() } else { running.has_processes() } {
         sleep(SWEEP_INTERVAL / 5).await;
         sweep(running, bench);

@@ -7,7 +7,7 @@ use crate::{process::sandbox::Confinement, workspace::Workspace};
 pub const LEFT_RUNNING: &str =
     "[What the command left running has been ended with its sandbox. To keep a server running, use `background`.]";
 
-/// These give the sandbox away even where a pipe has hidden the failure.
+/// Messages that point to the sandbox even if the command succeeded, as when a pipe hides the exit status.
 const SURE_SIGNS: &[&str] = &[
     "read-only file system",
     "network is unreachable",
@@ -35,7 +35,7 @@ const SIGNS: &[&str] = &[
     "bwrap: ",
 ];
 
-/// The words for it, and whether it is a success.
+/// The exit status in words, and whether it is a success.
 pub fn status(status: io::Result<ExitStatus>) -> (String, bool) {
     match status {
         Ok(status) => {

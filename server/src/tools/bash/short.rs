@@ -20,7 +20,7 @@ pub fn short(result: &str) -> Option<String> {
     if is_search {
         output::listed(names)
     } else {
-        // The last line of a diff says nothing of how it went, and may be one that is gone.
+        // A diff's last line is no outcome, and may be a line that is no longer in the file.
         let is_diff = lines.iter().any(|line| line.starts_with("@@ "));
         lines.last().filter(|last| last.len() <= LONGEST_LAST_LINE && !is_diff).map(|&last| last.to_owned())
     }

@@ -11,7 +11,7 @@ use crate::{
     workspace::{Place, Workspace},
 };
 
-/// By LSP's numbers, from 1.
+/// The names of LSP's `SymbolKind` values, which start at 1.
 const KINDS: &[&str] = &[
     "file",
     "module",
@@ -51,12 +51,12 @@ pub struct Spot {
 pub struct Symbol {
     pub name: String,
     pub kind: &'static str,
-    /// The names of what it lies in, outermost first.
+    /// The names of the enclosing symbols, outermost first.
     pub containers: Vec<String>,
-    /// Of its name, as far as the server tells.
+    /// The line of its name, as far as the server tells.
     pub line: usize,
     pub lines: Range<usize>,
-    /// Only in an answer about the workspace.
+    /// Only set in answers to `workspace/symbol`.
     pub uri: Option<String>,
 }
 

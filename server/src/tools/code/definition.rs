@@ -80,7 +80,7 @@ fn extents(servers: &Servers, place: &Place, spots: &[Spot]) -> Option<Vec<Range
     (!extents.is_empty()).then_some(extents)
 }
 
-/// It may quote lines of the definition, and those are followed like any others.
+/// The symbol's hover text. Any lines of the definition that it quotes are tracked by the ledger.
 pub fn hover(servers: &Servers, target: &Target) -> Result<Output, Failure> {
     let bench = servers.bench;
     let text = answers::hover_text(&target.ask(servers, "textDocument/hover", json!({}))?);

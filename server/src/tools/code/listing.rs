@@ -16,7 +16,7 @@ const SHOWN_LINE_CHARS: usize = 160;
 /// `spots` are sorted. Of a guarded file, only the lines' numbers are given.
 pub fn of(bench: &Workbench, heading: String, spots: &[Spot]) -> Output {
     let Workbench { workspace, secrets, limits, .. } = bench;
-    // A line of the listing rarely has as many tokens as this.
+    // Allow 40 tokens for each line, which few exceed.
     let shown = &spots[..spots.len().min(MOST_SPOTS).min((limits.tokens as usize / 40).max(1))];
     let (mut text, mut seen) = (heading, Vec::new());
     for in_file in shown.chunk_by(|a, b| a.place == b.place) {
@@ -46,7 +46,7 @@ pub fn of(bench: &Workbench, heading: String, spots: &[Spot]) -> Output {
     Output { seen, short: output::listed(names(spots)), ..Output::text(text) }
 }
 
-/// For a line that the result has only in part. The log must not get a key.
+/// The span for a line that the result shows only in part. A line with a secret is logged by its hash alone.
 pub fn span_of(file: &Snapshot, line: usize, secrets: &Secrets) -> Span {
     match secrets.mask(file.line(line)) {
         Some(_) => Span::by_hash(file, line..line + 1),

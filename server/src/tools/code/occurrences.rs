@@ -1,4 +1,4 @@
-//! Where a name stands in the text. It leads to the files to ask about, and checks what servers answer.
+//! Searches for a name as plain text, to find the files to ask servers about, and to check their answers.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ use crate::{
 const MOST_FILES: usize = 300;
 const LARGEST_SOURCE_BYTES: u64 = 2 << 20;
 
-/// No language server is asked about a name in these.
+/// The extensions of files that are not code, and so are not searched.
 const NO_CODE: &[&str] = &[
     "md", "markdown", "rst", "txt", "json", "jsonl", "lock", "log", "map", "csv", "svg", "snap", "yml", "yaml", "toml",
 ];

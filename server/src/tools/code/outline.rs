@@ -50,7 +50,7 @@ pub fn of(servers: &Servers, place: &Place) -> Result<Output, Failure> {
     })
 }
 
-/// Without what is local to a function.
+/// The server's outline, without the symbols that are local to a function.
 fn from_server(servers: &Servers, place: &Place) -> Vec<Item> {
     let symbols = servers
         .about_file("textDocument/documentSymbol", place)

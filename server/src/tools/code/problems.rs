@@ -46,7 +46,7 @@ pub fn errors_among(workspace: &Workspace, mut diagnostics: Vec<Diagnostic>) -> 
     among(workspace, diagnostics)
 }
 
-/// Each on a new line.
+/// The problems as text, each after a newline.
 pub fn list(problems: &[Problem], most: usize, secrets: &Secrets) -> String {
     let mut text = String::new();
     for Problem { place, lines, severity, message } in problems.iter().take(most) {
@@ -80,7 +80,7 @@ pub(super) fn report(servers: &Servers, place: Option<&Place>) -> Result<Output,
     Ok(Output { short: Some(plural(problems.len(), "problem")), ..Output::text(text) })
 }
 
-/// Of all files at or under `within`, without those that are guarded.
+/// The editor's problems in all files at or under `within`, except guarded ones.
 fn known_to_editor(servers: &Servers, within: Option<&Place>) -> Result<Vec<Problem>, String> {
     let workspace = &servers.bench.workspace;
     let state = servers
@@ -96,7 +96,7 @@ fn known_to_editor(servers: &Servers, within: Option<&Place>) -> Result<Vec<Prob
     Ok(among(workspace, state.diagnostics).into_iter().filter(|problem| is_within(&problem.place)).collect())
 }
 
-/// The editor has the file checked, also if it is not open.
+/// Has the editor check the file, even if it is not open.
 fn of_file(servers: &Servers, place: &Place) -> Result<(Vec<Problem>, String), String> {
     target::open(servers, place)?;
     let found = match servers.about_file("textDocument/diagnostic", place) {

@@ -18,12 +18,12 @@ use crate::{
     workspace::Place,
 };
 
-/// For a server that has only just begun on the other files.
+/// How long to wait before asking again, for a server that may still be indexing the other files.
 const GRACE: Duration = Duration::from_millis(1_500);
 
 const MOST_SEARCHED_FILES: usize = 40;
 
-/// An answer about all files, and the files that have the name although it leaves them out.
+/// A server's answer, and the files that contain the name but are missing from it.
 pub struct Checked<T> {
     pub answer: T,
     pub left_out: Vec<Place>,
@@ -38,7 +38,7 @@ pub fn ask_and_check<T>(
     let mut having =
         occurrences::files(servers.bench, None, |text| occurrences::in_text(text, &target.name).next().is_some());
     let language = occurrences::extension(&target.place).get(..2).unwrap_or_default();
-    // So `ts` goes with `tsx`.
+    // Two letters are compared, so that `ts` matches `tsx`.
     let is_of_language = |place: &Place| occurrences::extension(place).starts_with(language);
     let (mut answer, mut files) = ask()?;
     let is_own = |place: &Place| *place == target.place;
@@ -86,7 +86,7 @@ pub fn of(servers: &Servers, target: &Target) -> Result<Output, Failure> {
     Ok(output)
 }
 
-/// Those whose name has the query in it, in any case.
+/// The symbols whose name contains the query, ignoring case.
 pub fn symbols(servers: &Servers, query: &str, within: Option<&Place>) -> Result<Output, Failure> {
     let (bench, wanted) = (servers.bench, query.to_lowercase());
     let having = occurrences::files(bench, within, |text| text.to_lowercase().contains(&wanted));
@@ -96,7 +96,7 @@ pub fn symbols(servers: &Servers, query: &str, within: Option<&Place>) -> Result
         let named = sections::of(&place.name, &file).into_iter().filter(|it| it.name.to_lowercase().contains(&wanted));
         spots.extend(named.map(|section| Spot { place: place.clone(), line: section.lines.start }));
     }
-    // A file of the right language starts its server.
+    // Name a file of the right language, so that the editor starts its server.
     let anchor = spots.first().map(|spot| spot.place.clone()).or(having.first().cloned());
     let remark = match servers.ask("workspace/symbol", anchor.as_ref(), json!({ "query": query }), None) {
         Ok(found) => {

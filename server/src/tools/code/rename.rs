@@ -48,7 +48,7 @@ pub fn prepare(servers: &Servers, target: &Target, new_name: &str) -> Result<Pre
     Ok(many_changes::prepare(servers.bench.clone(), checked.answer, heading, remark))
 }
 
-/// Two servers would make the same change, so the first that has one counts.
+/// The files as the rename would leave them. Only the first answer is used, since two servers would duplicate it.
 fn ask(servers: &Servers, target: &Target, new_name: &str) -> Result<Vec<Rewritten>, String> {
     let found = target.ask(servers, "textDocument/rename", json!({ "newName": new_name }))?;
     if let Some(doubt) = found.doubt {
@@ -117,8 +117,7 @@ fn apply(file: &Snapshot, edits: Vec<&Value>, encoding: Encoding) -> Option<Snap
     Some(Snapshot::new(new + &old[copied_to..]))
 }
 
-/// A server that has not heard of the latest change to a file aims at the wrong text. In a true rename, each word that
-/// goes is the old name.
+/// Checks that each removed word is the old name. A server with an outdated copy of the file would edit other text.
 fn is_rename(old: &Snapshot, new: &Snapshot, name: &str) -> bool {
     fn words(text: &str) -> Vec<&str> {
         text.split(|char: char| !char.is_alphanumeric() && char != '_').collect()

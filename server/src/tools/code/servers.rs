@@ -13,7 +13,7 @@ use crate::{
     workspace::{Place, position::Encoding},
 };
 
-/// For all that one call asks.
+/// The total time for all of one tool call's questions to the servers.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A server that is busy is asked again and again for this long.
@@ -27,13 +27,13 @@ pub struct Servers<'a> {
 }
 
 pub struct Answers {
-    /// Of the servers that had something to say.
+    /// The results of the servers that gave any.
     pub results: Vec<(Value, Encoding)>,
-    /// Why that may not be all, as in `pyright is still indexing`.
+    /// Why the results may be incomplete, as in `pyright is still indexing`.
     pub doubt: Option<String>,
 }
 
-/// A last line for a result.
+/// A last line for a result that may be incomplete. Empty if there is no doubt.
 pub fn incomplete(doubt: Option<&str>) -> String {
     doubt.map(|doubt| format!("\n[This may not be all: {doubt}.]")).unwrap_or_default()
 }
@@ -68,7 +68,7 @@ impl<'a> Servers<'a> {
                 return Err(format!("No language server in the editor can do that for {what}. {INSTEAD}"));
             }
             let is_busy = answers.iter().any(|answer| answer.busy.is_some());
-            // What a server has found in one file holds, whatever else it is doing.
+            // A result about a single file is complete even while the server is busy with others.
             let is_enough = answers.iter().any(has_result) && !needs_all_files(method);
             if !is_busy || is_enough || self.started.elapsed() > TIMEOUT_WHILE_BUSY {
                 return self.gather(answers);
@@ -112,7 +112,7 @@ impl<'a> Servers<'a> {
         self.wait(async { tokio::time::sleep(time).await })
     }
 
-    /// It blocks the thread.
+    /// Blocks the thread until `work` is done, the call's time is up, or the turn is cancelled.
     pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
         let in_time = async { timeout_at((self.started + TIMEOUT).into(), work).await };
         match Handle::current().block_on(self.bench.cancel.run_until_cancelled(in_time)) {

@@ -16,7 +16,7 @@ use crate::{
     workspace::Place,
 };
 
-/// So many files are asked for their definitions, and so many places for what they refer to.
+/// The most files to ask for their symbols, and below, the most candidates to ask for their definition.
 const MOST_FILES: usize = 12;
 const MOST_PROBES: usize = 12;
 
@@ -125,7 +125,8 @@ impl<'a> Wanted<'a> {
             let others = others.map(|lines| format!(" It is on these: {lines}.")).unwrap_or_default();
             return Err(format!("`{}` is not on line {} of {}.{others}", self.name, line + 1, place.name));
         };
-        // A line cannot be narrowed further, so one of them must do: that with the qualifier, or the first without one.
+        // The model cannot be more exact than a line, so choose: the first occurrence spelled as it asked, else the
+        // first.
         let is_qualified = |at: usize| file.text()[..at].ends_with(['.', ':', '>']);
         let is_spelled_so = |at: &&usize| {
             file.text()[..**at + self.name.len()].ends_with(self.whole)
@@ -184,7 +185,7 @@ fn last_word(name: &str) -> &str {
     head.rsplit(['.', ':']).next().unwrap_or(head).trim_start_matches('#')
 }
 
-/// One of those that mean the same. Those that mean nothing to the server, as in a comment, count only if all do.
+/// Keeps one candidate for each definition. Those without one, as in comments, are kept only if none has one.
 fn distinct(servers: &Servers, mut candidates: Vec<Target>) -> Result<Vec<Target>, String> {
     if candidates.len() <= 1 {
         return Ok(candidates);
@@ -196,7 +197,7 @@ fn distinct(servers: &Servers, mut candidates: Vec<Target>) -> Result<Vec<Target
                 if spots.is_empty()
                     || known.iter().any(|(others, _)| others.iter().any(|spot| spots.contains(spot))) => {}
             Ok(spots) => known.push((spots, candidate.clone())),
-            // It may be another symbol, for all that is known.
+            // Keep it, since it may be a different symbol.
             Err(error) => {
                 problem.get_or_insert(error);
                 known.push((Vec::new(), candidate.clone()));

@@ -26,7 +26,7 @@ pub struct Line {
     /// From 1.
     pub number: usize,
     pub text: String,
-    /// If not, it is only near one.
+    /// False for a context line.
     pub is_hit: bool,
 }
 
@@ -113,7 +113,7 @@ impl Sink for Collector<'_> {
     }
 }
 
-/// Keys are masked before the cut, which would leave a part that no mask matches.
+/// Cuts a long line around its match. Keys are masked first, since a part of one would not be recognized.
 fn excerpt(matcher: &RegexMatcher, line: &str, secrets: &Secrets) -> String {
     if line.len() <= SHOWN_LINE_BYTES {
         return secrets.masked(line);

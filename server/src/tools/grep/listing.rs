@@ -9,7 +9,7 @@ use crate::{
     workspace::Place,
 };
 
-/// A file whose hits are followed is kept in memory. This is how much one search may add to that.
+/// The ledger keeps each file with hits in memory. This limits how much one search may add.
 const MOST_FOLLOWED_BYTES: u64 = 64 << 20;
 
 const MOST_NAMED_LINKS: usize = 5;

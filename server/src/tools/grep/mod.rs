@@ -105,7 +105,7 @@ fn run(bench: &Workbench, search: &Search, query: &Query, most_hits: usize) -> R
     Ok(findings.into_inner())
 }
 
-/// The user agreed to the target itself, if it needed that. A secret within it is still passed over.
+/// Whether to search this file. A guarded target was already allowed by the user, but secrets inside it are skipped.
 fn may_search(workspace: &Workspace, scope: &Scope, place: &Place) -> bool {
     match &scope.target {
         Some(target) if target.name == place.name => true,

@@ -10,7 +10,7 @@ pub struct Query {
     pub matcher: RegexMatcher,
     /// The pattern is no regex, and is taken as plain text.
     pub is_invalid: bool,
-    /// It has `\|`, which to `grep` is a choice.
+    /// The pattern has `\|`, which is alternation in `grep` but a literal bar here.
     pub has_escaped_bar: bool,
     pub lines_before: usize,
     pub lines_after: usize,

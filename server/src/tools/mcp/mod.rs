@@ -32,7 +32,7 @@ pub struct Mcp;
 
 impl Tool for Mcp {
     fn spec(&self) -> ToolSpec {
-        // A server that decodes by grammar allows only the keys that a schema provides for.
+        // With grammar-constrained decoding, a model can write only the keys that the schema allows.
         let any_object = json!({ "type": "object", "additionalProperties": true });
         spec(
             "mcp",
@@ -112,7 +112,7 @@ async fn look_up(bench: Workbench, server: Arc<Server>, tool: Option<String>) ->
 }
 
 async fn run(bench: Workbench, ServerCall { server, tool, arguments }: ServerCall) -> Result<Output> {
-    // A server may read files too, and what it shows of them is followed.
+    // An MCP tool may print files too, so look for their lines in its result, as for a command.
     let texts =
         arguments.values().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     let words = shlex::try_join(texts.filter_map(Value::as_str)).unwrap_or_default();
@@ -137,7 +137,7 @@ async fn finish(bench: &Workbench, server: &Server, request: impl Future<Output 
         Some(Err(error)) => Answer { text: format!("{error:#}"), is_error: true, ..Answer::default() },
         None => return Output::error("Cancelled by the user. The server may have done some of it."),
     };
-    // The server's start may have brought keys that the call's own list lacks.
+    // Get the secrets afresh: starting the server may have added some since `bench.secrets` was taken.
     let output = block_in_place(|| bounded(answer, bench.servers.secrets(), bench.limits));
     Output { of: Some(Extension::server(server.name())), ..output }
 }

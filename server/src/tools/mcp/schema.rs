@@ -59,7 +59,7 @@ pub fn check(server: &str, catalog: &Catalog, tool: &str, arguments: &Map<String
 
 fn is_of_type(value: &Value, wanted: &str) -> bool {
     match wanted {
-        // Some schemas allow it in words of their own.
+        // Schemas have other ways to allow null, so leave that to the server.
         _ if value.is_null() => true,
         "string" => value.is_string(),
         "number" | "integer" => value.is_number(),

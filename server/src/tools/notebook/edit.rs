@@ -4,7 +4,7 @@ use serde_json::{json, value::RawValue};
 
 use super::{Notebook, bytes_of, strings_of, text_of};
 
-/// No edit can quote it, so none reaches from one cell into the next.
+/// A separator that no edit can quote, so that none spans two cells.
 const BETWEEN_CELLS: &str = "\u{1e}\n\u{1e}";
 
 /// `change` gets the sources of all cells as one text. `None` if this is no notebook.
@@ -33,7 +33,7 @@ pub fn with_sources(json: &str, change: impl FnOnce(&str) -> Result<String, Stri
     Some(Ok(edited))
 }
 
-/// In the same form, with the same indentation, and with unchanged lines escaped as they were.
+/// Encodes a new source like the old: as a string or a list, with the same indentation and escapes.
 fn stored_like(old: &RawValue, new: &str) -> String {
     let Some(inside) = old.get().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
         return json!(new).to_string();

@@ -14,7 +14,7 @@ use crate::{
     workspace::{Place, Workspace},
 };
 
-/// For the output of a cell that is read among others, and of one that is read alone.
+/// The limit on a cell's output when several cells are read, and below, when it is read alone.
 const SHORT_OUTPUT_BYTES: usize = 600;
 const LONG_OUTPUT_BYTES: usize = 12_000;
 const MOST_OUTPUTS: usize = 8;
@@ -24,7 +24,7 @@ const MOST_IMAGES: usize = 4;
 #[derive(Default)]
 struct Shown<'a> {
     text: String,
-    /// The values of the JSON that the text has.
+    /// The JSON values that `text` shows.
     quoted: Vec<&'a RawValue>,
     images: Vec<NewImage>,
 }
