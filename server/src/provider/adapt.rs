@@ -4,7 +4,8 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::error::{ErrorKind, Failure, Retry};
+use super::error::ErrorKind;
+use super::failure::{Failure, Retry};
 use super::overflow;
 use super::thinking::ThinkingOff;
 use crate::chat::{Message, Part, Request, Sealed, is_claude};

@@ -7,7 +7,7 @@ use serde_json::{Value, json, value::RawValue};
 use serde_with::skip_serializing_none;
 
 use super::draft::{Draft, Kind, count, text};
-use super::error::Failure;
+use super::failure::Failure;
 use super::overflow;
 use super::stream::{Decoder, Flow};
 use super::thinking::{FIRST_ADAPTIVE_VERSION, NO_EFFORT, can_think_on};

@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use super::adapt::CacheMarks;
 use super::draft::{Draft, Kind, count, is_object, items, text};
 use super::endpoint::Vendor;
-use super::error::{Failure, is_policy_label};
+use super::failure::{Failure, is_policy_label};
 use super::stream::{Decoder, Flow};
 use super::think_tags::{self, ThinkTags};
 use super::{CacheControl, Target, data_url, names, overflow, thinking, thinking_blocks};

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::draft::{items, text};
 use super::endpoint::Vendor;
-use super::error::{ErrorKind, Failure};
+use super::error::ErrorKind;
+use super::failure::Failure;
 use super::http::Client;
 use crate::config::ProviderKind;
 

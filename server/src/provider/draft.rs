@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::error::Failure;
+use super::failure::Failure;
 use super::{OnProgress, Progress};
 use crate::chat::{Part, Reply, Stop, TokenUsage, ToolCall};
 

@@ -12,7 +12,8 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::endpoint::Endpoint;
-use super::error::{Error, Failure, Retry};
+use super::error::Error;
+use super::failure::{Failure, Retry};
 use super::stream::stalled;
 use crate::config::ProviderKind;
 use crate::net;

@@ -10,6 +10,7 @@ mod discover;
 mod draft;
 mod endpoint;
 mod error;
+mod failure;
 mod http;
 mod names;
 mod overflow;
@@ -24,6 +25,7 @@ mod tests;
 mod think_tags;
 mod thinking;
 mod thinking_blocks;
+mod wait;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -38,7 +40,7 @@ pub use self::resolve::{available, resolve};
 
 use self::adapt::{Adaptations, CacheMarks};
 use self::endpoint::Vendor;
-use self::error::Failure;
+use self::failure::Failure;
 use self::stream::Decoder;
 use self::thinking::{NO_EFFORT, ThinkingOff};
 use crate::chat::{self, Message, Part, is_claude};
@@ -173,7 +175,7 @@ impl Model {
             let failure = match self.attempt(request, &adaptations, on).await {
                 Ok(reply) => {
                     *self.adaptations.lock() = adaptations;
-                    let refusal = reply.refusal.map(|words| error::one_line(&self.client.endpoint.redact(&words)));
+                    let refusal = reply.refusal.map(|words| failure::one_line(&self.client.endpoint.redact(&words)));
                     return Ok(chat::Reply { refusal, ..reply });
                 }
                 Err(failure) => failure.redacted(&self.client.endpoint),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::draft::{Draft, Kind, count, items, text};
-use super::error::{Failure, is_policy_label};
+use super::failure::{Failure, is_policy_label};
 use super::overflow;
 use super::stream::{Decoder, Flow};
 use super::thinking::{ThinkingOff, can_think_on};

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::OnProgress;
 use super::draft::Draft;
-use super::error::Failure;
+use super::failure::Failure;
 use crate::chat::Reply;
 
 pub(super) const LARGEST_EVENT: usize = 8 << 20;

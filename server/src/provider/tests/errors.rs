@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::fixture;
 use crate::provider::endpoint::{Endpoint, Key};
-use crate::provider::error::{Failure, Retry};
-use crate::provider::{ErrorKind, overflow, retry};
+use crate::provider::failure::{Failure, Retry};
+use crate::provider::{ErrorKind, overflow, retry, wait};
 
 fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
     pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect()
@@ -98,7 +98,7 @@ fn headers_overrule_the_status() {
 
 #[test]
 fn reads_retry_after_as_a_date_and_ignores_nonsense() {
-    let wait = |value| retry::requested_wait(&headers(&[("retry-after", value)]), UNIX_EPOCH + Duration::from_secs(10));
+    let wait = |value| wait::in_headers(&headers(&[("retry-after", value)]), UNIX_EPOCH + Duration::from_secs(10));
     assert_eq!(wait("Thu, 01 Jan 1970 00:00:40 GMT"), Some(Duration::from_secs(30)));
     assert_eq!(wait("Thu, 01 Jan 1970 00:00:01 GMT"), Some(Duration::ZERO));
     assert_eq!(["-1", "NaN", "1e99", "soon"].map(wait), [None; 4]);

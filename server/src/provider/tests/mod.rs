@@ -13,7 +13,7 @@ use bytes::Bytes;
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 
-use super::error::Failure;
+use super::failure::Failure;
 use super::{Progress, decoder, stream};
 use crate::chat::Reply;
 use crate::config::ProviderKind::{self, Anthropic, OpenAi, OpenAiCompatible};

@@ -4,7 +4,7 @@ use super::{Anthropic, OpenAi, OpenAiCompatible, RECORDINGS, fixture, read, read
 use crate::chat::{Part, Reply, Stop, TokenUsage, text_of};
 use crate::provider::ErrorKind;
 use crate::provider::draft::{LARGEST_REPLY, MOST_BLOCKS};
-use crate::provider::error::Retry;
+use crate::provider::failure::Retry;
 use crate::provider::stream::LARGEST_EVENT;
 
 fn delta(delta: Value) -> Value {
