@@ -79,7 +79,17 @@ impl Adaptations {
         if failure.kind == ErrorKind::TooManyBytes {
             return self.without_heaviest_images(failure, request);
         }
+        if matches!(failure.kind, ErrorKind::Overflow { .. }) {
+            return self.with_shorter_reply(failure, request);
+        }
         self.with_other_fields(failure, request, model_name).or_else(|| self.with_fewer_images(failure, request))
+    }
+
+    /// For what reads like an overflow, but is about the size of the reply that was asked for.
+    fn with_shorter_reply(&self, failure: &Failure, request: &Request) -> Option<Self> {
+        let (detail, asked) = (failure.detail.to_lowercase(), self.output_tokens(request));
+        let most = overflow::output_limit(&detail, asked).filter(|_| overflow::repeats_output_size(&detail, asked))?;
+        Some(Self { most_output_tokens: Some(most), ..self.clone() })
     }
 
     /// Where images are most of the request's bytes, no summary of its text would help. Half of their weight goes:

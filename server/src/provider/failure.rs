@@ -62,6 +62,11 @@ const CONTENT: &[&str] = &[
     "safeguard refusal",
     "cyber_policy",
     "bio_policy",
+    "safety polic",
+    "cybersecurity polic",
+    "acceptable use polic",
+    "violates our",
+    "violate our",
 ];
 
 /// Words by which the code of an error, or the reason why a reply ended, shows that a filter was the cause.
@@ -84,6 +89,9 @@ const POLICY_WORDS: &[&str] = &[
 const BAD_REQUEST_LABELS: &[&str] =
     &["invalid", "bad_request", "badrequest", "unsupported", "not_found", "image", "mismatch", "too_large"];
 
+/// In the type or the code of an error, these say that a service gave no answer, as in `moderation_unavailable`.
+const OUTAGE_LABELS: &[&str] = &["unavailable", "timeout", "timed_out"];
+
 const BAD_KEY: &[&str] =
     &["authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "pass a valid api key"];
 
@@ -104,7 +112,8 @@ impl Failure {
     pub fn from_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
         let body = serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)));
         let mut failure = Self { status: Some(status), ..Self::classify(status, &body) };
-        failure.retry_after = wait::in_headers(headers, SystemTime::now()).or(failure.retry_after);
+        // A gateway may put a wait of its own, even zero, over that of the provider.
+        failure.retry_after = wait::in_headers(headers, SystemTime::now()).max(failure.retry_after);
         let is_transient = matches!(failure.kind, ErrorKind::Other | ErrorKind::RateLimit);
         match headers.get("x-should-retry").map(|value| value.as_bytes()) {
             Some(b"false") => failure.retry = Retry::Never,
@@ -129,7 +138,7 @@ impl Failure {
             Ok(status @ 400..600) => status,
             _ if has_label(&["rate_limit", "resource_exhausted", "too_many_requests", "throttl"]) => 429,
             _ if has_label(&["permission"]) => 403,
-            _ if has_label(BAD_REQUEST_LABELS) => 400,
+            _ if has_label(BAD_REQUEST_LABELS) && !blames_the_server(&labels) => 400,
             _ => 500,
         };
         Self::classify(status, event)
@@ -141,12 +150,14 @@ impl Failure {
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| everything.contains(fragment));
         let lower = detail.to_lowercase();
         let too_long = ErrorKind::Overflow { limit: overflow::window(&lower) };
-        let is_filtered = is_policy_label(&labels(innermost(body))) || mentions(CONTENT);
+        let is_filtered = is_filtered(status, &labels(innermost(body)), &everything);
+        // A gateway may pass a 413 on under another status, and in the words of an overflow.
+        let is_about_body =
+            status == 413 || (matches!(status, 400 | 422 | 500..) && overflow::says_too_many_bytes(&everything));
         let kind = match status {
+            _ if is_about_body && overflow::limits_tokens(&lower) => too_long,
+            _ if is_about_body => ErrorKind::TooManyBytes,
             _ if overflow::is_known_sentence(&everything) => too_long,
-            413 if lower.contains("token") && !overflow::counts_bytes(&lower) => too_long,
-            413 => ErrorKind::TooManyBytes,
-            400 | 422 | 500.. if overflow::says_too_many_bytes(&everything) => ErrorKind::TooManyBytes,
             _ if status == 402 || mentions(QUOTA) => ErrorKind::Quota,
             _ if status != 401 && status != 429 && is_filtered => ErrorKind::Content,
             _ if status == 401 || status == 403 || mentions(BAD_KEY) => ErrorKind::Auth,
@@ -160,7 +171,7 @@ impl Failure {
             && !mentions(&["failed to parse tool call arguments", "jinja exception", "roles must alternate"]);
         let retry = if is_transient { Retry::Patiently } else { Retry::Never };
         let retry_after = wait::in_body(&everything).filter(|_| is_transient);
-        Self { kind, retry, retry_after, ..Self::fatal(detail) }
+        Self { kind, retry, retry_after, ..Self::fatal(with_field_name(detail, innermost(body))) }
     }
 
     /// Removes the key, which some servers repeat, and then clips the detail to one short line.
@@ -243,6 +254,35 @@ pub(super) fn one_line(detail: &str) -> String {
 /// The label is in lower case. Vendors keep adding such codes: `cyber_policy`, `misalignment_policy_violation`.
 pub(super) fn is_policy_label(label: &str) -> bool {
     label.split(|char: char| !char.is_alphabetic()).any(|word| POLICY_WORDS.contains(&word))
+}
+
+/// Whether a filter has judged the request. One that is down or too slow has not, and may pass it the next time.
+fn is_filtered(status: u16, labels: &str, everything: &str) -> bool {
+    if labels.contains("_policy\"") || labels.contains("policy_violation") {
+        return true;
+    }
+    let says_so = CONTENT.iter().any(|fragment| everything.contains(fragment));
+    let may_pass = matches!(status, 503 | 504) || blames_the_server(labels);
+    (says_so && !names_an_outage(labels)) || (is_policy_label(labels) && !may_pass)
+}
+
+fn blames_the_server(labels: &str) -> bool {
+    names_an_outage(labels) || labels.contains("server_error")
+}
+
+fn names_an_outage(labels: &str) -> bool {
+    OUTAGE_LABELS.iter().any(|label| labels.contains(label))
+}
+
+/// Some servers name the field that they refuse only in `param`.
+fn with_field_name(detail: String, error: &Value) -> String {
+    match error["param"].as_str() {
+        // LiteLLM writes "None" for no field.
+        Some(field) if field != "None" && !detail.contains(field) => {
+            format!("{} ({field})", detail.trim_end_matches('.'))
+        }
+        _ => detail,
+    }
 }
 
 /// What an error says of itself for programs to read.

@@ -71,7 +71,9 @@ const EXCESSES: &[&str] = &[
     "larger than",
     "greater than",
     "more than",
+    "more tokens than",
     "over the",
+    "above the",
     "overflow",
     "does not fit",
     "beyond",
@@ -145,7 +147,24 @@ pub(super) fn says_too_many_bytes(answer: &str) -> bool {
     mentions(answer, TOO_MANY_BYTES) || (in_own_words && !mentions(answer, OTHER_SUBJECTS))
 }
 
-pub(super) fn counts_bytes(detail: &str) -> bool {
+/// Whether the limit that a complaint about a request's body names is plainly one of tokens.
+pub(super) fn limits_tokens(detail: &str) -> bool {
+    let detail = without_thousands_separators(detail);
+    let is_per_minute = mentions(&detail, &["(tpm)", "tokens per min"]);
+    match window(&detail) {
+        Some(limit) => {
+            is_per_minute
+                || detail.contains(&format!("{limit} tokens"))
+                || detail.contains(&format!("tokens > {limit}"))
+        }
+        None => {
+            let follows_number = |(at, _)| detail[..at].ends_with(|char: char| char.is_ascii_digit());
+            is_per_minute || (detail.match_indices(" tokens").any(follows_number) && !counts_bytes(&detail))
+        }
+    }
+}
+
+fn counts_bytes(detail: &str) -> bool {
     // A lone "b" is more often the size of a model.
     detail.split(|char: char| !char.is_alphabetic()).any(|word| word != "b" && BYTE_UNITS.contains(&word))
 }
@@ -157,7 +176,7 @@ pub(super) fn is_finish_reason(reason: &str) -> bool {
 
 /// The largest reply that the server allows, if it has refused to be asked for `asked` tokens.
 pub(super) fn output_limit(detail: &str, asked: u64) -> Option<u64> {
-    if !is_about_output(detail) {
+    if !is_about_output(detail) && !repeats_output_size(detail, asked) {
         return None;
     }
     let is_in_word = |char: char| char.is_ascii_alphanumeric() || "-_".contains(char);
@@ -172,17 +191,33 @@ pub(super) fn output_limit(detail: &str, asked: u64) -> Option<u64> {
     )
 }
 
+/// "Requested token count 16384 exceeds max_tokens" reads like an overflow. Only the number shows that it is none.
+pub(super) fn repeats_output_size(detail: &str, asked: u64) -> bool {
+    let joined = without_thousands_separators(detail);
+    let has_number = joined.split(|char: char| !char.is_ascii_digit()).any(|number| number.parse() == Ok(asked));
+    has_number && names_only_output(detail) && !is_known_sentence(detail)
+}
+
 fn is_about_output(detail: &str) -> bool {
+    names_only_output(detail) && !blames_the_input(detail)
+}
+
+fn names_only_output(detail: &str) -> bool {
     let counts_input = ["input token", "input length", "inputs", "prompt", "in the messages"];
-    mentions(detail, OUTPUT_FIELDS) && !mentions(detail, &counts_input) && !blames_the_input(detail)
+    mentions(detail, OUTPUT_FIELDS) && !mentions(detail, &counts_input)
 }
 
 /// In "tokens in request more than max tokens allowed", `max tokens` is the limit. What passes it stands first.
 fn blames_the_input(detail: &str) -> bool {
     let Some(excess) = EXCESSES.iter().filter_map(|words| detail.find(words)).min() else { return false };
     let (culprit, limit) = detail.split_at(excess);
-    let is_a_count = mentions(culprit, &["token", "length", "context", "messages", "conversation"]);
-    is_a_count && !mentions(culprit, OUTPUT_FIELDS) && !mentions(limit, &["output", "completion", "new_tokens"])
+    let is_a_count = mentions(culprit, &["token", "length", "context", "messages", "conversation"])
+        || limit.starts_with("more tokens");
+    // In "max tokens exceeded for this request", the limit stands first, and nothing is said to pass it.
+    let is_passive =
+        culprit.ends_with("max tokens ") && limit.starts_with("exceeded") && !limit.starts_with("exceeded the");
+    let is_input = is_passive || (is_a_count && !mentions(culprit, OUTPUT_FIELDS));
+    is_input && !mentions(limit, &["output", "completion", "new_tokens"])
 }
 
 /// `8,192` is one number, and `[1,8192]` has two.

@@ -21,8 +21,10 @@ const BEFORE_WAIT: &[&str] = &[
     "resets in",
     "reset after",
     "available in",
+    "again later",
+    "retry later",
     "please wait",
-    "must wait",
+    "wait ",
 ];
 
 /// The wait that a response's headers ask for.
@@ -50,7 +52,7 @@ pub(super) fn in_body(body: &str) -> Option<Duration> {
 
 /// Adds up the amounts that the text starts with: 90 for `: "1m30s"`, and for " about 1 minute and 30 seconds".
 fn leading_seconds(text: &str, default_unit: Option<f64>) -> Option<f64> {
-    const FILLERS: &[&str] = &["about", "approximately", "at", "least", "for", "and"];
+    const FILLERS: &[&str] = &["about", "approximately", "at", "least", "for", "in", "after", "and"];
     let mut words = numbers_and_words(text).filter(|word| !FILLERS.contains(word)).peekable();
     // The unit may end the name of a field, as in `retry_after_ms`.
     let named_unit = words.next_if(|word| seconds_per(word).is_some()).and_then(seconds_per);

@@ -90,9 +90,11 @@ fn headers_and_extra_fields_are_sent_and_the_headers_stay_secret() {
 
 #[test]
 fn a_stated_limit_on_the_output_is_obeyed_from_then_on() {
-    for api in Api::ALL {
+    let refusals =
+        ["Range of max_tokens should be [1, 8192]", "Requested token count 16384 exceeds max_tokens limit of 8192"];
+    for (api, refusal) in Api::ALL.into_iter().flat_map(|api| refusals.map(|refusal| (api, refusal))) {
         let project = crate::project(api, 200_000);
-        project.model.push(Reply::error(400, "Range of max_tokens should be [1, 8192]"));
+        project.model.push(Reply::error(400, refusal));
         let mut editor = project.editor();
         ["first", "second"].iter().for_each(|prompt| assert!(editor.prompt(prompt).of("retry").is_empty()));
         let body = project.model.last_request().body;

@@ -31,6 +31,11 @@ fn knows_each_servers_overflow_and_its_limit() {
         (413, saying("Request too large for llama on tokens per minute (TPM): Limit 6000, Requested 9000"), Some(6000)),
         (413, saying("Max size: 8000 tokens"), None),
         (400, saying("tokens in request more than max tokens allowed"), None),
+        (413, saying("prompt is too long: 9,000 tokens > 8,000 maximum"), Some(8000)),
+        (413, saying("This model's maximum context length is 4096 tokens"), Some(4096)),
+        (400, saying("The number of tokens in the request is above the max tokens allowed"), None),
+        (400, saying("Request has more tokens than max tokens allowed"), None),
+        (400, saying("Max tokens exceeded for this request"), None),
         (400, saying("Total tokens (9000) exceed max_tokens (8192)"), None),
         (400, saying("This model's maximum prompt length is 131072 but the request contains 537812"), Some(131_072)),
         (400, saying("prompt token count of 140000 exceeds the limit of 128000"), Some(128_000)),
@@ -77,6 +82,12 @@ fn retries_only_what_can_heal() {
         (500, saying("Too many tokens, please wait before trying again."), ErrorKind::Other, true),
         (400, saying("Budget has been exceeded for token abc on this request"), ErrorKind::Other, false),
         (403, saying("Your input was flagged"), ErrorKind::Content, false),
+        (503, json!({"error": {"code": "moderation_unavailable"}}), ErrorKind::Other, true),
+        (503, json!({"error": {"code": "moderation_error"}}), ErrorKind::Other, true),
+        (500, json!({"error": {"type": "guardrail_timeout"}}), ErrorKind::Other, true),
+        (500, json!({"error": {"code": "content_filter_timeout"}}), ErrorKind::Other, true),
+        (503, json!({"error": {"type": "unavailable", "code": "cyber_policy"}}), ErrorKind::Content, false),
+        (400, saying("max_tokens exceeded the limit for this request"), ErrorKind::Other, false),
         (408, saying("Timeout"), ErrorKind::Other, true),
         (529, saying("Overloaded"), ErrorKind::Other, true),
         (500, fixture("bad-arguments.json").parse().unwrap(), ErrorKind::Other, false),
@@ -94,6 +105,14 @@ fn headers_overrule_the_status() {
     assert_eq!(delay(402, &[("retry-after", "2")]), Some(Duration::from_secs(2)));
     assert_eq!(delay(429, &[("retry-after", "2"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
     assert_eq!(delay(429, &[("retry-after", "3600")]), None);
+}
+
+#[test]
+fn the_longer_wait_of_the_headers_and_the_body_counts() {
+    for (header, seconds) in [("0", 45), ("60", 60)] {
+        let failure = Failure::from_response(429, &headers(&[("retry-after", header)]), b"Try again in 45s");
+        assert_eq!(failure.retry_after, Some(Duration::from_secs(seconds)));
+    }
 }
 
 #[test]
@@ -140,6 +159,10 @@ fn reads_the_limit_on_the_output() {
         ("max_tokens is not supported (400)", None),
         ("temperature must be below 1000", None),
         ("total tokens (9000) exceed max_tokens (8192)", None),
+        ("requested token count 16384 exceeds max_tokens limit of 8192", Some(8192)),
+        ("requested generation length 16,384 is greater than max_tokens 4096", Some(4096)),
+        ("the requested 16384 tokens exceed the max tokens of 8192 for a reply", Some(8192)),
+        ("9000 input tokens and 16384 output tokens exceed max_tokens (12000)", None),
         ("requested 16384 tokens, more than the max output tokens of 8192", Some(8192)),
     ] {
         assert_eq!(overflow::output_limit(message, 16_384), limit, "{message}");
@@ -152,6 +175,12 @@ fn a_limit_on_bytes_is_no_window() {
         (413, json!("<html>")),
         (413, json!({"error": {"type": "request_too_large", "message": "Request exceeds the maximum size"}})),
         (413, saying("body size 2048 > 1581")),
+        (413, saying("request too large for gateway: size 9000 > 1581")),
+        (413, saying("litellm.ContextWindowExceededError: request_too_large body 9000 > 1581")),
+        (400, saying("litellm.ContextWindowExceededError: request_too_large body 9000 > 1581")),
+        (413, saying("Payload exceeds the limit of 2048 (token bucket gateway)")),
+        (413, saying("A request of 3000 tokens is too large: body 9000 > 1581")),
+        (413, saying("prompt is too long: 9000 bytes > 1581 maximum")),
         (400, saying("Request payload size exceeds the limit: 20971520 bytes.")),
         (400, saying("The body is larger than the max length of 4096 KB")),
         (500, saying("request entity too large")),
@@ -175,6 +204,8 @@ fn reads_the_wait_from_the_body() {
         (saying("Please retry after 20 seconds."), Some(20.0)),
         (saying("Please wait about 1 minute and 5 seconds before retrying"), Some(65.0)),
         (saying("Your quota will reset after 2h3m."), Some(7_380.0)),
+        (saying("Rate limit exceeded. Wait 45 seconds and try again."), Some(45.0)),
+        (saying("Rate limit exceeded, try again later (in 45 seconds)"), Some(45.0)),
         (saying("Please try again in 6ms."), Some(0.5)),
         (saying(&format!("VertexAIException - {wrapped}")), Some(37.0)),
         (json!({"error": {"details": [{"retryDelay": {"seconds": 9}}]}}), Some(9.0)),
@@ -211,6 +242,11 @@ fn an_error_inside_a_stream_is_retried_only_if_it_can_heal() {
         (json!({"type": "permission_error"}), ErrorKind::Auth, false),
         (json!({"status": "RESOURCE_EXHAUSTED"}), ErrorKind::RateLimit, true),
         (json!({"code": "server_error", "message": "The retry policy gave up"}), ErrorKind::Other, true),
+        (json!({"code": "500", "message": "This request was blocked by our safety policy"}), ErrorKind::Content, false),
+        (json!({"type": "server_error", "message": "It violates our cybersecurity policy"}), ErrorKind::Content, false),
+        (json!({"type": "server_error", "code": "new_policy"}), ErrorKind::Content, false),
+        (json!({"type": "server_error", "code": "content_filter"}), ErrorKind::Content, false),
+        (json!({"type": "server_error", "code": "stream_length_mismatch"}), ErrorKind::Other, true),
         (json!({"type": "overloaded_error"}), ErrorKind::Other, true),
     ] {
         let failure = Failure::from_event(&json!({"error": error}));
