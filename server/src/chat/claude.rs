@@ -7,9 +7,24 @@ const NAMES: &[&str] = &["claude", "opus", "sonnet", "haiku", "fable", "mythos"]
 const IMITATORS: &[&str] = &["distill", "gguf", "qwen", "llama", "gemma", "mistral", "glm"];
 
 pub fn is_claude(model_name: &str) -> bool {
+    after_claude(model_name).is_some()
+}
+
+/// What follows the first word that shows the model to be Claude, in lower case: `-5.6` for `team-Opus-5.6`.
+pub fn after_claude(model_name: &str) -> Option<String> {
     let name = model_name.rsplit('/').next().unwrap_or_default().to_lowercase();
-    let mut words = name.split(|char: char| !char.is_alphabetic());
-    words.any(|word| NAMES.contains(&word)) && !IMITATORS.iter().any(|imitator| name.contains(imitator))
+    if IMITATORS.iter().any(|imitator| name.contains(imitator)) {
+        return None;
+    }
+    let mut rest = name.as_str();
+    while let Some(start) = rest.find(char::is_alphabetic) {
+        let after = rest[start..].trim_start_matches(char::is_alphabetic);
+        if NAMES.contains(&&rest[start..rest.len() - after.len()]) {
+            return Some(after.to_owned());
+        }
+        rest = after;
+    }
+    None
 }
 
 #[test]

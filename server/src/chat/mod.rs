@@ -4,7 +4,7 @@ mod claude;
 mod content;
 mod stray_call;
 
-pub use claude::is_claude;
+pub use claude::{after_claude, is_claude};
 pub use content::{Blobs, Content, ContentPart, Image, PATCH_PIXELS, Piece};
 pub use stray_call::has_stray_call;
 

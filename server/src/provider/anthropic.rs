@@ -187,7 +187,7 @@ fn assistant_contents<'a>(
 /// The `thinking` and `output_config` fields.
 fn thinking(request: &Request, target: &Target<'_>) -> (Option<Value>, Option<Value>) {
     let adaptive = || Some(json!({"type": "adaptive", "display": "summarized"}));
-    let is_adaptive = names::version(target.name, "claude").map(|version| version >= FIRST_ADAPTIVE_VERSION);
+    let is_adaptive = names::claude_version(target.name).map(|version| version >= FIRST_ADAPTIVE_VERSION);
     match (target.reasoning_effort, is_adaptive) {
         // Unasked, thinking would only eat into a summary's small output limit.
         (None, Some(true)) if !request.tools.is_empty() => (adaptive(), None),

@@ -1,5 +1,7 @@
 //! What a model's name says of it, whatever a gateway or a cloud has put around that.
 
+use crate::chat::after_claude;
+
 const FAMILIES: &[&str] = &["claude-", "gpt-", "deepseek-", "gemini-"];
 
 /// Models whose chat templates insist on alternating roles.
@@ -14,10 +16,17 @@ pub(super) fn normalize(name: &str) -> String {
     name[starts.max().unwrap_or(0)..].to_owned()
 }
 
-/// The version in a name of this family: `(4, 5)` for `claude-haiku-4-5-20251001`.
-pub(super) fn version(name: &str, family: &str) -> Option<(u32, u32)> {
-    let name = normalize(name);
-    let words = name.strip_prefix(family).filter(|rest| !rest.starts_with("-oss"))?.split(['-', '@', ':']);
+/// `(4, 5)` for `claude-haiku-4-5-20251001`, and for `haiku-4.5`.
+pub(super) fn claude_version(name: &str) -> Option<(u32, u32)> {
+    first_version(&after_claude(name)?)
+}
+
+pub(super) fn gpt_version(name: &str) -> Option<(u32, u32)> {
+    first_version(normalize(name).strip_prefix("gpt").filter(|rest| !rest.starts_with("-oss"))?)
+}
+
+fn first_version(text: &str) -> Option<(u32, u32)> {
+    let words = text.split(['-', '.', '_', ' ', '@', ':']);
     // Longer numbers are dates.
     let mut numbers = words.map(|word| word.parse().ok().filter(|_| word.len() <= 2)).skip_while(Option::is_none);
     Some((numbers.next()??, numbers.next().flatten().unwrap_or(0)))
@@ -35,4 +44,19 @@ pub(super) fn needs_reasoning_content(name: &str) -> bool {
 
 pub(super) fn signs_calls(name: &str) -> bool {
     normalize(name).starts_with("gemini-")
+}
+
+#[test]
+fn every_name_that_shows_claude_gives_its_version() {
+    for (name, version) in [
+        ("bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0", Some((4, 5))),
+        ("claude-sonnet-4-20250514", Some((4, 0))),
+        ("claude-3-7-sonnet", Some((3, 7))),
+        ("opus-5-6", Some((5, 6))),
+        ("team-2-Opus5.6", Some((5, 6))),
+        ("team-opus", None),
+        ("Qwen3.5-27B-Claude-4.6-Opus-Distilled", None),
+    ] {
+        assert_eq!(claude_version(name), version, "{name}");
+    }
 }

@@ -108,7 +108,7 @@ enum Content<'a> {
 
 pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
     let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
-    let reasons = is_o_series || names::version(target.name, "gpt") >= Some(FIRST_REASONING_VERSION);
+    let reasons = is_o_series || names::gpt_version(target.name) >= Some(FIRST_REASONING_VERSION);
     let effort = target.reasoning_effort.filter(|_| can_think_on(request, target));
     let takes_no_reasoning = target.adaptations.thinking_off == Some(ThinkingOff::Unspecified);
     let reasoning = ((reasons && !takes_no_reasoning) || effort.is_some())
@@ -184,7 +184,7 @@ fn input_contents(pieces: Vec<Piece<'_>>) -> Vec<Content<'_>> {
 
 /// The last user message that the next prune leaves alone. The cache is searched only so far back without a mark.
 fn breakpoint(request: &Request, target: &Target<'_>) -> Option<usize> {
-    let supported = names::version(target.name, "gpt") >= Some(FIRST_BREAKPOINT_VERSION);
+    let supported = names::gpt_version(target.name) >= Some(FIRST_BREAKPOINT_VERSION);
     if !supported || request.cache_key.is_none() || target.adaptations.no_cache_breakpoint {
         return None;
     }

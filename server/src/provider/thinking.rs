@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Target, names};
-use crate::chat::{Message, Part, Request, is_claude};
+use crate::chat::{Message, Part, Request};
 
 pub(super) const NO_EFFORT: &str = "none";
 const LOWEST_EFFORT: &str = "low";
@@ -34,8 +34,8 @@ const ALWAYS_THINKS: &[&str] = &["adaptive", "mandatory", "cannot be disabled", 
 impl ThinkingOff {
     /// What is known by the model's name. A refusal corrects it.
     pub fn for_model(name: &str) -> Self {
-        let Some(version) = names::version(name, "claude") else { return Self::Disabled };
-        let is = |tier: &str| names::normalize(name).contains(tier);
+        let Some(version) = names::claude_version(name) else { return Self::Disabled };
+        let is = |tier: &str| name.to_lowercase().contains(tier);
         if is("sonnet") && version == (5, 5) {
             Self::BetweenTools
         } else if is("fable") || is("mythos") || (version >= (5, 5) && !is("haiku")) {
@@ -83,7 +83,7 @@ impl ThinkingOff {
 
 /// With a budget, Claude's round of tool calls must have begun with thinking, which a rewrite may have removed.
 pub(super) fn can_think_on(request: &Request, target: &Target<'_>) -> bool {
-    let has_budget = names::version(target.name, "claude").is_some_and(|version| version < FIRST_ADAPTIVE_VERSION);
+    let has_budget = names::claude_version(target.name).is_some_and(|version| version < FIRST_ADAPTIVE_VERSION);
     if !has_budget || target.reasoning_effort == Some(NO_EFFORT) {
         return true;
     }
@@ -100,7 +100,7 @@ pub(super) fn can_think_on(request: &Request, target: &Target<'_>) -> bool {
 
 /// A gateway reads an effort of "none" as no word on thinking, which leaves it on for these.
 pub(super) fn is_claude_that_thinks_unasked(name: &str) -> bool {
-    is_claude(name) && names::version(name, "claude") >= Some((5, 0))
+    names::claude_version(name) >= Some((5, 0))
 }
 
 pub(super) fn stays_on_warning(name: &str) -> String {

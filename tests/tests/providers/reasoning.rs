@@ -202,6 +202,7 @@ fn an_effort_of_none_turns_thinking_off_or_says_that_it_cannot() {
         (Api::Messages, "deepseek-v4-pro", "/thinking/type", "disabled", true),
         (Api::Messages, "claude-sonnet-5-5", "/thinking/type", "between_tools", true),
         (Api::Messages, "claude-sonnet-5-6", "/output_config/effort", "low", false),
+        (Api::Messages, "opus-5-6", "/output_config/effort", "low", false),
         (Api::Messages, "claude-fable-5", "/output_config/effort", "low", false),
         (Api::Chat, "claude-haiku-5-5", "/thinking/type", "disabled", true),
         (Api::Chat, "claude-opus-5-6", "/reasoning_effort", "low", false),
