@@ -6,9 +6,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::error::ErrorKind;
 use super::failure::{Failure, Retry};
-use super::overflow;
 use super::thinking::ThinkingOff;
+use super::{ModelInfo, overflow};
 use crate::chat::{Message, Part, Request, Sealed, is_claude};
+use crate::config::ProviderKind;
 use crate::text::Hash;
 
 #[derive(Clone, Default, PartialEq)]
@@ -22,6 +23,7 @@ pub(super) struct Adaptations {
     pub no_cache_key: bool,
     pub cache_marks: CacheMarks,
     pub no_eager_input_streaming: bool,
+    pub extras: Extras,
     /// `None` unless the user has turned thinking off.
     pub thinking_off: Option<ThinkingOff>,
     /// The chat template wants the user and the assistant to take turns, and call ids of one form.
@@ -42,6 +44,16 @@ pub(super) enum CacheMarks {
     OnText,
     /// It takes no marks at all.
     Refused,
+}
+
+/// Which of the fields for Claude are sent to a server that refuses requests without saying why.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Extras {
+    /// `eager_input_streaming`, and a gateway's cache marks.
+    #[default]
+    All,
+    OnlyCacheMarks,
+    None,
 }
 
 const ABOUT_SEALS: &[&str] = &[
@@ -74,15 +86,62 @@ const ABOUT_IMAGES: &[&str] = &["image", "images", "vision", "multimodal", "moda
 const IS_WANTED: &[&str] = &["passed back", "missing", "required", "must be provided"];
 
 impl Adaptations {
-    /// A form of the request that avoids this failure, if there is one not yet tried.
-    pub fn after(&self, failure: &Failure, request: &Request, model_name: &str) -> Option<Self> {
-        if failure.kind == ErrorKind::TooManyBytes {
-            return self.without_heaviest_images(failure, request);
+    /// A form of the request that avoids this failure, if there is one not yet tried. `known` is the form in which it
+    /// was first sent, to which a guess that has not helped goes back.
+    pub fn after(&self, failure: &Failure, request: &Request, model: &ModelInfo, known: &Self) -> Option<Self> {
+        match failure.kind {
+            ErrorKind::TooManyBytes => self.without_heaviest_images(failure, request, known),
+            ErrorKind::Overflow { .. } => self.with_shorter_reply(failure, request),
+            ErrorKind::Other => {
+                self.with_other_fields(failure, request, model).or_else(|| self.guess(failure, request, model, known))
+            }
+            _ => None,
         }
-        if matches!(failure.kind, ErrorKind::Overflow { .. }) {
-            return self.with_shorter_reply(failure, request);
+    }
+
+    /// What holds of this form even if the request never works. The rest are guesses.
+    pub fn without_guesses(&self, known: &Self) -> Self {
+        Self {
+            refused_images: known.refused_images.clone(),
+            cache_marks: known.cache_marks,
+            extras: known.extras,
+            thinking_off: known.thinking_off,
+            ..self.clone()
         }
-        self.with_other_fields(failure, request, model_name).or_else(|| self.with_fewer_images(failure, request))
+    }
+
+    /// A server need not say what it refuses. The extras go before the images, unless it speaks of images.
+    fn guess(&self, failure: &Failure, request: &Request, model: &ModelInfo, known: &Self) -> Option<Self> {
+        let detail = failure.detail.to_lowercase();
+        let names_images = detail.split(|char: char| !char.is_alphabetic()).any(|word| ABOUT_IMAGES.contains(&word));
+        let fewer_images = || Some(Self { extras: known.extras, ..self.with_fewer_images(failure, request)? });
+        match failure.status {
+            _ if names_images => fewer_images(),
+            Some(400 | 422) => self.with_fewer_extras(request, model).or_else(fewer_images),
+            Some(415) => fewer_images(),
+            _ => None,
+        }
+    }
+
+    /// The cache marks go last, since a session costs many times as much without them.
+    fn with_fewer_extras(&self, request: &Request, model: &ModelInfo) -> Option<Self> {
+        let has_marks = model.provider != ProviderKind::Anthropic && request.cache_key.is_some();
+        let extras = if self.streams_eagerly(&model.name) && !request.tools.is_empty() {
+            Extras::OnlyCacheMarks
+        } else if self.marks_cache_at_gateway(&model.name) && has_marks {
+            Extras::None
+        } else {
+            return None;
+        };
+        Some(Self { extras, ..self.clone() })
+    }
+
+    pub fn streams_eagerly(&self, model_name: &str) -> bool {
+        is_claude(model_name) && !self.no_eager_input_streaming && self.extras == Extras::All
+    }
+
+    pub fn marks_cache_at_gateway(&self, model_name: &str) -> bool {
+        is_claude(model_name) && self.cache_marks != CacheMarks::Refused && self.extras != Extras::None
     }
 
     /// For what reads like an overflow, but is about the size of the reply that was asked for.
@@ -94,7 +153,7 @@ impl Adaptations {
 
     /// Where images are most of the request's bytes, no summary of its text would help. Half of their weight goes:
     /// first those that the model has seen, the largest first.
-    fn without_heaviest_images(&self, failure: &Failure, request: &Request) -> Option<Self> {
+    fn without_heaviest_images(&self, failure: &Failure, request: &Request, known: &Self) -> Option<Self> {
         let bytes_of = |blob: &Hash| request.blobs.get(blob).map_or(0, |base64| base64.len());
         let [mut earlier, mut newest] = self.images_still_sent(request);
         let image_bytes: usize = earlier.iter().chain(&newest).map(bytes_of).sum();
@@ -103,8 +162,13 @@ impl Adaptations {
         }
         earlier.sort_by_key(|blob| Reverse(bytes_of(blob)));
         newest.sort_by_key(|blob| Reverse(bytes_of(blob)));
-        let suspects = if earlier.is_empty() { newest } else { earlier };
         let (mut next, mut freed) = (self.clone(), 0);
+        if earlier.is_empty() {
+            // The newest are too heavy on their own, so the earlier ones were not to blame, and come back.
+            let [_, all_newest] = known.images_still_sent(request);
+            next.refused_images.retain(|blob, _| known.refused_images.contains_key(blob) || all_newest.contains(blob));
+        }
+        let suspects = if earlier.is_empty() { newest } else { earlier };
         for blob in suspects {
             next.refused_images.insert(blob, failure.detail.clone());
             freed += bytes_of(&blob);
@@ -125,14 +189,8 @@ impl Adaptations {
         })
     }
 
-    /// A server need not say that an image is the cause. The newest go first, since it has taken the others before.
+    /// The newest go first, since the server has taken the others before.
     fn with_fewer_images(&self, failure: &Failure, request: &Request) -> Option<Self> {
-        let detail = failure.detail.to_lowercase();
-        let names_images = detail.split(|char: char| !char.is_alphabetic()).any(|word| ABOUT_IMAGES.contains(&word));
-        let is_refusal = matches!(failure.status, Some(400 | 415 | 422));
-        if failure.kind != ErrorKind::Other || !(names_images || is_refusal) {
-            return None;
-        }
         let [earlier, newest] = self.images_still_sent(request);
         let suspects = [newest, earlier].into_iter().find(|blobs| !blobs.is_empty())?;
         let mut next = self.clone();
@@ -140,14 +198,14 @@ impl Adaptations {
         Some(next)
     }
 
-    fn with_other_fields(&self, failure: &Failure, request: &Request, model_name: &str) -> Option<Self> {
+    fn with_other_fields(&self, failure: &Failure, request: &Request, model: &ModelInfo) -> Option<Self> {
         let detail = failure.detail.to_lowercase();
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| detail.contains(fragment));
         let mut next = self.clone();
         // A template's complaint comes as an error of the server, or inside the stream.
-        next.strict_roles |= failure.kind == ErrorKind::Other && mentions(ABOUT_ROLES);
+        next.strict_roles |= mentions(ABOUT_ROLES);
         let is_refusal = matches!(failure.status, Some(400 | 422) | None) && failure.retry == Retry::Never;
-        if failure.kind != ErrorKind::Other || !is_refusal {
+        if !is_refusal {
             return (next != *self).then_some(next);
         }
         let asked = self.output_tokens(request);
@@ -161,7 +219,7 @@ impl Adaptations {
         next.no_cache_breakpoint |= detail.contains("prompt_cache_breakpoint");
         next.no_cache_key |= detail.contains("prompt_cache_key");
         next.no_eager_input_streaming |= detail.contains("eager_input_streaming");
-        if is_claude(model_name) && mentions(ABOUT_CACHE_MARKS) {
+        if is_claude(&model.name) && mentions(ABOUT_CACHE_MARKS) {
             let has_tried_both = self.cache_marks != CacheMarks::OnResult;
             next.cache_marks = if has_tried_both { CacheMarks::Refused } else { CacheMarks::OnText };
         }

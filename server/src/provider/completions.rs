@@ -13,7 +13,7 @@ use super::failure::{Failure, is_policy_label};
 use super::stream::{Decoder, Flow};
 use super::think_tags::{self, ThinkTags};
 use super::{CacheControl, Target, data_url, names, overflow, thinking, thinking_blocks};
-use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage, is_claude};
+use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage};
 
 /// Servers stream reasoning under one of these names, and want it back under the same.
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
@@ -97,7 +97,7 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result
         || (!is_openrouter && thinking::is_claude_that_thinks_unasked(target.name));
     let thinking = target.thinking_off().filter(|_| needs_thinking_field);
     let effort = target.reasoning_effort.filter(|_| thinking::can_think_on(request, target));
-    let eager_input_streaming = target.eager_input_streaming().filter(|_| is_claude(target.name));
+    let eager_input_streaming = target.eager_input_streaming();
     serde_json::to_vec(&Body {
         model: target.name,
         stream: true,

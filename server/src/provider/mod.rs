@@ -38,12 +38,12 @@ pub use self::check::check;
 pub use self::error::{Error, ErrorKind};
 pub use self::resolve::{available, resolve};
 
-use self::adapt::{Adaptations, CacheMarks};
+use self::adapt::Adaptations;
 use self::endpoint::Vendor;
 use self::failure::Failure;
 use self::stream::Decoder;
 use self::thinking::{NO_EFFORT, ThinkingOff};
-use crate::chat::{self, Message, Part, is_claude};
+use crate::chat::{self, Message, Part};
 use crate::config::ProviderKind;
 
 pub struct Model {
@@ -181,15 +181,8 @@ impl Model {
                 Err(failure) => failure.redacted(&self.client.endpoint),
             };
             tracing::warn!(model = self.info.name, attempt, "{}", failure.describe(&self.client.endpoint));
-            if let Some(adapted) = adaptations.after(&failure, request, &self.info.name) {
-                // These are guesses, which hold for good only once the request has worked.
-                let sure = Adaptations {
-                    refused_images: known.refused_images.clone(),
-                    cache_marks: known.cache_marks,
-                    thinking_off: known.thinking_off,
-                    ..adapted.clone()
-                };
-                *self.adaptations.lock() = Arc::new(sure);
+            if let Some(adapted) = adaptations.after(&failure, request, &self.info, &known) {
+                *self.adaptations.lock() = Arc::new(adapted.without_guesses(&known));
                 adaptations = Arc::new(adapted);
                 continue;
             }
@@ -290,7 +283,7 @@ impl Target<'_> {
 
     /// For the APIs of OpenAI, in which a gateway to Claude takes Anthropic's marks. Only prompts and results carry one.
     fn gateway_cache_points(&self, request: &chat::Request) -> Vec<usize> {
-        if !is_claude(self.name) || self.adaptations.cache_marks == CacheMarks::Refused {
+        if !self.adaptations.marks_cache_at_gateway(self.name) {
             return Vec::new();
         }
         let without_last_replies = |length: usize| {
@@ -303,7 +296,7 @@ impl Target<'_> {
     /// Unless it is asked to stream them, Claude holds a call's arguments back until each is whole. It can take longer
     /// to write a large file than a stream may be silent.
     fn eager_input_streaming(&self) -> Option<bool> {
-        (!self.adaptations.no_eager_input_streaming).then_some(true)
+        self.adaptations.streams_eagerly(self.name).then_some(true)
     }
 }
 

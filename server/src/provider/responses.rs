@@ -130,7 +130,7 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result
                 description: &tool.description,
                 parameters: &tool.parameters,
                 strict: false,
-                eager_input_streaming: target.eager_input_streaming().filter(|_| is_claude),
+                eager_input_streaming: target.eager_input_streaming(),
             })
             .collect(),
         input: input(request, target),

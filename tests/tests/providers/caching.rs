@@ -61,6 +61,50 @@ fn a_gateway_that_refuses_a_field_for_claude_gets_the_request_without_it() {
     assert_eq!(project.model.last_request().body.get("prompt_cache_key"), None);
 }
 
+#[test]
+fn a_server_that_refuses_a_field_without_naming_it_in_the_message_gets_the_request_without_it() {
+    for (api, field, keeps_cache) in [
+        (Api::Messages, "eager_input_streaming", true),
+        (Api::Chat, "eager_input_streaming", true),
+        (Api::Chat, "cache_control", false),
+        (Api::Responses, "cache_control", false),
+    ] {
+        for param in [json!(null), json!(format!("tools[0].{field}"))] {
+            let project = project(api, 200_000).with("model.name", "claude-sonnet-4-5");
+            project.write("shot.png", png(30, 20));
+            let refusal = Reply::json(400, json!({ "error": { "message": "Invalid request body", "param": param } }));
+            project.model.respond_with(move |seen| seen.body.to_string().contains(field).then(|| refusal.clone()));
+            let mut editor = project.editor();
+            editor.prompt("See @shot.png");
+            project.model.forget_requests();
+            editor.prompt("Again.");
+
+            let [request] = &project.model.requests()[..] else { panic!("the form was not kept") };
+            assert_has(request.text(), "<image 30x20>");
+            assert_eq!(request.body.to_string().contains("cache_control"), keeps_cache, "{api:?} {field}");
+            assert_eq!(request.body.to_string().contains("eager"), !keeps_cache && !param.is_null());
+        }
+    }
+}
+
+#[test]
+fn the_fields_for_claude_stay_if_leaving_them_out_has_not_helped() {
+    for prompt in ["Say taboo.", "See @shot.png"] {
+        let project = project(Api::Chat, 200_000).with("model.name", "claude-sonnet-4-5");
+        project.write("shot.png", png(30, 20));
+        project.model.respond_with(|seen| {
+            let is_refused = seen.text().contains("taboo") || seen.text().contains("<image");
+            is_refused.then(|| Reply::error(400, "Invalid request body"))
+        });
+        let mut editor = project.editor();
+        editor.try_prompt(prompt);
+        project.model.respond_with(|_| None);
+        editor.prompt("Again.");
+        let body = project.model.last_request().body.to_string();
+        assert!(body.contains("cache_control") && body.contains("eager_input_streaming"), "{prompt}");
+    }
+}
+
 /// The notices of a session, with a restart, whose server never reports a cache read.
 fn notices_without_cache(project: Project, prompt_tokens: usize) -> String {
     project.model.respond_with(|seen| {

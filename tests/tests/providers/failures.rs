@@ -200,6 +200,22 @@ fn where_images_are_too_many_bytes_the_older_ones_go() {
 }
 
 #[test]
+fn an_image_that_is_too_many_bytes_on_its_own_takes_no_earlier_one_with_it() {
+    let project = Project::new(200_000);
+    for (name, width, weight) in [("a.png", 900, 5_000), ("b.png", 901, 8_000), ("huge.png", 902, 200_000)] {
+        project.write(name, [png(width, 20), vec![0; weight]].concat());
+    }
+    let mut replies = [read("a.png"), read("b.png"), read("huge.png")].into_iter();
+    project.model.respond_with(move |seen| match seen.body.to_string().len() > 120_000 {
+        true => Some(Reply::json(413, json!("<html>413 Request Entity Too Large</html>"))),
+        false => replies.next(),
+    });
+    assert_eq!(project.editor().prompt("Look.").notices().matches("without the image").count(), 1);
+    ["<image 900x20>", "<image 901x20>"].iter().for_each(|image| assert_has(project.last_request(), image));
+    assert_lacks(project.last_request(), "<image 902x20>");
+}
+
+#[test]
 fn a_policy_refusal_inside_a_stream_is_not_retried() {
     let error = json!({"code": "cyber_policy", "message": "This request was declined."});
     for (api, event) in [

@@ -226,3 +226,11 @@ fn each_api_gets_images_in_its_own_shape() {
     assert_eq!(messages[1]["content"], json!([see, image]));
     assert_eq!((&messages[3]["content"], &messages[5]["content"][1]), (&json!("See."), &image));
 }
+
+#[test]
+fn only_claude_is_asked_to_stream_arguments() {
+    for api in [Anthropic, OpenAi, OpenAiCompatible] {
+        let asks = |name| body(api, &three_steps(), &target(name)).to_string().contains("eager_input_streaming");
+        assert!(asks("claude-sonnet-4-5") && !asks("glm-5"));
+    }
+}
