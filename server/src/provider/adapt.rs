@@ -4,9 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use super::draft::Finished;
 use super::error::ErrorKind;
 use super::failure::{Failure, Retry};
-use super::thinking::ThinkingOff;
+use super::thinking::{self, ThinkingOff};
 use super::{ModelInfo, overflow};
 use crate::chat::{Message, Part, Request, Sealed, is_claude};
 use crate::config::ProviderKind;
@@ -19,6 +20,8 @@ pub(super) struct Adaptations {
     pub max_completion_tokens: bool,
     pub no_stream_options: bool,
     pub no_reasoning_summary: bool,
+    /// Responses: the server takes no `reasoning` at all, even without an effort.
+    pub no_reasoning_field: bool,
     pub no_cache_breakpoint: bool,
     pub no_cache_key: bool,
     pub cache_marks: CacheMarks,
@@ -26,6 +29,9 @@ pub(super) struct Adaptations {
     pub extras: Extras,
     /// `None` unless the user has turned thinking off.
     pub thinking_off: Option<ThinkingOff>,
+    pub has_reported_reasoning: bool,
+    /// The gateway has passed signed thinking on, or has missed it in a request.
+    pub wants_signed_thinking: bool,
     /// The chat template wants the user and the assistant to take turns, and call ids of one form.
     pub strict_roles: bool,
     /// Whether each reply must have `reasoning_content`, where the server has shown that.
@@ -99,6 +105,15 @@ impl Adaptations {
         }
     }
 
+    /// With what a reply shows of the server.
+    pub fn after_reply(&self, finished: &Finished) -> Self {
+        Self {
+            has_reported_reasoning: self.has_reported_reasoning || finished.reports_reasoning,
+            wants_signed_thinking: self.wants_signed_thinking || finished.reply.parts.iter().any(Part::is_signed),
+            ..self.clone()
+        }
+    }
+
     /// What holds of this form even if the request never works. The rest are guesses.
     pub fn without_guesses(&self, known: &Self) -> Self {
         Self {
@@ -106,6 +121,7 @@ impl Adaptations {
             cache_marks: known.cache_marks,
             extras: known.extras,
             thinking_off: known.thinking_off,
+            no_reasoning_field: known.no_reasoning_field,
             ..self.clone()
         }
     }
@@ -225,6 +241,9 @@ impl Adaptations {
         }
         if next == *self {
             next.thinking_off = self.thinking_off.map(|tried| tried.after(&detail));
+            let sent_no_effort = self.thinking_off == Some(ThinkingOff::Unspecified);
+            next.no_reasoning_field |=
+                model.provider == ProviderKind::OpenAi && sent_no_effort && thinking::is_about_the_setting(&detail);
         }
         if next == *self && mentions(ABOUT_SEALS) {
             next.refused_seals.extend(reasoning_seals(request).cloned());
@@ -232,6 +251,8 @@ impl Adaptations {
         if next == *self && detail.contains("reasoning_content") {
             next.needs_reasoning_content.get_or_insert(false);
         }
+        let is_at_gateway = model.provider != ProviderKind::Anthropic;
+        next.wants_signed_thinking |= is_at_gateway && thinking::has_budget(&model.name) && detail.contains("thinking");
         (next != *self).then_some(next)
     }
 

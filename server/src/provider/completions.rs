@@ -96,7 +96,7 @@ pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result
     let needs_thinking_field = target.vendor == Some(Vendor::DeepSeek)
         || (!is_openrouter && thinking::is_claude_that_thinks_unasked(target.name));
     let thinking = target.thinking_off().filter(|_| needs_thinking_field);
-    let effort = target.reasoning_effort.filter(|_| thinking::can_think_on(request, target));
+    let effort = thinking::effort_at_gateway(request, target);
     let eager_input_streaming = target.eager_input_streaming();
     serde_json::to_vec(&Body {
         model: target.name,
@@ -247,6 +247,7 @@ impl Decoder for Reader {
             draft.check_size()?;
         }
         read_usage(&chunk["usage"], &mut draft.usage);
+        draft.note_reasoning_tokens(&chunk["usage"]["completion_tokens_details"]);
         for holder in [choice, delta, &delta["provider_specific_fields"]] {
             draft.explain_refusal(&holder["stop_details"]);
         }

@@ -22,8 +22,15 @@ pub(super) struct Draft<'a> {
     /// The provider's reason for a refusal.
     pub refusal: Option<String>,
     pub usage: TokenUsage,
+    reports_reasoning: bool,
     size: usize,
     on: OnProgress<'a>,
+}
+
+pub(super) struct Finished {
+    pub reply: Reply,
+    /// Whether the usage counts tokens of reasoning, which the reply itself need not show.
+    pub reports_reasoning: bool,
 }
 
 pub(super) struct Block {
@@ -44,7 +51,15 @@ pub(super) enum Kind {
 
 impl<'a> Draft<'a> {
     pub fn new(on: OnProgress<'a>) -> Self {
-        Self { blocks: Vec::new(), stop: None, refusal: None, usage: TokenUsage::default(), size: 0, on }
+        Self {
+            blocks: Vec::new(),
+            stop: None,
+            refusal: None,
+            usage: TokenUsage::default(),
+            reports_reasoning: false,
+            size: 0,
+            on,
+        }
     }
 
     /// Adds a block and returns its position.
@@ -104,6 +119,11 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// `details` is the part of a usage report that breaks the output down.
+    pub fn note_reasoning_tokens(&mut self, details: &Value) {
+        self.reports_reasoning |= count(&details["reasoning_tokens"]).is_some_and(|tokens| tokens > 0);
+    }
+
     pub fn has_calls(&self) -> bool {
         self.blocks.iter().any(|block| block.kind == Kind::Call)
     }
@@ -125,7 +145,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn finish(self) -> Result<Reply, Failure> {
+    pub fn finish(self) -> Result<Finished, Failure> {
         let stop = self.stop.ok_or_else(|| Failure::network("the stream ended before the reply did"))?;
         let parts = self.blocks.into_iter().filter_map(|block| block.into_part(stop)).collect();
         // Servers that do not count send zeros.
@@ -133,7 +153,8 @@ impl<'a> Draft<'a> {
             let cache_read = usage.cache_read.min(usage.input);
             TokenUsage { cache_read, cache_write: usage.cache_write.min(usage.input - cache_read), ..usage }
         });
-        Ok(Reply { parts, stop, refusal: self.refusal.filter(|_| stop == Stop::Filtered), usage })
+        let reply = Reply { parts, stop, refusal: self.refusal.filter(|_| stop == Stop::Filtered), usage };
+        Ok(Finished { reply, reports_reasoning: self.reports_reasoning })
     }
 }
 

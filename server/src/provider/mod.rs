@@ -39,6 +39,7 @@ pub use self::error::{Error, ErrorKind};
 pub use self::resolve::{available, resolve};
 
 use self::adapt::Adaptations;
+use self::draft::Finished;
 use self::endpoint::Vendor;
 use self::failure::Failure;
 use self::stream::Decoder;
@@ -152,11 +153,12 @@ impl Model {
 
     /// What to tell a user who has turned thinking off, if the model thinks all the same.
     pub fn thinking_warning(&self, reply: &[Part]) -> Option<String> {
-        let stays_on = match self.adaptations.lock().thinking_off? {
-            ThinkingOff::LowestEffort => true,
+        let adaptations = self.adaptations.lock();
+        let stays_on = match adaptations.thinking_off? {
+            ThinkingOff::LowestEffort | ThinkingOff::OwnEffort => true,
             ThinkingOff::BetweenTools => false,
             ThinkingOff::Disabled | ThinkingOff::Unspecified => {
-                reply.iter().any(|part| matches!(part, Part::Reasoning { .. }))
+                adaptations.has_reported_reasoning || reply.iter().any(|part| matches!(part, Part::Reasoning { .. }))
             }
         };
         stays_on.then(|| thinking::stays_on_warning(&self.info.name))
@@ -173,8 +175,9 @@ impl Model {
         let known = adaptations.clone();
         loop {
             let failure = match self.attempt(request, &adaptations, on).await {
-                Ok(reply) => {
-                    *self.adaptations.lock() = adaptations;
+                Ok(finished) => {
+                    *self.adaptations.lock() = Arc::new(adaptations.after_reply(&finished));
+                    let reply = finished.reply;
                     let refusal = reply.refusal.map(|words| failure::one_line(&self.client.endpoint.redact(&words)));
                     return Ok(chat::Reply { refusal, ..reply });
                 }
@@ -200,7 +203,7 @@ impl Model {
         request: &chat::Request,
         adaptations: &Adaptations,
         on: OnProgress<'_>,
-    ) -> Result<chat::Reply, Failure> {
+    ) -> Result<Finished, Failure> {
         let target = Target {
             name: &self.info.name,
             origin: &self.origin,

@@ -8,7 +8,7 @@ use super::draft::{Draft, Kind, count, items, text};
 use super::failure::{Failure, is_policy_label};
 use super::overflow;
 use super::stream::{Decoder, Flow};
-use super::thinking::{ThinkingOff, can_think_on};
+use super::thinking::{ThinkingOff, effort_at_gateway};
 use super::{CacheControl, Target, data_url, names};
 use crate::chat::{Message, Part, Piece, Request, Stop, TokenUsage, is_claude};
 
@@ -108,10 +108,10 @@ enum Content<'a> {
 
 pub(super) fn body(request: &Request, target: &Target<'_>) -> serde_json::Result<Vec<u8>> {
     let is_o_series = matches!(target.name.as_bytes(), [b'o', b'1'..=b'9', ..]);
-    let reasons = is_o_series || names::gpt_version(target.name) >= Some(FIRST_REASONING_VERSION);
-    let effort = target.reasoning_effort.filter(|_| can_think_on(request, target));
-    let takes_no_reasoning = target.adaptations.thinking_off == Some(ThinkingOff::Unspecified);
-    let reasoning = ((reasons && !takes_no_reasoning) || effort.is_some())
+    let has_refused_none = target.adaptations.thinking_off == Some(ThinkingOff::OwnEffort);
+    let reasons = is_o_series || has_refused_none || names::gpt_version(target.name) >= Some(FIRST_REASONING_VERSION);
+    let effort = effort_at_gateway(request, target);
+    let reasoning = ((reasons && !target.adaptations.no_reasoning_field) || effort.is_some())
         .then(|| Reasoning { effort, summary: (!target.adaptations.no_reasoning_summary).then_some("auto") });
     let is_claude = is_claude(target.name);
     let cache_key = request.cache_key.as_deref().filter(|_| !is_claude && !target.adaptations.no_cache_key);
@@ -327,6 +327,7 @@ impl Reader {
         }
         add_late_ciphertext(items(&response["output"]), draft);
         let (usage, details) = (&response["usage"], &response["usage"]["input_tokens_details"]);
+        draft.note_reasoning_tokens(&usage["output_tokens_details"]);
         draft.usage = TokenUsage {
             input: count(&usage["input_tokens"]).unwrap_or(0),
             cache_read: count(&details["cached_tokens"]).unwrap_or(0),

@@ -11,9 +11,8 @@ use sse_stream::{Sse, SseByteStream};
 use tokio::time::timeout;
 
 use super::OnProgress;
-use super::draft::Draft;
+use super::draft::{Draft, Finished};
 use super::failure::Failure;
-use crate::chat::Reply;
 
 pub(super) const LARGEST_EVENT: usize = 8 << 20;
 /// A connection can be used again only once its body has been read to the end, which follows the last event.
@@ -47,7 +46,7 @@ pub(super) async fn read(
     mut decoder: Box<dyn Decoder>,
     idle: Duration,
     on: OnProgress<'_>,
-) -> Result<Reply, Failure> {
+) -> Result<Finished, Failure> {
     let pending = Mutex::new(Pending { body: Some(Vec::new()), ..Pending::default() });
     let chunks = Box::pin(chunks);
     let watched = stream::unfold(chunks, |mut chunks| async {

@@ -20,6 +20,8 @@ pub(super) enum ThinkingOff {
     BetweenTools,
     /// The model always thinks, and is asked to do little of it.
     LowestEffort,
+    /// The model refuses the effort "none" and offers no low one, so it thinks as much as it likes.
+    OwnEffort,
     /// The server takes no word on thinking at all.
     Unspecified,
 }
@@ -30,6 +32,10 @@ const ABOUT_THINKING: &[&str] = &["thinking", "reasoning", "effort"];
 const NOT_ABOUT_THE_SETTING: &[&str] = &["signature", "block", "reasoning_content", "encrypted", "item", "summar"];
 
 const ALWAYS_THINKS: &[&str] = &["adaptive", "mandatory", "cannot be disabled", "only works in thinking"];
+
+/// Beside "none", these show that the field is known, and only its value is refused.
+const ABOUT_THE_VALUE: &[&str] =
+    &["unsupported value", "invalid value", "supported values", "support 'none'", "'none' is not"];
 
 impl ThinkingOff {
     /// What is known by the model's name. A refusal corrects it.
@@ -49,8 +55,7 @@ impl ThinkingOff {
     pub fn after(self, refusal: &str) -> Self {
         let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| refusal.contains(fragment));
         let words = || refusal.split(|char: char| !char.is_alphabetic());
-        let is_about_it = mentions(ABOUT_THINKING) || refusal.contains("'none'");
-        if !is_about_it || mentions(NOT_ABOUT_THE_SETTING) {
+        if !is_about_the_setting(refusal) {
             return self;
         }
         let offers_an_effort = words().any(|word| word == LOWEST_EFFORT);
@@ -58,6 +63,8 @@ impl ThinkingOff {
             Self::BetweenTools
         } else if self < Self::LowestEffort && (offers_an_effort || mentions(ALWAYS_THINKS)) {
             Self::LowestEffort
+        } else if self < Self::OwnEffort && words().any(|word| word == NO_EFFORT) && mentions(ABOUT_THE_VALUE) {
+            Self::OwnEffort
         } else {
             Self::Unspecified
         }
@@ -68,7 +75,7 @@ impl ThinkingOff {
         match self {
             Self::Disabled => Some(json!({"type": "disabled"})),
             Self::BetweenTools => Some(json!({"type": "between_tools"})),
-            Self::LowestEffort | Self::Unspecified => None,
+            Self::LowestEffort | Self::OwnEffort | Self::Unspecified => None,
         }
     }
 
@@ -76,15 +83,32 @@ impl ThinkingOff {
         match self {
             Self::Disabled | Self::BetweenTools => Some(NO_EFFORT),
             Self::LowestEffort => Some(LOWEST_EFFORT),
-            Self::Unspecified => None,
+            Self::OwnEffort | Self::Unspecified => None,
         }
     }
 }
 
+/// The refusal is in lower case.
+pub(super) fn is_about_the_setting(refusal: &str) -> bool {
+    let mentions = |fragments: &[&str]| fragments.iter().any(|fragment| refusal.contains(fragment));
+    (mentions(ABOUT_THINKING) || refusal.contains("'none'")) && !mentions(NOT_ABOUT_THE_SETTING)
+}
+
+pub(super) fn has_budget(name: &str) -> bool {
+    names::claude_version(name).is_some_and(|version| version < FIRST_ADAPTIVE_VERSION)
+}
+
+/// The effort for the APIs of OpenAI. A gateway that passes no signed thinking on must see to the rule of
+/// [`can_think_on`] itself, and applying it here would end the thinking after each turn's first step.
+pub(super) fn effort_at_gateway<'a>(request: &Request, target: &Target<'a>) -> Option<&'a str> {
+    let is_signed = |message: &Message| matches!(message, Message::Assistant { parts, origin } if **origin == *target.origin && parts.iter().any(Part::is_signed));
+    let has_rule = || target.adaptations.wants_signed_thinking || request.messages.iter().any(is_signed);
+    target.reasoning_effort.filter(|_| can_think_on(request, target) || !has_rule())
+}
+
 /// With a budget, Claude's round of tool calls must have begun with thinking, which a rewrite may have removed.
 pub(super) fn can_think_on(request: &Request, target: &Target<'_>) -> bool {
-    let has_budget = names::claude_version(target.name).is_some_and(|version| version < FIRST_ADAPTIVE_VERSION);
-    if !has_budget || target.reasoning_effort == Some(NO_EFFORT) {
+    if !has_budget(target.name) || target.reasoning_effort == Some(NO_EFFORT) {
         return true;
     }
     // Words of the user's that follow results join their message, and so begin no new round.

@@ -238,3 +238,58 @@ fn whether_thinking_can_be_turned_off_is_learned_from_the_server() {
         assert_eq!(notices.matches("cannot be turned off").count(), usize::from(!can), "{pointer}: {value}");
     }
 }
+
+#[test]
+fn thinking_that_only_the_usage_shows_is_told() {
+    for tokens in [0, 880] {
+        let details = json!({ "reasoning_tokens": tokens });
+        let choice = json!({ "delta": { "content": "Hi." }, "finish_reason": "stop" });
+        let chunk = json!({ "choices": [choice], "usage": { "completion_tokens_details": details } });
+        let answer = json!({ "type": "message", "content": [{ "text": "Hi." }] });
+        let response = json!({ "output": [answer], "usage": { "output_tokens_details": details } });
+        for (api, event) in
+            [(Api::Chat, chunk), (Api::Responses, json!({ "type": "response.completed", "response": response }))]
+        {
+            let project = project(api, 200_000).with("model.reasoning_effort", "none");
+            project.model.push(Reply::stream(format!("data: {event}\n\n")));
+            assert_eq!(project.editor().prompt("Hello.").notices().contains("cannot be turned off"), tokens > 0);
+        }
+    }
+}
+
+#[test]
+fn a_model_that_refuses_the_effort_keeps_its_summaries_and_its_ciphertext() {
+    let of_value = "Unsupported value: 'none' is not supported with this model. Supported values are: 'high'.";
+    let of_field = "Unsupported parameter: 'reasoning'";
+    for (name, refusals, keeps, warns) in [
+        ("smart", vec![of_value], true, true),
+        ("gpt-5-pro", vec!["Unsupported parameter: 'reasoning.effort'"], true, false),
+        ("gpt-5-chat", vec![of_field, of_field], false, false),
+    ] {
+        let project = project(Api::Responses, 200_000).with("model.name", name).with("model.reasoning_effort", "none");
+        refusals.into_iter().for_each(|refusal| project.model.push(Reply::error(400, refusal)));
+        assert_eq!(project.editor().prompt("Hello.").notices().contains("cannot be turned off"), warns, "{name}");
+        let body = project.model.last_request().body;
+        assert_eq!(
+            (body["reasoning"] == json!({ "summary": "auto" }), body["include"].is_array()),
+            (keeps, keeps),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn older_claude_keeps_its_effort_at_a_gateway_until_that_misses_the_thinking() {
+    for api in [Api::Chat, Api::Responses] {
+        let project =
+            project(api, 200_000).with("model.name", "claude-sonnet-4-5").with("model.reasoning_effort", "high");
+        let refusal = Reply::error(400, "Expected `thinking` or `redacted_thinking`, but found `tool_use`");
+        [bash("echo 1"), bash("echo 2"), refusal, bash("echo 3")]
+            .into_iter()
+            .for_each(|reply| project.model.push(reply));
+        project.editor().prompt("Go.");
+        let efforts =
+            project.model.requests().into_iter().map(|seen| seen.body.to_string().contains("effort\":\"high"));
+        assert_eq!(efforts.collect::<Vec<_>>(), [true, true, true, false, false]);
+    }
+}

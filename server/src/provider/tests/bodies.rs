@@ -147,7 +147,11 @@ fn thinking_suits_the_claude_version() {
     let behind_gateway = Target { reasoning_effort: Some("high"), ..target("claude-haiku-4-5") };
     for api in [OpenAi, OpenAiCompatible] {
         let asks_to_think = |request: &Request| body(api, request, &behind_gateway).to_string().contains("\"high\"");
-        assert!(asks_to_think(&prompt) && !asks_to_think(&step(vec![call("a", None)])));
+        let mut unsigned_round = step(vec![call("a", None)]);
+        assert!(asks_to_think(&prompt) && asks_to_think(&unsigned_round));
+        let signed_answer = assistant(vec![thought(json!({"signature": "s"})), Part::text("Hi.")]);
+        unsigned_round.messages.splice(..0, [user("Hello."), signed_answer]);
+        assert!(!asks_to_think(&unsigned_round));
     }
 }
 

@@ -54,7 +54,7 @@ fn read_chunks<'a>(
         }
     };
     let reply = RUNTIME.block_on(stream::read(chunks, decoder(api, OUTPUT_LIMIT), Duration::from_mins(1), &mut on));
-    (reply, shown)
+    (reply.map(|finished| finished.reply), shown)
 }
 
 fn read(api: ProviderKind, stream: &str) -> Result<Reply, Failure> {
