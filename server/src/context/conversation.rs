@@ -74,6 +74,7 @@ impl Conversation {
         self.withheld.add(&record);
         match &record.body {
             Body::ModelChosen(model) if is_claude(&model.name) != self.withheld.is_for_claude => self.refold(),
+            Body::Reply(_) if self.withheld.is_outdated => self.refold(),
             Body::Undo(_) | Body::Rewind(_) => self.refold(),
             Body::TurnEnd(end) if !end.withdrawn.is_empty() => self.refold(),
             Body::Prune(_) | Body::Compaction(_) => {

@@ -9,6 +9,7 @@ mod carrying_cost;
 pub mod checkpoint;
 mod conversation;
 pub mod dropping;
+mod echoes;
 mod entry;
 mod file_change;
 mod focus;

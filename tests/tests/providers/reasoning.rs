@@ -17,12 +17,16 @@ fn stored_records() -> Vec<Value> {
     STORED.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn project_with_stored_session(api: Api, name: &str, log: &str) -> Project {
-    let project = project(api, 200_000).with("model.name", name).with("compaction.keep_recent_tokens", 300);
+fn store_session(project: &Project, log: &str) {
     let folder = project.home.join("sessions/old");
     std::fs::create_dir_all(&folder).unwrap();
     let in_this_project = log.replacen(&stored_records()[0]["root"].to_string(), &json!(project.root).to_string(), 1);
     std::fs::write(folder.join("session.jsonl"), in_this_project).unwrap();
+}
+
+fn project_with_stored_session(api: Api, name: &str, log: &str) -> Project {
+    let project = project(api, 200_000).with("model.name", name).with("compaction.keep_recent_tokens", 300);
+    store_session(&project, log);
     for record in stored_records() {
         if record["parts"][0]["type"] == "reasoning" {
             project.model.remember_signed_reasoning(text(&record["parts"][0]["text"]));
@@ -115,6 +119,59 @@ fn a_stored_session_goes_on_with_any_model_also_if_a_gateway_had_dropped_the_sig
             assert_nothing_was_quoted(&project);
         }
     }
+}
+
+#[test]
+fn a_stored_summary_loses_the_thinking_that_it_repeats_and_nothing_else() {
+    let echo = format!("I noted that *{PRIVATE}, idea 3 needs a check*, and went on.");
+    let log = STORED.replace("Summary number 1.", &format!("Summary number 1. {echo}"));
+    let project = project_with_stored_session(Api::Messages, "claude-sonnet-5-6", &log);
+    let mut editor = project.resume("old");
+    let checkpoint = stored_records().into_iter().find(|record| record["type"] == "compaction").unwrap()["id"].clone();
+    project.model.push(recall(json!({ "id": checkpoint })));
+    editor.prompt("Go on.");
+    let without_echo = "Summary number 1. I noted that *…*, and went on.";
+    assert_has(project.last_request(), without_echo);
+    editor.compact().completed();
+    assert_has(&project.summary_requests()[0], without_echo);
+    editor.request("thresh/undo", json!({}));
+    editor.prompt("Again.");
+    assert_nothing_was_quoted(&project);
+}
+
+#[test]
+fn a_summary_whose_writer_saw_no_thinking_stays_whole() {
+    let thought = "The lexer drops the last brace of a file.";
+    let project = project(Api::Messages, 200_000).with("compaction.keep_recent_tokens", 300);
+    let mut editor = project.editor();
+    project.model.push(Reply::text(words(2_000)).with_reasoning("Hm: the lexer, drops the, last brace."));
+    editor.prompt("Talk.");
+    editor.prompt("More.");
+    project.model.push_summary(Reply::text(thought));
+    editor.compact().completed();
+    editor.prompt("Go on.");
+    assert_has(project.last_request(), thought);
+}
+
+#[test]
+fn one_signed_reply_withholds_the_earlier_reasoning_of_its_origin() {
+    let mut records = stored_records();
+    for reply in records.iter_mut().filter(|record| record["parts"][0]["type"] == "reasoning") {
+        reply["parts"][0]["sealed"] = json!(null);
+        reply["origin"] = json!("anthropic/smart");
+    }
+    // Nothing shows yet that this thinking is private, so the fake is not told of it.
+    let project = project(Api::Messages, 200_000).with("model.name", "smart");
+    store_session(&project, &records.iter().map(|record| format!("{record}\n")).collect::<String>());
+    let mut editor = project.resume("old");
+    project.model.push(Reply::text("Yes.").with_reasoning("A new thought, which is signed."));
+    editor.prompt("Go on.");
+    assert_has(project.last_request(), PRIVATE);
+
+    project.model.forget_requests();
+    editor.prompt("Again.");
+    project.resume(&editor.quit()).prompt("And after a restart.");
+    assert_nothing_was_quoted(&project);
 }
 
 /// Gives a project whose open model has reasoned through a turn, and whose reasoning a prune has turned into text.
