@@ -195,7 +195,7 @@ return {
       world:await_turn("failed")
       world:await_input("precious words")
       world:command("Thresh new")
-      world:await("chat", "Type a request")
+      world:await("chat", "Type a prompt")
       send_input(world)
       world:command("Thresh sessions")
       world:choose("the old session")

@@ -3,7 +3,7 @@ local reply = require("support.replies")
 
 local function new_session(world)
   world:command("Thresh new")
-  world:await("chat", "Type a request")
+  world:await("chat", "Type a prompt")
   world:type("<Esc>")
 end
 
@@ -64,7 +64,7 @@ return {
       world:command("Thresh ask still queued")
       world:await("chat", "still queued")
       world:command("Thresh! new")
-      world:await("chat", "Type a request")
+      world:await("chat", "Type a prompt")
       expect.equal(world:input(), "")
       world:command("Thresh sessions")
       world:choose("wait")

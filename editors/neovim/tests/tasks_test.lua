@@ -65,7 +65,7 @@ return {
       await_standing(world, begun)
 
       world:command("Thresh new")
-      world:await("chat", "Type a request")
+      world:await("chat", "Type a prompt")
       expect.lacks(world:chat(), "Tasks")
     end,
   },

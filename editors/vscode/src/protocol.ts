@@ -150,7 +150,7 @@ timeline: Array<SizePoint>, canUndo: boolean, sessionId: string, tokens: number,
  */
 window: number,
 /**
- * Where the server makes room.
+ * Where the server shrinks the context.
  */
 threshold: number,
 /**
@@ -186,7 +186,7 @@ estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSiz
  */
 cost?: number,
 /**
- * Why the last automatic compaction failed, until room is made.
+ * Why the last automatic compaction failed, until the context has shrunk.
  */
 warning?: string, };
 
@@ -817,7 +817,7 @@ export type Usage = { sessionId: string, tokens: number,
  */
 window: number,
 /**
- * Where the server makes room.
+ * Where the server shrinks the context.
  */
 threshold: number,
 /**
@@ -853,6 +853,6 @@ estimated: boolean, pressure: Pressure, activity: Activity, kinds: Array<KindSiz
  */
 cost?: number,
 /**
- * Why the last automatic compaction failed, until room is made.
+ * Why the last automatic compaction failed, until the context has shrunk.
  */
 warning?: string, };

@@ -54,12 +54,12 @@ impl Policy {
     }
 
     pub fn when_full(budget: &Budget, refresh_tokens: u64) -> Self {
-        Self { working_set_steps: STEPS_WHEN_FULL, ..Self::making_room(budget, refresh_tokens) }
+        Self { working_set_steps: STEPS_WHEN_FULL, ..Self::freeing_space(budget, refresh_tokens) }
     }
 
     /// For `/prune`. The user wants a smaller context, so pruned copies are not replaced by current ones.
     pub fn manual(budget: &Budget) -> Self {
-        Self::making_room(budget, 0)
+        Self::freeing_space(budget, 0)
     }
 
     /// For `/approve clear`: recent use protects nothing.
@@ -67,7 +67,7 @@ impl Policy {
         Self { protected_tokens: 0, working_set_steps: 0, ..Self::manual(budget) }
     }
 
-    fn making_room(budget: &Budget, for_any: u64) -> Self {
+    fn freeing_space(budget: &Budget, for_any: u64) -> Self {
         let economy = Self::economy(budget);
         Self {
             refresh_limits: refresh::TokenLimits { for_any, ..economy.refresh_limits },

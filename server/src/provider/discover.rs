@@ -11,8 +11,8 @@ use super::failure::Failure;
 use super::http::Client;
 use crate::config::ProviderKind;
 
-const PATIENCE: Duration = Duration::from_secs(10);
-const PATIENCE_FOR_LOADING: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT_FOR_LOADING: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Default)]
 pub(super) struct Found {
@@ -41,7 +41,7 @@ pub(super) enum LocalServer {
 }
 
 pub(super) async fn list_models(client: &Client) -> Result<Vec<Value>, Failure> {
-    let page = client.get(client.endpoint.url("models"), PATIENCE).await?;
+    let page = client.get(client.endpoint.url("models"), TIMEOUT).await?;
     let models = items(page.get("data").unwrap_or(&page)).iter();
     Ok(models.filter(|model| is_chat_model(text(&model["id"]))).cloned().collect())
 }
@@ -82,7 +82,7 @@ pub(super) async fn describe(client: &Client, name: Option<&str>) -> Result<Foun
         read_listing(model, &mut found);
     }
     if found.window.is_none() && client.endpoint.provider == ProviderKind::Anthropic {
-        let model = client.get(client.endpoint.url(&format!("models/{name}")), PATIENCE).await;
+        let model = client.get(client.endpoint.url(&format!("models/{name}")), TIMEOUT).await;
         read_listing(&model.unwrap_or_default(), &mut found);
     }
     if found.server == Some(LocalServer::Ollama) && found.window.is_none() {
@@ -93,7 +93,7 @@ pub(super) async fn describe(client: &Client, name: Option<&str>) -> Result<Foun
 
 /// Local servers tell the window that they are running with only on APIs of their own.
 async fn ask_local_apis(client: &Client, found: &mut Found) {
-    let ask = async |path| client.get(client.endpoint.native_url(path), PATIENCE).await.unwrap_or_default();
+    let ask = async |path| client.get(client.endpoint.native_url(path), TIMEOUT).await.unwrap_or_default();
     let (props, running, library) = tokio::join!(ask("props"), ask("api/ps"), ask("api/v1/models"));
     let wanted = found.name.clone();
     let is_wanted = |id: &Value| wanted.as_ref().map_or(is_chat_model(text(id)), |name| is_named(id, name));
@@ -125,7 +125,7 @@ async fn ask_local_apis(client: &Client, found: &mut Found) {
 /// A cloud model is only passed on. It is never loaded, and runs with its whole window.
 async fn ask_ollama(client: &Client, name: &str, found: &mut Found) {
     let url = client.endpoint.native_url("api/show");
-    let shown = client.post(url, &json!({"model": name}), PATIENCE).await.unwrap_or_default();
+    let shown = client.post(url, &json!({"model": name}), TIMEOUT).await.unwrap_or_default();
     let is_cloud = name.ends_with(":cloud")
         || name.ends_with("-cloud")
         || shown["remote_host"].is_string()
@@ -143,10 +143,10 @@ async fn ask_ollama(client: &Client, name: &str, found: &mut Found) {
 async fn load_in_ollama(client: &Client, name: &str) -> Option<u64> {
     let endpoint = &client.endpoint;
     client
-        .post(endpoint.native_url("api/generate"), &json!({"model": name, "stream": false}), PATIENCE_FOR_LOADING)
+        .post(endpoint.native_url("api/generate"), &json!({"model": name, "stream": false}), TIMEOUT_FOR_LOADING)
         .await
         .ok()?;
-    let running = client.get(endpoint.native_url("api/ps"), PATIENCE).await.ok()?;
+    let running = client.get(endpoint.native_url("api/ps"), TIMEOUT).await.ok()?;
     size(&items(&running["models"]).iter().find(|model| is_named(&model["name"], name))?["context_length"])
 }
 

@@ -26,7 +26,7 @@ pub(super) enum Retry {
     Never,
     /// For what rarely heals by waiting, such as a local server that is not running.
     Briefly,
-    Patiently,
+    WithBackoff,
 }
 
 const LONGEST_DETAIL: usize = 600;
@@ -106,7 +106,7 @@ impl Failure {
     }
 
     pub fn network(detail: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Network, retry: Retry::Patiently, ..Self::fatal(detail) }
+        Self { kind: ErrorKind::Network, retry: Retry::WithBackoff, ..Self::fatal(detail) }
     }
 
     pub fn from_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
@@ -117,9 +117,9 @@ impl Failure {
         let is_transient = matches!(failure.kind, ErrorKind::Other | ErrorKind::RateLimit);
         match headers.get("x-should-retry").map(|value| value.as_bytes()) {
             Some(b"false") => failure.retry = Retry::Never,
-            Some(b"true") if is_transient => failure.retry = Retry::Patiently,
+            Some(b"true") if is_transient => failure.retry = Retry::WithBackoff,
             // OpenRouter holds credit back for requests in flight, and says when it will be free.
-            _ if status == 402 && headers.contains_key("retry-after") => failure.retry = Retry::Patiently,
+            _ if status == 402 && headers.contains_key("retry-after") => failure.retry = Retry::WithBackoff,
             _ => {}
         }
         if let Some(location) = headers.get("location").and_then(|value| value.to_str().ok()) {
@@ -169,7 +169,7 @@ impl Failure {
             && matches!(status, 408 | 409 | 429 | 500..)
             // llama.cpp answers 500 to a history that it will never accept.
             && !mentions(&["failed to parse tool call arguments", "jinja exception", "roles must alternate"]);
-        let retry = if is_transient { Retry::Patiently } else { Retry::Never };
+        let retry = if is_transient { Retry::WithBackoff } else { Retry::Never };
         let retry_after = wait::in_body(&everything).filter(|_| is_transient);
         Self { kind, retry, retry_after, ..Self::fatal(with_field_name(detail, innermost(body))) }
     }

@@ -41,28 +41,29 @@ impl Client {
         self.send(request.header(CONTENT_TYPE, "application/json").body(body), idle).await
     }
 
-    pub async fn get(&self, url: Url, patience: Duration) -> Result<Value, Failure> {
-        self.json(self.inner.get(url), patience).await
+    pub async fn get(&self, url: Url, time_limit: Duration) -> Result<Value, Failure> {
+        self.json(self.inner.get(url), time_limit).await
     }
 
-    pub async fn post(&self, url: Url, body: &Value, patience: Duration) -> Result<Value, Failure> {
-        self.json(self.inner.post(url).header(CONTENT_TYPE, "application/json").body(body.to_string()), patience).await
+    pub async fn post(&self, url: Url, body: &Value, time_limit: Duration) -> Result<Value, Failure> {
+        self.json(self.inner.post(url).header(CONTENT_TYPE, "application/json").body(body.to_string()), time_limit)
+            .await
     }
 
-    async fn json(&self, request: RequestBuilder, patience: Duration) -> Result<Value, Failure> {
-        let body = read_at_most(self.send(request, patience).await?, LARGEST_PAGE, patience).await;
+    async fn json(&self, request: RequestBuilder, time_limit: Duration) -> Result<Value, Failure> {
+        let body = read_at_most(self.send(request, time_limit).await?, LARGEST_PAGE, time_limit).await;
         serde_json::from_slice(&body).map_err(|_| Failure::fatal("the answer is not JSON"))
     }
 
-    async fn send(&self, request: RequestBuilder, patience: Duration) -> Result<Response, Failure> {
+    async fn send(&self, request: RequestBuilder, time_limit: Duration) -> Result<Response, Failure> {
         let request = request.headers(self.headers.clone());
-        let response = timeout(patience, request.send()).await.map_err(|_| stalled(patience))?;
+        let response = timeout(time_limit, request.send()).await.map_err(|_| stalled(time_limit))?;
         let response = response.map_err(|error| self.unreachable(error))?;
         if response.status().is_success() {
             return Ok(response);
         }
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Err(Failure::from_response(status, &headers, &read_at_most(response, LARGEST_ERROR, patience).await))
+        Err(Failure::from_response(status, &headers, &read_at_most(response, LARGEST_ERROR, time_limit).await))
     }
 
     fn unreachable(&self, error: reqwest::Error) -> Failure {
@@ -106,9 +107,9 @@ pub(super) fn chunks(response: Response) -> impl Stream<Item = Result<Bytes, Fai
 }
 
 /// As much of a body as arrives in time.
-async fn read_at_most(response: Response, limit: usize, patience: Duration) -> Vec<u8> {
+async fn read_at_most(response: Response, limit: usize, time_limit: Duration) -> Vec<u8> {
     let (mut body, mut chunks) = (Vec::new(), pin!(chunks(response)));
-    let _ = timeout(patience, async {
+    let _ = timeout(time_limit, async {
         while let Some(Ok(chunk)) = chunks.next().await {
             body.extend_from_slice(&chunk);
             if body.len() >= limit {

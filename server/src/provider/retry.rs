@@ -17,7 +17,7 @@ pub(super) fn delay(failure: &Failure, attempt: u32, max_retries: u32) -> Option
     let allowed = match failure.retry {
         Retry::Never => 0,
         Retry::Briefly => max_retries.min(BRIEF_RETRIES),
-        Retry::Patiently => max_retries,
+        Retry::WithBackoff => max_retries,
     };
     let delay = failure.retry_after.unwrap_or_else(|| {
         let first = if failure.kind == ErrorKind::RateLimit { FIRST_RATE_LIMIT_DELAY } else { FIRST_DELAY };

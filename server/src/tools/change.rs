@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// How a tool gets from a file's text to the new one.
-pub trait Rewriter: Send + Sync + 'static {
+pub trait TextEditor: Send + Sync + 'static {
     const EXCERPT_KIND: ExcerptKind;
     const CREATES: bool;
 
@@ -41,9 +41,9 @@ pub trait Rewriter: Send + Sync + 'static {
     }
 }
 
-pub fn prepare(bench: Workbench, spelling: String, rewriter: impl Rewriter) -> Prepared {
+pub fn prepare(bench: Workbench, spelling: String, text_editor: impl TextEditor) -> Prepared {
     let place = bench.workspace.locate(&spelling);
-    let change = FileChange { bench, spelling, place: place.clone(), rewriter };
+    let change = ChangeCall { bench, spelling, place: place.clone(), text_editor };
     match change.plan() {
         Ok(plan) => {
             let diff = Diff { old: plan.old().cloned(), new: plan.new.clone() };
@@ -53,12 +53,12 @@ pub fn prepare(bench: Workbench, spelling: String, rewriter: impl Rewriter) -> P
     }
 }
 
-struct FileChange<R> {
+struct ChangeCall<R> {
     bench: Workbench,
     /// The path as the model gave it.
     spelling: String,
     place: Place,
-    rewriter: R,
+    text_editor: R,
 }
 
 struct Plan {
@@ -80,7 +80,7 @@ impl Plan {
     }
 }
 
-impl<R: Rewriter> FileChange<R> {
+impl<R: TextEditor> ChangeCall<R> {
     /// The error is the call's result.
     fn plan(&self) -> Result<Plan, Box<Output>> {
         let workspace = &self.bench.workspace;
@@ -90,14 +90,14 @@ impl<R: Rewriter> FileChange<R> {
             Err(error) => return Err(Output::error(read::explain(workspace, &self.place, &error)).into()),
         };
         let old = current.as_ref().map(|document| &document.text);
-        let new = match self.rewriter.new_text(&self.bench, &self.place, old.map(Arc::as_ref)) {
+        let new = match self.text_editor.new_text(&self.bench, &self.place, old.map(Arc::as_ref)) {
             Ok(text) => Arc::new(Snapshot::new(without_second_bom(text, current.as_ref()))),
             Err(refusal) => return Err(self.refusal(refusal, old).into()),
         };
         let hunks = hunk::between(old.map_or(&Snapshot::new(""), Arc::as_ref), &new);
         if let Some(old) = old {
-            let checked =
-                refuse_elision(old, &hunks).and_then(|()| self.rewriter.check(&self.bench, &self.place, old, &hunks));
+            let checked = refuse_elision(old, &hunks)
+                .and_then(|()| self.text_editor.check(&self.bench, &self.place, old, &hunks));
             if let Err(refusal) = checked {
                 return Err(self.refusal(refusal, Some(old)).into());
             }
@@ -184,7 +184,7 @@ impl<R: Rewriter> FileChange<R> {
             Ok(Applied::InBuffer(None)) => {
                 format!("Applied{at}, but not saved{}.", plan.current.as_ref().map_or("", Document::remark))
             }
-            Err(ApplyError::Outdated) => return Ok(Attempt::Outdated),
+            Err(ApplyError::Outdated) => return services.void_change(&self.place).map(|()| Attempt::Outdated),
             Err(ApplyError::Failed(reason)) => return Ok(cannot(reason)),
         };
         Ok(Attempt::Applied(Output { seen: vec![seen], ..Output::text(text) }))
@@ -194,7 +194,7 @@ impl<R: Rewriter> FileChange<R> {
     fn seen(&self, plan: &Plan, kind: ExcerptKind) -> Seen {
         let new = &plan.new;
         let shown = match kind {
-            ExcerptKind::Edited => shown_lines(&plan.hunks, self.rewriter.quoted_lines(new)),
+            ExcerptKind::Edited => shown_lines(&plan.hunks, self.text_editor.quoted_lines(new)),
             _ => ranges::merged(std::iter::once(0..new.line_count()), 0),
         };
         let spans = shown.into_iter().map(|lines| Span::of(new, lines)).collect();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     Arguments, Prepared, Tool, Workbench,
     arguments::PATH,
-    change::{self, Rewriter},
+    change::{self, TextEditor},
     notebook,
     placeholders::refuse_placeholders,
     tool::{object, spec},
@@ -102,7 +102,7 @@ impl Replacement {
     }
 }
 
-impl Rewriter for Replacements {
+impl TextEditor for Replacements {
     const EXCERPT_KIND: ExcerptKind = ExcerptKind::Edited;
     const CREATES: bool = false;
 

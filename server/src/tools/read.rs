@@ -138,9 +138,5 @@ pub fn show_lines(
 
 /// For a file that does not exist, also the names that may have been meant.
 pub fn explain(workspace: &Workspace, place: &Place, error: &ReadError) -> String {
-    let near = if *error == ReadError::Missing { walk::near_names(workspace, place) } else { Vec::new() };
-    match near[..] {
-        [] => error.describe(&place.name),
-        _ => format!("{} Did you mean: {}?", error.describe(&place.name), near.join(", ")),
-    }
+    if *error == ReadError::Missing { walk::explain_missing(workspace, place) } else { error.describe(&place.name) }
 }

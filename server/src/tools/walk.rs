@@ -81,9 +81,9 @@ impl Scope {
     /// Refuses a target that does not exist, naming those that may have been meant.
     pub fn existing(workspace: &Workspace, target: Option<Place>) -> Result<Self, String> {
         if let Some(place) = &target
-            && let Err(error @ ReadError::Missing) = workspace.document(place)
+            && let Err(ReadError::Missing) = workspace.document(place)
         {
-            return Err(super::read::explain(workspace, place, &error));
+            return Err(explain_missing(workspace, place));
         }
         Ok(Self::new(workspace, target))
     }
@@ -192,7 +192,16 @@ pub fn best_names(workspace: &Workspace, limit: usize, score: impl Fn(&str) -> O
     found.into_iter().take(limit).map(|(_, name)| name).collect()
 }
 
-pub fn near_names(workspace: &Workspace, missing: &Place) -> Vec<String> {
+/// Says that the file does not exist, and names those that may have been meant.
+pub fn explain_missing(workspace: &Workspace, missing: &Place) -> String {
+    let problem = ReadError::Missing.describe(&missing.name);
+    match &near_names(workspace, missing)[..] {
+        [] => problem,
+        near => format!("{problem} Did you mean: {}?", near.join(", ")),
+    }
+}
+
+fn near_names(workspace: &Workspace, missing: &Place) -> Vec<String> {
     let base_name = |name: &str| name.rsplit('/').next().unwrap_or_default().to_lowercase();
     let wanted = base_name(&missing.name);
     best_names(workspace, 3, |name| {

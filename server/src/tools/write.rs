@@ -8,7 +8,7 @@ use similar::DiffTag;
 use super::{
     Arguments, KnownToReply, Prepared, Tool, Workbench,
     arguments::PATH,
-    change::{self, Rewriter},
+    change::{self, TextEditor},
     placeholders::refuse_placeholders,
     tool::{object, spec},
 };
@@ -54,7 +54,7 @@ impl Tool for Write {
 
 struct WholeText(String);
 
-impl Rewriter for WholeText {
+impl TextEditor for WholeText {
     const EXCERPT_KIND: ExcerptKind = ExcerptKind::Written;
     const CREATES: bool = true;
 

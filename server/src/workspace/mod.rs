@@ -5,11 +5,11 @@ mod buffer;
 mod disk;
 mod document;
 pub mod git;
-mod level;
 mod place;
 pub mod position;
 mod saves;
 mod shifts;
+mod sync;
 mod text_edits;
 
 pub use apply::{APPLY_ATTEMPTS, Applied, ApplyError, BufferEditor, DiskChange, EditLock};

@@ -34,8 +34,11 @@ pub fn of_folder(folder: &Path) -> Imports {
 fn read(folder: &Path, parent: Module, files: &mut BTreeMap<Module, Paths>) {
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
-        let module =
-            if name == "mod" || name == "lib" { parent.clone() } else { [&parent[..], &[name.clone()]].concat() };
+        let module = if name == "mod" || name == "lib" {
+            parent.clone()
+        } else {
+            [&parent[..], std::slice::from_ref(&name)].concat()
+        };
         if name == "tests" || name == "main" {
             continue;
         } else if path.is_dir() {

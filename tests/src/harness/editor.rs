@@ -29,6 +29,8 @@ pub struct Editor {
     pub server: Value,
     /// Every message from the server so far.
     pub received: Vec<Value>,
+    /// So many `thresh/editorState` requests go unanswered.
+    pub misses_states: usize,
     /// The answer to `thresh/editorState`.
     pub state: Value,
     /// What `state` becomes once the server has edited a buffer.
@@ -72,6 +74,7 @@ impl Editor {
             state: json!({ "diagnostics": [], "checking": [] }),
             state_after_edit: None,
             holds_edits: false,
+            misses_states: 0,
             on_relay: |_, _| {},
             client,
             root: project.root.clone(),
@@ -193,6 +196,7 @@ impl Editor {
     fn handle(&mut self, message: Value) {
         self.received.push(message.clone());
         match message["method"].as_str().filter(|_| !message["id"].is_null()) {
+            Some("thresh/editorState") if self.misses_states > 0 => self.misses_states -= 1,
             Some("thresh/editorState") => self.answer(&message, self.state.clone()),
             Some("window/workDoneProgress/create") => self.answer(&message, Value::Null),
             Some("thresh/relay") => self.relay(&message),

@@ -104,6 +104,19 @@ fn a_stated_limit_on_the_output_is_obeyed_from_then_on() {
 }
 
 #[test]
+fn a_reply_that_is_paused_again_and_again_fails_the_turn() {
+    let project = crate::project(Api::Messages, 200_000);
+    let events = [
+        json!({ "type": "message_start", "message": { "content": [] } }),
+        json!({ "type": "message_delta", "delta": { "stop_reason": "pause_turn" } }),
+        json!({ "type": "message_stop" }),
+    ];
+    let stream = events.map(|event| format!("event: {}\ndata: {event}\n\n", text(&event["type"]))).concat();
+    project.model.respond_with(move |_| Some(Reply::stream(stream.clone())));
+    assert_has(project.editor().try_prompt("go").error(), "paused the reply 6 times");
+}
+
+#[test]
 fn an_overflow_in_other_words_or_as_a_finish_reason_makes_room() {
     let chunk =
         json!({ "choices": [{ "delta": { "content": "Half" }, "finish_reason": "model_context_window_exceeded" }] });

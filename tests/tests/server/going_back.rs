@@ -406,3 +406,16 @@ fn keeping_hunks_one_by_one_logs_the_same_for_each() {
     }
     assert_eq!(marks(&mut editor).len(), 10);
 }
+
+#[test]
+fn an_edit_that_the_user_has_just_made_themselves_is_not_the_agents() {
+    let (project, mut editor) = project_with("a", numbered(9));
+    editor.open("a");
+    editor.holds_edits = true;
+    [read("a"), write("a", &numbered(9).replace("line 4", "four"))].into_iter().for_each(|it| project.model.push(it));
+    let turn = editor.start_turn("go");
+    let held = editor.question();
+    editor.type_over("a", "line 4", "four");
+    editor.apply(&held);
+    assert_eq!(editor.finish(turn).end()["changed"], json!([]));
+}

@@ -28,6 +28,7 @@ mod jobs;
 mod keeping;
 mod lsp;
 mod mcp;
+mod mcp_prompts;
 mod mcp_trust;
 mod message_histories;
 mod messages;

@@ -100,7 +100,7 @@ fn a_file_that_only_looks_like_the_agents_new_one_is_not_deleted_for_it() {
     std::fs::remove_dir_all(project.path("theirs")).unwrap();
 
     assert_has(editor.request("thresh/takeBack", json!({})).to_string(), "only looks like");
-    assert_eq!(new.map(|(name, _)| project.path(&format!("mine/{name}")).exists()), [true, true, false]);
+    assert_eq!(new.map(|(name, _)| project.path(format!("mine/{name}")).exists()), [true, true, false]);
 }
 
 #[test]

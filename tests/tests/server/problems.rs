@@ -43,6 +43,7 @@ fn late_errors_come_once_at_the_next_step_before_the_end_or_with_the_next_prompt
         if when == "end" {
             editor.wait_for_event(turn, "text");
         }
+        editor.misses_states = if when == "end" { 2 } else { 0 };
         editor.state = json!({ "diagnostics": late, "checking": [] });
         gate.open();
         assert_eq!(editor.finish(turn).completed().results()[0], "Applied at line 1.");

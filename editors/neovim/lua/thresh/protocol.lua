@@ -94,7 +94,7 @@
 ---@field sessionId string
 ---@field tokens number
 ---@field window number 0 until a model is known.
----@field threshold number Where the server makes room.
+---@field threshold number Where the server shrinks the context.
 ---@field reclaimable number What `thresh/prune` would free now.
 ---@field staleCopies number How many copies of files in the context no longer match them.
 ---@field todos thresh.Todo[] The model's list of tasks as it stands.
@@ -107,7 +107,7 @@
 ---@field kinds thresh.KindSize[]
 ---@field model? string
 ---@field cost? number The session's cost in US dollars, when prices are known.
----@field warning? string Why the last automatic compaction failed, until room is made.
+---@field warning? string Why the last automatic compaction failed, until the context has shrunk.
 
 ---@class thresh.CopySize
 ---@field entryId number
@@ -594,7 +594,7 @@
 ---@field sessionId string
 ---@field tokens number
 ---@field window number 0 until a model is known.
----@field threshold number Where the server makes room.
+---@field threshold number Where the server shrinks the context.
 ---@field reclaimable number What `thresh/prune` would free now.
 ---@field staleCopies number How many copies of files in the context no longer match them.
 ---@field todos thresh.Todo[] The model's list of tasks as it stands.
@@ -607,4 +607,4 @@
 ---@field kinds thresh.KindSize[]
 ---@field model? string
 ---@field cost? number The session's cost in US dollars, when prices are known.
----@field warning? string Why the last automatic compaction failed, until room is made.
+---@field warning? string Why the last automatic compaction failed, until the context has shrunk.

@@ -17,7 +17,7 @@ use crate::{
         NO_TURN, Session,
         session::{
             files,
-            model::Step,
+            model::StepConfig,
             state::{BackgroundSummary, Draft},
         },
         unless_cancelled,
@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// Call with the step gate held: after a step, or with no `open_turn` once the turn is over.
-pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_turn: Option<u64>) -> Result<()> {
+pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &StepConfig, open_turn: Option<u64>) -> Result<()> {
     let settings = &step.settings.compaction;
     // A local server would make the turn wait for the summary all the same.
     let can_run_now = match open_turn {
@@ -68,7 +68,7 @@ pub(in crate::agent) fn start_if_due(session: &Arc<Session>, step: &Step, open_t
     Ok(())
 }
 
-fn is_coming(view: &View, step: &Step) -> bool {
+fn is_coming(view: &View, step: &StepConfig) -> bool {
     let prunable = match step.settings.compaction.prune {
         PruneMode::Off => 0,
         _ => Plan::new(view, Policy::when_full(&step.budget, 0)).gain(),
@@ -76,7 +76,13 @@ fn is_coming(view: &View, step: &Step) -> bool {
     view.undone.is_none() && view.size().saturating_sub(prunable) >= step.budget.summary_ahead()
 }
 
-async fn write(session: Arc<Session>, step: Step, view: View, cut: usize, cancel: CancellationToken) -> Result<()> {
+async fn write(
+    session: Arc<Session>,
+    step: StepConfig,
+    view: View,
+    cut: usize,
+    cancel: CancellationToken,
+) -> Result<()> {
     tracing::info!(session = session.id, "writing a summary ahead of time");
     let summarizer = Summarizer::new(&session, NO_TURN, &step, &cancel).await?;
     summarizer.ahead_of_time().draft(&view, None, cut, None).await?;

@@ -13,7 +13,7 @@ use crate::{
         session::Turn,
         session::{
             files,
-            model::{self, Step},
+            model::{self, StepConfig},
             state::Backoff,
         },
         unless_cancelled,
@@ -31,7 +31,7 @@ use crate::{
 
 pub struct AutoCompaction<'a> {
     pub turn: &'a Turn,
-    pub step: &'a Step,
+    pub step: &'a StepConfig,
 }
 
 impl AutoCompaction<'_> {
@@ -62,7 +62,7 @@ impl AutoCompaction<'_> {
     }
 
     /// Shrinks the context after the provider refused it as too large. Gives the step to retry with.
-    pub async fn after_overflow(&self, refusal: ErrorKind) -> Result<Step> {
+    pub async fn after_overflow(&self, refusal: ErrorKind) -> Result<StepConfig> {
         let (session, step) = (&self.turn.session, self.step);
         let (size, has_reports) = (self.size(), session.log.conversation().view.meter.has_reports());
         let (limit, is_about_tokens) = match refusal {
@@ -76,7 +76,7 @@ impl AutoCompaction<'_> {
             model::learn_window(session, &step.model.info, window);
         }
         let window = learned.unwrap_or(step.budget.window);
-        let told = Step { budget: Budget::new(window, &step.settings.compaction), ..step.clone() };
+        let told = StepConfig { budget: Budget::new(window, &step.settings.compaction), ..step.clone() };
         let only_output_was_too_much = limit.is_some()
             && size <= told.budget.threshold * 3 / 4
             && size + step.model.info.max_output_tokens > window;
@@ -85,7 +85,7 @@ impl AutoCompaction<'_> {
             return Ok(told);
         }
         let settings = CompactionSettings { trigger: None, ..step.settings.compaction.clone() };
-        let tighter = Step { budget: Budget::new(window.min(size), &settings), ..step.clone() };
+        let tighter = StepConfig { budget: Budget::new(window.min(size), &settings), ..step.clone() };
         self.end_backoff();
         let files = files::follow(session, self.turn.id)?;
         let shrunk = AutoCompaction { step: &tighter, ..*self }.shrink(&files, Trigger::Overflow).await;

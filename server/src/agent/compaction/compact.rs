@@ -10,7 +10,7 @@ use crate::{
     agent::{
         Cancelled, Session,
         session::Turn,
-        session::{files, model::Step, state::Draft, turn_end},
+        session::{files, model::StepConfig, state::Draft, turn_end},
         unless_cancelled,
     },
     context::{
@@ -27,7 +27,7 @@ pub async fn compact_on_command(turn: &Turn, focus: Option<String>) -> Result<()
     let session = &turn.session;
     let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
     turn_end::settle_unfinished_step(session, turn.id)?;
-    let step = Step::begin(session, turn.id, true, &turn.cancel).await?;
+    let step = StepConfig::begin(session, turn.id, true, &turn.cancel).await?;
     let earlier = draft_to_build_on(session, &turn.cancel).await?;
     files::follow(session, turn.id)?;
     let view = session.log.conversation().view.clone();
@@ -46,7 +46,7 @@ pub async fn draft_to_build_on(session: &Session, cancel: &CancellationToken) ->
     }
 }
 
-pub async fn compact_automatically(turn: &Turn, step: &Step, files: &Files, trigger: Trigger) -> Result<()> {
+pub async fn compact_automatically(turn: &Turn, step: &StepConfig, files: &Files, trigger: Trigger) -> Result<()> {
     let (session, budget, open_turn) = (&turn.session, &step.budget, Some(turn.id));
     let earlier = ahead::draft(session, &turn.cancel).await?;
     if let Some(draft) = earlier.clone() {

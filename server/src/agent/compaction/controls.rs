@@ -6,7 +6,7 @@ use super::{between_steps, commit, rewrite};
 use crate::{
     agent::{
         NO_TURN, Session,
-        session::{files, model::Step, results},
+        session::{files, model::StepConfig, results},
     },
     context::{Budget, Conversation, Entry, Files, Policy, Rewrite, Source, View, dropping, prune::Plan},
     log::record::{Pin, Stub, Topic, Trigger},
@@ -65,7 +65,7 @@ pub async fn pin(session: &Session, entry_id: Option<u64>, path: Option<&str>, p
 }
 
 /// Checks that the pin fits. For a file of which the context holds nothing, gives the text to bring in.
-fn prepare_pin(session: &Session, step: &Step, target: &Target, files: &Files) -> Result<Option<Output>> {
+fn prepare_pin(session: &Session, step: &StepConfig, target: &Target, files: &Files) -> Result<Option<Output>> {
     let (conversation, workspace) = (session.log.conversation(), &session.env.workspace);
     let view = &conversation.view;
     let mut attachment = None;

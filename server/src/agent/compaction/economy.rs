@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::undo;
 use crate::{
-    agent::{session::Turn, session::model::Step},
+    agent::{session::Turn, session::model::StepConfig},
     chat::Part,
     context::{
         Budget, Conversation, Entry, Files, Policy, Rewrite, View,
@@ -38,7 +38,7 @@ pub struct PruneForecast {
     pub prunable: BTreeSet<u64>,
 }
 
-pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<PruneForecast> {
+pub fn prune_if_it_pays(turn: &Turn, step: &StepConfig, files: &Files, turn_is_new: bool) -> Result<PruneForecast> {
     let conversation = turn.session.log.conversation();
     let view = &conversation.view;
     let plan = Plan::new(view, Policy::economy(&step.budget));
@@ -58,7 +58,7 @@ pub fn prune_if_it_pays(turn: &Turn, step: &Step, files: &Files, turn_is_new: bo
 fn due(
     conversation: &Conversation,
     plan: &Plan,
-    step: &Step,
+    step: &StepConfig,
     turn: u64,
     turn_is_new: bool,
 ) -> Option<(usize, Trigger)> {

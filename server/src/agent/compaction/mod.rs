@@ -19,16 +19,16 @@ pub(super) use undo::undo_warning;
 use anyhow::Result;
 use tokio::sync::MutexGuard;
 
-use super::{NO_TURN, Session, session::model::Step};
+use super::{NO_TURN, Session, session::model::StepConfig};
 use crate::{
     context::{Conversation, Rewrite},
     protocol::Resized,
 };
 
 /// Waits for the step that is running, and keeps the next from starting.
-async fn between_steps(session: &Session) -> Result<(MutexGuard<'_, ()>, Step)> {
+async fn between_steps(session: &Session) -> Result<(MutexGuard<'_, ()>, StepConfig)> {
     let gate = session.step_gate.lock().await;
-    Ok((gate, Step::begin(session, NO_TURN, false, &session.closed).await?))
+    Ok((gate, StepConfig::begin(session, NO_TURN, false, &session.closed).await?))
 }
 
 /// Plans on a snapshot, and logs the rewrite if there is one. The caller holds the gate.

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     agent::{
         NO_TURN, Session,
-        session::{files, model::Step, state::Kept},
+        session::{files, model::StepConfig, state::Kept},
         wire::report,
     },
     context::{Budget, Conversation, checkpoint},
@@ -24,7 +24,7 @@ const GONE: &str = "That preview is gone. Make a new one.";
 /// Writes a preview without taking the step gate, so a running turn goes on meanwhile.
 pub async fn make(session: &Session, focus: Option<String>) -> Result<Preview> {
     let cancel = session.compaction.lock().previewing.get_or_insert_with(|| session.closed.child_token()).clone();
-    let step = Step::begin(session, NO_TURN, false, &cancel).await?;
+    let step = StepConfig::begin(session, NO_TURN, false, &cancel).await?;
     let (budget, open_turn) = (&step.budget, session.queue.running_turn());
     let earlier = compact::draft_to_build_on(session, &cancel).await?;
     let (view, since) = {
@@ -89,7 +89,7 @@ pub async fn apply(session: &Session, preview_id: u64, edited: Option<String>) -
     if let Some(summary) = edited {
         edit(session, preview_id, &summary)?;
     }
-    let (_gate, Step { budget, .. }) = between_steps(session).await?;
+    let (_gate, StepConfig { budget, .. }) = between_steps(session).await?;
     let mut kept = session.previews.lock().contents.by_id.get(&preview_id).cloned().context(GONE)?;
     kept.draft.summary.text = kept.draft.summary.text.trim().to_owned();
     check(&session.log.conversation(), &budget, &kept)?;

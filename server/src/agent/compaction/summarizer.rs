@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     agent::{
         Session,
-        session::{model::Step, state::Draft},
+        session::{model::StepConfig, state::Draft},
         unless_cancelled,
     },
     chat::{Message, Reply, Request, TokenUsage, is_claude, text_of},
@@ -51,14 +51,19 @@ pub struct Summarizer<'a> {
     /// The turn under which the summary attempts are logged.
     turn: u64,
     cancel: &'a CancellationToken,
-    step: &'a Step,
+    step: &'a StepConfig,
     model: Arc<Model>,
     window: u64,
     is_ahead: bool,
 }
 
 impl<'a> Summarizer<'a> {
-    pub async fn new(session: &'a Session, turn: u64, step: &'a Step, cancel: &'a CancellationToken) -> Result<Self> {
+    pub async fn new(
+        session: &'a Session,
+        turn: u64,
+        step: &'a StepConfig,
+        cancel: &'a CancellationToken,
+    ) -> Result<Self> {
         let (model, window) = match &step.settings.compaction.profile {
             None => (step.model.clone(), step.budget.window),
             Some(profile) => {
@@ -83,7 +88,7 @@ impl<'a> Summarizer<'a> {
         let (mut text, mut usage) = match earlier {
             Some(earlier) if start == cut && focus.is_none() => return Ok(earlier),
             Some(Draft { summary, .. }) => (Some(summary.text), summary.usage),
-            None => (view.summary.clone(), None),
+            None => (self.readable(view).summary.clone(), None),
         };
         let _waiting = (!self.is_ahead).then(|| Waiting::new(self.session));
         let max_output = self.model.info.max_output_tokens.min(self.window / 4).min(LARGEST_SUMMARY_OUTPUT);

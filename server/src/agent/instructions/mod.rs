@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Result, bail};
 
-use super::{Environment, Session, session::model::Step};
+use super::{Environment, Session, session::model::StepConfig};
 use crate::{
     config::CommandPolicy,
     context::{Budget, View},
@@ -48,7 +48,7 @@ impl Instructions {
     }
 }
 
-pub fn tell(session: &Session, turn: u64, step: &Step, at_prompt: bool) -> Result<()> {
+pub fn tell(session: &Session, turn: u64, step: &StepConfig, at_prompt: bool) -> Result<()> {
     let (env, mut warnings) = (&session.env, Vec::new());
     let news = {
         let conversation = session.log.conversation();
@@ -86,7 +86,7 @@ fn changed_instructions(
     session: &Session,
     wanted: &[Instructions],
     view: &View,
-    step: &Step,
+    step: &StepConfig,
     at_prompt: bool,
 ) -> Result<Vec<Body>> {
     let hashes: BTreeMap<String, Hash> =

@@ -32,7 +32,7 @@ pub struct Batch<'a> {
 }
 
 /// What to go back on.
-pub struct Request {
+pub struct GoingBackScope {
     /// What to undo in each file, by its name.
     pub wishes: BTreeMap<String, Wish>,
     /// The turns that are reverted entirely, so that the empty folders they made are removed too.
@@ -71,11 +71,11 @@ impl<'a> Batch<'a> {
         }
     }
 
-    pub async fn go_back(&mut self, mut request: Request) {
+    pub async fn go_back(&mut self, mut scope: GoingBackScope) {
         let (session, workspace) = (self.session, &self.session.env.workspace);
-        block_in_place(|| add_sources(session, &mut request.wishes));
-        let mut guard = Guard::new(session, &request.wishes, request.is_named);
-        self.deleted_for_good = guard.deleted_in(&request.turns);
+        block_in_place(|| add_sources(session, &mut scope.wishes));
+        let mut guard = Guard::new(session, &scope.wishes, scope.is_named);
+        self.deleted_for_good = guard.deleted_in(&scope.turns);
         let (mut plain, mut made, mut obstructed) = (Vec::new(), Vec::new(), Vec::new());
         for (name, changes) in &guard.changes {
             let has_source =
@@ -91,23 +91,23 @@ impl<'a> Batch<'a> {
 
         // Delete a new file only after its source is restored. Last come the files whose path a new one was blocking.
         for name in &plain {
-            self.file(name, &request, &mut guard).await;
+            self.file(name, &scope, &mut guard).await;
         }
         for name in &made {
-            self.file(name, &request, &mut guard).await;
+            self.file(name, &scope, &mut guard).await;
         }
-        let folders = Folders::of(&session.log.conversation().files, workspace, &request.turns);
+        let folders = Folders::of(&session.log.conversation().files, workspace, &scope.turns);
         folders.remove_made(made.iter().chain(&obstructed));
         for name in &obstructed {
-            self.file(name, &request, &mut guard).await;
+            self.file(name, &scope, &mut guard).await;
         }
         folders.bring_back();
     }
 
-    async fn file(&mut self, name: &str, request: &Request, guard: &mut Guard<'_>) {
+    async fn file(&mut self, name: &str, scope: &GoingBackScope, guard: &mut Guard<'_>) {
         let (session, batch) = (self.session, self.id);
         let decide = |file: &CurrentFile| {
-            let plan = history_of(session, file, &timeline_of(session, name)).plan(&request.wishes[name])?;
+            let plan = history_of(session, file, &timeline_of(session, name)).plan(&scope.wishes[name])?;
             let record = GoingBack {
                 batch,
                 lines: plan.lines.for_log(),

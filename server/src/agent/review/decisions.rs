@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use tokio::task::block_in_place;
 
 use super::{
-    batch::{Batch, Request},
+    batch::{Batch, GoingBackScope},
     catch_up::catch_up,
     history_of, name_among,
     pending::{self, open_files},
@@ -48,7 +48,7 @@ pub async fn take_back(session: &Session, path: Option<&str>, hunk_id: Option<&s
     let names = block_in_place(|| listed_files(session, path));
     let wish = hunk_id.map_or(Wish::TakeBackAll, |id| Wish::TakeBackHunk(id.to_owned()));
     let wishes = names.into_iter().map(|name| (name, wish.clone())).collect();
-    batch.go_back(Request { wishes, turns: BTreeSet::new(), is_named: path.is_some() }).await;
+    batch.go_back(GoingBackScope { wishes, turns: BTreeSet::new(), is_named: path.is_some() }).await;
 
     let between_edits = session.env.workspace.lock_for_edit(&[]).await;
     batch.outcome.reverted.iter().try_for_each(|name| close_if_decided(session, name.clone()))?;

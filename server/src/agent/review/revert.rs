@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use tokio::sync::MutexGuard;
 
 use super::{
-    batch::{Batch, Request},
+    batch::{Batch, GoingBackScope},
     diff::turn_to_show,
     name_among,
 };
@@ -104,5 +104,5 @@ async fn revert_turns(batch: &mut Batch<'_>, turns: BTreeSet<u64>, only: Option<
     drop(conversation);
     let wishes = changes.into_iter().map(|(path, changes)| (path, Wish::Revert(changes))).collect();
     let turns = if only.is_some() { BTreeSet::new() } else { turns };
-    batch.go_back(Request { wishes, turns, is_named: only.is_some() }).await;
+    batch.go_back(GoingBackScope { wishes, turns, is_named: only.is_some() }).await;
 }

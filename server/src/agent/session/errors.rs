@@ -93,7 +93,13 @@ pub async fn tell_before_the_end(session: &Session, turn: u64) -> Result<bool> {
 }
 
 async fn wait_for_new(session: &Session, time_limit: impl Fn(Option<bool>) -> Duration) -> Vec<Problem> {
-    while let Some(Report { new, is_checking }) = look(session).await {
+    let mut is_checking = None;
+    loop {
+        // A busy editor may miss one poll, which must not end the wait.
+        let mut new = Vec::new();
+        if let Some(report) = look(session).await {
+            (new, is_checking) = (report.new, report.is_checking);
+        }
         let changed_at = session.errors.lock().as_ref().and_then(|watch| watch.changed_open_at);
         let has_time = changed_at.is_some_and(|at| at.elapsed() < time_limit(is_checking));
         if !new.is_empty() || is_checking == Some(false) || !has_time || session.queue.has_steering() {
@@ -101,7 +107,6 @@ async fn wait_for_new(session: &Session, time_limit: impl Fn(Option<bool>) -> Du
         }
         sleep(POLL).await;
     }
-    Vec::new()
 }
 
 /// Polls the editor for errors not reported before. `None` if nothing is watched, or the editor gives no state.

@@ -25,13 +25,13 @@ pub struct ModelState {
 
 /// The settings, the model and the budget as they are now. None of them changes during a step.
 #[derive(Clone)]
-pub struct Step {
+pub struct StepConfig {
     pub settings: Arc<Settings>,
     pub model: Arc<Model>,
     pub budget: Budget,
 }
 
-impl Step {
+impl StepConfig {
     /// With `look_again`, a local server is asked anew which model it has loaded.
     pub async fn begin(session: &Session, turn: u64, look_again: bool, cancel: &CancellationToken) -> Result<Self> {
         let env = &session.env;

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::{Session, model::Step, results};
+use super::{Session, model::StepConfig, results};
 use crate::{context::Files, log::record::Topic, text::tokens, tools::read};
 
 /// Attaches again each pinned file of which no line is left in the context, as after it was deleted and recreated. Says
 /// whether there were any.
-pub fn restore(session: &Session, turn: u64, step: &Step, files: &Files) -> Result<bool> {
+pub fn restore(session: &Session, turn: u64, step: &StepConfig, files: &Files) -> Result<bool> {
     let (workspace, secrets) = (&session.env.workspace, session.env.config.secrets());
     let mut attachments = Vec::new();
     let conversation = session.log.conversation();

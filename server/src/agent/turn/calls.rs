@@ -9,7 +9,7 @@ use super::{Turn, question, services, watch};
 use crate::{
     agent::{
         Cancelled,
-        session::{model::Step, results},
+        session::{model::StepConfig, results},
         unless_cancelled,
     },
     chat::ToolCall,
@@ -27,7 +27,7 @@ pub struct Outcome {
     pub has_waited: bool,
 }
 
-pub async fn run(turn: &Turn, step: &Step, calls: &[ToolCall]) -> Result<Vec<Outcome>> {
+pub async fn run(turn: &Turn, step: &StepConfig, calls: &[ToolCall]) -> Result<Vec<Outcome>> {
     let mut batch = Batch { turn, step, reading: Vec::new(), outcomes: Vec::new() };
     let outcome = batch.run_all(calls).await;
     if outcome.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
@@ -40,7 +40,7 @@ pub async fn run(turn: &Turn, step: &Step, calls: &[ToolCall]) -> Result<Vec<Out
 
 struct Batch<'a> {
     turn: &'a Turn,
-    step: &'a Step,
+    step: &'a StepConfig,
     /// Calls that only read, and so run side by side.
     reading: Vec<(Started<'a>, JoinHandle<Result<Output>>)>,
     /// For each call whose result is logged.
@@ -91,7 +91,7 @@ impl<'a> Batch<'a> {
             Ok(prepared) => prepared,
             Err(problem) => return Ok(Err(Output::error(problem))),
         };
-        let verdict = question::settle(self.turn, self.step, call, prepared.effects().to_vec()).await?;
+        let verdict = question::authorize(self.turn, self.step, call, prepared.effects().to_vec()).await?;
         if verdict.is_ok() {
             self.fetch_files(prepared.effects(), true).await?;
         }

@@ -14,7 +14,7 @@ use crate::{
     agent::{
         Cancelled,
         message::{AttachedFile, Gathered, Pasted, UserMessage},
-        session::{model::Step, results},
+        session::{model::StepConfig, results},
         unless_cancelled,
     },
     chat::{Content, ContentPart},
@@ -42,7 +42,7 @@ struct Shown {
 }
 
 /// A steering message that cannot be delivered is returned, and the turn goes on. Says whether it was delivered.
-pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<bool> {
+pub async fn deliver(turn: &Turn, step: &StepConfig, message: UserMessage) -> Result<bool> {
     let session = &turn.session;
     let position = unless_cancelled(&turn.cancel, EditorPosition::take(&session.env)).await?;
     let bench = services::workbench(turn, step, "".into());
@@ -63,7 +63,7 @@ pub async fn deliver(turn: &Turn, step: &Step, message: UserMessage) -> Result<b
 /// Builds the message and its attachments. The user's words come last, so that they are what the model answers.
 fn prepare(
     turn: &Turn,
-    step: &Step,
+    step: &StepConfig,
     bench: &Workbench,
     message: &UserMessage,
     mut others: OtherAttachments,
@@ -108,7 +108,7 @@ fn prepare(
     Ok(PreparedMessage { parts, tokens, attached, others: others.notes, warnings })
 }
 
-fn show(turn: &Turn, step: &Step, file: &AttachedFile) -> Shown {
+fn show(turn: &Turn, step: &StepConfig, file: &AttachedFile) -> Shown {
     let (env, place) = (&turn.session.env, file.place.clone());
     let limits = step.limits(&turn.session.log.conversation().view);
     let lines = match (&file.selection, env.workspace.document(&place)) {
@@ -168,7 +168,7 @@ fn log(turn: &Turn, message: &UserMessage, prepared: PreparedMessage, position: 
     prepared.warnings.iter().try_for_each(|warning| turn.warn(warning))
 }
 
-fn refuse_oversized(turn: &Turn, step: &Step, tokens: u64) -> Result<()> {
+fn refuse_oversized(turn: &Turn, step: &StepConfig, tokens: u64) -> Result<()> {
     let view = &turn.session.log.conversation().view;
     let (size, space) = (view.scaled(tokens), step.budget.threshold.saturating_sub(view.setup_size()));
     if size > space {

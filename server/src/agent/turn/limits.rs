@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{Turn, calls::Outcome, reminders::Reminders};
 use crate::{
-    agent::{failure::LimitReached, session::model::Step},
+    agent::{failure::LimitReached, session::model::StepConfig},
     chat::{Stop, ToolCall},
     context::Conversation,
     text::plural,
@@ -41,7 +41,7 @@ impl Tally {
         self.pauses = if stop == Stop::Paused { self.pauses + 1 } else { 0 };
     }
 
-    pub fn check_limits(&self, turn: &Turn, step: &Step) -> Result<()> {
+    pub fn check_limits(&self, turn: &Turn, step: &StepConfig) -> Result<()> {
         let limits = &step.settings.limits;
         if limits.max_steps.is_some_and(|most| self.steps >= most) {
             bail!(LimitReached(format!("{} (`limits.max_steps`)", plural(self.steps, "step"))));

@@ -25,7 +25,7 @@ use super::{
     instructions, jobs,
     message::UserMessage,
     planning, review,
-    session::{Turn, errors, files, model::Step, pins, turn_end},
+    session::{Turn, errors, files, model::StepConfig, pins, turn_end},
     unless_cancelled,
 };
 use crate::{
@@ -52,7 +52,7 @@ pub(super) async fn converse(turn: &Turn, first: UserMessage) -> Result<()> {
     let (mut first, mut has_answered) = (Some(first), false);
     loop {
         let _gate = unless_cancelled(&turn.cancel, session.step_gate.lock()).await?;
-        let step = Step::begin(session, turn.id, tally.is_first_step(), &turn.cancel).await?;
+        let step = StepConfig::begin(session, turn.id, tally.is_first_step(), &turn.cancel).await?;
         tally.check_limits(turn, &step)?;
         let (files, has_new_message) = tell_news(turn, &step, first.take()).await?;
 
@@ -70,7 +70,7 @@ pub(super) async fn converse(turn: &Turn, first: UserMessage) -> Result<()> {
 }
 
 /// Says whether the model has given its answer, and so has nothing left to do.
-async fn take_step(turn: &Turn, step: &Step, files: &Files, tally: &mut Tally) -> Result<bool> {
+async fn take_step(turn: &Turn, step: &StepConfig, files: &Files, tally: &mut Tally) -> Result<bool> {
     let answer = match reply::get(turn, step, files, tally.is_first_step()).await {
         Err(error) if objects_to_content(turn, &error) => return Err(after_refusal(turn, &format!("{error:#}"))),
         answer => answer?,
@@ -129,7 +129,7 @@ fn after_refusal(turn: &Turn, refusal: &str) -> anyhow::Error {
 }
 
 /// Gives the files as the model now knows them, and whether it has a new message from the user.
-async fn tell_news(turn: &Turn, step: &Step, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
+async fn tell_news(turn: &Turn, step: &StepConfig, prompt: Option<UserMessage>) -> Result<(Arc<Files>, bool)> {
     let session = &turn.session;
     session.env.servers.refresh(&step.settings, &session.env.workspace.roots());
     if prompt.is_some() {

@@ -11,7 +11,7 @@ use crate::{
     agent::{
         Cancelled,
         permission::{PLAN_MODE_REFUSAL, Situation},
-        session::{Recorder, model::Step},
+        session::{Recorder, model::StepConfig},
         unless_cancelled,
     },
     chat::ToolCall,
@@ -23,9 +23,9 @@ use crate::{
 };
 
 /// Gives how the call's command must be confined, if at all. The inner error tells the model why the call may not run.
-pub async fn settle(
+pub async fn authorize(
     turn: &Turn,
-    step: &Step,
+    step: &StepConfig,
     call: &ToolCall,
     effects: Vec<Effect>,
 ) -> Result<Result<Option<Confinement>, String>> {
@@ -75,12 +75,12 @@ pub async fn settle(
     }
     // Plan mode may have been turned on just as the answer came.
     let mode = session.log.conversation().mode;
-    let confinement = || Confinement { settings: settings.sandbox.clone(), only_looks: mode == Mode::Plan };
+    let confinement = || Confinement { settings: settings.sandbox.clone(), forbids_writes: mode == Mode::Plan };
     let is_confined = command.is_some_and(|command| situation.confines(command));
     Ok(refusal(&situation, mode).map_or(Ok(is_confined.then(confinement)), Err))
 }
 
-async fn sandbox_problem(turn: &Turn, step: &Step) -> Result<Option<String>> {
+async fn sandbox_problem(turn: &Turn, step: &StepConfig) -> Result<Option<String>> {
     let (processes, settings) = (turn.session.env.processes.clone(), step.settings.clone());
     Ok(unless_cancelled(&turn.cancel, spawn_blocking(move || processes.sandbox.check(&settings.sandbox).err()))
         .await??)
@@ -88,7 +88,7 @@ async fn sandbox_problem(turn: &Turn, step: &Step) -> Result<Option<String>> {
 
 async fn about_command(
     turn: &Turn,
-    step: &Step,
+    step: &StepConfig,
     call: &ToolCall,
     command: &ShellCommand,
     situation: &Situation<'_>,

@@ -8,7 +8,7 @@ use super::{Turn, cache_warning};
 use crate::{
     agent::{
         compaction::{AutoCompaction, PruneForecast},
-        session::model::Step,
+        session::model::StepConfig,
         unless_cancelled,
         wire::events,
     },
@@ -33,7 +33,7 @@ pub struct Answer {
 }
 
 /// If the provider finds the request too long all the same, shrinks the context and asks once more.
-pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> Result<Answer> {
+pub async fn get(turn: &Turn, step: &StepConfig, files: &Files, turn_is_new: bool) -> Result<Answer> {
     let compaction = AutoCompaction { turn, step };
     let forecast = compaction.before_request(files, turn_is_new).await?;
     let (asked_after, answer) = ask(turn, step, &forecast).await?;
@@ -57,7 +57,7 @@ pub async fn get(turn: &Turn, step: &Step, files: &Files, turn_is_new: bool) -> 
 /// Also gives the id of the last record that the request was made from.
 async fn ask(
     turn: &Turn,
-    step: &Step,
+    step: &StepConfig,
     forecast: &PruneForecast,
 ) -> Result<(u64, Result<chat::Reply, provider::Error>)> {
     let (session, log) = (&turn.session, &turn.session.log);
@@ -85,7 +85,7 @@ async fn ask(
     Ok((after, reply))
 }
 
-fn warn_of_refused_images(turn: &Turn, step: &Step) -> Result<()> {
+fn warn_of_refused_images(turn: &Turn, step: &StepConfig) -> Result<()> {
     let mut warnings = Vec::new();
     for entry in &turn.session.log.conversation().view.entries {
         if let Some(why) = entry.message.images().find_map(|image| step.model.refusal_of(image)) {
@@ -101,7 +101,7 @@ fn warn_of_refused_images(turn: &Turn, step: &Step) -> Result<()> {
 
 fn log(
     turn: &Turn,
-    step: &Step,
+    step: &StepConfig,
     chat::Reply { mut parts, stop, refusal, usage }: chat::Reply,
     forecast: &PruneForecast,
 ) -> Result<Answer> {

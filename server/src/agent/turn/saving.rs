@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Turn, wording};
 use crate::{
-    agent::{Session, review, session::model::Step, unless_cancelled},
+    agent::{Session, review, session::model::StepConfig, unless_cancelled},
     chat::ToolCall,
     config::Policy,
     history::CurrentFile,
@@ -13,7 +13,7 @@ use crate::{
     workspace::Place,
 };
 
-pub async fn before_command(turn: &Turn, step: &Step, call: &ToolCall) -> Result<()> {
+pub async fn before_command(turn: &Turn, step: &StepConfig, call: &ToolCall) -> Result<()> {
     let (session, env) = (&turn.session, &turn.session.env);
     let policy = match step.settings.permissions.save {
         Policy::Ask => session.grants.lock().saves.unwrap_or_default(),

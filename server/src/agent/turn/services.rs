@@ -10,7 +10,7 @@ use super::Turn;
 use crate::{
     agent::{
         NO_TURN, Session,
-        session::{errors, model::Step},
+        session::{errors, model::StepConfig},
     },
     chat::unsigned_reasoning_of,
     context::{Entry, FileKnowledge, Source},
@@ -25,7 +25,7 @@ use crate::{
     workspace::{BufferEditor, Place},
 };
 
-pub fn workbench(turn: &Turn, step: &Step, call_id: Arc<str>) -> Workbench {
+pub fn workbench(turn: &Turn, step: &StepConfig, call_id: Arc<str>) -> Workbench {
     let (session, env) = (&turn.session, &turn.session.env);
     Workbench {
         workspace: env.workspace.clone(),

@@ -58,9 +58,9 @@ impl Checkpoint<'_> {
             focus: summary.and_then(|summary| summary.focus),
         };
         let bare = view.after(&[compaction.clone().into()]).size();
-        let room_up_to = |size: u64| if self.trigger == Trigger::Manual { 0 } else { size.saturating_sub(bare) };
-        let for_any = room_up_to(self.budget.threshold * 3 / 5);
-        let refreshed = self.refreshed(for_any, room_up_to(self.budget.comfortable()) - for_any);
+        let space_up_to = |size: u64| if self.trigger == Trigger::Manual { 0 } else { size.saturating_sub(bare) };
+        let for_any = space_up_to(self.budget.threshold * 3 / 5);
+        let refreshed = self.refreshed(for_any, space_up_to(self.budget.comfortable()) - for_any);
         let gone = self.leaving().map(|entry| entry.id).collect();
         let mut notes = outlines::notes(view, self.files, &gone, &refreshed, view.unscaled(self.budget.outlines()));
         notes.extend(refresh::notes(view, self.files, &gone, &refreshed));

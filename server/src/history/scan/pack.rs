@@ -52,7 +52,7 @@ impl Pack {
         state.first_round_length.is_some_and(|first| state.length - first > SPARE_BYTES / 2)
     }
 
-    pub fn has_room_for(&self, length: u64) -> bool {
+    pub fn has_space_for(&self, length: u64) -> bool {
         let state = self.0.lock();
         match state.first_round_length {
             _ if length > LARGEST_FILE => false,

@@ -150,15 +150,15 @@ impl<'a> Walk<'a> {
     }
 
     fn copy(&self, path: &Path, metadata: &Metadata, known: Option<&Copy>) -> Option<Copy> {
-        let has_room = self.pack.has_room_for(metadata.len());
-        if !has_room && known.is_none_or(|known| known.length != metadata.len()) {
+        let has_space = self.pack.has_space_for(metadata.len());
+        if !has_space && known.is_none_or(|known| known.length != metadata.len()) {
             return None;
         }
         let bytes = if metadata.is_symlink() { fs::link_target(path).ok()? } else { read_bytes(path).ok()? };
         let hash = Hash::of(&bytes);
         match known {
             Some(known) if known.hash == hash => Some(known.clone()),
-            _ if has_room => self.pack.put(&bytes, hash).ok(),
+            _ if has_space => self.pack.put(&bytes, hash).ok(),
             _ => None,
         }
     }

@@ -49,14 +49,14 @@ impl Backend {
     pub fn command(&mut self, walls: &Walls, script: &str, folder: &Path) -> Result<Command> {
         let mut command = Command::new(&self.bwrap);
         command.args(["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]);
-        if walls.only_looks {
+        if walls.forbids_writes {
             command.arg("--unshare-net");
         } else if !walls.network {
             self.network.join(&mut command);
         }
         command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
         command.args(arguments(self.mounts(walls, folder)));
-        let temporary = if walls.only_looks { Path::new("/tmp") } else { &walls.temporary };
+        let temporary = if walls.forbids_writes { Path::new("/tmp") } else { &walls.temporary };
         command.env("TMPDIR", temporary).arg("--chdir").arg(folder);
         command.arg("--").arg(&self.thresh).arg(fence::ARGUMENT).arg(script);
         Ok(command)
@@ -68,7 +68,7 @@ impl Backend {
         let emptied: Vec<PathBuf> =
             emptied.filter_map(|folder| folder.canonicalize().ok()).chain([tmp.clone()]).collect();
         let mut mounts: Vec<_> = emptied.iter().map(|folder| (folder.clone(), Mount::Empty)).collect();
-        if !walls.only_looks {
+        if !walls.forbids_writes {
             mounts.retain(|(path, _)| *path != tmp);
             mounts.push((tmp, Mount::Swapped { source: walls.temporary.clone(), is_writable: true }));
             mounts.push((walls.temporary.clone(), Mount::Writable));

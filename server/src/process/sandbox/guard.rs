@@ -60,7 +60,7 @@ impl Guard {
         confinement: &Confinement,
         unconfined: Arc<Unconfined>,
     ) -> Result<Self> {
-        let roots = if confinement.only_looks { Vec::new() } else { workspace.roots() };
+        let roots = if confinement.forbids_writes { Vec::new() } else { workspace.roots() };
         let (saves, known) = (workspace.watch_saves(), BTreeMap::new());
         let unconfined_ended = unconfined.ended.load(Ordering::Relaxed);
         let mut guard = Self {

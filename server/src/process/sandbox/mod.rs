@@ -49,7 +49,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(30);
 pub struct Confinement {
     pub settings: SandboxSettings,
     /// For plan mode: nothing that the command writes lasts, and it cannot reach any job's server.
-    pub only_looks: bool,
+    pub forbids_writes: bool,
 }
 
 pub struct Sandbox {

@@ -59,7 +59,7 @@ fn profile(walls: &Walls) -> (String, Vec<&Path>) {
     rules.sort_by_key(|(path, _)| *path);
 
     let mut profile = BASE.to_owned();
-    if !walls.only_looks {
+    if !walls.forbids_writes {
         profile += if walls.network { NETWORK } else { LOOPBACK };
     }
     for (number, (_, rule)) in rules.iter().enumerate() {

@@ -65,7 +65,7 @@ pub struct Walls {
     /// Paths that are readable although they lie in a hidden folder.
     pub revealed: Vec<PathBuf>,
     pub temporary: PathBuf,
-    pub only_looks: bool,
+    pub forbids_writes: bool,
     pub network: bool,
 }
 
@@ -82,12 +82,12 @@ impl Walls {
     pub fn around(
         workspace: &Workspace,
         own: &Paths,
-        Confinement { settings, only_looks }: &Confinement,
+        Confinement { settings, forbids_writes }: &Confinement,
         survey: &mut Survey,
         temporary: PathBuf,
     ) -> Result<Self> {
         let roots = workspace.roots();
-        let writable = if *only_looks { Vec::new() } else { writable(workspace, settings) };
+        let writable = if *forbids_writes { Vec::new() } else { writable(workspace, settings) };
         // Create these folders first, since a missing path can be neither made writable nor protected.
         for folder in writable[roots.len().min(writable.len())..].iter().chain([&own.config_folder, &own.copies()]) {
             _ = create_private_folder(folder);
@@ -110,7 +110,7 @@ impl Walls {
         if hidden.len() + read_only.len() > MOST_PATHS {
             bail!("the workspace has more than {MOST_PATHS} files that the sandbox would have to protect");
         }
-        let (writable, network) = (existing(writable), settings.network && !only_looks);
+        let (writable, network) = (existing(writable), settings.network && !forbids_writes);
         Ok(Self {
             roots,
             writable,
@@ -119,7 +119,7 @@ impl Walls {
             hidden_in_roots,
             revealed: existing(vec![own.skills()]),
             temporary,
-            only_looks: *only_looks,
+            forbids_writes: *forbids_writes,
             network,
         })
     }

@@ -86,7 +86,7 @@ fn a_stream_cut_anywhere_is_retried_or_whole() {
         for length in (0..stream.len()).step_by(37) {
             match read(api, &stream[..length]) {
                 Ok(reply) => assert_eq!((&reply.parts, reply.stop), (&whole.parts, whole.stop), "{name} at {length}"),
-                Err(failure) => assert_eq!(failure.retry, Retry::Patiently, "{name} at {length}"),
+                Err(failure) => assert_eq!(failure.retry, Retry::WithBackoff, "{name} at {length}"),
             }
         }
     }
@@ -149,8 +149,8 @@ fn without_a_finish_reason_only_whole_calls_are_believed() {
     let call = |arguments| delta(json!({"tool_calls": [{"function": {"name": "read", "arguments": arguments}}]}));
     let ended = |event| read(OpenAiCompatible, &(sse(&[event]) + "data: [DONE]\n\n"));
     assert_eq!(calls(&ended(call("{}")).unwrap()), [("read", "{}")]);
-    assert_eq!(ended(call("{")).unwrap_err().retry, Retry::Patiently);
-    assert_eq!(ended(delta(json!({"content": "Half a"}))).unwrap_err().retry, Retry::Patiently);
+    assert_eq!(ended(call("{")).unwrap_err().retry, Retry::WithBackoff);
+    assert_eq!(ended(delta(json!({"content": "Half a"}))).unwrap_err().retry, Retry::WithBackoff);
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn errors_after_a_200_keep_their_kind() {
     ] {
         for stream in [sse(std::slice::from_ref(&event)), event.to_string()] {
             let failure = read(api, &stream).unwrap_err();
-            assert_eq!((failure.kind, failure.retry == Retry::Patiently), (kind, retry), "{stream}");
+            assert_eq!((failure.kind, failure.retry == Retry::WithBackoff), (kind, retry), "{stream}");
         }
     }
 }

@@ -51,7 +51,7 @@ pub fn blame(confinement: &Confinement, output: &str, has_failed: bool) -> Optio
     if !(shows(SURE_SIGNS) || (has_failed && shows(SIGNS))) {
         return None;
     }
-    if confinement.only_looks {
+    if confinement.forbids_writes {
         return Some(
             "[Plan mode's sandbox probably caused this: nothing is writable, and there is no network.]".into(),
         );

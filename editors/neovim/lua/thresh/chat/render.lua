@@ -114,7 +114,7 @@ function renderers.start(page, block)
     page:add("")
     add_message(
       page,
-      block.problem or "Type a request below. @ attaches a file, / starts a command, and g? lists the keys.",
+      block.problem or "Type a prompt below. @ attaches a file, / starts a command, and g? lists the keys.",
       block.problem and "ThreshWarning" or "ThreshMuted"
     )
   end

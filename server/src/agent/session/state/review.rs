@@ -13,11 +13,16 @@ use tokio::sync::Notify;
 
 use crate::{context::Timeline, fs::Stamp, history::Replays, protocol::PendingFile, workspace::Workspace};
 
+/// A file's state, and what it had to review in that state.
+type Listed = (FileState, Option<Arc<PendingFile>>);
+
+type PendingByPath = HashMap<String, Arc<PendingFile>>;
+
 #[derive(Default)]
 pub struct ReviewState {
     pub replays: Replays,
     /// By name, what each file had to review when it was last looked at.
-    pub pending: Mutex<HashMap<String, (FileState, Option<Arc<PendingFile>>)>>,
+    pub pending: Mutex<HashMap<String, Listed>>,
     /// By file name, the file's state when it was last checked for an editor's Undo.
     pub checked: Mutex<HashMap<String, FileState>>,
     /// The missing files that have been looked for in vain.
@@ -52,7 +57,7 @@ impl FileState {
 #[derive(Default)]
 pub struct Pushed {
     /// The files last sent, by path, and whether the list was cut short. `None` until the first full list is sent.
-    pub last: tokio::sync::Mutex<Option<(HashMap<String, Arc<PendingFile>>, bool)>>,
+    pub last: tokio::sync::Mutex<Option<(PendingByPath, bool)>>,
     pub is_wanted_again: AtomicBool,
     pub wake: Notify,
 }
