@@ -87,11 +87,12 @@ impl Host {
             Some(_) if !typed.attachments.is_empty() => bail!("That command takes no attachments."),
             Some(BuiltIn::New(_)) => {
                 let new_session = self.new_session()?;
-                let mut turn = scheduler::command(session, BuiltIn::New(Some(new_session.id.clone())))?;
+                let mut turn =
+                    scheduler::command(session, BuiltIn::New(Some(new_session.id.clone())), typed.client_id)?;
                 turn.new_session = Some(new_session);
                 Ok(turn)
             }
-            Some(command) => scheduler::command(session, command),
+            Some(command) => scheduler::command(session, command, typed.client_id),
         }
     }
 

@@ -44,11 +44,11 @@ pub fn inline_edit(session: &Arc<Session>, typed: Typed, mut selection: Attachme
 }
 
 pub fn compact(session: &Arc<Session>, focus: Option<String>) -> Result<TurnHandle> {
-    command(session, BuiltIn::Compact(focus))
+    command(session, BuiltIn::Compact(focus), None)
 }
 
-pub(super) fn command(session: &Arc<Session>, command: BuiltIn) -> Result<TurnHandle> {
-    let (handle, started) = queue::command(session, command)?;
+pub(super) fn command(session: &Arc<Session>, command: BuiltIn, client_id: Option<String>) -> Result<TurnHandle> {
+    let (handle, started) = queue::command(session, command, client_id)?;
     start(started);
     Ok(handle)
 }

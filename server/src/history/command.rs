@@ -167,7 +167,7 @@ impl Tally<'_> {
         };
         let mut steps = Vec::new();
         let loaded = self.watch.saves.loaded_before(place);
-        if let Some(loaded) = loaded.filter(|loaded| loaded != saved && !has_text(old, loaded)) {
+        if let Some(loaded) = loaded.filter(|loaded| !has_text(old, loaded)) {
             steps.push(Transition { new: Some(store(&loaded)?), ..step.clone() });
         }
         if !has_text(new, saved) {

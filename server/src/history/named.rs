@@ -15,6 +15,8 @@ use crate::fs::{Stamp, resolve_links};
 /// Of all the named folders together.
 const MOST_FILES_WITHIN: usize = 5_000;
 
+const MOST_CDS: usize = 8;
+
 pub(super) struct Named {
     /// Each path that the command line names, with its stamp before the command.
     paths: BTreeMap<PathBuf, Stamp>,
@@ -25,13 +27,11 @@ pub(super) struct Named {
 impl Named {
     /// `folder` is where the command runs.
     pub fn before(words: &[String], folder: &Path, baseline: &Baseline) -> Self {
-        let (mut folder, mut paths) = (folder.to_owned(), BTreeMap::new());
-        for (index, word) in words.iter().enumerate() {
-            let path = resolve_links(&folder.join(before_wildcard(word)));
-            if index > 0 && words[index - 1] == "cd" {
-                folder.clone_from(&path);
-            }
-            if let Some(stamp) = Stamp::of(&path).filter(|_| !baseline.covers(&path) && !is_generated(&path)) {
+        let folders = working_folders(words, folder);
+        let candidates = words.iter().flat_map(|word| folders.iter().map(|folder| folder.join(before_wildcard(word))));
+        let mut paths = BTreeMap::new();
+        for (stamp, path) in candidates.filter_map(|path| Some((Stamp::of(&path)?, resolve_links(&path)))) {
+            if !baseline.covers(&path) && !is_generated(&path) {
                 paths.insert(path, stamp);
             }
         }
@@ -64,6 +64,16 @@ impl Named {
 pub(super) fn words_of(line: &str) -> Vec<String> {
     let spaced = line.replace([';', '|', '&', '(', ')', '<', '>'], " ");
     shlex::split(&spaced).unwrap_or_else(|| spaced.split_whitespace().map(str::to_owned).collect())
+}
+
+/// The folders that the command may run in. A `cd` may hold only for a subshell, so the earlier ones stay.
+fn working_folders(words: &[String], start: &Path) -> Vec<PathBuf> {
+    let mut folders = vec![start.to_owned()];
+    for pair in words.windows(2).filter(|pair| pair[0] == "cd").take(MOST_CDS) {
+        let target = folders.iter().rev().map(|folder| folder.join(&pair[1])).find(|target| target.is_dir());
+        folders.extend(target);
+    }
+    folders
 }
 
 /// `data` for `data/*.csv`.

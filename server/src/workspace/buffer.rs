@@ -136,6 +136,9 @@ impl Workspace {
 
     pub fn saved(&self, uri: &str) {
         self.update(uri, |buffer| {
+            if buffer.reported_dirty.is_none() {
+                self.note_typed(&buffer.place, &buffer.rope);
+            }
             self.note_save(&buffer.place, || buffer.rope.clone());
             buffer.mark_saved(buffer.stamp());
             buffer.reported_dirty = buffer.reported_dirty.map(|_| false);
@@ -158,7 +161,12 @@ impl Workspace {
     }
 
     pub fn report_dirty(&self, uri: &str, dirty: bool) {
-        self.update(uri, |buffer| (buffer.reported_dirty, buffer.changed_since_report) = (Some(dirty), false));
+        self.update(uri, |buffer| {
+            (buffer.reported_dirty, buffer.changed_since_report) = (Some(dirty), false);
+            if dirty {
+                self.note_typed(&buffer.place, &buffer.rope);
+            }
+        });
     }
 
     /// A value that changes whenever the buffer's text or saved state may have. `None` if the file is not open.

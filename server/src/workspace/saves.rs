@@ -45,30 +45,35 @@ impl Workspace {
     }
 
     pub(super) fn note_save(&self, place: &Place, text: impl Fn() -> Rope) {
-        for watcher in self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade) {
-            let saved = text();
-            // A save can reach the disk before its last keystroke reaches us. That was mistaken for a reload, so remove
-            // it.
-            watcher.loaded.lock().entry(place.name.clone()).or_default().retain(|loaded| *loaded != saved);
-            watcher.last.lock().insert(place.name.clone(), saved);
+        for watcher in self.watchers() {
+            watcher.last.lock().insert(place.name.clone(), text());
         }
     }
 
     /// After a buffer has been opened or changed. During a watch, the editor may have loaded what a command wrote.
     pub(super) fn notice_reload(&self, uri: &str) {
-        let watchers = Vec::from_iter(self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade));
-        for watcher in watchers {
-            let Some((place, text)) = self.buffers.lock().by_uri(uri).map(|it| (it.place.clone(), it.rope.clone()))
-            else {
-                return;
-            };
+        for watcher in self.watchers() {
+            let Some(buffer) = self.buffers.lock().by_uri(uri).cloned() else { return };
+            let (place, text) = (buffer.place, buffer.rope);
             let written = place.path.as_deref().and_then(Stamp::of).and_then(|stamp| stamp.touched());
             let is_news = written.is_some_and(|written| !is_surely_before(written, watcher.since))
+                && buffer.reported_dirty != Some(true)
                 && !watcher.last.lock().contains_key(&place.name);
             if is_news && self.on_disk(&place).is_some_and(|file| same_lines(&file, &Snapshot::new(text.to_string()))) {
                 watcher.loaded.lock().entry(place.name).or_default().push(text);
             }
         }
+    }
+
+    /// The user has typed this text. It looked like a reload if their save reached the disk before the keystroke got here.
+    pub(super) fn note_typed(&self, place: &Place, text: &Rope) {
+        for watcher in self.watchers() {
+            watcher.loaded.lock().entry(place.name.clone()).or_default().retain(|loaded| loaded != text);
+        }
+    }
+
+    fn watchers(&self) -> Vec<Arc<Saved>> {
+        self.save_watchers.lock().iter().filter_map(std::sync::Weak::upgrade).collect()
     }
 
     /// The text that was last saved to the file during the watch.

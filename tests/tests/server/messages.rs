@@ -270,9 +270,13 @@ fn a_message_keeps_the_id_that_its_client_gave_it() {
     editor.wait_for_event(number(&turn), "text");
     editor.request("thresh/prompt", json!({ "text": "same", "clientId": "two" }));
     assert_has(editor.refusal("thresh/prompt", json!({ "text": "x", "clientId": "x".repeat(201) })), "longer than");
+    editor.request("thresh/prompt", json!({ "text": "/context", "clientId": "command" }));
     editor.kill();
 
     let mut editor = project.resume(&editor.session_id);
-    let list = editor.request("thresh/listMessages", json!({ "clientIds": ["one", "lost", "two"] }));
-    assert_eq!((&list["accepted"], &list["returned"][0]["clientId"]), (&json!(["one", "two"]), &json!("two")));
+    let list = editor.request("thresh/listMessages", json!({ "clientIds": ["one", "lost", "two", "command"] }));
+    assert_eq!(
+        (&list["accepted"], &list["returned"][0]["clientId"]),
+        (&json!(["one", "two", "command"]), &json!("two"))
+    );
 }

@@ -23,7 +23,7 @@ fn project() -> Project {
 
 #[test]
 fn a_file_that_came_from_where_no_copy_is_kept_stays() {
-    let cases: [(&[&str], &str); 15] = [
+    let cases: [(&[&str], &str); 16] = [
         (&["mv data datasets"], "datasets/deep/rows.csv"),
         (&["mv .env .env.bak"], ".env.bak"),
         (&["mv ../outside.txt ."], "outside.txt"),
@@ -33,6 +33,7 @@ fn a_file_that_came_from_where_no_copy_is_kept_stays() {
         (&["cp .env settings", "rm .env"], "settings"),
         (&["mv .env one", "gzip one"], "one.gz"),
         (&["gzip large"], "large.gz"),
+        (&["(cd .. && true) && tar czf all.tgz data/deep/rows.csv && rm data/deep/rows.csv"], "all.tgz"),
         (&["tar czf all.tgz data/deep/*.csv && rm data/deep/*.csv"], "all.tgz"),
         (&["cd data/deep && gzip -c rows.csv > ../../rows.gz && rm rows.csv"], "rows.gz"),
         (&["tar czf all.tgz data && find data -type f -delete"], "all.tgz"),
@@ -61,12 +62,12 @@ fn a_copy_stays_when_a_later_turn_has_deleted_its_source_and_other_new_files_go(
     results_of(
         &project,
         &mut editor,
-        [bash("cp .env settings"), bash("echo new > other"), write("rows.csv", "typed\n")],
+        [bash("cp .env settings"), bash("echo // new > other"), write("rows.csv", "typed\n")],
     );
-    result_of(&project, &mut editor, bash("rm .env data/deep/rows.csv"));
+    result_of(&project, &mut editor, bash("rm .env data/deep/rows.csv ../outside.txt"));
     let outcome = editor.request("thresh/rewind", json!({ "turnId": 1, "revertFiles": true }));
     assert_eq!(outcome["reverted"], json!(["other"]));
-    assert_has(json!(editor.history()).to_string(), "so they stay deleted: .env, data/deep/rows.csv.");
+    assert_has(json!(editor.history()).to_string(), "so they stay deleted: .env, /");
 
     // Naming a file overrules a suspicion, and not what its own command shows.
     assert_eq!(editor.request("thresh/takeBack", json!({ "path": "rows.csv" }))["reverted"], json!(["rows.csv"]));
@@ -207,22 +208,22 @@ fn another_sessions_edits_during_a_command_are_not_the_commands() {
 
 #[test]
 fn what_a_command_did_before_the_user_saved_the_file_is_still_the_commands() {
-    for last in ["true", "sed -i 's/both-28 /late /' both"] {
+    for (last, typed) in [("true", Some("mine ")), ("sed -i 's/both-28 /late /' both", Some("mine ")), ("true", None)] {
         let project = project();
         project.write("both", lines("both", 30));
         let mut editor = project.editor();
         editor.open("both");
         let turn = begin_waiting(&project, &mut editor, "a", ["sed -i 's/both-2 /early /' both", last]);
         // The editor reloads the file.
-        editor.type_over("both", "both-2 ", "early ");
+        editor.open("both");
         editor.history();
-        editor.type_over("both", "both-15 ", "mine ");
+        typed.inspect(|typed| editor.type_over("both", "both-15 ", typed));
         editor.save("both");
         editor.history();
         project.write("go-a", "");
         editor.finish(turn);
         assert_eq!(revert(&mut editor), json!({ "reverted": ["both"], "conflicts": [] }));
-        assert_eq!(project.read("both"), lines("both", 30).replace("both-15 ", "mine "));
+        assert_eq!(project.read("both"), lines("both", 30).replace("both-15 ", typed.unwrap_or("both-15 ")));
     }
 }
 

@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
-    sync::Arc,
     time::SystemTime,
 };
 
@@ -15,7 +14,7 @@ use crate::{
     context::FileChange,
     fs::{CLOCK_LAG, is_surely_before},
     history::Wish,
-    log::record::{Body, CommandChanges, FileVersion, Record, Touched},
+    log::record::{Body, CommandChanges, FileVersion, Touched},
 };
 
 pub struct Guard<'a> {
@@ -109,7 +108,7 @@ impl<'a> Guard<'a> {
         let named = change.command().map_or(&[][..], |command| &command.named);
         for loss in self.losses.iter().filter(|loss| loss.command >= change.id()) {
             let (lost, is_by_command) = (Path::new(&loss.name), change.command().is_some());
-            let was_named = named.iter().any(|named| lost.starts_with(named) || Path::new(named).starts_with(lost));
+            let was_named = named.iter().any(|named| overlaps(Path::new(named), lost));
             let is_likely = was_named || loss.command == change.id();
             let is_possible =
                 (is_by_command && loss.turn == change.turn()) || lost.file_name() == Path::new(name).file_name();
@@ -137,19 +136,26 @@ impl<'a> Guard<'a> {
             command.files.iter().any(|other| FileVersion::same_content(other.versions.old, touched.versions.new))
         };
         let is_last = timeline_of(self.session, &touched.path).changes().all(|other| other.id() <= change.id());
-        if !is_last || !change.created() || touched.from.is_some() || change.command().is_some_and(has_source) {
+        if !is_last || !change.created() || touched.from.is_some() {
             return false;
         }
         let conversation = self.session.log.conversation();
-        let is_call = |record: &&Arc<Record>| record.id < change.id() && matches!(record.body, Body::Reply(_));
-        let called = conversation.records.iter().rfind(is_call).and_then(|reply| SystemTime::try_from(reply.time).ok());
+        let earlier = &conversation.records[..conversation.records.partition_point(|record| record.id < change.id())];
+        let call = earlier.iter().rfind(|record| matches!(record.body, Body::Reply(_)));
+        let called = call.and_then(|reply| SystemTime::try_from(reply.time).ok());
         let born = self.path_of(&touched.path).symlink_metadata().and_then(|metadata| metadata.created()).ok();
         born.zip(called).is_some_and(|(born, called)| is_surely_before(born, called - CLOCK_LAG))
+            && !change.command().is_some_and(has_source)
     }
 
     fn path_of(&self, name: &str) -> PathBuf {
         self.session.env.workspace.root().join(name)
     }
+}
+
+/// A folder outside the workspace does not stand for its files: `/` is named by any `//` in a script.
+fn overlaps(named: &Path, lost: &Path) -> bool {
+    named.starts_with(lost) || (named.is_relative() && lost.starts_with(named))
 }
 
 /// Whether something exists at the path again. An empty folder does not count.

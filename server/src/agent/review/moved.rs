@@ -1,6 +1,7 @@
 //! Follows a changed file to where someone else has moved it.
 
 use std::{
+    collections::BTreeMap,
     path::PathBuf,
     sync::Arc,
     time::{Duration, SystemTime},
@@ -40,10 +41,16 @@ async fn follow_back(session: &Session) -> Result<()> {
             && path.exists()
             && content().is_some_and(|content| moves::is_like(&path, &content))
     };
-    let back = block_in_place(|| conversation.files.moved().find(is_back));
-    let moved = back.map(|(earlier, now)| Moved { from: now.clone(), to: earlier.clone(), by_likeness: false });
+    let back: BTreeMap<String, String> = block_in_place(|| {
+        conversation.files.moved().filter(is_back).map(|(earlier, now)| (now.clone(), earlier.clone())).collect()
+    });
     drop(conversation);
-    moved.map_or(Ok(()), |moved| session.log.append(NO_TURN, moved))
+    // A command may bring the old name back only for a moment, as `git stash` does.
+    if back.is_empty() || env.history.running.is_running(&session.id) {
+        return Ok(());
+    }
+    let record = |(from, to)| Moved { from, to, by_likeness: false }.into();
+    session.log.append_all(NO_TURN, |_| back.into_iter().map(record).collect())
 }
 
 async fn follow_missing(session: &Session) -> Result<()> {

@@ -177,7 +177,11 @@ pub fn accept(
 }
 
 /// Queues a command. The same compaction requested twice in a row, as by a double click, runs once.
-pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<(TurnHandle, Option<Started>)> {
+pub fn command(
+    session: &Arc<Session>,
+    command: BuiltIn,
+    client_id: Option<String>,
+) -> Result<(TurnHandle, Option<Started>)> {
     let mut turns = session.queue.0.lock();
     let last_waiting = turns.waiting.back().map(|(ticket, work)| (ticket, work.command()));
     let running = turns.running.as_ref().map(|running| (&running.ticket, running.command.clone()));
@@ -188,7 +192,7 @@ pub fn command(session: &Arc<Session>, command: BuiltIn) -> Result<(TurnHandle, 
         return Ok((ticket.handle(), None));
     }
     let ticket = Ticket::next(session);
-    session.log.append(ticket.id, Queued::default())?;
+    session.log.append(ticket.id, Queued { client_id, ..Queued::default() })?;
     Ok(enqueue(session, &mut turns, ticket, Work::Command(command)))
 }
 

@@ -60,7 +60,10 @@ fn doubt_missed_moves(is_sure: &mut [bool], old: &[Line], new: &[Line], pairing:
 /// Near a change, a line is doubtful if an unpaired new line has the same text and the same neighbour.
 fn doubt_near_rivals(is_sure: &mut [bool], old: &[Line], new: &[Line], pairing: &Pairing) {
     let with_neighbours = |lines: &[Line], line: usize| {
-        [(-1, lines[line - 1].bare), (1, lines[line + 1].bare)].map(|neighbour| (lines[line].bare, neighbour))
+        let has_words = |line: usize| lines[line].text.contains(char::is_alphanumeric);
+        // Two blank lines or braces in a row are too common to tell anything.
+        let telling = [line - 1, line + 1].into_iter().filter(|&other| has_words(line) || has_words(other));
+        Vec::from_iter(telling.map(|other| (lines[line].bare, other > line, lines[other].bare)))
     };
     let rivals: HashSet<_> = pairing.unpaired_new().flat_map(|line| with_neighbours(new, line)).collect();
     for line in (1..old.len() - 1).filter(|&line| with_neighbours(old, line).iter().any(|it| rivals.contains(it))) {
@@ -117,7 +120,7 @@ fn rough_copy(lines: &[Line], gap: &[Line], beside: impl Iterator<Item = usize>)
         } else if line.text.contains(char::is_alphanumeric) {
             (length, repeated) = (count, repeated + 1);
         }
-        if differing > repeated.max(SURE_LINES - 1) {
+        if differing > repeated.max(1) {
             break;
         }
     }
