@@ -22,6 +22,8 @@ import { CurrentTasks } from "./Tasks";
 import "./tasks.css";
 
 function Chat() {
+  // A request that fails because the server cannot start says what the guidance says already.
+  const repeatsGuidance = session.value.status === "failed" && problem.value?.message === session.value.failure;
   return (
     <>
       <Conversation key={session.value.sessionId}>
@@ -36,7 +38,7 @@ function Chat() {
         ))}
         <PlanApproval />
         <Queue />
-        {problem.value && <Failure {...problem.value} />}
+        {problem.value && !repeatsGuidance && <Failure {...problem.value} />}
         <Composer />
       </footer>
       <div class="spoken" role="status">
